@@ -1,0 +1,83 @@
+package audio
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+var errMuted = errors.New("muted")
+
+// A mic captures for as long as it is not muted. Frames are counted and dropped.
+type mic struct {
+	mu     sync.Mutex
+	slot   *slot
+	muted  bool
+	stream atomic.Pointer[stream] // written under mu
+}
+
+func newMic(config Config) *mic {
+	m := &mic{muted: config.MicMuted}
+	m.slot = newSlot(kindMic, config.Mic, config, m.attach, m.release)
+	return m
+}
+
+func (m *mic) attach() error {
+	stream, err := startStream(m.slot.backend, m.slot.device, func([]byte) {})
+	if err != nil {
+		return err
+	}
+	m.stream.Store(stream)
+	return stream.settle()
+}
+
+func (m *mic) release() {
+	if stream := m.stream.Load(); stream != nil {
+		stream.stop()
+		m.stream.Store(nil)
+	}
+}
+
+func (m *mic) tend() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.update()
+}
+
+func (m *mic) setMuted(muted bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.muted = muted
+	m.update()
+}
+
+// update leaves its outcome in the slot's status.
+func (m *mic) update() {
+	if m.muted {
+		m.slot.tried = nil
+		_ = m.slot.fail(errMuted)
+		return
+	}
+	if stream := m.stream.Load(); stream != nil {
+		if err := stream.check(); err != nil {
+			_ = m.slot.fail(m.slot.explain("record from", err))
+		}
+	}
+	_ = m.slot.refresh(false)
+}
+
+func (m *mic) status() DeviceStatus {
+	status := *m.slot.status.Load()
+	if stream := m.stream.Load(); status.OK && stream != nil {
+		if err := stream.check(); err != nil {
+			status.OK, status.Problem = false, err.Error()+"; check that the microphone is plugged in"
+		}
+	}
+	return status
+}
+
+func (m *mic) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.slot.close()
+}

@@ -1,0 +1,131 @@
+package audio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// A slot keeps the speaker or the microphone attached to the right device as
+// devices come and go. Its owner's lock guards everything but status.
+type slot struct {
+	kind, want string
+	log        *slog.Logger
+	backends   *backends
+	attach     func() error // takes up backend and device
+	release    func()       // stops using them; harmless when repeated
+
+	backend backend // nil while there is no device
+	device  endpoint
+	problem error // why there is none
+	closed  bool
+	status  atomic.Pointer[DeviceStatus]
+
+	// Failing to open is costly and noisy, so the same choices are tried ever
+	// more rarely, and new ones at once.
+	triedOn backend
+	tried   []endpoint
+	delay   time.Duration
+	retryAt time.Time
+}
+
+func newSlot(kind, want string, config Config, attach func() error, release func()) *slot {
+	return &slot{
+		kind: kind, want: want, log: config.Log,
+		backends: newBackends(config.Backend), attach: attach, release: release,
+	}
+}
+
+// refresh looks at the devices, and returns nil if one is then attached. A
+// busy slot keeps a device that still exists, even when a better one has come.
+func (s *slot) refresh(busy bool) error {
+	if s.closed {
+		return errClosed
+	}
+	backend, devices, err := s.backends.list(s.detach)
+	var choices []endpoint
+	if err == nil {
+		choices, err = choose(devices, s.kind, s.want)
+	}
+	if err != nil {
+		s.tried = nil
+		return s.fail(err)
+	}
+	unchanged := backend == s.triedOn && slices.EqualFunc(choices, s.tried, endpoint.same)
+	present := backend == s.backend && slices.ContainsFunc(choices, s.device.same)
+	switch {
+	case present && (unchanged || busy || s.device.same(choices[0])):
+		s.device = choices[slices.IndexFunc(choices, s.device.same)]
+		return nil
+	case !unchanged:
+		s.triedOn, s.tried, s.delay = backend, choices, 0
+	case time.Now().Before(s.retryAt):
+		return s.problem
+	}
+	return s.attachFirst(backend, choices)
+}
+
+func (s *slot) attachFirst(backend backend, choices []endpoint) error {
+	var failure error
+	for _, device := range choices {
+		s.detach()
+		s.backend, s.device = backend, device
+		err := s.attach()
+		if err == nil {
+			s.problem, s.delay, s.retryAt = nil, 0, time.Time{}
+			s.report(DeviceStatus{OK: true, Name: device.Name, Backend: device.Backend})
+			return nil
+		}
+		failure = cmp.Or(failure, s.explain("open", err))
+	}
+	s.delay = max(firstRetry, min(2*s.delay, lastRetry))
+	s.retryAt = time.Now().Add(s.delay)
+	return s.fail(failure)
+}
+
+func (s *slot) explain(step string, cause error) error {
+	return fmt.Errorf("%s %s %q: %w; check that it is plugged in and that no other program holds it",
+		step, s.kind, s.device.Name, cause)
+}
+
+// fail lets go of the device, reports problem and returns it.
+func (s *slot) fail(problem error) error {
+	s.detach()
+	s.problem = problem
+	s.report(DeviceStatus{Backend: s.backends.want, Problem: problem.Error()})
+	return problem
+}
+
+func (s *slot) detach() {
+	s.release()
+	s.backend = nil
+}
+
+func (s *slot) report(status DeviceStatus) {
+	if old := s.status.Swap(&status); s.closed || old != nil && *old == status {
+		return
+	}
+	switch {
+	case status.OK:
+		s.log.Info(s.kind+" ready", "name", status.Name, "backend", status.Backend)
+	case errors.Is(s.problem, errMuted), errors.Is(s.problem, errOff):
+		s.log.Info(s.kind+" not in use", "reason", status.Problem)
+	default:
+		s.log.Warn(s.kind+" unavailable", "problem", status.Problem)
+	}
+}
+
+func (s *slot) close() {
+	s.closed = true
+	_ = s.fail(errClosed)
+	s.backends.close()
+}
