@@ -1,0 +1,84 @@
+package display
+
+import (
+	"flag"
+	"fmt"
+	"image"
+	"image/draw"
+	"image/png"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+var gallery = flag.String("gallery", "", "write pictures of every state to this folder")
+
+// TestEveryStateLooksDifferent also draws the pictures for -gallery.
+func TestEveryStateLooksDifferent(t *testing.T) {
+	states := []struct {
+		name   string
+		change func(*Scene)
+		act    func(*Screen)
+	}{
+		{name: "avatar"},
+		{name: "clock", change: func(s *Scene) { s.Mode = Clock }},
+		{name: "ack", act: func(s *Screen) { s.React("ack") }},
+		{name: "error", act: func(s *Screen) { s.React("error") }},
+		{name: "attention", act: func(s *Screen) { s.React("attention") }},
+		{name: "asleep", change: func(s *Scene) { s.Asleep, s.MicMuted = true, true }},
+		{name: "volume", act: func(s *Screen) { s.FlashVolume(65, false) }},
+		{name: "unpaired", change: func(s *Scene) {
+			s.Link, s.Notice = Unpaired, "This terminal has no hub yet. Make a ticket on the hub, then pair with it."
+		}},
+		{name: "crowded", change: func(s *Scene) {
+			s.Mode, s.Link, s.MicMuted, s.SpeakerMuted, s.CameraInUse, s.Hour12 = Clock, Offline, true, true, true, true
+			s.TimeOffset, s.Notice = 12*time.Hour+57*time.Minute, "The hub does not answer. Check that it is running."
+		}},
+		{name: "no time", change: func(s *Scene) { s.Mode, s.TimeKnown = Clock, false }},
+		{name: "night", change: func(s *Scene) { s.Mode, s.Asleep, s.TimeOffset = Clock, true, 17*time.Hour+39*time.Minute }},
+		{name: "alert", change: func(s *Scene) { s.Alert, s.MicMuted = "Smoke in the garage. Leave the house now.", true }},
+	}
+	sizes := []image.Point{{320, 240}}
+	if *gallery != "" {
+		sizes = append(sizes, image.Pt(800, 480), image.Pt(480, 800), image.Pt(1920, 1080))
+	}
+	for _, size := range sizes {
+		sheet, seen := image.NewRGBA(image.Rect(0, 0, size.X*3, size.Y*4)), map[string]string{}
+		for i, state := range states {
+			synctest.Test(t, func(t *testing.T) {
+				s, scene := openVirtual(t, Config{Width: size.X, Height: size.Y}), ordinary(Avatar)
+				if state.change != nil {
+					state.change(&scene)
+				}
+				show(t, s, scene)
+				if state.act != nil {
+					state.act(s)
+				}
+				pass(1200 * time.Millisecond)
+				img := screenshot(t, s)
+				if other, ok := seen[string(img.Pix)]; ok {
+					t.Errorf("%s looks the same as %s", state.name, other)
+				}
+				seen[string(img.Pix)] = state.name
+				draw.Draw(sheet, img.Rect.Add(image.Pt(i%3*size.X, i/3*size.Y)), img, image.Point{}, draw.Src)
+			})
+		}
+		save(t, fmt.Sprintf("%dx%d.png", size.X, size.Y), sheet)
+		if size.X == 480 {
+			continue
+		}
+		save(t, fmt.Sprintf("pair-%d.png", size.X), sheet.SubImage(image.Rect(0, 0, 2*size.X, size.Y)))
+	}
+}
+
+func save(t *testing.T, name string, img image.Image) {
+	if *gallery == "" {
+		return
+	}
+	f, err := os.Create(filepath.Join(*gallery, name))
+	must(t, err)
+	must(t, png.Encode(f, img))
+	must(t, f.Close())
+}

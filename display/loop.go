@@ -1,0 +1,125 @@
+package display
+
+import (
+	"fmt"
+	"time"
+)
+
+// checkEvery is how often a missing device is looked for, and a present one is
+// asked whether it is still the same.
+const checkEvery = 3 * time.Second
+
+func (s *Screen) run() {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-s.stop:
+			return
+		case <-s.wake:
+		case <-timer.C:
+		}
+		timer.Reset(time.Until(s.step(time.Now())))
+	}
+}
+
+// step does whatever is due, and returns when more will be.
+func (s *Screen) step(now time.Time) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !now.Before(s.nextCheck) {
+		s.checkDevice(now)
+	}
+	next := s.frame(now)
+	if s.panel == nil || s.panel.kernel != nil {
+		return earlier(next, s.nextCheck)
+	}
+	return next
+}
+
+// frame brings the device up to date, and returns when the picture next changes.
+func (s *Screen) frame(now time.Time) time.Time {
+	reaction := tone(s.tone.Swap(int32(noTone)))
+	if s.panel == nil || s.scene.Mode == "" {
+		return now.Add(time.Hour)
+	}
+	if reaction != noTone {
+		s.picture.reaction = cue{reaction, now}
+	}
+	if v := s.volume.Swap(nil); v != nil {
+		s.picture.volume = *v
+	}
+	damage, next := s.picture.update(s.scene, now)
+	light := s.scene.light()
+	if len(damage) > 0 || light != s.panel.light {
+		s.version++
+	}
+	if err := s.panel.present(s.picture.canvas, damage, light); err != nil {
+		s.lose(err)
+	}
+	return next
+}
+
+func (s *Screen) checkDevice(now time.Time) {
+	s.nextCheck = now.Add(checkEvery)
+	if s.panel != nil {
+		err := s.panel.check()
+		if err == nil {
+			return
+		}
+		s.lose(err)
+	}
+	found, err := s.find()
+	if err != nil {
+		s.report(err)
+		return
+	}
+	size := found.drawer.Bounds().Size()
+	pic, err := newPicture(size, now)
+	if err != nil {
+		_ = found.close()
+		s.report(err)
+		return
+	}
+	found.log = s.log
+	s.panel, s.picture, s.problem = found, pic, nil
+	s.version++
+	name := found.drawer.String()
+	s.status.Store(&Status{OK: true, Name: name, Width: size.X, Height: size.Y})
+	s.log.Info("screen found", "name", name, "width", size.X, "height", size.Y, "backlight", found.backlight != nil)
+}
+
+func (s *Screen) lose(cause error) {
+	name := s.panel.drawer.String()
+	_ = s.detach() // a device that has gone cannot be put back in order
+	s.report(fmt.Errorf("draw on %s: %w; check its cable, and it is picked up again by itself", name, cause))
+}
+
+func (s *Screen) detach() error {
+	old := s.panel
+	s.panel, s.picture = nil, nil
+	if old == nil {
+		return nil
+	}
+	return old.close()
+}
+
+// report logs a problem once, however long it lasts.
+func (s *Screen) report(cause error) {
+	if old := s.status.Load(); old == nil || old.Problem != cause.Error() {
+		s.log.Warn("no screen", "problem", cause)
+	}
+	s.setProblem(cause)
+}
+
+func (s *Screen) setProblem(cause error) {
+	s.problem = fmt.Errorf("%w: %w", ErrNoScreen, cause)
+	s.status.Store(&Status{Problem: cause.Error()})
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,57 @@
+package display
+
+import (
+	"bytes"
+	"image"
+	"image/png"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// ordinary is a healthy scene. Under synctest its clock starts at 09:48.
+func ordinary(mode Mode) Scene {
+	return Scene{
+		Mode: mode, Link: Online, Room: "Kitchen", Brightness: 1,
+		TimeKnown: true, TimeOffset: 9*time.Hour + 48*time.Minute, Zone: time.UTC,
+	}
+}
+
+func openVirtual(t testing.TB, c Config) *Screen {
+	c.Device = "virtual"
+	s, err := Open(c)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func show(t testing.TB, s *Screen, scene Scene) {
+	t.Helper()
+	must(t, s.Show(scene))
+}
+
+// pass moves synctest's clock on, and lets the screen catch up.
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func screenshot(t testing.TB, s *Screen) *image.RGBA {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, s.WritePNG(&file))
+	img, err := png.Decode(&file)
+	must(t, err)
+	return img.(*image.RGBA)
+}

@@ -1,0 +1,158 @@
+package display
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"time"
+
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/gofont/gomedium"
+	"golang.org/x/image/font/opentype"
+)
+
+const (
+	awakeFrame  = time.Second / 30
+	asleepFrame = time.Second / 10
+	volumeTime  = 2 * time.Second
+)
+
+type volume struct {
+	percent int
+	muted   bool
+	until   time.Time
+}
+
+// content is all that a layout depends on.
+type content struct {
+	scene  Scene
+	minute time.Time // on the wall clock
+	volume volume    // zero unless showing
+	tone   tone      // for the clock; the avatar acts it out
+}
+
+// picture is the upright, undimmed screen, and knows what in it has changed.
+type picture struct {
+	canvas   *image.RGBA
+	reaction cue
+	volume   volume
+
+	brush    brush
+	typeface typeface
+	content  content
+	layout   layout
+	life     life
+	avatar   avatar
+	damage   []image.Rectangle
+}
+
+func newPicture(size image.Point, now time.Time) (*picture, error) {
+	f, err := opentype.Parse(gomedium.TTF)
+	if err != nil {
+		return nil, fmt.Errorf("read the built-in font: %w", err)
+	}
+	canvas := image.NewRGBA(image.Rectangle{Max: size})
+	return &picture{
+		canvas:   canvas,
+		brush:    brush{canvas: canvas, cover: make([]uint16, size.X), path: make([]point, 0, 128)},
+		typeface: typeface{f, map[int]font.Face{}},
+		life:     newLife(now),
+		avatar:   avatar{columns: make([]column, size.X)},
+	}, nil
+}
+
+// update repaints what has changed. It returns those parts, valid until the
+// next call, and when something next changes.
+func (p *picture) update(scene Scene, now time.Time) ([]image.Rectangle, time.Time) {
+	c, next := p.contentAt(scene, now)
+	p.damage = p.damage[:0]
+	if c != p.content {
+		p.setLayout(c)
+	}
+	p.hurt(p.avatar.bounds)
+	p.avatar.bounds = image.Rectangle{}
+	if scene.showsAvatar() {
+		p.avatar.strike(p.life.pose(now, scene.Asleep, p.reaction, p.layout.stage))
+		p.hurt(p.avatar.bounds)
+		interval := awakeFrame
+		if p.avatar.sleep > 0.99 {
+			interval = asleepFrame
+		}
+		next = earlier(next, now.Add(interval-now.Sub(p.life.born)%interval))
+	}
+	for _, r := range p.damage {
+		p.paint(r)
+	}
+	return p.damage, next
+}
+
+func (p *picture) contentAt(scene Scene, now time.Time) (content, time.Time) {
+	if scene.light() == 0 {
+		return content{scene: Scene{Mode: Blank}}, now.Add(time.Hour)
+	}
+	wall := scene.wallTime(now)
+	c := content{scene: scene, minute: wall.Truncate(time.Minute)}
+	next := now.Add(time.Minute - wall.Sub(c.minute))
+	if now.Before(p.volume.until) {
+		c.volume, next = p.volume, earlier(next, p.volume.until)
+	}
+	if end := p.reaction.start.Add(reactionTime); scene.Mode == Clock && now.Before(end) {
+		c.tone, next = p.reaction.tone, earlier(next, end)
+	}
+	return c, next
+}
+
+func (p *picture) setLayout(c content) {
+	old, first := p.layout, p.content.scene.Mode == ""
+	p.content, p.layout = c, layOut(c, p.canvas.Rect, &p.typeface)
+	if first || old.background != p.layout.background {
+		p.hurt(p.canvas.Rect)
+		return
+	}
+	for _, m := range slices.Concat(old.marks, p.layout.marks) {
+		if !slices.Contains(old.marks, m) || !slices.Contains(p.layout.marks, m) {
+			p.hurt(m.box.Inset(-2))
+		}
+	}
+}
+
+// hurt adds r to the damage, merged with whatever it overlaps.
+func (p *picture) hurt(r image.Rectangle) {
+	if r = r.Intersect(p.canvas.Rect); r.Empty() {
+		return
+	}
+	for i := 0; i < len(p.damage); i++ {
+		if p.damage[i].Overlaps(r) {
+			r = r.Union(p.damage[i])
+			p.damage, i = slices.Delete(p.damage, i, i+1), -1
+		}
+	}
+	p.damage = append(p.damage, r)
+}
+
+func (p *picture) paint(r image.Rectangle) {
+	b := &p.brush
+	b.clip = r
+	b.clear(p.layout.background)
+	if b.clip = r.Intersect(p.avatar.bounds); !b.clip.Empty() {
+		p.avatar.paint(b)
+	}
+	for _, m := range p.layout.marks {
+		if b.clip = r.Intersect(m.box.Inset(-2)); b.clip.Empty() {
+			continue
+		}
+		x, y, size := float64(m.box.Min.X), float64(m.box.Min.Y), float64(m.size)
+		switch {
+		case m.text != "":
+			b.text(p.typeface.face(m.size), m.text, m.box.Min.X, m.box.Min.Y+m.size*103/100, m.colour)
+		case m.symbol > iconAlert:
+			b.place(x+size*digitPen, y+size*digitPen, size)
+			b.digit(m.symbol, m.colour)
+		case m.symbol != 0:
+			b.place(x, y, size)
+			b.icon(m.symbol, m.colour)
+		default:
+			b.pill(m.box, size, m.colour)
+		}
+	}
+}

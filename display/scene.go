@@ -1,0 +1,77 @@
+package display
+
+import (
+	"math"
+	"time"
+)
+
+// Mode is what fills the screen.
+type Mode string
+
+// The modes.
+const (
+	Avatar Mode = "avatar"
+	Clock  Mode = "clock"
+	Blank  Mode = "blank"
+)
+
+// Link is how the terminal stands with its hub.
+type Link int
+
+// The states of the link. All but Online show a badge.
+const (
+	Unpaired Link = iota
+	Offline
+	Online
+)
+
+// Scene is everything the screen should say. Text that does not fit, or is
+// longer than 600 characters, ends in an ellipsis.
+type Scene struct {
+	Mode   Mode
+	Asleep bool
+	Link   Link
+	Room   string // shown small, on the clock
+
+	MicMuted, SpeakerMuted, CameraInUse bool
+
+	// Brightness is the share of full light, from 0 to 1. Anything below 0.02
+	// counts as 0.02, so that badges stay visible: only Blank is dark.
+	Brightness float64
+
+	Notice string // a sentence or two, under the clock or the avatar
+	Alert  string // takes the whole screen at full brightness, in any mode
+
+	TimeKnown  bool           // false shows --:--
+	TimeOffset time.Duration  // added to the system clock
+	Zone       *time.Location // nil is the local zone
+	Hour12     bool
+}
+
+const minBrightness = 0.02
+
+// light is the brightness to show, or 0 for a dark screen.
+func (s Scene) light() float64 {
+	switch {
+	case s.Alert != "":
+		return 1
+	case s.Mode == Blank:
+		return 0
+	case s.Brightness > minBrightness:
+		return min(s.Brightness, 1)
+	}
+	return minBrightness
+}
+
+func (s Scene) showsAvatar() bool { return s.Mode == Avatar && s.Alert == "" }
+
+func (s Scene) wallTime(now time.Time) time.Time {
+	zone := s.Zone
+	if zone == nil {
+		zone = time.Local
+	}
+	return now.Add(s.TimeOffset).In(zone)
+}
+
+// gain is the factor on sRGB values that leaves the given share of the light.
+func gain(light float64) float64 { return math.Pow(light, 1/2.2) }

@@ -1,0 +1,169 @@
+// Package display draws a terminal's screen: an avatar, a clock or nothing,
+// with badges for whatever someone in the room should know.
+//
+// Start with [Open], and call [Screen.Show] whenever the state changes. The
+// Screen animates, keeps time and looks for a missing device by itself.
+package display
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// ErrNoScreen means that there is nothing to draw on. The error that wraps it
+// gives the cause and what to do.
+var ErrNoScreen = errors.New("no screen")
+
+// Config chooses the device.
+type Config struct {
+	// Device is "auto" (the default: the first usable /dev/fbN), "/dev/fbN",
+	// "virtual" (memory) or "off".
+	Device string
+	// Rotate turns the picture clockwise by 0, 90, 180 or 270 degrees.
+	Rotate int
+	// Width and Height size a virtual device, before rotation: 240 to 4096,
+	// 800×480 by default.
+	Width, Height int
+	// Log hears of devices coming and going. Nil discards.
+	Log *slog.Logger
+}
+
+// Status says whether there is a screen. Its size is that of the upright picture.
+type Status struct {
+	OK      bool   `json:"ok"`
+	Name    string `json:"name,omitempty"`
+	Width   int    `json:"width,omitempty"`
+	Height  int    `json:"height,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Screen keeps a device showing the latest Scene. It is safe for concurrent use.
+type Screen struct {
+	log  *slog.Logger
+	find func() (*panel, error) // nil when the display is off
+
+	// The newest request of each kind waits here for the next frame.
+	tone   atomic.Int32
+	volume atomic.Pointer[volume]
+	status atomic.Pointer[Status]
+
+	wake      chan struct{}
+	stop      chan struct{}
+	running   sync.WaitGroup
+	closeOnce sync.Once
+
+	png pngCache
+
+	mu        sync.Mutex
+	scene     Scene // its Mode is empty until the first Show
+	panel     *panel
+	picture   *picture
+	problem   error // set exactly when panel is nil
+	nextCheck time.Time
+	version   uint64 // counts changes to what is visible
+}
+
+const minSide, maxSide = 240, 4096
+
+// Open fails only for an invalid Config. A missing device is reported by
+// Status and looked for again; it is never replaced by a virtual one. The
+// screen is black until the first Show.
+func Open(c Config) (*Screen, error) {
+	if c.Rotate < 0 || c.Rotate > 270 || c.Rotate%90 != 0 {
+		return nil, fmt.Errorf("open display: cannot rotate by %d; use 0, 90, 180 or 270", c.Rotate)
+	}
+	var find func() (*panel, error)
+	switch device := cmp.Or(c.Device, "auto"); {
+	case device == "off":
+	case device == "virtual":
+		w, h := cmp.Or(c.Width, 800), cmp.Or(c.Height, 480)
+		if min(w, h) < minSide || max(w, h) > maxSide {
+			return nil, fmt.Errorf("open virtual display: cannot be %d×%d; keep each side between %d and %d", w, h, minSide, maxSide)
+		}
+		find = func() (*panel, error) { return virtualPanel(w, h, c.Rotate) }
+	case device == "auto" || regexp.MustCompile(`^/dev/fb\d+$`).MatchString(device):
+		find = func() (*panel, error) { return findFramebuffer("/", device, c.Rotate) }
+	default:
+		return nil, fmt.Errorf("open display %q: not a device; use auto, /dev/fbN, virtual or off", device)
+	}
+	return start(find, c.Log), nil
+}
+
+func start(find func() (*panel, error), log *slog.Logger) *Screen {
+	s := &Screen{
+		log:  cmp.Or(log, slog.New(slog.DiscardHandler)),
+		find: find,
+		wake: make(chan struct{}, 1),
+		stop: make(chan struct{}),
+	}
+	if find == nil {
+		s.setProblem(errors.New("the display is set to off; set it to auto to use one"))
+		return s
+	}
+	s.checkDevice(time.Now())
+	s.running.Go(s.run)
+	return s
+}
+
+// Close clears the screen and hands back the console and the backlight as they
+// were found. A second Close does nothing.
+func (s *Screen) Close() (err error) {
+	s.closeOnce.Do(func() {
+		close(s.stop)
+		s.running.Wait()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		err = s.detach()
+		s.setProblem(errors.New("the display is closed"))
+	})
+	return err
+}
+
+// Show returns once a frame of the scene is on the device. Without a device it
+// returns ErrNoScreen, and keeps the scene for when one appears.
+func (s *Screen) Show(scene Scene) error {
+	if scene.Mode != Avatar && scene.Mode != Clock && scene.Mode != Blank {
+		return fmt.Errorf("show mode %q: not a mode; use avatar, clock or blank", scene.Mode)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if scene != s.scene {
+		s.scene = scene
+		s.frame(time.Now())
+		s.nudge()
+	}
+	return s.problem
+}
+
+// React answers a tone: "ack", "error" or "attention". The avatar acts it out,
+// and the clock shows a strip of its colour. Other names are ignored. React
+// does not block.
+func (s *Screen) React(name string) {
+	if t := toneNamed(name); t != noTone {
+		s.tone.Store(int32(t))
+		s.nudge()
+	}
+}
+
+// FlashVolume shows the speaker's volume for two seconds, unless the screen is
+// blank or shows an alert. It does not block.
+func (s *Screen) FlashVolume(percent int, muted bool) {
+	s.volume.Store(&volume{min(max(percent, 0), 100), muted, time.Now().Add(volumeTime)})
+	s.nudge()
+}
+
+// Status does not wait for drawing or for the device.
+func (s *Screen) Status() Status { return *s.status.Load() }
+
+func (s *Screen) nudge() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}

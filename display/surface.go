@@ -1,0 +1,172 @@
+package display
+
+import (
+	"encoding/binary"
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"runtime/debug"
+)
+
+// channel is where one colour sits in a pixel.
+type channel struct{ offset, length int }
+
+// format is how a device lays out its visible pixels in memory.
+type format struct {
+	width, height           int
+	xOffset, yOffset        int
+	stride                  int // bytes from one row to the next
+	bits                    int
+	red, green, blue, alpha channel
+}
+
+func (f format) validate(memory int) error {
+	if f.bits != 16 && f.bits != 32 {
+		return fmt.Errorf("it has %d bits a pixel; set 16 or 32, for example with `fbset -depth 32`", f.bits)
+	}
+	for _, c := range []channel{f.red, f.green, f.blue} {
+		if c.length < 4 || c.length > 10 || c.offset+c.length > f.bits {
+			return fmt.Errorf("it has a %d-bit colour at bit %d; choose an RGB mode", c.length, c.offset)
+		}
+	}
+	if min(f.width, f.height) < minSide || max(f.width, f.height) > maxSide {
+		return fmt.Errorf("it is %d×%d; choose a mode with sides between %d and %d", f.width, f.height, minSide, maxSide)
+	}
+	rowEnd := (f.xOffset + f.width) * f.bits / 8
+	if rowEnd > f.stride || (f.yOffset+f.height-1)*f.stride+rowEnd > memory {
+		return fmt.Errorf("its %d×%d picture does not fit its %d bytes; choose a smaller mode", f.width, f.height, memory)
+	}
+	return nil
+}
+
+// surface is a periph Drawer over pixel memory. It takes an upright picture,
+// and rotates, dims, dithers and packs it.
+type surface struct {
+	format
+	name   string
+	memory []byte
+	rotate int
+	opaque uint32
+	// levels maps an 8-bit value to the channel's own scale: in place at 32
+	// bits, and in sixteenths, for dithering, at 16.
+	levels [3][256]uint32
+}
+
+func newSurface(name string, memory []byte, f format, rotate int) (*surface, error) {
+	if err := f.validate(len(memory)); err != nil {
+		return nil, err
+	}
+	s := &surface{format: f, name: name, memory: memory, rotate: rotate}
+	s.opaque = (1<<f.alpha.length - 1) << f.alpha.offset
+	s.setGain(1)
+	return s, nil
+}
+
+// setGain dims whatever is drawn from now on.
+func (s *surface) setGain(gain float64) {
+	for i, c := range [...]channel{s.red, s.green, s.blue} {
+		top := float64(int(1)<<c.length - 1)
+		for v := range 256 {
+			level := float64(v) / 255 * gain * top
+			if s.bits == 16 {
+				s.levels[i][v] = uint32(level*16 + 0.5)
+			} else {
+				s.levels[i][v] = uint32(level+0.5) << c.offset
+			}
+		}
+	}
+}
+
+func (s *surface) String() string          { return s.name }
+func (s *surface) ColorModel() color.Model { return color.RGBAModel }
+
+// Halt turns every pixel black.
+func (s *surface) Halt() error {
+	b := s.Bounds()
+	row := image.NewRGBA(image.Rect(0, 0, b.Dx(), 1))
+	row.Rect, row.Stride = b, 0 // every row is the same row
+	return s.Draw(b, row, image.Point{})
+}
+
+func (s *surface) Bounds() image.Rectangle {
+	if s.rotate%180 != 0 {
+		return image.Rect(0, 0, s.height, s.width)
+	}
+	return image.Rect(0, 0, s.width, s.height)
+}
+
+// Draw returns an error, and does not crash, if the memory is a mapping whose
+// device has gone.
+func (s *surface) Draw(dst image.Rectangle, src image.Image, sp image.Point) (err error) {
+	shift := sp.Sub(dst.Min)
+	r := dst.Intersect(s.Bounds()).Intersect(src.Bounds().Sub(shift))
+	if r.Empty() {
+		return nil
+	}
+	img, ok := src.(*image.RGBA)
+	if !ok {
+		img = image.NewRGBA(r.Add(shift))
+		draw.Draw(img, img.Rect, src, img.Rect.Min, draw.Src)
+	}
+
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = fmt.Errorf("its memory has gone (fault at %#x)", p.Addr())
+		default:
+			panic(p)
+		}
+	}()
+
+	// Write in the device's order, which its memory is fast at, and walk the
+	// picture from the matching corner.
+	area, corner, across, down := r, r.Min, 4, img.Stride
+	switch s.rotate {
+	case 90:
+		area = image.Rect(s.width-r.Max.Y, r.Min.X, s.width-r.Min.Y, r.Max.X)
+		corner, across, down = image.Pt(r.Min.X, r.Max.Y-1), -img.Stride, 4
+	case 180:
+		area = image.Rect(s.width-r.Max.X, s.height-r.Max.Y, s.width-r.Min.X, s.height-r.Min.Y)
+		corner, across, down = image.Pt(r.Max.X-1, r.Max.Y-1), -4, -img.Stride
+	case 270:
+		area = image.Rect(r.Min.Y, s.height-r.Max.X, r.Max.Y, s.height-r.Min.X)
+		corner, across, down = image.Pt(r.Max.X-1, r.Min.Y), img.Stride, -4
+	}
+	from, size := img.PixOffset(corner.X+shift.X, corner.Y+shift.Y), s.bits/8
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		row := s.memory[(y+s.yOffset)*s.stride+(area.Min.X+s.xOffset)*size:][:area.Dx()*size]
+		if s.bits == 16 {
+			s.pack16(row, img.Pix, from, across, area.Min.X, y)
+		} else {
+			s.pack32(row, img.Pix, from, across)
+		}
+		from += down
+	}
+	return nil
+}
+
+func (s *surface) pack32(row, pix []byte, from, step int) {
+	levels, opaque := &s.levels, s.opaque
+	for i := 0; i+4 <= len(row); i, from = i+4, from+step {
+		p := binary.LittleEndian.Uint32(pix[from : from+4 : from+4])
+		binary.NativeEndian.PutUint32(row[i:i+4:i+4], levels[0][uint8(p)]|levels[1][uint8(p>>8)]|levels[2][uint8(p>>16)]|opaque)
+	}
+}
+
+// bayer is a 4×4 ordered dither. It is fixed to the device, so a partial
+// redraw leaves no seam and a still picture does not shimmer.
+const bayer = "\x00\x08\x02\x0a" + "\x0c\x04\x0e\x06" + "\x03\x0b\x01\x09" + "\x0f\x07\x0d\x05"
+
+func (s *surface) pack16(row, pix []byte, from, step, x, y int) {
+	levels, opaque := &s.levels, s.opaque
+	red, green, blue := s.red.offset&15, s.green.offset&15, s.blue.offset&15
+	for i := 0; i+2 <= len(row); i, from, x = i+2, from+step, x+1 {
+		p := binary.LittleEndian.Uint32(pix[from : from+4 : from+4])
+		t := uint32(bayer[y&3<<2|x&3])
+		r, g, b := (levels[0][uint8(p)]+t)>>4, (levels[1][uint8(p>>8)]+t)>>4, (levels[2][uint8(p>>16)]+t)>>4
+		binary.NativeEndian.PutUint16(row[i:i+2:i+2], uint16(r<<red|g<<green|b<<blue|opaque))
+	}
+}
