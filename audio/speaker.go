@@ -31,13 +31,12 @@ func newSpeaker(config Config) *speaker {
 }
 
 func (s *speaker) attach() error {
-	if _, ok := s.slot.backend.(volumeControl); ok {
-		if !s.chosen {
-			return s.readSink()
+	if s.chosen {
+		if err := s.writeSink(false); err != nil {
+			return err
 		}
-		return s.writeSink(false)
 	}
-	// ALSA lists devices that do not open, so prove this one with silence.
+	// Not every listed device opens, so prove this one with silence.
 	probe, err := startStream(s.slot.backend, s.slot.device, func(out []byte) { clear(out) })
 	if err != nil {
 		return err

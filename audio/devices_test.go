@@ -1,0 +1,170 @@
+//go:build cgo
+
+package audio
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"comstar/internal/pulsetest"
+)
+
+func TestDevicesLeavesOutMonitorsAndNull(t *testing.T) {
+	startRig(t)
+	for backend, want := range map[string][]Device{
+		"auto": {{"speaker", "pulse", "spk", "Speaker", true}, {"microphone", "pulse", "mic", "Microphone", true}},
+		"alsa": {{"speaker", "alsa", "default", "Test card", true}, {"microphone", "alsa", "default", "Test card", true}},
+	} {
+		if got, err := Devices(backend); !slices.Equal(got, want) {
+			t.Errorf("%s: %v, %v", backend, got, err)
+		}
+	}
+}
+
+func TestMutedMicIsClosed(t *testing.T) {
+	onBothBackends(t, func(t *testing.T, rig *pulsetest.Rig, backend string) {
+		s := open(t, Config{Backend: backend, MicMuted: true})
+		for i, muted := range []bool{true, false, true} {
+			if i > 0 {
+				s.SetMicMuted(muted)
+			}
+			status, streams := s.Status().Mic, rig.CaptureStreams(t)
+			if status.OK == muted || (status.Problem == "muted") != muted || (streams == 0) != muted {
+				t.Fatalf("muted %v: status %+v, %d streams", muted, status, streams)
+			}
+		}
+	})
+}
+
+func descriptors(t *testing.T) int {
+	entries, err := os.ReadDir("/proc/self/fd")
+	must(t, err)
+	return len(entries)
+}
+
+func TestUnpluggedMicIsNotReplacedByAMonitor(t *testing.T) {
+	rig := startRig(t)
+	s := open(t, Config{})
+	before := descriptors(t)
+	for range 2 {
+		rig.UnplugMic(t)
+		waitFor(t, "the microphone is missed", func() bool { return strings.Contains(s.Status().Mic.Problem, "found no") })
+		for range 20 {
+			s.mic.tend()
+		}
+		if streams := rig.Pactl(t, "list", "short", "source-outputs"); streams != "" || s.Status().Mic.OK {
+			t.Fatalf("status %+v, streams %q", s.Status().Mic, streams)
+		}
+		rig.PlugMic(t)
+		waitFor(t, "the microphone is back", func() bool { return s.Status().Mic.OK })
+	}
+	if after := descriptors(t); after > before {
+		t.Errorf("descriptors grew from %d to %d", before, after)
+	}
+}
+
+func TestALSANullIsNoDeviceUnderAnyName(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "asound.conf")
+	must(t, os.WriteFile(config, []byte(`pcm.default { type null hint.description "Nothing" }`), 0o600))
+	t.Setenv("ALSA_CONFIG_PATH", config)
+	status := open(t, Config{Backend: "alsa"}).Status()
+	for _, device := range []DeviceStatus{status.Speaker, status.Mic} {
+		if device.OK || !strings.Contains(device.Problem, errUnpaced.Error()) {
+			t.Errorf("status %+v", device)
+		}
+	}
+}
+
+func TestALSADeviceReturnsUnderAnotherNumber(t *testing.T) {
+	rig := startRig(t)
+	config := filepath.Join(t.TempDir(), "asound.conf")
+	t.Setenv("ALSA_CONFIG_PATH", config)
+	plug := func(number int) {
+		text := fmt.Sprintf(`pcm.card%d { type pulse device mic hint.description "USB Mic" }`, number)
+		must(t, os.WriteFile(config+".new", []byte(text), 0o600))
+		must(t, os.Rename(config+".new", config))
+	}
+	plug(1)
+	s := open(t, Config{Backend: "alsa", Speaker: "absent", Mic: "usb"})
+	must(t, os.Truncate(config, 0))
+	s.mic.tend()
+	if s.Status().Mic.OK || rig.CaptureStreams(t) != 0 {
+		t.Fatalf("unplugged: %+v", s.Status().Mic)
+	}
+	plug(2)
+	waitFor(t, "the microphone is back", func() bool { return s.Status().Mic.OK })
+}
+
+func TestAutoMovesToAServerThatStartsLate(t *testing.T) {
+	startRig(t)
+	socket := strings.TrimPrefix(os.Getenv("PULSE_SERVER"), "unix:")
+	t.Setenv("PULSE_SERVER", "unix:"+socket+"-late")
+	s := open(t, Config{})
+	on := func(backend string) bool {
+		status := s.Status()
+		return status.Speaker.OK && status.Mic.OK && status.Speaker.Backend == backend && status.Mic.Backend == backend
+	}
+	if !on("alsa") {
+		t.Fatalf("with no server: %+v", s.Status())
+	}
+	must(t, os.Symlink(socket, socket+"-late"))
+	waitFor(t, "both use the server", func() bool { return on("pulse") })
+}
+
+func TestServerThatHangsUpAtOnce(t *testing.T) {
+	socket := filepath.Join(t.TempDir(), "s")
+	listener, err := net.Listen("unix", socket)
+	must(t, err)
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	defer listener.Close()
+	serving.Go(func() {
+		if conn, err := listener.Accept(); err == nil {
+			_, _ = conn.Read(make([]byte, 1024))
+			conn.Close()
+		}
+	})
+	t.Setenv("PULSE_SERVER", socket)
+	if devices, err := Devices("pulse"); err == nil {
+		t.Errorf("found %v", devices)
+	}
+}
+
+func BenchmarkIdle(b *testing.B) {
+	cpu := func() time.Duration {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	residentMiB := func() float64 {
+		statm, err := os.ReadFile("/proc/self/statm")
+		must(b, err)
+		var size, pages int
+		_, err = fmt.Sscan(string(statm), &size, &pages)
+		must(b, err)
+		return float64(pages*os.Getpagesize()) / (1 << 20)
+	}
+	for _, backend := range []string{"pulse", "alsa"} {
+		b.Run(backend, func(b *testing.B) {
+			startRig(b)
+			resident := residentMiB()
+			if status := open(b, Config{Backend: backend}).Status(); !status.Mic.OK {
+				b.Fatalf("%+v", status)
+			}
+			before := cpu()
+			for b.Loop() {
+				time.Sleep(time.Second)
+			}
+			b.ReportMetric(100*(cpu()-before).Seconds()/b.Elapsed().Seconds(), "%core")
+			b.ReportMetric(residentMiB()-resident, "MiB-added")
+		})
+	}
+}
