@@ -66,10 +66,10 @@ func (a *avatar) paint(b *brush) {
 
 // body paints the skin and its halo, at one multiplication a pixel.
 func (a *avatar) body(b *brush, middle point, aura rgb) {
-	crown := a.tint(0xfff0dc, 0x7b80bd, 0xfbffe0, 0xffe8e0, 0xfff8dc)
+	crown := a.tint(0xfff0ee, 0x7b80bd, 0xfbffe0, 0xffe8e0, 0xfff8dc)
 	belly := a.tint(0xb29cff, 0x3d4291, 0x6fdcc8, 0xe887b4, 0xffab7a)
-	left := a.tint(0xffc4cf, 0x6f68ad, 0xd8f7c4, 0xffb9b9, 0xffd9a0)
-	right := a.tint(0xa9d4ff, 0x4a63ad, 0x9be6ee, 0xd9a5e8, 0xffbfae)
+	left := a.tint(0xffc9b8, 0x6f68ad, 0xd8f7c4, 0xffb9b9, 0xffd9a0)
+	right := a.tint(0xb4c4ff, 0x4a63ad, 0x9be6ee, 0xd9a5e8, 0xffbfae)
 	a.fillShades(aura, a.tint(0xf1e9ff, 0x8c96dc, 0xe6fff5, 0xffe3ea, 0xfff3d6))
 
 	rx := a.radius * 1.06 * (1 - 0.7*a.stretch)
@@ -98,7 +98,7 @@ func (a *avatar) body(b *brush, middle point, aura rgb) {
 }
 
 func (a *avatar) fillShades(aura, rim rgb) {
-	strength := 0.44 + 0.05*a.breath + 0.14*(a.joy+a.surprise)
+	strength := 0.38 + 0.05*a.breath + 0.14*(a.joy+a.surprise)
 	for n := range a.shades {
 		d := haloEnd * math.Sqrt((float64(n)+0.5)/shades)
 		cover := clamp((1-d)*a.radius/1.4 + 0.5)
@@ -106,7 +106,7 @@ func (a *avatar) fillShades(aura, rim rgb) {
 		fade := clamp((haloEnd - 0.03 - d) / (haloEnd - 1.03))
 		inside := uint64(cover * 256)
 		lit := uint64(float64(inside) * edge * edge * edge * 0.55)
-		halo := uint64(float64(256-inside) * strength * fade * fade * (0.45 + 0.55*fade*fade))
+		halo := uint64(float64(256-inside) * strength * fade * fade * (0.7 + 0.3*fade*fade))
 		a.shades[n] = shade{inside - lit, rim.lanes()*lit + aura.lanes()*halo + night.lanes()*(256-inside-halo)}
 	}
 }

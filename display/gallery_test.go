@@ -66,10 +66,10 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 			})
 		}
 		save(t, fmt.Sprintf("%dx%d.png", size.X, size.Y), sheet)
-		if size.X == 480 {
+		if size.X != 800 {
 			continue
 		}
-		save(t, fmt.Sprintf("pair-%d.png", size.X), sheet.SubImage(image.Rect(0, 0, 2*size.X, size.Y)))
+		save(t, "screen.png", sheet.SubImage(image.Rect(0, 0, 2*size.X, size.Y)))
 	}
 }
 

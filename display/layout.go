@@ -178,7 +178,6 @@ func (l *layout) clock(s Scene, t time.Time) {
 	if s.Asleep {
 		bright, soft = night.mix(amber, 0.62), night.mix(amber, 0.5)
 	}
-	// The block is measured in digit heights.
 	tall := min(l.stage.Dx()*22/100, l.stage.Dy()*38/100)
 	if s.Hour12 {
 		tall = min(tall, l.stage.Dx()*20/100)
@@ -192,7 +191,7 @@ func (l *layout) clock(s Scene, t time.Time) {
 		width += l.typeface.width(half, halfSize)
 	}
 	widest := max(width, l.typeface.width(date, dateSize))
-	shift := l.wander(min((l.stage.Dx()-widest)/2-l.em, tall/2), min((l.stage.Dy()-height)/2-l.em, tall/2))
+	shift := l.wander(min((l.stage.Dx()-widest)/2-l.em, tall/3), min((l.stage.Dy()-height)/2-l.em, tall/5))
 	middle, y := l.stage.Dx()/2+shift.X, l.stage.Min.Y+(l.stage.Dy()-height)/2+shift.Y
 
 	x, inked := middle-width/2, int(float64(tall)*digitWidth)
