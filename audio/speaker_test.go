@@ -42,7 +42,7 @@ func wantHeardAt(t *testing.T, rig *pulsetest.Rig, s *System, sound Sound, perce
 	heard, err := s.Play(t.Context(), sound)
 	must(t, err)
 	room := recording.Stop()
-	got, want := pulsetest.Peak(room), pulsetest.Peak(sound.Samples)*math.Pow(percent/100, 3)
+	got, want := pulsetest.Peak(room), pulsetest.Peak(sound.Samples)*percent*percent*percent/1e6
 	if heard != (percent > 0) || math.Abs(got-want) > want/20 {
 		t.Fatalf("heard %v with peak %.4f; want %.4f, for %v%%", heard, got, want, percent)
 	}
@@ -88,7 +88,9 @@ func TestOnlyUrgentSoundsPassMute(t *testing.T) {
 			t.Errorf("peak %.4f while muted", peak)
 		}
 		cancel()
-		<-ordinary
+		if err := <-ordinary; !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled sound: %v", err)
+		}
 		wantHeardAt(t, rig, s, alarm, 60)
 		wantVolume(t, s, muted)
 		wantHeardAt(t, rig, s, beep(), 0)
@@ -105,7 +107,9 @@ func TestSinkIsRestoredAfterAnUrgentSound(t *testing.T) {
 		t.Errorf("during the sound: %s", level)
 	}
 	must(t, s.Close())
-	<-done
+	if err := <-done; !errors.Is(err, errClosed) {
+		t.Errorf("a sound at Close: %v", err)
+	}
 	if level := rig.Pactl(t, "get-sink-volume", "spk"); !strings.Contains(level, " 25%") {
 		t.Errorf("after Close: %s", level)
 	}
@@ -167,6 +171,7 @@ func TestOnlyDrowsySinksGetALeadIn(t *testing.T) {
 		s.speaker.mu.Lock()
 		defer s.speaker.mu.Unlock()
 		s.speaker.end(sound)
+		s.speaker.stopOutput()
 		return int(out.stream.frames.Load()) - v.at
 	}
 	for _, sink := range []string{"hdmi", "bluez"} {
