@@ -87,12 +87,15 @@ func (a *avatar) body(b *brush, middle point, aura rgb) {
 		// Fuller low down, like something soft at rest.
 		widen := float32(1.07 - 0.16*smooth(-0.6, 1, v))
 		square, skin := float32(v*v*perSquare), crown.mix(belly, smooth(-0.55, 1.15, v)).lanes()*5
-		row := b.row(r, y)
-		for i, c := range columns {
-			if n := uint(int(c.square*widen + square)); n < shades {
-				s := a.shades[n]
-				binary.LittleEndian.PutUint32(row[i*4:i*4+4:i*4+4], pixel((c.skin+skin)>>3&0xff00ff00ff*s.weight+s.add))
-			}
+		a.shadeRow(b.row(r, y), columns, widen, square, skin)
+	}
+}
+
+func (a *avatar) shadeRow(row []byte, columns []column, widen, square float32, skin uint64) {
+	for i, c := range columns {
+		if n := uint(int(c.square*widen + square)); n < shades {
+			s := a.shades[n]
+			binary.LittleEndian.PutUint32(row[i*4:i*4+4:i*4+4], pixel((c.skin+skin)>>3&laneMask*s.weight+s.add))
 		}
 	}
 }

@@ -4,29 +4,33 @@ import (
 	"encoding/binary"
 	"image"
 	"math"
+	"math/bits"
 )
 
 // rgb is an opaque colour, written 0xRRGGBB.
 type rgb uint32
 
-// lanes spreads red, green and blue 16 bits apart, so that one multiplication
-// scales all three.
-func (c rgb) lanes() uint64 { return uint64(c>>16&0xff) | uint64(c>>8&0xff)<<16 | uint64(c&0xff)<<32 }
+// laneMask picks red, blue and green, spread far enough apart in a word for one
+// multiplication to scale all three.
+const laneMask = 0xff00_00ff_00ff
+
+func (c rgb) lanes() uint64 { return uint64(c>>16&0xff) | uint64(c&0xff)<<16 | uint64(c&0xff00)<<32 }
 
 // pixel turns lanes scaled by 256 into image.RGBA's bytes.
-func pixel(v uint64) uint32 { return uint32(v>>8&0xff | v>>16&0xff00 | v>>24&0xff0000 | 0xff000000) }
+func pixel(v uint64) uint32 {
+	v = v >> 8 & laneMask
+	return uint32(v|v>>32) | 0xff000000
+}
 
 func (c rgb) mix(to rgb, t float64) rgb {
 	a := uint64(clamp(t)*256 + 0.5)
-	v := c.lanes()*(256-a) + to.lanes()*a
-	return rgb(v<<8&0xff0000 | v>>16&0xff00 | v>>40&0xff)
+	return rgb(bits.ReverseBytes32(pixel(c.lanes()*(256-a)+to.lanes()*a)) >> 8)
 }
 
 // blend lays colour over the pixel at the start of p, with alpha out of 256.
 func blend(p []byte, colour, alpha uint64) {
 	v := uint64(binary.LittleEndian.Uint32(p))
-	under := v&0xff | v&0xff00<<8 | v&0xff0000<<16
-	binary.LittleEndian.PutUint32(p, pixel(under*(256-alpha)+colour*alpha))
+	binary.LittleEndian.PutUint32(p, pixel((v|v<<32)&laneMask*(256-alpha)+colour*alpha))
 }
 
 type point struct{ x, y float64 }

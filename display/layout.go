@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	night rgb = 0x080c19 // exact in 16 bits, so it needs no dither
+	night rgb = 0x080c19
 	paper rgb = 0xf6efe9
 	haze  rgb = 0xa3a8d1
 	amber rgb = 0xffc56e

@@ -19,7 +19,10 @@ func (s *Screen) run() {
 		case <-s.wake:
 		case <-timer.C:
 		}
-		timer.Reset(time.Until(s.step(time.Now())))
+		// Rest twice as long as the work took: a slow machine gets fewer frames.
+		began := time.Now()
+		next := s.step(began)
+		timer.Reset(max(time.Until(next), min(2*time.Since(began), asleepFrame)))
 	}
 }
 

@@ -48,9 +48,9 @@ type surface struct {
 	memory []byte
 	rotate int
 	opaque uint32
-	// levels maps an 8-bit value to the channel's own scale: in place at 32
-	// bits, and in sixteenths, for dithering, at 16.
-	levels [3][256]uint32
+	// levels maps each 8-bit value to its channel's scale and place. At 16 bits
+	// it keeps four bits of fraction to dither, and each channel has its own lane.
+	levels [3][256]uint64
 }
 
 func newSurface(name string, memory []byte, f format, rotate int) (*surface, error) {
@@ -70,9 +70,9 @@ func (s *surface) setGain(gain float64) {
 		for v := range 256 {
 			level := float64(v) / 255 * gain * top
 			if s.bits == 16 {
-				s.levels[i][v] = uint32(level*16 + 0.5)
+				s.levels[i][v] = uint64(level*16+0.5) << (i*lane + c.offset)
 			} else {
-				s.levels[i][v] = uint32(level+0.5) << c.offset
+				s.levels[i][v] = uint64(level+0.5) << c.offset
 			}
 		}
 	}
@@ -152,7 +152,7 @@ func (s *surface) pack32(row, pix []byte, from, step int) {
 	levels, opaque := &s.levels, s.opaque
 	for i := 0; i+4 <= len(row); i, from = i+4, from+step {
 		p := binary.LittleEndian.Uint32(pix[from : from+4 : from+4])
-		binary.NativeEndian.PutUint32(row[i:i+4:i+4], levels[0][uint8(p)]|levels[1][uint8(p>>8)]|levels[2][uint8(p>>16)]|opaque)
+		binary.NativeEndian.PutUint32(row[i:i+4:i+4], uint32(levels[0][uint8(p)]|levels[1][uint8(p>>8)]|levels[2][uint8(p>>16)])|opaque)
 	}
 }
 
@@ -160,13 +160,23 @@ func (s *surface) pack32(row, pix []byte, from, step int) {
 // redraw leaves no seam and a still picture does not shimmer.
 const bayer = "\x00\x08\x02\x0a" + "\x0c\x04\x0e\x06" + "\x03\x0b\x01\x09" + "\x0f\x07\x0d\x05"
 
+// lane is the room for a 16-bit pixel's channel, in place, and its fraction.
+const lane = 21
+
 func (s *surface) pack16(row, pix []byte, from, step, x, y int) {
-	levels, opaque := &s.levels, s.opaque
-	red, green, blue := s.red.offset&15, s.green.offset&15, s.blue.offset&15
-	for i := 0; i+2 <= len(row); i, from, x = i+2, from+step, x+1 {
+	var ones, whole uint64
+	for i, c := range [...]channel{s.red, s.green, s.blue} {
+		ones |= 1 << (i*lane + c.offset)
+		whole |= (1<<c.length - 1) << (i*lane + c.offset + 4)
+	}
+	var dither [4]uint64
+	for i := range dither {
+		dither[i] = ones * uint64(bayer[y&3*4+(x+i)&3])
+	}
+	levels, opaque := &s.levels, uint16(s.opaque)
+	for i := 0; i+2 <= len(row); i, from = i+2, from+step {
 		p := binary.LittleEndian.Uint32(pix[from : from+4 : from+4])
-		t := uint32(bayer[y&3<<2|x&3])
-		r, g, b := (levels[0][uint8(p)]+t)>>4, (levels[1][uint8(p>>8)]+t)>>4, (levels[2][uint8(p>>16)]+t)>>4
-		binary.NativeEndian.PutUint16(row[i:i+2:i+2], uint16(r<<red|g<<green|b<<blue|opaque))
+		v := (levels[0][uint8(p)] + levels[1][uint8(p>>8)] + levels[2][uint8(p>>16)] + dither[i>>1&3]) & whole >> 4
+		binary.NativeEndian.PutUint16(row[i:i+2:i+2], uint16(v|v>>lane|v>>(2*lane))|opaque)
 	}
 }
