@@ -111,7 +111,7 @@ func TestAnyScenesFitAndLeaveNoStalePixels(t *testing.T) {
 				Asleep: flag(), MicMuted: flag(), SpeakerMuted: flag(), CameraInUse: flag(), TimeKnown: flag(), Hour12: flag(),
 				Room: text.Draw(t, "room"), Notice: text.Draw(t, "notice"), Zone: time.UTC,
 			}
-			if flag() && flag() {
+			if rapid.IntRange(0, 3).Draw(t, "urgency") == 3 {
 				s.Alert = text.Draw(t, "alert")
 			}
 			p.reaction = cue{tone(rapid.IntRange(0, 3).Draw(t, "tone")), now}
