@@ -1,0 +1,31 @@
+// Command comstar is the hub, and the commands that operate it.
+package main
+
+import (
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"comstar/internal/cli"
+)
+
+type commands struct {
+	Serve     serveCommand     `cmd:"" help:"Run the hub."`
+	Invite    inviteCommand    `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
+	Terminals terminalsCommand `cmd:"" help:"List the terminals."`
+	Unpair    unpairCommand    `cmd:"" help:"Drop a room's terminal, at once and for good."`
+	Token     tokenCommands    `cmd:"" help:"Manage the bearer tokens of MCP clients."`
+	Tools     toolsCommand     `cmd:"" help:"List the tools."`
+	Call      callCommand      `cmd:"" help:"Call a tool and print its result."`
+	Stdio     stdioCommand     `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+type dataFlag struct {
+	Data string `help:"The hub's data folder." env:"COMSTAR_DATA" default:"${data}" type:"path" placeholder:"DIR"`
+}
+
+func main() {
+	os.Exit(cli.Main("comstar", "Gives an AI agent a body in a room: the hub.", &commands{}))
+}

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"comstar/internal/cli"
+	"comstar/internal/hub"
+)
+
+type serveCommand struct {
+	dataFlag
+	Listen       string   `help:"Where MCP clients connect." default:"127.0.0.1:8770"`
+	TunnelListen string   `help:"Where terminals connect." default:":8771"`
+	TLSCert      string   `name:"tls-cert" help:"A PEM certificate for the MCP listener." and:"tls" placeholder:"FILE"`
+	TLSKey       string   `name:"tls-key" help:"Its PEM key." and:"tls" placeholder:"FILE"`
+	AllowHost    []string `help:"A further name to accept in Host and Origin, such as a reverse proxy's." placeholder:"NAME"`
+}
+
+func (c *serveCommand) Run(env *cli.Env) error {
+	return hub.Run(env.Ctx, hub.Options{
+		Data: c.Data, Listen: c.Listen, TunnelListen: c.TunnelListen,
+		TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowHosts: c.AllowHost, Log: env.Log,
+	})
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"comstar/internal/access"
+	"comstar/internal/cli"
+	"comstar/internal/operator"
+)
+
+type tokenCommands struct {
+	Create tokenCreateCommand `cmd:"" help:"Print a new bearer token."`
+	List   tokenListCommand   `cmd:"" help:"List the tokens, without their secrets."`
+	Revoke tokenRevokeCommand `cmd:"" help:"Revoke a token, and end its open streams."`
+}
+
+type grantFlags struct {
+	Guest bool     `help:"Reach only what is marked guest_allowed, and never a terminal."`
+	Agent *string  `help:"Reach only this agent's providers." placeholder:"ID"`
+	Rooms []string `help:"Reach only these rooms." placeholder:"A,B"`
+}
+
+// grant refuses an empty limit, as from an unset shell variable, which would grant everything.
+func (f grantFlags) grant(user string) (access.Grant, error) {
+	grant := access.Grant{User: user, Guest: f.Guest, Rooms: f.Rooms}
+	if f.Agent != nil {
+		grant.Agent = strings.TrimSpace(*f.Agent)
+	}
+	if (f.Agent != nil && grant.Agent == "") || (f.Rooms != nil && len(f.Rooms) == 0) {
+		return grant, cli.UsageError("--agent and --rooms may not be empty; leave one out to set no limit")
+	}
+	return grant, nil
+}
+
+type tokenCreateCommand struct {
+	dataFlag
+	User string `arg:"" help:"Whom the token is for."`
+	grantFlags
+}
+
+func (c *tokenCreateCommand) Run(env *cli.Env) error {
+	grant, err := c.grant(c.User)
+	if err != nil {
+		return err
+	}
+	token, err := operator.CreateToken.Send(env.Ctx, c.Data, grant)
+	if err != nil {
+		return err
+	}
+	env.Hintf("Token %s is shown only now. Send it to %s as `Authorization: Bearer TOKEN`.", token.Token.ID, token.URL)
+	_, err = fmt.Fprintln(env.Out, token.Secret)
+	return err
+}
+
+type tokenListCommand struct {
+	dataFlag
+	cli.Listing
+}
+
+func (c *tokenListCommand) Run(env *cli.Env) error {
+	tokens, err := operator.Tokens.Send(env.Ctx, c.Data, operator.None{})
+	if err != nil {
+		return err
+	}
+	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tCREATED", func(t access.Token) []string {
+		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, cmp.Or(strings.Join(t.Rooms, ","), "all"), when(t.Created)}
+	})
+}
+
+type tokenRevokeCommand struct {
+	dataFlag
+	ID string `arg:"" help:"The token's id, from 'comstar token list'."`
+}
+
+func (c *tokenRevokeCommand) Run(env *cli.Env) error {
+	_, err := operator.RevokeToken.Send(env.Ctx, c.Data, c.ID)
+	return err
+}

@@ -1,0 +1,140 @@
+// Package access keeps the hub's bearer tokens and guards its HTTP listener.
+package access
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"comstar/internal/caller"
+	"comstar/internal/database"
+)
+
+// A Grant is what a token allows.
+type Grant struct {
+	User  string   `json:"user"`
+	Guest bool     `json:"guest"`
+	Agent string   `json:"agent,omitempty"`
+	Rooms []string `json:"rooms,omitempty"`
+}
+
+// A Token is the stored part of a bearer token: all but its secret.
+type Token struct {
+	ID string `json:"id"`
+	Grant
+	Created time.Time `json:"created"`
+}
+
+// Caller is whom the token's calls are made for.
+func (t Token) Caller() caller.Caller {
+	return caller.Caller{Token: t.ID, User: t.User, Guest: t.Guest, Agent: t.Agent, Rooms: t.Rooms}
+}
+
+type liveToken struct {
+	Token
+	valid  context.Context // ends when it is revoked
+	revoke context.CancelFunc
+}
+
+// Tokens holds every token, by the SHA-256 of its secret.
+type Tokens struct {
+	db     *sql.DB
+	mu     sync.RWMutex
+	byHash map[[sha256.Size]byte]*liveToken
+}
+
+// LoadTokens reads the tokens table.
+func LoadTokens(db *sql.DB) (*Tokens, error) {
+	t := &Tokens{db: db, byHash: map[[sha256.Size]byte]*liveToken{}}
+	err := database.Each(db, func(rows *sql.Rows) error {
+		var hash, record []byte
+		var token Token
+		if err := rows.Scan(&hash, &record); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(record, &token); err != nil {
+			return err
+		}
+		t.admit([sha256.Size]byte(hash), token)
+		return nil
+	}, "SELECT hash, record FROM tokens")
+	if err != nil {
+		return nil, fmt.Errorf("read the tokens: %w", err)
+	}
+	return t, nil
+}
+
+func (t *Tokens) admit(hash [sha256.Size]byte, token Token) {
+	live := &liveToken{Token: token}
+	live.valid, live.revoke = context.WithCancel(context.Background())
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.byHash[hash] = live
+}
+
+// Create makes a token. Its secret cannot be had again.
+func (t *Tokens) Create(grant Grant) (token Token, secret string, err error) {
+	if grant.User, err = caller.UserID(grant.User); err != nil {
+		return Token{}, "", err
+	}
+	grant.Rooms = slices.Clone(grant.Rooms)
+	for i, room := range grant.Rooms {
+		if grant.Rooms[i], err = caller.CheckRoom(room); err != nil {
+			return Token{}, "", err
+		}
+	}
+	slices.Sort(grant.Rooms)
+	grant.Rooms = slices.Compact(grant.Rooms)
+	token = Token{ID: strings.ToLower(rand.Text()[:8]), Grant: grant, Created: time.Now().UTC().Truncate(time.Second)}
+	secret = "cst_" + strings.ToLower(rand.Text()+rand.Text()[:14])
+	hash := sha256.Sum256([]byte(secret))
+	record, _ := json.Marshal(token)
+	if _, err := t.db.Exec("INSERT INTO tokens (id, hash, record) VALUES (?, ?, ?)", token.ID, hash[:], record); err != nil {
+		return Token{}, "", fmt.Errorf("store the token: %w", err)
+	}
+	t.admit(hash, token)
+	return token, secret, nil
+}
+
+// List returns the tokens, oldest first.
+func (t *Tokens) List() []Token {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	tokens := make([]Token, 0, len(t.byHash))
+	for _, live := range t.byHash {
+		tokens = append(tokens, live.Token)
+	}
+	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	return tokens
+}
+
+// Revoke deletes a token and ends the requests that it has open.
+func (t *Tokens) Revoke(id string) error {
+	var hash []byte
+	err := t.db.QueryRow("DELETE FROM tokens WHERE id = ? RETURNING hash", strings.ToLower(id)).Scan(&hash)
+	if err == sql.ErrNoRows { //nolint:errorlint // Scan returns it bare
+		return fmt.Errorf("no token has that id; `comstar token list` shows the ids")
+	} else if err != nil {
+		return fmt.Errorf("delete the token: %w", err)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.byHash[[sha256.Size]byte(hash)].revoke()
+	delete(t.byHash, [sha256.Size]byte(hash))
+	return nil
+}
+
+func (t *Tokens) find(secret string) *liveToken {
+	hash := sha256.Sum256([]byte(secret))
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.byHash[hash]
+}

@@ -1,0 +1,169 @@
+// Package fleet is the hub's side of its terminals: inviting and pairing them,
+// knowing which are online, and calling them.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"comstar/internal/caller"
+	"comstar/internal/database"
+)
+
+// A Fleet holds one terminal a room. It is the tunnel's roster.
+type Fleet struct {
+	db  *sql.DB
+	log *slog.Logger
+
+	writing sync.Mutex // orders changes to the tables with the same changes in memory
+	mu      sync.RWMutex
+	rooms   map[string]*member // by room key
+	keys    map[string]*member // by public key
+	invites map[secretHash]*invite
+}
+
+type member struct {
+	Status
+	room   string // key
+	key    ed25519.PublicKey
+	paired context.Context // ends when it is unpaired or replaced
+	drop   context.CancelFunc
+	live   *Terminal
+}
+
+// Status is what is known of one terminal.
+type Status struct {
+	Room     string    `json:"room"`
+	Online   bool      `json:"online"`
+	Paired   time.Time `json:"paired"`
+	Since    time.Time `json:"since,omitzero"` // when it last came or went
+	Address  string    `json:"address,omitempty"`
+	Version  string    `json:"version,omitempty"`
+	Twin     string    `json:"twin,omitempty"` // the address of a copy that was turned away
+	twinSeen time.Time
+}
+
+// Load reads the terminals and invites tables.
+func Load(db *sql.DB, log *slog.Logger) (*Fleet, error) {
+	f := &Fleet{db: db, log: log, rooms: map[string]*member{}, keys: map[string]*member{}, invites: map[secretHash]*invite{}}
+	err := database.Each(db, func(rows *sql.Rows) error {
+		var name string
+		var key []byte
+		var paired int64
+		err := rows.Scan(&name, &key, &paired)
+		f.enrol(name, key, time.Unix(paired, 0))
+		return err
+	}, "SELECT name, key, paired FROM terminals")
+	if err != nil {
+		return nil, fmt.Errorf("read the terminals: %w", err)
+	}
+	return f, f.loadInvites()
+}
+
+// enrol puts a terminal in a room, in place of any other with that room or key.
+func (f *Fleet) enrol(name string, key ed25519.PublicKey, paired time.Time) {
+	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, room: caller.RoomKey(name), key: key}
+	m.paired, m.drop = context.WithCancel(context.Background())
+	f.forget(f.rooms[m.room])
+	f.forget(f.keys[string(key)])
+	f.rooms[m.room], f.keys[string(key)] = m, m
+}
+
+func (f *Fleet) forget(m *member) {
+	if m != nil {
+		m.drop()
+		delete(f.rooms, m.room)
+		delete(f.keys, string(m.key))
+	}
+}
+
+// Unpair drops a room's terminal and its tickets, at once and for good.
+func (f *Fleet) Unpair(name string) error {
+	room := caller.RoomKey(name)
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	var deleted int64
+	err := database.Transact(f.db, func(tx *sql.Tx) error {
+		for _, query := range []string{"DELETE FROM terminals WHERE room = ?", "DELETE FROM invites WHERE room = ?"} {
+			result, err := tx.Exec(query, room)
+			if err != nil {
+				return err
+			}
+			count, _ := result.RowsAffected()
+			deleted += count
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("unpair %q: %w", name, err)
+	}
+	if deleted == 0 {
+		return fmt.Errorf("no terminal is paired with the room %q; `comstar terminals` lists them", name)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.forget(f.rooms[room])
+	maps.DeleteFunc(f.invites, func(_ secretHash, i *invite) bool { return caller.RoomKey(i.name) == room })
+	f.log.Info("unpaired a terminal", "room", room)
+	return nil
+}
+
+// List reports on every terminal, by room.
+func (f *Fleet) List() []Status {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	list := make([]Status, 0, len(f.rooms))
+	for _, m := range f.rooms {
+		status := m.Status
+		if time.Since(status.twinSeen) > time.Minute {
+			status.Twin = ""
+		}
+		list = append(list, status)
+	}
+	slices.SortFunc(list, func(a, b Status) int { return cmp.Compare(a.Room, b.Room) })
+	return list
+}
+
+// Has reports whether the room with this key has a terminal.
+func (f *Fleet) Has(room string) bool {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.rooms[room] != nil
+}
+
+// Keys lists the rooms that have a terminal.
+func (f *Fleet) Keys() []string {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return slices.Collect(maps.Keys(f.rooms))
+}
+
+// Room is part of tunnel.Roster.
+func (f *Fleet) Room(key ed25519.PublicKey) (string, bool) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if m := f.keys[string(key)]; m != nil {
+		return m.Room, true
+	}
+	return "", false
+}
+
+// Twin is part of tunnel.Roster.
+func (f *Fleet) Twin(key ed25519.PublicKey, address string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m := f.keys[string(key)]; m != nil {
+		if time.Since(m.twinSeen) > time.Minute {
+			f.log.Warn("a twin of a live terminal was turned away; if its card is a copy, flash it afresh", "room", m.room, "twin", address)
+		}
+		m.Twin, m.twinSeen = address, time.Now()
+	}
+}

@@ -1,0 +1,118 @@
+package hub
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"comstar/internal/operator"
+	"comstar/internal/origin"
+)
+
+const (
+	headerTimeout = 5 * time.Second
+	drainTimeout  = 10 * time.Second
+)
+
+type listeners struct {
+	mcp, tunnel, operator net.Listener
+	url                   string
+	origin                origin.Policy
+}
+
+func listen(o Options) (_ *listeners, err error) {
+	l := &listeners{}
+	defer func() {
+		if err != nil {
+			l.close()
+		}
+	}()
+	if l.tunnel, err = net.Listen("tcp", o.TunnelListen); err != nil {
+		return nil, fmt.Errorf("listen for terminals: %w; choose another --tunnel-listen", err)
+	}
+	if l.mcp, err = net.Listen("tcp", o.Listen); err != nil {
+		return nil, fmt.Errorf("listen for MCP clients: %w; choose another --listen", err)
+	}
+	l.url = "http://" + l.mcp.Addr().String()
+	l.origin = origin.Policy{Exposed: !l.mcp.Addr().(*net.TCPAddr).IP.IsLoopback(), Hosts: o.AllowHosts}
+	if o.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(o.TLSCert, o.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("load %s and %s: %w; --tls-cert and --tls-key take PEM files", o.TLSCert, o.TLSKey, err)
+		}
+		l.url = "https://" + l.mcp.Addr().String()
+		l.mcp = tls.NewListener(l.mcp, &tls.Config{Certificates: []tls.Certificate{certificate}})
+	} else if l.origin.Exposed {
+		o.Log.Warn("serving plain HTTP beyond loopback, so tokens cross the network unencrypted; use --tls-cert and --tls-key", "listen", o.Listen)
+	}
+	if l.operator, err = operator.Listen(o.Data); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *listeners) close() {
+	for _, listener := range []net.Listener{l.mcp, l.tunnel, l.operator} {
+		if listener != nil {
+			_ = listener.Close()
+		}
+	}
+}
+
+// addressesOf lists where a listener can be reached, loopback first.
+func addressesOf(listener net.Listener) []string {
+	bound := listener.Addr().(*net.TCPAddr)
+	if !bound.IP.IsUnspecified() {
+		return []string{bound.String()}
+	}
+	port := strconv.Itoa(bound.Port)
+	v4, v6 := []string{"127.0.0.1:" + port}, []string{}
+	interfaces, _ := net.InterfaceAddrs()
+	for _, address := range interfaces {
+		if network, ok := address.(*net.IPNet); !ok || !network.IP.IsGlobalUnicast() {
+			continue
+		} else if network.IP.To4() != nil {
+			v4 = append(v4, net.JoinHostPort(network.IP.String(), port))
+		} else {
+			v6 = append(v6, net.JoinHostPort(network.IP.String(), port))
+		}
+	}
+	return append(v4[:min(len(v4), 8)], v6[:min(len(v6), 2)]...)
+}
+
+// serveHTTP serves until ctx ends. Requests then have drainTimeout to finish,
+// after which they are cancelled, which gives their callers an error code.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	requests, cancelRequests := context.WithCancel(context.Background())
+	defer cancelRequests()
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    32 << 10,
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+	defer time.AfterFunc(drainTimeout, cancelRequests).Stop()
+	grace, cancel := context.WithTimeout(context.Background(), drainTimeout+time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close()
+	}
+	<-failed
+	return nil
+}

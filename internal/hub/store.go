@@ -1,0 +1,63 @@
+package hub
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"comstar/internal/database"
+)
+
+// migrations build hub.db. Released ones never change: add to the end.
+var migrations = []string{`
+	CREATE TABLE identity (id INTEGER PRIMARY KEY CHECK (id = 1), seed BLOB NOT NULL CHECK (length(seed) = 32));
+	CREATE TABLE tokens (id TEXT PRIMARY KEY, hash BLOB NOT NULL UNIQUE CHECK (length(hash) = 32), record BLOB NOT NULL);
+	CREATE TABLE terminals (room TEXT PRIMARY KEY, name TEXT NOT NULL, key BLOB NOT NULL UNIQUE, paired INTEGER NOT NULL);
+	CREATE TABLE invites (hash BLOB PRIMARY KEY CHECK (length(hash) = 32), room TEXT NOT NULL, name TEXT NOT NULL, expires INTEGER NOT NULL, used_by BLOB)`,
+}
+
+// A store is a data folder that this hub alone has open.
+type store struct {
+	lock *flock.Flock
+	db   *sql.DB
+	key  ed25519.PrivateKey
+}
+
+func openStore(dir string) (*store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the data folder: %w; choose another with --data", err)
+	}
+	s := &store{lock: flock.New(filepath.Join(dir, "hub.lock"))}
+	locked, err := s.lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock the data folder: %w; choose another with --data", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another hub is already running on %s; stop it, or give this one its own --data", dir)
+	}
+	if s.db, err = database.Open(filepath.Join(dir, "hub.db"), migrations); err != nil {
+		_ = s.lock.Close()
+		return nil, err
+	}
+	seed := make([]byte, ed25519.SeedSize)
+	_, _ = rand.Read(seed)
+	if _, err = s.db.Exec("INSERT OR IGNORE INTO identity VALUES (1, ?)", seed); err == nil {
+		err = s.db.QueryRow("SELECT seed FROM identity").Scan(&seed)
+	}
+	if err != nil {
+		s.close()
+		return nil, fmt.Errorf("read the hub's key: %w", err)
+	}
+	s.key = ed25519.NewKeyFromSeed(seed)
+	return s, nil
+}
+
+func (s *store) close() {
+	_ = s.db.Close()
+	_ = s.lock.Close()
+}

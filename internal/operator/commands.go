@@ -1,0 +1,48 @@
+package operator
+
+import (
+	"time"
+
+	"comstar/internal/access"
+	"comstar/internal/fleet"
+	"comstar/internal/tool"
+)
+
+// The commands.
+const (
+	Invite      Command[Invitation, Ticket]     = "invite"
+	Terminals   Command[None, []fleet.Status]   = "terminals"
+	Unpair      Command[string, None]           = "unpair"
+	CreateToken Command[access.Grant, NewToken] = "token/create"
+	Tokens      Command[None, []access.Token]   = "token/list"
+	RevokeToken Command[string, None]           = "token/revoke"
+	Tools       Command[None, []tool.Listing]   = "tools"
+	Call        Command[ToolCall, tool.Parts]   = "call"
+)
+
+// An Invitation asks for a ticket.
+type Invitation struct {
+	Room      string
+	Addresses []string
+	TTL       time.Duration
+}
+
+// A Ticket answers an Invitation.
+type Ticket struct {
+	Text      string
+	Addresses []string
+	Replaces  bool // the room already has a terminal
+}
+
+// A NewToken holds the only copy of a token's secret.
+type NewToken struct {
+	Token  access.Token
+	Secret string
+	URL    string
+}
+
+// A ToolCall has its arguments as they were typed.
+type ToolCall struct {
+	Tool      string
+	Arguments map[string]string
+}

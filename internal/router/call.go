@@ -1,0 +1,113 @@
+package router
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"comstar/internal/rpc"
+	"comstar/internal/tool"
+)
+
+// How long a whole call may take.
+const (
+	callBudget = 30 * time.Second
+	slowBudget = 10 * time.Minute
+)
+
+// Call runs the tool that has this name on /mcp. A tool's failure is in the
+// result; the error is an *rpc.Error, as for a tool that does not exist.
+func (r *Router) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	r.mu.RLock()
+	target, ok := r.routes[call.Tool]
+	r.mu.RUnlock()
+	if !ok {
+		return nil, noTool(call.Tool)
+	}
+	return r.run(ctx, target, call)
+}
+
+func noTool(name string) error {
+	return rpc.Errorf(mcp.INVALID_PARAMS, "there is no tool %.80q; `comstar tools` lists them", name)
+}
+
+// run is the path of every call.
+func (r *Router) run(ctx context.Context, target route, call tool.Call) (tool.Result, error) {
+	began := time.Now()
+	call.Tool = target.listing.Name
+	result, err := r.admit(ctx, target, &call)
+	outcome := "ok"
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok {
+		outcome, err = "error", refusal
+	} else if err != nil {
+		fault := explain(err, target.listing.Traits)
+		outcome, result, err = string(fault.Code), fault.Result(), nil
+	} else if fault := result.Fault(); fault != nil {
+		outcome = cmp.Or(string(fault.Code), "error")
+	}
+	r.log.LogAttrs(ctx, slog.LevelInfo, "call",
+		slog.String("user", call.Caller.User), slog.String("token", call.Caller.Token),
+		slog.String("provider", target.provider.ID), slog.String("tool", call.Tool),
+		slog.String("room", cmp.Or(call.Room, target.provider.Room)),
+		slog.String("outcome", outcome), slog.Duration("took", time.Since(began)))
+	return result, err
+}
+
+func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool.Result, error) {
+	who, p, traits := call.Caller, target.provider, target.listing.Traits
+	if !r.permits(who, p) {
+		return nil, tool.Faultf(tool.PermissionDenied, "this token may not use %s", call.Tool)
+	}
+	if p.Rooms != nil && call.Room == "" {
+		if fault := takeRoom(p, call); fault != nil {
+			return nil, fault
+		}
+	}
+	if !traits.Urgent {
+		if !r.calls.take(who.Token) {
+			return nil, tool.Faultf(tool.Unavailable, "this token already has %d calls running", maxCalls).WithHint("wait for some to end")
+		}
+		defer r.calls.release(who.Token)
+	}
+	budget := callBudget
+	if traits.Slow {
+		budget = slowBudget
+	}
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	return p.Call(ctx, *call)
+}
+
+// takeRoom moves the room from the call's arguments to its Room.
+func takeRoom(p *Provider, call *tool.Call) (fault *tool.Fault) {
+	var named string
+	if bytes.Contains(call.Arguments, []byte(`"room"`)) {
+		arguments := rpc.Members(call.Arguments)
+		if raw, ok := arguments["room"]; ok {
+			if json.Unmarshal(raw, &named) != nil {
+				return tool.Faultf(tool.InvalidParams, "room takes the name of a room, as text")
+			}
+			delete(arguments, "room")
+			call.Arguments, _ = json.Marshal(arguments)
+		}
+	}
+	call.Room, fault = p.pickRoom(call.Caller, named)
+	return fault
+}
+
+// explain gives a provider's error its code.
+func explain(err error, traits tool.Traits) *tool.Fault {
+	if unsent, ok := errors.AsType[*rpc.NotSent](err); ok {
+		return tool.AsFault(unsent, tool.Unavailable)
+	}
+	if errors.Is(err, rpc.ErrTooLarge) {
+		return tool.Faultf(tool.DeviceError, "the tool ran, but %s", rpc.ErrTooLarge).WithHint("ask for less at a time")
+	}
+	return tool.Lost(err, traits)
+}

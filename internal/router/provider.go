@@ -1,0 +1,75 @@
+package router
+
+import (
+	"slices"
+	"strings"
+
+	"comstar/internal/caller"
+	"comstar/internal/tool"
+)
+
+// A Provider is anything callable. It does not change once the router has it.
+type Provider struct {
+	ID string
+	// Room is the key of the room whose terminal runs it; empty on the hub.
+	Room string
+	// Rooms is set when each call acts in one of several rooms. The router
+	// gives such tools a room argument, and resolves it.
+	Rooms Rooms
+
+	Tools []tool.Listing
+	Call  tool.Func
+
+	GuestAllowed bool
+	// OwnNames keeps the provider's id out of its tools' names on /mcp.
+	OwnNames bool
+}
+
+// Rooms is a set of room keys.
+type Rooms interface {
+	Has(key string) bool
+	Keys() []string
+}
+
+// address is the provider's URL below /mcp/.
+func (p *Provider) address() string {
+	if p.Room == "" {
+		return p.ID
+	}
+	return p.ID + "/" + p.Room
+}
+
+func (p *Provider) find(name string) (tool.Listing, bool) {
+	if i := slices.IndexFunc(p.Tools, func(l tool.Listing) bool { return l.Name == name }); i >= 0 {
+		return p.Tools[i], true
+	}
+	return tool.Listing{}, false
+}
+
+var roomArgument = tool.Field{
+	Name: "room", Type: tool.String,
+	Description: "The room to act in. It may be left out when there is only one.",
+}
+
+// pickRoom returns the room that a call means.
+func (p *Provider) pickRoom(who caller.Caller, named string) (string, *tool.Fault) {
+	key := caller.RoomKey(named)
+	if key != "" && !who.Reaches(key) {
+		return "", tool.Faultf(tool.PermissionDenied, "this token does not reach the room %.64q", named)
+	}
+	if key != "" && p.Rooms.Has(key) {
+		return key, nil
+	}
+	rooms := slices.DeleteFunc(p.Rooms.Keys(), func(room string) bool { return !who.Reaches(room) })
+	slices.Sort(rooms)
+	switch {
+	case len(rooms) == 0:
+		return "", tool.Faultf(tool.Unavailable, "this token reaches no room with %s", p.ID).
+			WithHint("`comstar terminals` lists the rooms, and `comstar invite ROOM` adds one")
+	case len(rooms) == 1 && key == "":
+		return rooms[0], nil
+	case len(rooms) > 50:
+		rooms = append(rooms[:50], "…")
+	}
+	return "", tool.Faultf(tool.InvalidParams, "room takes one of %s", strings.Join(rooms, ", "))
+}

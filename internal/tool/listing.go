@@ -1,0 +1,101 @@
+package tool
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+)
+
+// A Listing is one entry of tools/list. What comstar does not read is kept as it came.
+type Listing struct {
+	Name string
+	Traits
+	parts map[string]json.RawMessage
+}
+
+type annotations struct {
+	ReadOnly   bool `json:"readOnlyHint"`
+	Idempotent bool `json:"idempotentHint"`
+}
+
+type listingMeta struct {
+	Slow   bool `json:"comstar/slow,omitempty"`
+	Urgent bool `json:"comstar/urgent,omitempty"`
+}
+
+func (l Listing) MarshalJSON() ([]byte, error) {
+	parts := map[string]json.RawMessage{}
+	maps.Copy(parts, l.parts)
+	parts["name"] = marshal(l.Name)
+	return json.Marshal(parts)
+}
+
+// UnmarshalJSON refuses a tool for which clients would refuse the whole list.
+func (l *Listing) UnmarshalJSON(data []byte) error {
+	var known struct {
+		Name        string      `json:"name"`
+		Description string      `json:"description"`
+		Annotations annotations `json:"annotations"`
+		Meta        listingMeta `json:"_meta"`
+		Input       objectShape `json:"inputSchema"`
+		Output      objectShape `json:"outputSchema"`
+	}
+	if err := errors.Join(json.Unmarshal(data, &known), json.Unmarshal(data, &l.parts)); err != nil {
+		return fmt.Errorf("tool %q: %w", known.Name, err)
+	}
+	if known.Name == "" || known.Input.Type != "object" {
+		return fmt.Errorf("tool %q needs a name and an inputSchema of type object", known.Name)
+	}
+	if known.Output.Type != "object" {
+		delete(l.parts, "outputSchema")
+	}
+	l.Name = known.Name
+	l.Traits = Traits{known.Annotations.ReadOnly, known.Annotations.Idempotent, known.Meta.Slow, known.Meta.Urgent}
+	return nil
+}
+
+type objectShape struct {
+	Type       any                        `json:"type"`
+	Properties map[string]json.RawMessage `json:"properties"`
+	Required   []string                   `json:"required"`
+}
+
+// Description is the tool's own account of itself.
+func (l Listing) Description() (text string) {
+	_ = json.Unmarshal(l.parts["description"], &text)
+	return text
+}
+
+// Input is the tool's input schema, as far as Schema can hold it.
+func (l Listing) Input() (schema Schema) {
+	_ = json.Unmarshal(l.parts["inputSchema"], &schema)
+	return schema
+}
+
+// WithInput returns the listing with one more argument.
+func (l Listing) WithInput(f Field) Listing {
+	schema := l.Input()
+	maps.Copy(schema.Properties, Fields{f}.schema().Properties)
+	l.parts = maps.Clone(l.parts)
+	l.parts["inputSchema"] = marshal(schema)
+	return l
+}
+
+// Arguments turns typed text into arguments. A value is text where the schema
+// says so; elsewhere it is JSON if it reads as JSON.
+func (l Listing) Arguments(texts map[string]string) json.RawMessage {
+	properties := l.Input().Properties
+	object := map[string]json.RawMessage{}
+	for name, text := range texts {
+		object[name] = marshal(text)
+		if properties[name].Type == "boolean" {
+			text = strings.ToLower(text)
+		}
+		if properties[name].Type != "string" && json.Valid([]byte(text)) {
+			object[name] = json.RawMessage(text)
+		}
+	}
+	return marshal(object)
+}

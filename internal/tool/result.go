@@ -1,0 +1,117 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// A Code tells a caller what became of a failed call.
+type Code string
+
+// The codes.
+const (
+	InvalidParams    Code = "INVALID_PARAMS"    // nothing ran
+	Unavailable      Code = "UNAVAILABLE"       // nothing ran
+	Timeout          Code = "TIMEOUT"           // calling again is safe
+	DeviceError      Code = "DEVICE_ERROR"      // it failed, is missing, or refused
+	Unknown          Code = "UNKNOWN"           // calling again is not safe
+	PermissionDenied Code = "PERMISSION_DENIED" // not for this token
+)
+
+// A Fault is a failure whose outcome is known well enough to be given a code.
+type Fault struct {
+	OK        bool   `json:"ok"` // always false
+	Code      Code   `json:"code"`
+	Message   string `json:"message"`
+	Hint      string `json:"hint,omitempty"`
+	Key       string `json:"key,omitempty"`
+	Operation string `json:"operation,omitempty"`
+}
+
+// Faultf makes a fault.
+func Faultf(code Code, format string, args ...any) *Fault {
+	return &Fault{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithHint says what to do next.
+func (f *Fault) WithHint(format string, args ...any) *Fault {
+	f.Hint = fmt.Sprintf(format, args...)
+	return f
+}
+
+func (f *Fault) Error() string {
+	if f.Hint == "" {
+		return f.Message
+	}
+	return f.Message + "; " + f.Hint
+}
+
+// AsFault returns the fault in err, or else makes one with this code.
+func AsFault(err error, code Code) *Fault {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault
+	}
+	return Faultf(code, "%s", err)
+}
+
+// A Result is the JSON of an MCP tools/call result.
+type Result []byte
+
+// A Block is one piece of a result's content.
+type Block struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	Data     []byte `json:"data,omitempty"`
+	MIMEType string `json:"mimeType,omitempty"`
+}
+
+// Text makes a text block.
+func Text(text string) Block { return Block{Type: "text", Text: text} }
+
+// Parts is a result taken apart.
+type Parts struct {
+	Content    []Block         `json:"content"`
+	Structured json.RawMessage `json:"structuredContent,omitempty"`
+	IsError    bool            `json:"isError,omitempty"`
+}
+
+// Success carries an object, and then any further blocks.
+func Success(object any, more ...Block) Result {
+	data := marshal(object)
+	return Result(marshal(Parts{Content: append([]Block{Text(string(data))}, more...), Structured: data}))
+}
+
+// Result carries the fault.
+func (f *Fault) Result() Result {
+	return Result(marshal(Parts{Content: []Block{Text(string(marshal(f)))}, IsError: true}))
+}
+
+// Parts takes the result apart, as far as it can be read.
+func (r Result) Parts() (parts Parts) {
+	_ = json.Unmarshal(r, &parts)
+	return parts
+}
+
+// Fault is nil on success. A hosted server's own error has no code.
+func (r Result) Fault() *Fault {
+	if !bytes.Contains(r, []byte(`"isError"`)) {
+		return nil
+	}
+	return r.Parts().Fault()
+}
+
+// Fault is nil on success.
+func (parts Parts) Fault() *Fault {
+	if !parts.IsError {
+		return nil
+	}
+	var fault Fault
+	text := append(parts.Content, Block{})[0].Text
+	if json.Unmarshal([]byte(text), &fault) != nil || fault.Code == "" {
+		return &Fault{Message: cmp.Or(text, "the tool reported an error")}
+	}
+	return &fault
+}

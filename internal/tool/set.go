@@ -1,0 +1,125 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"comstar/internal/build"
+	"comstar/internal/caller"
+)
+
+// A Call is one use of a tool.
+type Call struct {
+	Caller    caller.Caller
+	Tool      string
+	Room      string // a room's key, for a tool that acts in one
+	Arguments json.RawMessage
+
+	// Params are a client's own, for a hosted server that reads more than the arguments.
+	Params json.RawMessage
+	// Notify sends the client a notification about this call. It may be nil.
+	Notify func(method string, params json.RawMessage)
+}
+
+// A Func runs a call. An error that is not a *Fault means that the call
+// was sent and its answer is lost.
+type Func func(context.Context, Call) (Result, error)
+
+// A Tool is a spec and what it does with arguments that the spec has accepted.
+type Tool struct {
+	Spec
+	Run func(context.Context, Call, Values) (Result, error)
+}
+
+// Typed makes a tool of a function on structs. An error that is not a *Fault is a DEVICE_ERROR.
+func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, error)) Tool {
+	return Tool{spec, func(ctx context.Context, call Call, values Values) (Result, error) {
+		var in In
+		if err := json.Unmarshal(marshal(values), &in); err != nil {
+			return nil, Faultf(InvalidParams, "%s", err)
+		}
+		out, err := run(ctx, call, in)
+		if err != nil && ctx.Err() == nil {
+			return nil, AsFault(err, DeviceError)
+		} else if err != nil {
+			return nil, err
+		}
+		return Success(out), nil
+	}}
+}
+
+// A Set is the tools of one provider that runs in this process.
+type Set []Tool
+
+// Listings describes the tools.
+func (s Set) Listings() []Listing {
+	listings := make([]Listing, len(s))
+	for i, t := range s {
+		listings[i] = t.Listing()
+	}
+	return listings
+}
+
+// Call checks the arguments and runs the tool.
+func (s Set) Call(ctx context.Context, call Call) (Result, error) {
+	i := slices.IndexFunc(s, func(t Tool) bool { return t.Name == call.Tool })
+	if i < 0 {
+		return nil, Faultf(InvalidParams, "there is no tool %q", call.Tool)
+	}
+	values, err := s[i].Input.Check(call.Arguments)
+	if err != nil {
+		return nil, Faultf(InvalidParams, "%s", err)
+	}
+	return s[i].Run(ctx, call, values)
+}
+
+// Handler serves the set to the hub, as a stateless MCP server.
+func (s Set) Handler(name string) http.Handler {
+	mcpServer := server.NewMCPServer(name, build.Version, server.WithToolCapabilities(false))
+	for _, t := range s {
+		var listed mcp.Tool
+		_ = json.Unmarshal(marshal(t.Listing()), &listed)
+		mcpServer.AddTool(listed, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			call := Call{Caller: caller.FromHeader(request.Header), Tool: t.Name, Arguments: request.Params.RawArguments}
+			result, err := s.Call(ctx, call)
+			if err != nil {
+				result = Lost(err, t.Traits).Result()
+			}
+			return result.forServer(), nil
+		})
+	}
+	return server.NewStreamableHTTPServer(mcpServer, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
+}
+
+func (r Result) forServer() *mcp.CallToolResult {
+	parts := r.Parts()
+	result := &mcp.CallToolResult{IsError: parts.IsError}
+	if parts.Structured != nil {
+		result.StructuredContent = parts.Structured
+	}
+	for _, block := range parts.Content {
+		result.Content = append(result.Content, mcp.NewTextContent(block.Text))
+	}
+	return result
+}
+
+// Lost returns the fault in err, or else says what a lost answer means for a tool with these traits.
+func Lost(err error, traits Traits) *Fault {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the deadline passed")
+	}
+	if traits.Repeatable() {
+		return Faultf(Timeout, "the call was sent, but no answer came: %s", err).WithHint("calling again is safe")
+	}
+	return Faultf(Unknown, "the call was sent, but no answer came: %s", err).
+		WithHint("it may or may not have happened; check before calling again")
+}

@@ -1,0 +1,128 @@
+package tunnel
+
+import (
+	"context"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/hashicorp/yamux"
+)
+
+const (
+	// burst is how much a stream may write after its last read before it counts as bulk.
+	burst = 8 << 10
+	// turnLimit is how long a stream whose reader has stalled holds up other bulk writers.
+	turnLimit = 2 * time.Millisecond
+)
+
+// A Link is one live connection between a terminal and its hub. At the
+// terminal it is a net.Listener; at the hub, Dial opens its streams.
+type Link struct {
+	wire     *wire
+	session  *yamux.Session
+	instance string
+	sender   sync.WaitGroup
+}
+
+func newLink(ws *websocket.Conn, raw *heardConn, start func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*Link, error) {
+	config := yamux.DefaultConfig()
+	config.EnableKeepAlive = false // the wire has its own, which a full link does not trip
+	config.StreamCloseTimeout = 10 * time.Second
+	config.LogOutput = io.Discard
+	l := &Link{wire: newWire(ws, raw)}
+	var err error
+	if l.session, err = start(l.wire, config); err != nil {
+		l.wire.fail(err)
+		return nil, err
+	}
+	l.sender.Go(l.wire.send)
+	return l, nil
+}
+
+// Dial opens a stream to the terminal.
+func (l *Link) Dial() (net.Conn, error) {
+	return l.paced(l.session.OpenStream())
+}
+
+// Accept waits for the hub to open a stream.
+func (l *Link) Accept() (net.Conn, error) {
+	return l.paced(l.session.AcceptStream())
+}
+
+// Addr is the address of the other end.
+func (l *Link) Addr() net.Addr { return l.wire.raw.RemoteAddr() }
+
+// Context ends when the link does, and its cause says why.
+func (l *Link) Context() context.Context { return l.wire.ctx }
+
+// Close ends the link and all its streams at once.
+func (l *Link) Close() error {
+	err := l.session.Close()
+	l.sender.Wait()
+	return err
+}
+
+// answers reports whether the other end shows life within limit.
+func (l *Link) answers(limit time.Duration) bool {
+	pong := make(chan error, 1)
+	go func() { // ends with the session at the latest
+		_, err := l.session.Ping()
+		pong <- err
+	}()
+	select {
+	case err := <-pong:
+		return err == nil
+	case <-time.After(limit):
+		return l.wire.raw.silence() < limit/2
+	}
+}
+
+func (l *Link) paced(s *yamux.Stream, err error) (net.Conn, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &stream{Stream: s, wire: l.wire}, nil
+}
+
+// A stream sends short requests and answers at once, and longer ones on credit.
+type stream struct {
+	*yamux.Stream
+	wire *wire
+	run  atomic.Int64 // bytes written since the last read
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	n, err := s.Stream.Read(p)
+	s.run.Store(0)
+	return n, err
+}
+
+func (s *stream) Write(p []byte) (written int, err error) {
+	if s.run.Add(int64(len(p))) <= burst {
+		return s.Stream.Write(p)
+	}
+	for written < len(p) {
+		size, done, err := s.wire.credit.wait(s.wire.ctx)
+		if err != nil {
+			return written, err
+		}
+		stalled := time.AfterFunc(turnLimit, done)
+		n, err := s.Stream.Write(p[written:min(written+size, len(p))])
+		stalled.Stop()
+		done()
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+// Close also ends a blocked Read, which yamux's half-close would leave waiting.
+func (s *stream) Close() error {
+	_ = s.SetDeadline(time.Unix(1, 0))
+	return s.Stream.Close()
+}
