@@ -1,0 +1,75 @@
+PREFIX ?= /usr/local
+PROGRAMS := comstar comstar-bridge
+
+HOSTARCH := $(patsubst x86_64,amd64,$(patsubst aarch64,arm64,$(patsubst armv%,arm,$(shell uname -m))))
+CROSS := $(filter-out $(HOSTARCH),$(GOARCH))
+BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
+
+# Debian packages, which scripts/need installs where they are lacking.
+BUILD_PACKAGES := gcc libc6-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins
+TEST_PACKAGES += $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
+ifneq ($(HOSTARCH),arm64)
+ARM64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+TEST_PACKAGES += $(ARM64_PACKAGES) qemu-user
+endif
+
+ifeq ($(CROSS),arm64)
+BUILD_PACKAGES := $(ARM64_PACKAGES)
+ifeq ($(origin CC),default)
+export CC := aarch64-linux-gnu-gcc
+endif
+endif
+
+# Left to itself, Go turns cgo off when it cross-compiles or finds no compiler, and the bridge has no sound.
+export CGO_ENABLED ?= 1
+
+# Linker flags only: a compiler flag would give each target a build cache of its own.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GO_BUILD = go build -ldflags '-X comstar/internal/build.Version=$(VERSION)'
+COMMANDS := $(addprefix ./cmd/,$(PROGRAMS))
+
+LINT_VERSION := v2.15.0
+LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+NODE_RIG := internal/rig/node
+
+.PHONY: build demo install test test-deps lint clean
+.NOTPARALLEL:
+
+build:
+	@scripts/need $(BUILD_PACKAGES)
+	@echo "Building $(BIN)/. The first build compiles the audio library, which takes about 90 s."
+	$(GO_BUILD) -o $(BIN)/ $(COMMANDS)
+
+demo: build
+	@go build -o .tools/demo ./internal/demo
+	@exec .tools/demo -bin $(BIN) $(if $(filter-out 0,$(ONCE)),-once)
+
+# Under sudo, or with no Go, this installs what `make build` left.
+install: $(if $(SUDO_USER),,$(if $(shell command -v go),build))
+	@for program in $(PROGRAMS); do \
+		test -x $(BIN)/$$program || { echo "$(BIN)/$$program is missing; run 'make build' first, without sudo" >&2; exit 1; }; \
+	done
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(addprefix $(BIN)/,$(PROGRAMS)) "$(DESTDIR)$(PREFIX)/bin/"
+
+test: test-deps lint
+	$(GO_BUILD) -race -o .tools/race/ $(COMMANDS)
+	COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" scripts/go-test -race -count=1 ./...
+
+test-deps:
+	@scripts/need $(TEST_PACKAGES)
+	@test $(NODE_RIG)/node_modules/.package-lock.json -nt $(NODE_RIG)/package-lock.json || \
+		(cd $(NODE_RIG) && npm ci --no-audit --no-fund)
+
+lint: $(LINT)
+	@scripts/need $(BUILD_PACKAGES)
+	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
+	go vet ./...
+	$(LINT) run --allow-parallel-runners ./...
+
+$(LINT):
+	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+clean:
+	rm -rf bin .tools $(NODE_RIG)/node_modules

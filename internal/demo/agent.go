@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// An agent is an ordinary MCP client of the hub.
+type agent struct{ *client.Client }
+
+// A call's arguments are JSON.
+type call struct{ Tool, Arguments string }
+
+func connect(ctx context.Context, url, token string) (agent, error) {
+	c, err := client.NewStreamableHttpClient(url, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + token}))
+	if err == nil {
+		err = c.Start(ctx)
+	}
+	if err == nil {
+		_, err = c.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{
+			ProtocolVersion: mcp.LATEST_PROTOCOL_VERSION, ClientInfo: mcp.Implementation{Name: "comstar-demo", Version: "1"},
+		}})
+	}
+	if err != nil {
+		return agent{}, fmt.Errorf("connect to %s: %w", url, err)
+	}
+	return agent{c}, nil
+}
+
+// call returns the text of the tool's answer. A tool's failure is an error.
+func (a agent) call(ctx context.Context, c call) (string, error) {
+	result, err := a.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: c.Tool, Arguments: json.RawMessage(c.Arguments)}})
+	if err != nil {
+		return "", fmt.Errorf("call %s: %w", c.Tool, err)
+	}
+	var text string
+	if len(result.Content) > 0 {
+		text = mcp.GetTextFromContent(result.Content[0])
+	}
+	if result.IsError {
+		return "", fmt.Errorf("call %s: %s", c.Tool, text)
+	}
+	return text, nil
+}
+
+// tour makes a few calls and prints their answers.
+func (a agent) tour(ctx context.Context, out io.Writer) error {
+	list, err := a.ListTools(ctx, mcp.ListToolsRequest{})
+	if err != nil {
+		return fmt.Errorf("list the tools: %w", err)
+	}
+	fmt.Fprintf(out, "\nThe hub lists %d tools. Calling some over MCP, through the tunnel:\n\n", len(list.Tools))
+	for _, c := range []call{
+		{"set_display", `{"mode":"avatar"}`},
+		{"screen_state", `{}`},
+		{"volume_get", `{}`},
+		{"play_tone", `{"tone":"ack"}`},
+		{"mic_status", `{}`},
+	} {
+		began := time.Now()
+		answer, err := a.call(ctx, c)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "  %-30s %7.1f ms  %s\n", c.Tool+" "+c.Arguments, time.Since(began).Seconds()*1000, answer)
+	}
+	return nil
+}
