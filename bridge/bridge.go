@@ -1,0 +1,160 @@
+// Package bridge is the terminal: one state, changed by the hub's tools, the
+// /control routes and the buttons, and shown on the screen and the LED.
+// [Pair] once, then [Run].
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"comstar/audio"
+	"comstar/control"
+	"comstar/display"
+	"comstar/internal/origin"
+	"comstar/internal/pins"
+)
+
+// Options are the flags of `comstar-bridge run`. The devices' names are those
+// of audio.Config and display.Config.
+type Options struct {
+	Data    string // the data folder
+	Config  string // a YAML file; optional
+	Control string // a loopback HOST:PORT
+	Audio   string
+	Speaker string
+	Mic     string
+	Display string
+	Log     *slog.Logger
+}
+
+// Run runs the terminal, paired or not, until ctx ends.
+func Run(ctx context.Context, options Options) error {
+	options.Log = cmp.Or(options.Log, slog.Default())
+	config, err := loadConfig(options.Config, options.Log)
+	if err != nil {
+		return err
+	}
+	lock, err := lockData(options.Data)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	listener, err := listenControl(options.Control)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	b, err := open(options, config)
+	if err != nil {
+		return err
+	}
+	defer b.close()
+
+	var parts sync.WaitGroup
+	parts.Go(func() { b.stayLinked(ctx) })
+	parts.Go(func() { b.keepScreenCurrent(ctx) })
+	parts.Go(func() { b.runPins(ctx, pins.ByName) })
+	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })
+	b.log.Info("bridge ready", "control", "http://"+listener.Addr().String(), "data", options.Data)
+	parts.Wait()
+	return nil
+}
+
+func open(options Options, config config) (b *bridge, err error) {
+	b = &bridge{data: options.Data, config: config, log: options.Log}
+	if b.settings, err = loadSettings(b.data); err != nil {
+		return nil, err
+	}
+	if b.identity, err = loadIdentity(b.data); err != nil {
+		return nil, err
+	}
+	b.screen, err = display.Open(display.Config{
+		Device: cmp.Or(options.Display, config.Screen.Device, "auto"), Rotate: config.Screen.Rotate,
+		Width: config.Screen.Width, Height: config.Screen.Height, Log: b.log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.audio, err = audio.Open(audio.Config{
+		Backend: cmp.Or(options.Audio, config.Audio.Backend, "auto"),
+		Speaker: cmp.Or(options.Speaker, config.Audio.Speaker), Mic: cmp.Or(options.Mic, config.Audio.Mic),
+		Volume: (*audio.Volume)(b.settings.Volume), MicMuted: b.settings.MicMuted, Log: b.log,
+	})
+	if err != nil {
+		return nil, errors.Join(err, b.screen.Close())
+	}
+	return b, nil
+}
+
+func (b *bridge) close() {
+	if err := errors.Join(b.audio.Close(), b.screen.Close()); err != nil {
+		b.log.Warn("a device did not close cleanly", "why", err)
+	}
+}
+
+func makeData(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("make the data folder: %w; choose another with --data", err)
+	}
+	return nil
+}
+
+func lockData(dir string) (*flock.Flock, error) {
+	if err := makeData(dir); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, "bridge.lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the data folder: %w; choose another with --data", err)
+	} else if !locked {
+		return nil, fmt.Errorf("another bridge is already running on %s; stop it, or give this one its own --data", dir)
+	}
+	return lock, nil
+}
+
+func listenControl(address string) (net.Listener, error) {
+	if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
+		return nil, fmt.Errorf("--control %q is not a loopback address, and the routes have no login; use one such as 127.0.0.1:8776", address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("listen for /control: %w; choose another --control", err)
+	}
+	return listener, nil
+}
+
+// serve returns once ctx or the listener has ended, and every handler has returned.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler) {
+	ctx, cancel := context.WithCancel(ctx)
+	var conns sync.WaitGroup
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ErrorLog:          slog.NewLogLogger(slog.DiscardHandler, 0),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				conns.Add(1)
+			case http.StateClosed, http.StateHijacked:
+				conns.Done()
+			}
+		},
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	_ = server.Serve(listener)
+	cancel()
+	conns.Wait()
+}

@@ -1,0 +1,83 @@
+package bridge
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"comstar/internal/yamlfile"
+)
+
+type config struct {
+	At       yamlfile.At
+	TimeZone string `yaml:"time_zone"`
+	Audio    struct {
+		At      yamlfile.At
+		Backend string `yaml:"backend"`
+		Speaker string `yaml:"speaker"`
+		Mic     string `yaml:"mic"`
+	} `yaml:"audio"`
+	Screen screenConfig `yaml:"screen"`
+	Pins   pinsConfig   `yaml:"pins"`
+
+	zone *time.Location // nil unless TimeZone is set
+}
+
+type screenConfig struct {
+	At         yamlfile.At
+	Device     string  `yaml:"device"`
+	Rotate     int     `yaml:"rotate"`
+	Brightness float64 `yaml:"brightness"`
+	Hour12     bool    `yaml:"hour12"`
+	Width      int     `yaml:"width"`
+	Height     int     `yaml:"height"`
+}
+
+type pinsConfig struct {
+	At         yamlfile.At
+	Sleep      string `yaml:"sleep"`
+	MicMute    string `yaml:"mic_mute"`
+	VolumeUp   string `yaml:"volume_up"`
+	VolumeDown string `yaml:"volume_down"`
+	LED        string `yaml:"led"`
+}
+
+// loadConfig returns the defaults when path is empty.
+func loadConfig(path string, log *slog.Logger) (config, error) {
+	c := config{Screen: screenConfig{Brightness: 1}}
+	var report yamlfile.Report
+	if path != "" && report.Load(path, &c) {
+		c.check()
+	}
+	for _, warning := range report.Warnings {
+		log.Warn(warning)
+	}
+	return c, report.Err()
+}
+
+func (c *config) check() {
+	if c.TimeZone != "" {
+		var err error
+		if c.zone, err = time.LoadLocation(strings.TrimSpace(c.TimeZone)); err != nil {
+			c.At.Errorf("time_zone", "there is no time zone %q; use a name such as Europe/Berlin, with its capitals", c.TimeZone)
+		}
+	}
+	c.Audio.Backend = strings.ToLower(c.Audio.Backend)
+	if !slices.Contains([]string{"", "auto", "pulse", "alsa", "virtual", "off"}, c.Audio.Backend) {
+		c.Audio.At.Errorf("backend", "backend takes auto, pulse, alsa, virtual or off")
+	}
+	if !slices.Contains([]int{0, 90, 180, 270}, c.Screen.Rotate) {
+		c.Screen.At.Errorf("rotate", "rotate takes 0, 90, 180 or 270")
+	}
+	if c.Screen.Brightness <= 0 || c.Screen.Brightness > 1 {
+		c.Screen.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
+	}
+	taken := map[string]bool{}
+	for _, pin := range []*string{&c.Pins.Sleep, &c.Pins.MicMute, &c.Pins.VolumeUp, &c.Pins.VolumeDown, &c.Pins.LED} {
+		if *pin = strings.ToUpper(strings.TrimSpace(*pin)); *pin != "" && taken[*pin] {
+			c.Pins.At.Errorf("", "the pin %s is given two jobs", *pin)
+		}
+		taken[*pin] = true
+	}
+}

@@ -1,0 +1,44 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	"comstar/internal/build"
+	"comstar/internal/rpc"
+	"comstar/internal/terminal"
+)
+
+// hubRoutes is all that the hub can reach through the tunnel.
+func (b *bridge) hubRoutes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle(terminal.MCPPath+terminal.Alias, b.tools().Handler(terminal.ID))
+	handle(mux, terminal.HelloPath, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
+		b.update(func() { b.clock.set(hello.Time) })
+		return terminal.Welcome{Version: build.Version}, nil
+	})
+	return mux
+}
+
+// handle serves a route that takes and answers JSON.
+func handle[In, Out any](mux *http.ServeMux, path string, run func(context.Context, In) (Out, error)) {
+	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		var out Out
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, rpc.MaxResult))
+		if err == nil {
+			err = json.Unmarshal(body, &in)
+		}
+		if err == nil {
+			out, err = run(r.Context(), in)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(out)
+	})
+}

@@ -1,0 +1,68 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"comstar/display"
+)
+
+// sleepLight is the share of its brightness that a sleeping screen keeps.
+const sleepLight = 0.2
+
+// scene is the state as the screen shows it.
+func (b *bridge) scene() display.Scene {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	scene := display.Scene{
+		Mode:         cmp.Or(b.settings.Mode, display.Clock),
+		Asleep:       b.asleep,
+		Link:         display.Unpaired,
+		MicMuted:     b.settings.MicMuted,
+		SpeakerMuted: b.settings.Volume != nil && b.settings.Volume.Muted,
+		Brightness:   b.config.Screen.Brightness,
+		Notice:       b.link.notice,
+		Hour12:       b.config.Screen.Hour12,
+	}
+	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
+	if b.asleep {
+		scene.Brightness *= sleepLight
+	}
+	if b.identity.Pairing != nil {
+		scene.Room, scene.Link = b.identity.Pairing.Room, display.Offline
+	}
+	if b.link.online {
+		scene.Link = display.Online
+	}
+	return scene
+}
+
+// redraw returns once the present state is on the screen.
+func (b *bridge) redraw() error {
+	b.screenMu.Lock()
+	defer b.screenMu.Unlock()
+	return b.screen.Show(b.scene())
+}
+
+// keepScreenCurrent catches what changes with no event, such as the system clock being set.
+func (b *bridge) keepScreenCurrent(ctx context.Context) {
+	for ctx.Err() == nil {
+		_ = b.redraw()
+		select {
+		case <-time.After(5 * time.Second):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (b *bridge) setMode(mode display.Mode) error {
+	if err := b.redraw(); err != nil {
+		return err
+	}
+	b.remember(func(s *settings) { s.Mode = mode })
+	return b.redraw()
+}
+
+func (b *bridge) WritePNG(w io.Writer) error { return b.screen.WritePNG(w) }

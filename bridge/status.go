@@ -1,0 +1,50 @@
+package bridge
+
+import (
+	"encoding/json"
+
+	"comstar/audio"
+	"comstar/display"
+	"comstar/internal/build"
+)
+
+// status is what /control/status answers.
+type status struct {
+	OK       bool               `json:"ok"`
+	Version  string             `json:"version"`
+	Link     linkStatus         `json:"link"`
+	Sleeping bool               `json:"sleeping"`
+	Mode     display.Mode       `json:"mode"`
+	Speaker  audio.DeviceStatus `json:"speaker"`
+	Mic      audio.DeviceStatus `json:"mic"`
+	Screen   display.Status     `json:"screen"`
+	Pins     *partStatus        `json:"pins,omitempty"`
+}
+
+type linkStatus struct {
+	State   string `json:"state"` // unpaired, offline or online
+	Room    string `json:"room,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+type partStatus struct {
+	OK      bool   `json:"ok"`
+	Problem string `json:"problem,omitempty"`
+}
+
+func (b *bridge) Status() json.RawMessage {
+	scene, sound := b.scene(), b.audio.Status()
+	state := map[display.Link]string{display.Unpaired: "unpaired", display.Offline: "offline", display.Online: "online"}[scene.Link]
+	s := status{
+		OK: true, Version: build.Version, Sleeping: scene.Asleep, Mode: scene.Mode,
+		Speaker: sound.Speaker, Mic: sound.Mic, Screen: b.screen.Status(),
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s.Link = linkStatus{State: state, Room: scene.Room, Problem: b.link.problem}
+	if p := b.config.Pins; p.Sleep+p.MicMute+p.VolumeUp+p.VolumeDown+p.LED != "" {
+		s.Pins = &partStatus{OK: b.pinFault == "", Problem: b.pinFault}
+	}
+	data, _ := json.Marshal(s)
+	return data
+}

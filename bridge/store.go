@@ -1,0 +1,82 @@
+package bridge
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"fmt"
+	"path/filepath"
+
+	"comstar/display"
+	"comstar/internal/jsonfile"
+	"comstar/tunnel"
+)
+
+const (
+	identityFile, identityFormat = "identity.json", 1
+	settingsFile, settingsFormat = "settings.json", 1
+)
+
+type identity struct {
+	jsonfile.Format
+	Seed    []byte          `json:"seed"`
+	Pairing *tunnel.Pairing `json:"pairing,omitempty"`
+}
+
+// settings are what survives a restart.
+type settings struct {
+	jsonfile.Format
+	Volume   *volume      `json:"volume,omitempty"`
+	MicMuted bool         `json:"mic_muted"`
+	Mode     display.Mode `json:"mode,omitempty"` // empty until a caller sets it
+}
+
+type volume struct {
+	Percent int  `json:"percent"`
+	Muted   bool `json:"muted"`
+}
+
+func loadSettings(dir string) (s settings, err error) {
+	err = jsonfile.Load(filepath.Join(dir, settingsFile), settingsFormat, &s)
+	s.Version = settingsFormat
+	return s, err
+}
+
+func loadIdentity(dir string) (id identity, err error) {
+	path := filepath.Join(dir, identityFile)
+	if err = jsonfile.Load(path, identityFormat, &id); err == nil && id.Version != 0 && len(id.Seed) != ed25519.SeedSize {
+		err = fmt.Errorf("%s holds no key; move it aside and pair again", path)
+	}
+	return id, err
+}
+
+// Pair redeems a ticket, stores the keys in the data folder, and returns the room's name.
+// A running bridge notices by itself. After a failure it may be called again with the same ticket.
+func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
+	ticket, err := tunnel.ParseTicket(ticketText)
+	if err != nil {
+		return "", err
+	}
+	if err := makeData(dir); err != nil {
+		return "", err
+	}
+	id, err := loadIdentity(dir)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, identityFile)
+	if id.Seed == nil {
+		// The key is on disk before the hub sees it, so that a power cut cannot strand the ticket.
+		id.Version, id.Seed = identityFormat, make([]byte, ed25519.SeedSize)
+		_, _ = rand.Read(id.Seed)
+		if err := jsonfile.Save(path, id); err != nil {
+			return "", err
+		}
+	}
+	pairing, err := (&tunnel.Client{Key: ed25519.NewKeyFromSeed(id.Seed)}).Pair(ctx, ticket)
+	if err != nil {
+		return "", fmt.Errorf("pair: %w", err)
+	}
+	id.Pairing = &pairing
+	return pairing.Room, jsonfile.Save(path, id)
+}

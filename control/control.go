@@ -1,0 +1,213 @@
+// Package control serves a terminal's /control routes to programs on the same machine.
+package control
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+
+	"comstar/internal/origin"
+)
+
+const maxBody = 64 << 10
+
+// A Terminal is what the routes act on. Its volume methods fail when there is no speaker.
+type Terminal interface {
+	Asleep() bool
+	SetAsleep(bool)
+	Volume() (Volume, error)
+	// ChangeVolume applies change to the present volume as one step, keeping it within 0 to 100.
+	ChangeVolume(change func(Volume) Volume) (Volume, error)
+	Mic() Mic
+	MuteMic(bool)
+	// Status is the JSON object that /control/status answers.
+	Status() json.RawMessage
+	// WritePNG writes nothing when it fails for want of a screen.
+	WritePNG(io.Writer) error
+}
+
+// Volume is the speaker's.
+type Volume struct {
+	Percent int    `json:"percent"`
+	Muted   bool   `json:"muted"`
+	Sink    string `json:"sink"`
+}
+
+// Mic is the microphone's state.
+type Mic struct {
+	Muted         bool   `json:"muted"`
+	DeviceOK      bool   `json:"deviceOk"`
+	LastWakeAgoMs *int64 `json:"lastWakeAgoMs"`
+}
+
+type request struct {
+	Action  string   `json:"action"`
+	Percent *float64 `json:"percent"`
+	Delta   *float64 `json:"delta"`
+	Muted   *bool    `json:"muted"`
+}
+
+type failure struct {
+	OK      bool   `json:"ok"`
+	Error   string `json:"error"`
+	Message string `json:"message"`
+}
+
+type routes struct{ Terminal }
+
+// Handler serves the routes. It answers only to loopback names; listen on loopback.
+func Handler(t Terminal) http.Handler {
+	c := routes{t}
+	type method = func(http.ResponseWriter, request)
+	table := map[string]struct{ get, post method }{
+		"/control/sleep":      {c.getSleep, c.postSleep},
+		"/control/volume":     {c.getVolume, c.postVolume},
+		"/control/mic":        {c.getMic, c.postMic},
+		"/control/status":     {get: func(w http.ResponseWriter, _ request) { answer(w, http.StatusOK, t.Status()) }},
+		"/control/screen.png": {get: c.getScreen},
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		switch route, known := table[r.URL.Path]; {
+		case !(origin.Policy{}).Allows(r):
+			fail(w, http.StatusForbidden, "forbidden", "the Host and any Origin must be a loopback name")
+		case !known:
+			fail(w, http.StatusNotFound, "not_found", "the routes under /control/ are sleep, volume, mic, status and screen.png")
+		case r.Method == http.MethodGet:
+			route.get(w, request{})
+		case r.Method == http.MethodPost && route.post != nil:
+			if in, ok := read(w, r); ok {
+				route.post(w, in)
+			}
+		default:
+			allowed := "GET"
+			if route.post != nil {
+				allowed = "GET, POST"
+			}
+			w.Header().Set("Allow", allowed)
+			fail(w, http.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+allowed)
+		}
+	})
+}
+
+func read(w http.ResponseWriter, r *http.Request) (in request, ok bool) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); err == nil && len(body) > 0 {
+		err = json.Unmarshal(body, &in)
+	}
+	if wrong, ok := err.(*json.UnmarshalTypeError); ok && wrong.Field != "" { //nolint:errorlint // Unmarshal returns it bare
+		code := wrong.Field + "_required"
+		if wrong.Field == "action" {
+			code = "bad_action"
+		}
+		fail(w, http.StatusBadRequest, code, wrong.Field+" cannot be a JSON "+wrong.Value)
+	} else if err != nil {
+		fail(w, http.StatusBadRequest, "bad_json", "the body must be a JSON object of at most 64 KiB")
+	}
+	in.Action = strings.ToLower(strings.TrimSpace(in.Action))
+	return in, err == nil
+}
+
+func (c routes) getSleep(w http.ResponseWriter, _ request) {
+	answer(w, http.StatusOK, struct {
+		OK       bool `json:"ok"`
+		Sleeping bool `json:"sleeping"`
+	}{true, c.Asleep()})
+}
+
+func (c routes) postSleep(w http.ResponseWriter, in request) {
+	state, known := map[string]string{"": "sleeping", "enter": "sleeping", "exit": "awake"}[in.Action]
+	if !known {
+		fail(w, http.StatusBadRequest, "bad_action", "action takes enter or exit")
+		return
+	}
+	c.SetAsleep(state == "sleeping")
+	answer(w, http.StatusOK, struct {
+		OK    bool   `json:"ok"`
+		State string `json:"state"`
+	}{true, state})
+}
+
+func (c routes) getVolume(w http.ResponseWriter, _ request) {
+	volume, err := c.Volume()
+	answerVolume(w, volume, err)
+}
+
+func (c routes) postVolume(w http.ResponseWriter, in request) {
+	points := func(number *float64) int { return int(math.Round(min(max(*number, -100), 100))) }
+	var change func(Volume) Volume
+	var missing string
+	switch in.Action {
+	case "get":
+		c.getVolume(w, in)
+		return
+	case "", "set":
+		if missing = "percent"; in.Percent != nil {
+			change = func(Volume) Volume { return Volume{Percent: points(in.Percent)} }
+		}
+	case "adjust":
+		if missing = "delta"; in.Delta != nil {
+			change = func(v Volume) Volume { return Volume{Percent: v.Percent + points(in.Delta)} }
+		}
+	case "mute":
+		if missing = "muted"; in.Muted != nil {
+			change = func(v Volume) Volume { return Volume{Percent: v.Percent, Muted: *in.Muted} }
+		}
+	default:
+		fail(w, http.StatusBadRequest, "bad_action", "action takes set, adjust, mute or get")
+		return
+	}
+	if change == nil {
+		fail(w, http.StatusBadRequest, missing+"_required", "this action needs "+missing)
+		return
+	}
+	volume, err := c.ChangeVolume(change)
+	answerVolume(w, volume, err)
+}
+
+func answerVolume(w http.ResponseWriter, volume Volume, err error) {
+	if err != nil {
+		fail(w, http.StatusInternalServerError, "no_sink", err.Error())
+		return
+	}
+	answer(w, http.StatusOK, struct {
+		OK bool `json:"ok"`
+		Volume
+	}{true, volume})
+}
+
+func (c routes) getMic(w http.ResponseWriter, _ request) {
+	answer(w, http.StatusOK, struct {
+		OK bool `json:"ok"`
+		Mic
+	}{true, c.Mic()})
+}
+
+func (c routes) postMic(w http.ResponseWriter, in request) {
+	if in.Muted == nil {
+		fail(w, http.StatusBadRequest, "muted_required", "muted takes true or false")
+		return
+	}
+	c.MuteMic(*in.Muted)
+	c.getMic(w, in)
+}
+
+func (c routes) getScreen(w http.ResponseWriter, _ request) {
+	w.Header().Set("Content-Type", "image/png")
+	if err := c.WritePNG(w); err != nil {
+		fail(w, http.StatusInternalServerError, "no_screen", err.Error())
+	}
+}
+
+func fail(w http.ResponseWriter, status int, code, message string) {
+	answer(w, status, failure{Error: code, Message: message})
+}
+
+func answer(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}

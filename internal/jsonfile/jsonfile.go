@@ -1,0 +1,59 @@
+// Package jsonfile keeps small versioned records that survive a power cut.
+package jsonfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// Format is embedded in every record.
+type Format struct {
+	Version int `json:"version"`
+}
+
+// Load reads a record of a format up to newest. A missing file leaves into as it is.
+func Load(path string, newest int, into any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var format Format
+	if err = json.Unmarshal(data, &format); err == nil && format.Version > newest {
+		return fmt.Errorf("%s is in format %d, and this release reads up to %d; upgrade comstar", path, format.Version, newest)
+	} else if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged (%w) and has been left as it is; restore it, or move it aside to start afresh", path, err)
+	}
+	return nil
+}
+
+// Save replaces the file, privately and atomically, and returns once that is on disk.
+func Save(path string, record any) error {
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Replace(path, append(data, '\n'), 0o600)
+}
+
+// Replace is Save for any bytes.
+func Replace(path string, data []byte, mode fs.FileMode) error {
+	if err := maybe.WriteFile(path, data, mode); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync() // not every system can sync a folder
+		_ = folder.Close()
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+// Package pins drives a terminal's buttons and status LED.
+package pins
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"periph.io/x/conn/v3/gpio"
+	"periph.io/x/conn/v3/gpio/gpioreg"
+	"periph.io/x/host/v3"
+)
+
+// settle is how long a contact must keep still before its level is believed.
+const settle = 25 * time.Millisecond
+
+// ByName finds one of this board's pins.
+func ByName(name string) (gpio.PinIO, error) {
+	if _, err := host.Init(); err != nil {
+		return nil, fmt.Errorf("open the GPIO pins: %w", err)
+	}
+	if pin := gpioreg.ByName(name); pin != nil {
+		return pin, nil
+	}
+	return nil, fmt.Errorf("this board has no pin %q that this user may open; use a name such as GPIO17, and join the gpio group", name)
+}
+
+// Button calls pressed once for each press of a button wired from the pin to ground, until ctx ends.
+func Button(ctx context.Context, pin gpio.PinIn, pressed func()) error {
+	if err := pin.In(gpio.PullUp, gpio.BothEdges); err != nil {
+		return fmt.Errorf("read the button on %s: %w", pin.Name(), err)
+	}
+	for level := pin.Read(); ctx.Err() == nil; {
+		if !pin.WaitForEdge(500 * time.Millisecond) {
+			continue
+		}
+		for ctx.Err() == nil && pin.WaitForEdge(settle) {
+		}
+		before := level
+		if level = pin.Read(); before == gpio.High && level == gpio.Low {
+			pressed()
+		}
+	}
+	return nil
+}
+
+// A Pattern is how long the LED is lit, then dark. With either at zero it is steady.
+type Pattern struct{ Lit, Dark time.Duration }
+
+// LED shows whatever pattern current returns, asking again when its channel closes.
+// The LED is dark once ctx has ended.
+func LED(ctx context.Context, pin gpio.PinOut, current func() (Pattern, <-chan struct{})) error {
+	defer func() { _ = pin.Out(gpio.Low) }()
+	for lit := true; ctx.Err() == nil; {
+		pattern, changed := current()
+		var flip <-chan time.Time
+		switch {
+		case pattern.Lit == 0 || pattern.Dark == 0:
+			lit = pattern.Lit > 0
+		case lit:
+			flip = time.After(pattern.Lit)
+		default:
+			flip = time.After(pattern.Dark)
+		}
+		if err := pin.Out(gpio.Level(lit)); err != nil {
+			return fmt.Errorf("drive the LED on %s: %w", pin.Name(), err)
+		}
+		select {
+		case <-flip:
+			lit = !lit
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
