@@ -33,13 +33,12 @@ func command(ctx context.Context, program string, args ...string) *exec.Cmd {
 }
 
 // output runs a program to its end, and returns what it printed.
-func output(ctx context.Context, program string, args ...string) (string, error) {
+func output(cmd *exec.Cmd) (string, error) {
 	var stderr strings.Builder
-	cmd := command(ctx, program, args...)
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s %s: %w\n%s", program, args[0], err, &stderr)
+		return "", fmt.Errorf("%s %s: %w\n%s", cmd.Path, cmd.Args[1], err, &stderr)
 	}
 	return strings.TrimSpace(string(stdout)), nil
 }

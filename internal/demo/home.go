@@ -35,10 +35,10 @@ func (h *home) open(ctx context.Context) (err error) {
 	if h.hub, h.mcpURL, err = start(ctx, h.dir, "mcp", comstar, "serve", data, "--listen", freePort, "--tunnel-listen", freePort); err != nil {
 		return err
 	}
-	if h.token, err = output(ctx, comstar, "token", "create", data, "demo"); err != nil {
+	if h.token, err = output(command(ctx, comstar, "token", "create", data, "demo")); err != nil {
 		return err
 	}
-	ticket, err := output(ctx, comstar, "invite", data, room)
+	ticket, err := output(command(ctx, comstar, "invite", data, room))
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (h *home) open(ctx context.Context) (err error) {
 	}
 	err = h.bridge.await(ctx, "was online", func() bool {
 		var terminals []struct{ Online bool }
-		list, _ := output(ctx, comstar, "terminals", data, "--json")
+		list, _ := output(command(ctx, comstar, "terminals", data, "--json"))
 		return json.Unmarshal([]byte(list), &terminals) == nil && len(terminals) == 1 && terminals[0].Online
 	})
 	if err != nil {
@@ -60,7 +60,9 @@ func (h *home) open(ctx context.Context) (err error) {
 // openTerminal tries the machine's speaker by opening it, since not every listed one works.
 func (h *home) openTerminal(ctx context.Context, ticket string) error {
 	bridge, data := filepath.Join(h.bin, "comstar-bridge"), "--data="+filepath.Join(h.dir, "terminal")
-	if _, err := output(ctx, bridge, "pair", data, ticket); err != nil {
+	pair := command(ctx, bridge, "pair", data, "-")
+	pair.Stdin = strings.NewReader(ticket)
+	if _, err := output(pair); err != nil {
 		return err
 	}
 	runWith := func(audio string) (err error) {
