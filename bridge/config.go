@@ -20,6 +20,7 @@ type config struct {
 	} `yaml:"audio"`
 	Screen screenConfig `yaml:"screen"`
 	Pins   pinsConfig   `yaml:"pins"`
+	Quiet  quietHours   `yaml:"quiet_hours"`
 
 	zone *time.Location // nil unless TimeZone is set
 }
@@ -45,7 +46,7 @@ type pinsConfig struct {
 
 // loadConfig returns the defaults when path is empty.
 func loadConfig(path string, log *slog.Logger) (config, error) {
-	c := config{Screen: screenConfig{Brightness: 1}}
+	c := config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1}}
 	var report yamlfile.Report
 	if path != "" && report.Load(path, &c) {
 		c.check()
@@ -73,6 +74,7 @@ func (c *config) check() {
 	if c.Screen.Brightness <= 0 || c.Screen.Brightness > 1 {
 		c.Screen.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
 	}
+	c.Quiet.check()
 	taken := map[string]bool{}
 	for _, pin := range []*string{&c.Pins.Sleep, &c.Pins.MicMute, &c.Pins.VolumeUp, &c.Pins.VolumeDown, &c.Pins.LED} {
 		if *pin = strings.ToUpper(strings.TrimSpace(*pin)); *pin != "" && taken[*pin] {

@@ -73,7 +73,7 @@ type outage struct {
 func (o *outage) up(link *tunnel.Link) {
 	o.log.Info("connected to the hub", "address", link.Addr(), "failed_attempts", o.attempts)
 	*o = outage{bridge: o.bridge}
-	o.mu.Lock() // no waiting for the screen before the first call is served
+	o.mu.Lock() // the hub's greeting redraws, so the first call need not wait for the screen
 	o.link = linkState{online: true}
 	o.mu.Unlock()
 	o.changed.Raise()

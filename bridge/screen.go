@@ -27,6 +27,9 @@ func (b *bridge) scene() display.Scene {
 		Hour12:       b.config.Screen.Hour12,
 	}
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
+	if scene.TimeKnown && b.config.Quiet.covers(time.Now().Add(scene.TimeOffset).In(cmp.Or(scene.Zone, time.Local))) {
+		scene.Brightness = min(scene.Brightness, b.config.Quiet.Brightness)
+	}
 	if b.asleep {
 		scene.Brightness *= sleepLight
 	}
@@ -46,7 +49,7 @@ func (b *bridge) redraw() error {
 	return b.screen.Show(b.scene())
 }
 
-// keepScreenCurrent catches what changes with no event, such as the system clock being set.
+// keepScreenCurrent catches what changes with no event, such as quiet hours starting.
 func (b *bridge) keepScreenCurrent(ctx context.Context) {
 	for ctx.Err() == nil {
 		_ = b.redraw()

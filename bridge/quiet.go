@@ -1,0 +1,40 @@
+package bridge
+
+import (
+	"strings"
+	"time"
+
+	"comstar/internal/yamlfile"
+)
+
+// quietHours is the part of each day when the room is to be left in peace.
+type quietHours struct {
+	At         yamlfile.At
+	From       string  `yaml:"from"`
+	To         string  `yaml:"to"`
+	Brightness float64 `yaml:"brightness"`
+
+	from, to int // minutes after midnight; equal when there are none
+}
+
+func (q *quietHours) check() {
+	if q.Brightness <= 0 || q.Brightness > 1 {
+		q.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
+	}
+	if q.From == "" && q.To == "" {
+		return
+	}
+	minutes := func(key, text string) int {
+		clock, err := time.Parse("15:04", strings.TrimSpace(text))
+		if err != nil {
+			q.At.Errorf(key, "%s takes a time on the 24-hour clock, such as 22:30", key)
+		}
+		return clock.Hour()*60 + clock.Minute()
+	}
+	q.from, q.to = minutes("from", q.From), minutes("to", q.To)
+}
+
+func (q quietHours) covers(local time.Time) bool {
+	const day = 24 * 60
+	return (local.Hour()*60+local.Minute()-q.from+day)%day < (q.to-q.from+day)%day
+}
