@@ -3,7 +3,6 @@ package tunnel
 import (
 	"context"
 	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"encoding/hex"
 	"encoding/json"
@@ -27,7 +26,7 @@ type Pairing struct {
 	Addresses []string          `json:"addresses"`
 }
 
-// A Client is a terminal's end of the tunnel.
+// A Client is a terminal's end of the tunnel. Its fields must not change once it is used.
 type Client struct {
 	Key ed25519.PrivateKey
 	// Dial opens a TCP connection; nil uses the network.
@@ -35,6 +34,8 @@ type Client struct {
 
 	once     sync.Once
 	instance string
+	config   *tls.Config
+	badKey   error
 }
 
 // Pair redeems a ticket. If the answer is lost, it may be called again with the same key.
@@ -73,7 +74,6 @@ func (c *Client) Connect(ctx context.Context, pairing Pairing) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.once.Do(func() { c.instance = rand.Text() })
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	ws, response, err := websocket.Dial(ctx, "wss://hub"+linkPath, &websocket.DialOptions{ //nolint:bodyclose // Dial closes it
@@ -92,7 +92,7 @@ func (c *Client) Connect(ctx context.Context, pairing Pairing) (*Link, error) {
 
 // Stay keeps a link up until ctx ends. It calls serve with each link, which must
 // return once that link has ended, and down after each loss and each failed attempt.
-// Attempts start at most 4 s apart.
+// It pauses at most 3 s between attempts, less the time that the last one took.
 func (c *Client) Stay(ctx context.Context, pairing Pairing, serve func(*Link), down func(error)) {
 	pause := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 2 * time.Second, RandomizationFactor: 0.5}
 	for {
@@ -124,7 +124,8 @@ func (c *Client) Stay(ctx context.Context, pairing Pairing, serve func(*Link), d
 // over returns a client for one request on conn.
 func over(conn *tls.Conn) *http.Client {
 	return &http.Client{Transport: &http.Transport{
-		DialTLSContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		MaxResponseHeaderBytes: 16 << 10,
+		DialTLSContext:         func(context.Context, string, string) (net.Conn, error) { return conn, nil },
 	}}
 }
 

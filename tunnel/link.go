@@ -61,6 +61,7 @@ func (l *Link) Context() context.Context { return l.wire.ctx }
 
 // Close ends the link and all its streams at once.
 func (l *Link) Close() error {
+	l.wire.fail(net.ErrClosed) // first, so that a stream that fails finds the cause set
 	err := l.session.Close()
 	l.sender.Wait()
 	return err
@@ -97,7 +98,9 @@ type stream struct {
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.Stream.Read(p)
-	s.run.Store(0)
+	if n > 0 {
+		s.run.Store(0)
+	}
 	return n, err
 }
 

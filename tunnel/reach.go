@@ -3,10 +3,12 @@ package tunnel
 import (
 	"context"
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,10 +23,14 @@ type attempt struct {
 
 // reach returns a connection to the first address that proves to hold the hub's key.
 func (c *Client) reach(ctx context.Context, hub ed25519.PublicKey, addresses []string) (*tls.Conn, error) {
-	config, err := tlsConfig(c.Key)
-	if err != nil {
-		return nil, err
+	c.once.Do(func() {
+		c.instance = rand.Text()
+		c.config, c.badKey = tlsConfig(c.Key)
+	})
+	if c.badKey != nil {
+		return nil, c.badKey
 	}
+	config := c.config.Clone()
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		if key := peerKey(&state); key == nil || !key.Equal(hub) {
 			return ErrImpostor
@@ -60,6 +66,9 @@ func (c *Client) reach(ctx context.Context, hub ed25519.PublicKey, addresses []s
 		}
 	}
 	if winner == nil {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return nil, context.Cause(ctx)
+		}
 		return nil, unreachable(failures)
 	}
 	return winner, nil
@@ -95,5 +104,6 @@ func unreachable(failures []error) error {
 		}
 		causes[i] = err.Error()
 	}
+	slices.Sort(causes) // the same fault reads the same each time
 	return fmt.Errorf("cannot reach the hub (%s); check that `comstar serve` is running and its tunnel port is open", strings.Join(causes, ", "))
 }

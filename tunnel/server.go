@@ -1,6 +1,7 @@
 package tunnel
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/tls"
@@ -41,7 +42,7 @@ type Roster interface {
 type Server struct {
 	Key    ed25519.PrivateKey
 	Roster Roster
-	Log    *slog.Logger
+	Log    *slog.Logger // nil uses the default
 
 	refusals rate.Sometimes
 	serving  sync.WaitGroup
@@ -57,7 +58,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	s.links, s.refusals.Interval = map[string]*Link{}, 10*time.Second
+	s.links, s.refusals.Interval = map[string]*Link{}, time.Minute
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+pairPath, s.handshake(s.pair))
 	mux.HandleFunc("GET "+linkPath, s.handshake(s.link))
@@ -75,6 +76,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server.SetKeepAlivesEnabled(false)
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	err = server.Serve(tls.NewListener(heardListener{listener}, config))
+	_ = server.Close() // if the listener failed, handshakes are still under way
 
 	s.mu.Lock()
 	for _, link := range s.links {
@@ -105,9 +107,14 @@ func (s *Server) handshake(step func(http.ResponseWriter, *http.Request, ed25519
 		if err == nil {
 			return
 		}
-		s.refusals.Do(func() { s.Log.Warn("refused a terminal", "from", r.RemoteAddr, "why", err) })
-		refusal := &Refusal{"hub_error", "the hub could not store the pairing; see its log"}
-		errors.As(err, &refusal)
+		log := cmp.Or(s.Log, slog.Default())
+		refusal, ok := errors.AsType[*Refusal](err)
+		if ok {
+			s.refusals.Do(func() { log.Warn("refused a terminal", "from", r.RemoteAddr, "why", err) })
+		} else {
+			log.Error("could not pair a terminal", "from", r.RemoteAddr, "why", err)
+			refusal = &Refusal{"hub_error", "the hub could not store the pairing; see its log"}
+		}
 		w.WriteHeader(http.StatusForbidden)
 		_ = json.NewEncoder(w).Encode(refusal)
 	}
@@ -176,14 +183,4 @@ func (s *Server) adopt(key ed25519.PublicKey, instance string, ws *websocket.Con
 			delete(s.links, string(key))
 		}
 	})
-}
-
-type heardListener struct{ net.Listener }
-
-func (l heardListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return newHeardConn(conn), nil
 }

@@ -32,6 +32,9 @@ type Ticket struct {
 // Encode returns the ticket as one word: "comstar1-", then in base 32 the key,
 // the secret, the addresses and a CRC-32.
 func (t Ticket) Encode() (string, error) {
+	if len(t.Hub) != ed25519.PublicKeySize {
+		return "", errors.New("a ticket needs the hub's Ed25519 public key")
+	}
 	if err := checkAddresses(t.Addresses); err != nil {
 		return "", err
 	}
@@ -66,6 +69,8 @@ func ParseTicket(text string) (Ticket, error) {
 	return t, checkAddresses(t.Addresses)
 }
 
+func foreignToHost(r rune) bool { return r <= ' ' || r > '~' || r == ',' || r == '/' }
+
 func checkAddresses(addresses []string) error {
 	if len(addresses) == 0 || len(addresses) > maxAddresses {
 		return fmt.Errorf("a ticket carries 1 to %d addresses, not %d", maxAddresses, len(addresses))
@@ -73,7 +78,7 @@ func checkAddresses(addresses []string) error {
 	for _, address := range addresses {
 		host, port, err := net.SplitHostPort(address)
 		number, _ := strconv.ParseUint(port, 10, 32)
-		if err != nil || host == "" || len(host) > 253 || strings.ContainsAny(host, ", /") || number == 0 || number > 65535 {
+		if err != nil || host == "" || len(host) > 253 || len(port) > 5 || strings.ContainsFunc(host, foreignToHost) || number == 0 || number > 65535 {
 			return fmt.Errorf("address %q is not HOST:PORT, such as hub.example.org:8771", address)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,32 +23,13 @@ const (
 	// ackEvery is how much may arrive before it is acknowledged at once.
 	ackEvery = 4 << 10
 	// maxBacklog is how much may wait for a peer that does not read.
-	maxBacklog = 2 * maxWindow
+	maxBacklog  = 2 * maxWindow
+	frameHeader = 12
+	// maxFrame is yamux's window for one stream.
+	maxFrame = 256 << 10
 )
 
 var errSilent = fmt.Errorf("nothing heard for %s", silenceLimit)
-
-// heardConn notes when a byte last arrived. It sits below TLS, so that a slow
-// link counts as alive in the middle of a record.
-type heardConn struct {
-	net.Conn
-	opened time.Time
-	heard  atomic.Int64 // since opened
-}
-
-func newHeardConn(conn net.Conn) *heardConn { return &heardConn{Conn: conn, opened: time.Now()} }
-
-func (c *heardConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if n > 0 {
-		c.heard.Store(int64(time.Since(c.opened)))
-	}
-	return n, err
-}
-
-func (c *heardConn) silence() time.Duration {
-	return time.Since(c.opened) - time.Duration(c.heard.Load())
-}
 
 // wire carries yamux's bytes in WebSocket messages, batching small writes. Each
 // message starts with an acknowledgement; one that holds nothing else is a heartbeat.
@@ -62,9 +44,10 @@ type wire struct {
 	received, reported atomic.Uint64
 
 	// Used by the reading goroutine alone.
-	message     io.Reader
-	messageSize int
-	header      [ackSize]byte
+	message       io.Reader
+	messageSize   int
+	header        [ackSize]byte
+	frame, unread []byte
 
 	mu       sync.Mutex
 	out      []byte // a header's worth of room, then the bytes to send
@@ -99,17 +82,49 @@ func (w *wire) Close() error {
 	return nil
 }
 
-func (w *wire) Read(p []byte) (n int, err error) {
-	for n == 0 && err == nil {
-		n, err = w.readMessage(p)
-	}
-	if err != nil {
-		if errors.Is(err, io.EOF) {
-			err = errors.New("the other end closed the connection")
+// Read gives out a frame only once all of it has arrived. yamux locks a stream
+// while it copies a frame, which would hold that stream's Read past its deadline.
+func (w *wire) Read(p []byte) (int, error) {
+	if len(w.unread) == 0 {
+		if err := w.readFrame(); err != nil {
+			if errors.Is(err, io.EOF) {
+				err = errors.New("the other end closed the connection")
+			}
+			w.fail(err)
+			return 0, err
 		}
-		w.fail(err)
 	}
-	return n, err
+	n := copy(p, w.unread)
+	w.unread = w.unread[n:]
+	return n, nil
+}
+
+func (w *wire) readFrame() error {
+	w.frame = w.frame[:0]
+	if err := w.extendFrame(frameHeader); err != nil {
+		return err
+	}
+	size := bodySize(w.frame)
+	if size > maxFrame {
+		return fmt.Errorf("the other end sent a frame of %d bytes, over the limit of %d", size, maxFrame)
+	}
+	if err := w.extendFrame(int(size)); err != nil {
+		return err
+	}
+	w.unread = w.frame
+	return nil
+}
+
+func (w *wire) extendFrame(size int) error {
+	w.frame = slices.Grow(w.frame, size)
+	for end := len(w.frame) + size; len(w.frame) < end; {
+		n, err := w.readMessage(w.frame[len(w.frame):end])
+		if err != nil {
+			return err
+		}
+		w.frame = w.frame[:len(w.frame)+n]
+	}
+	return nil
 }
 
 func (w *wire) readMessage(p []byte) (int, error) {
@@ -151,15 +166,18 @@ func (w *wire) Write(p []byte) (int, error) {
 	}
 	w.out = append(w.out, p...)
 	w.credit.spend(len(p))
-	if w.midFrame = !w.midFrame && announcesBody(p); !w.midFrame {
+	if w.midFrame = !w.midFrame && bodySize(p) > 0; !w.midFrame {
 		signal(w.wake)
 	}
 	return len(p), nil
 }
 
-// announcesBody reports whether header is that of a yamux data frame with a length.
-func announcesBody(header []byte) bool {
-	return len(header) == 12 && header[1] == 0 && binary.BigEndian.Uint32(header[8:]) > 0
+// bodySize is the length that a yamux data frame's header announces, and 0 for any other.
+func bodySize(header []byte) uint32 {
+	if len(header) != frameHeader || header[1] != 0 {
+		return 0
+	}
+	return binary.BigEndian.Uint32(header[8:])
 }
 
 // send runs until the wire fails.

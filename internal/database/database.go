@@ -3,18 +3,24 @@ package database
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Open opens or creates the store at path. Its format version is the number of
 // migrations applied; the rest are applied now, and a newer store is refused
 // untouched. A commit has been synced to disk when it returns.
 func Open(path string, migrations []string) (*sql.DB, error) {
+	path, err := filepath.Abs(path) // SQLite gives ":memory:" and "//host" other meanings
+	if err != nil {
+		return nil, err
+	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -33,20 +39,36 @@ func Open(path string, migrations []string) (*sql.DB, error) {
 	return db, nil
 }
 
+func damaged(how string) error {
+	return fmt.Errorf("it is damaged (%s) and has been left as it is; restore it from a backup, or move it aside to start afresh", how)
+}
+
+// diagnose does not call a store damaged that is only locked, or on a full disk.
+func diagnose(err error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		if code := failure.Code() & 0xff; code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
+			return damaged(err.Error())
+		}
+	}
+	return err
+}
+
 func migrate(db *sql.DB, migrations []string) error {
-	const damaged = "it is damaged (%v) and has been left as it is; restore it from a backup, or move it aside to start afresh"
 	var version int
 	if err := db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return fmt.Errorf(damaged, err)
+		return diagnose(err)
+	}
+	if version < 0 {
+		return damaged("its format version is negative")
 	}
 	if version > len(migrations) {
 		return fmt.Errorf("its format is version %d, and this release reads up to %d; upgrade comstar", version, len(migrations))
 	}
 	var verdict string
 	if err := db.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
-		return fmt.Errorf(damaged, err)
+		return diagnose(err)
 	} else if verdict != "ok" {
-		return fmt.Errorf(damaged, verdict)
+		return damaged(verdict)
 	}
 	if _, err := db.Exec("PRAGMA journal_mode=WAL"); err != nil {
 		return err
@@ -69,8 +91,8 @@ func Transact(db *sql.DB, change func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
+	defer func() { _ = tx.Rollback() }() // a panic too must free the one connection
 	if err := change(tx); err != nil {
-		_ = tx.Rollback()
 		return err
 	}
 	return tx.Commit()

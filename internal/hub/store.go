@@ -10,16 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"comstar/internal/database"
+	"comstar/internal/hubdb"
 )
-
-// migrations build hub.db. Released ones never change: add to the end.
-var migrations = []string{`
-	CREATE TABLE identity (id INTEGER PRIMARY KEY CHECK (id = 1), seed BLOB NOT NULL CHECK (length(seed) = 32));
-	CREATE TABLE tokens (id TEXT PRIMARY KEY, hash BLOB NOT NULL UNIQUE CHECK (length(hash) = 32), record BLOB NOT NULL);
-	CREATE TABLE terminals (room TEXT PRIMARY KEY, name TEXT NOT NULL, key BLOB NOT NULL UNIQUE, paired INTEGER NOT NULL);
-	CREATE TABLE invites (hash BLOB PRIMARY KEY CHECK (length(hash) = 32), room TEXT NOT NULL, name TEXT NOT NULL, expires INTEGER NOT NULL, used_by BLOB)`,
-}
 
 // A store is a data folder that this hub alone has open.
 type store struct {
@@ -40,7 +32,7 @@ func openStore(dir string) (*store, error) {
 	if !locked {
 		return nil, fmt.Errorf("another hub is already running on %s; stop it, or give this one its own --data", dir)
 	}
-	if s.db, err = database.Open(filepath.Join(dir, "hub.db"), migrations); err != nil {
+	if s.db, err = hubdb.Open(filepath.Join(dir, "hub.db")); err != nil {
 		_ = s.lock.Close()
 		return nil, err
 	}
