@@ -68,12 +68,12 @@ func (h *hub) serve(ctx context.Context) error {
 	// The tunnel outlives the MCP listeners, since draining calls need it.
 	tunnelCtx, closeTunnel := context.WithCancel(context.WithoutCancel(ctx))
 	defer closeTunnel()
+	all, ctx := errgroup.WithContext(ctx)
 	fronts, ctx := errgroup.WithContext(ctx)
 	defer context.AfterFunc(ctx, h.router.Drain)()
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, h.publicRoutes(), h.Log) })
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, h.operatorRoutes(), h.Log) })
 
-	var all errgroup.Group
 	all.Go(func() error {
 		return (&tunnel.Server{Key: h.store.key, Roster: h.fleet, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)
 	})

@@ -17,8 +17,12 @@ type requestKey struct{ scope, session, id string }
 
 // Track returns the request's context; call done when it has been answered.
 // If the request is itself a cancellation, Track carries that out.
-// Scope names the caller and the URL.
+// Scope names the caller and the URL. Clients with no session cannot be told
+// apart, so they cancel only by hanging up.
 func (f *InFlight) Track(ctx context.Context, scope string, request *Request) (_ context.Context, done func()) {
+	if request.Session == "" {
+		return ctx, func() {}
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if request.Method == "notifications/cancelled" {

@@ -58,13 +58,15 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 			r.print(request.Response(nil, refusal))
 			continue
 		}
+		request.Session = "stdio" // there is one client, whatever its revision
 		switch {
 		case request.Method == "subscriptions/listen":
 			call, done := r.inFlight.Track(streams, "", request)
 			r.listener.Go(func() { defer done(); r.relay(call, request) })
 		case request.Method == "initialize" || request.ID == nil: // what follows must come after it
-			r.inFlight.Track(ctx, "", request)
-			r.relay(ctx, request)
+			call, done := r.inFlight.Track(ctx, "", request)
+			r.relay(call, request)
+			done()
 		default:
 			call, done := r.inFlight.Track(ctx, "", request)
 			calls.Go(func() { defer done(); r.relay(call, request) })
