@@ -11,13 +11,16 @@
 package rig
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -34,6 +37,13 @@ const (
 	HubProgram    = "comstar"
 	BridgeProgram = "comstar-bridge"
 )
+
+// Main is a package's TestMain. These tests mostly wait, so unless -parallel
+// says otherwise it runs more of them at once than there are cores.
+func Main(m *testing.M) {
+	_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.GOMAXPROCS(0))))
+	m.Run()
+}
 
 // Eventually waits until the condition holds. What completes "waiting for ...".
 func Eventually(t testing.TB, what string, condition func() bool) {
