@@ -41,10 +41,15 @@ func TestAFullSlowLinkIsNotSilent(t *testing.T) {
 		if took := exchange(t, hub, 0, burst) + exchange(t, hub, 0, burst); took < 2*silenceLimit {
 			t.Errorf("the queue was only %s long", took)
 		}
-		up, down := r.fill(hub, true), r.fill(hub, false)
-		time.Sleep(30 * time.Second)
-		const capacity = 30 * 125_000
-		if err := context.Cause(hub.Context()); err != nil || max(up.Load(), down.Load()) < capacity*9/10 || min(up.Load(), down.Load()) < capacity/2 {
+		const capacity = 15 * 125_000
+		down := r.fill(hub, false)
+		time.Sleep(15 * time.Second)
+		if moved := down.Swap(0); moved < capacity*9/10 {
+			t.Errorf("one way moved only %d bytes", moved)
+		}
+		up := r.fill(hub, true) // each way now takes the other's queue for its own, and holds back
+		time.Sleep(15 * time.Second)
+		if err := context.Cause(hub.Context()); err != nil || min(up.Load(), down.Load()) < capacity/4 {
 			t.Errorf("moved %d and %d bytes: %v", up.Load(), down.Load(), err)
 		}
 	})

@@ -61,7 +61,10 @@ func TestProtocolVersions(t *testing.T) {
 		for offer, shared := range map[string]bool{"1": true, "2,1": true, "2": false, "11": false, "": false} {
 			request := must(http.NewRequest(http.MethodPost, "https://hub"+pairPath, nil))
 			request.Header.Set(protocolHeader, offer)
-			response := must(over(must(r.client().reach(t.Context(), r.pairing.Hub, r.pairing.Addresses))).Do(request))
+			response, err := over(must(r.client().reach(t.Context(), r.pairing.Hub, r.pairing.Addresses))).Do(request)
+			if err != nil {
+				t.Fatal(err)
+			}
 			if shared != (response.Header.Get(protocolHeader) == "1") || shared == errors.Is(refusalIn(response), ErrProtocol) {
 				t.Errorf("offer %q: %s", offer, response.Status)
 			}
