@@ -113,6 +113,8 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	if server.Shutdown(grace) != nil {
 		_ = server.Close()
 	}
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }

@@ -143,10 +143,10 @@ func (a Answer) OK() Answer {
 }
 
 // Fails requires a fault with this code, and returns it.
-func (a Answer) Fails(code tool.Code) *tool.Fault {
+func (a Answer) Fails(code tool.Code) tool.Fault {
 	a.t.Helper()
 	if a.Fault == nil || a.Fault.Code != code {
 		a.t.Fatalf("got %s, want %s", a.Body, code)
 	}
-	return a.Fault
+	return *a.Fault
 }

@@ -2,6 +2,7 @@ package terminal_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -87,7 +88,10 @@ func TestTheTerminalIsKilledMidCall(t *testing.T) {
 	wantTenTools(t, client.Names())
 	client.Call("play_tone", rig.Args{"tone": "ack"}).Fails(tool.Unavailable)
 	term.Start()
-	until(t, client, "volume_get", `{"percent":40}`)
+	until(t, client, "sleep_status", `{"sleeping":false}`)
+	if now := client.Call("volume_get", nil); !now.Has(`{"percent":30}`) && !now.Has(`{"percent":40}`) {
+		t.Errorf("the volume is %s, though the change was made once or not at all", now.Body)
+	}
 }
 
 func TestTheHubIsKilledMidCall(t *testing.T) {
@@ -186,7 +190,9 @@ func TestAStatelessClientCancelsByHangingUp(t *testing.T) {
 			}
 			catchMidCall(t, term, func() { go call() }, volumeIs(term, 3))
 			cancel()
-			<-ended
+			if err := <-ended; !errors.Is(err, context.Canceled) {
+				t.Errorf("the call ended with %v", err)
+			}
 			hub.WaitLog("tool=volume_set room=kitchen outcome=TIMEOUT")
 			if strings.Contains(hub.Log(), "terminal offline") {
 				t.Error("the call ended with the link, not with its cancellation")
