@@ -64,6 +64,7 @@ func Run(ctx context.Context, options Options) error {
 	var parts sync.WaitGroup
 	parts.Go(func() { b.stayLinked(ctx) })
 	parts.Go(func() { b.keepScreenCurrent(ctx) })
+	parts.Go(func() { b.watchRoom(ctx) })
 	parts.Go(func() { b.runPins(ctx, pins.ByName) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })
 	b.log.Info("bridge ready", "control", "http://"+listener.Addr().String(), "data", options.Data)
@@ -94,10 +95,14 @@ func open(options Options, config config) (b *bridge, err error) {
 	if err != nil {
 		return nil, errors.Join(err, b.screen.Close())
 	}
+	if err := b.openProviders(); err != nil {
+		return nil, errors.Join(err, b.audio.Close(), b.screen.Close())
+	}
 	return b, nil
 }
 
 func (b *bridge) close() {
+	b.providers.close()
 	if err := errors.Join(b.audio.Close(), b.screen.Close()); err != nil {
 		b.log.Warn("a device did not close cleanly", "why", err)
 	}

@@ -6,12 +6,15 @@ import (
 	"strings"
 	"time"
 
+	shared "comstar/internal/config"
 	"comstar/internal/yamlfile"
 )
 
 type config struct {
-	At       yamlfile.At
-	TimeZone string `yaml:"time_zone"`
+	At yamlfile.At
+	shared.Providers
+	Vision   visionConfig `yaml:"vision"`
+	TimeZone string       `yaml:"time_zone"`
 	Audio    struct {
 		At      yamlfile.At
 		Backend string `yaml:"backend"`
@@ -75,6 +78,8 @@ func (c *config) check() {
 		c.Screen.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
 	}
 	c.Quiet.check()
+	c.Vision.check()
+	c.Resolve(c.At)
 	taken := map[string]bool{}
 	for _, pin := range []*string{&c.Pins.Sleep, &c.Pins.MicMute, &c.Pins.VolumeUp, &c.Pins.VolumeDown, &c.Pins.LED} {
 		if *pin = strings.ToUpper(strings.TrimSpace(*pin)); *pin != "" && taken[*pin] {

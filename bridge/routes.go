@@ -17,8 +17,12 @@ func (b *bridge) hubRoutes() http.Handler {
 	mux.Handle(terminal.MCPPath+terminal.Alias, b.tools().Handler(terminal.ID))
 	handle(mux, terminal.HelloPath, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
 		b.update(func() { b.clock.set(hello.Time) })
-		return terminal.Welcome{Version: build.Version}, nil
+		return terminal.Welcome{Version: build.Version, Offer: terminal.Offer{Camera: b.config.Vision.Camera != "", Providers: b.providers.offer()}}, nil
 	})
+	handle(mux, terminal.FramePath, b.frame)
+	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
+	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))
+	mux.Handle(terminal.CallPath+"{alias}", b.providers.handler(false))
 	return mux
 }
 

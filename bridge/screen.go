@@ -17,7 +17,7 @@ func (b *bridge) scene() display.Scene {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	scene := display.Scene{
-		Mode:         cmp.Or(b.settings.Mode, display.Clock),
+		Mode:         b.settings.Mode,
 		Asleep:       b.asleep,
 		Link:         display.Unpaired,
 		MicMuted:     b.settings.MicMuted,
@@ -26,6 +26,8 @@ func (b *bridge) scene() display.Scene {
 		Notice:       b.link.notice,
 		Hour12:       b.config.Screen.Hour12,
 	}
+	b.sight.show(&scene)
+	scene.Mode = cmp.Or(scene.Mode, display.Clock)
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
 	if scene.TimeKnown && b.config.Quiet.covers(time.Now().Add(scene.TimeOffset).In(cmp.Or(scene.Zone, time.Local))) {
 		scene.Brightness = min(scene.Brightness, b.config.Quiet.Brightness)

@@ -14,11 +14,12 @@ import (
 
 // bridge is the terminal's one state. It satisfies control.Terminal.
 type bridge struct {
-	data   string
-	config config
-	log    *slog.Logger
-	audio  *audio.System
-	screen *display.Screen
+	data      string
+	config    config
+	log       *slog.Logger
+	audio     *audio.System
+	screen    *display.Screen
+	providers providers
 
 	changed wakeup.Signal
 	// The devices have locks of their own, so that a stuck one holds up nothing else.
@@ -30,6 +31,7 @@ type bridge struct {
 	asleep   bool
 	link     linkState
 	clock    hubClock
+	sight    sight
 	pinFault string
 }
 

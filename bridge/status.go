@@ -18,6 +18,7 @@ type status struct {
 	Speaker  audio.DeviceStatus `json:"speaker"`
 	Mic      audio.DeviceStatus `json:"mic"`
 	Screen   display.Status     `json:"screen"`
+	Vision   *visionStatus      `json:"vision,omitempty"`
 	Pins     *partStatus        `json:"pins,omitempty"`
 }
 
@@ -42,6 +43,7 @@ func (b *bridge) Status() json.RawMessage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s.Link = linkStatus{State: state, Room: scene.Room, Problem: b.link.problem}
+	s.Vision = b.visionStatus()
 	if p := b.config.Pins; p.Sleep+p.MicMute+p.VolumeUp+p.VolumeDown+p.LED != "" {
 		s.Pins = &partStatus{OK: b.pinFault == "", Problem: b.pinFault}
 	}

@@ -17,6 +17,10 @@ type commands struct {
 	Token     tokenCommands    `cmd:"" help:"Manage the bearer tokens of MCP clients."`
 	Tools     toolsCommand     `cmd:"" help:"List the tools."`
 	Call      callCommand      `cmd:"" help:"Call a tool and print its result."`
+	Check     checkCommand     `cmd:"" help:"Check a configuration and all it refers to, with no hub running."`
+	Reload    reloadCommand    `cmd:"" help:"Make the hub read its configuration again."`
+	Face      faceCommands     `cmd:"" help:"Manage the faces that vision knows."`
+	Google    googleCommands   `cmd:"" help:"Link users' Google accounts."`
 	Stdio     stdioCommand     `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
 
 	Version kong.VersionFlag `help:"Print the version."`

@@ -1,12 +1,17 @@
 package main
 
 import (
+	"os"
+	"os/signal"
+	"syscall"
+
 	"comstar/internal/cli"
 	"comstar/internal/hub"
 )
 
 type serveCommand struct {
 	dataFlag
+	Config       string   `help:"The agent.yaml that names its providers." type:"path" placeholder:"FILE"`
 	Listen       string   `help:"Where MCP clients connect." default:"127.0.0.1:8770"`
 	TunnelListen string   `help:"Where terminals connect." default:":8771"`
 	TLSCert      string   `name:"tls-cert" help:"A PEM certificate for the MCP listener." and:"tls" placeholder:"FILE"`
@@ -15,8 +20,11 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(env *cli.Env) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	return hub.Run(env.Ctx, hub.Options{
-		Data: c.Data, Listen: c.Listen, TunnelListen: c.TunnelListen,
+		Data: c.Data, Config: c.Config, Reload: hangups, Listen: c.Listen, TunnelListen: c.TunnelListen,
 		TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowHosts: c.AllowHost, Log: env.Log,
 	})
 }

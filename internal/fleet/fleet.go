@@ -16,12 +16,14 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/database"
+	"comstar/internal/router"
 )
 
 // A Fleet holds one terminal a room. It is the tunnel's roster.
 type Fleet struct {
-	db  *sql.DB
-	log *slog.Logger
+	db     *sql.DB
+	log    *slog.Logger
+	router *router.Router
 
 	writing sync.Mutex // orders changes to the tables with the same changes in memory
 	mu      sync.RWMutex
@@ -37,6 +39,7 @@ type member struct {
 	paired context.Context // ends when it is unpaired or replaced
 	drop   context.CancelFunc
 	live   *Terminal
+	offer  []byte // as stored
 }
 
 // Status is what is known of one terminal.
@@ -47,6 +50,7 @@ type Status struct {
 	Since    time.Time `json:"since,omitzero"` // when it last came or went
 	Address  string    `json:"address,omitempty"`
 	Version  string    `json:"version,omitempty"`
+	Camera   bool      `json:"camera,omitempty"`
 	Twin     string    `json:"twin,omitempty"` // the address of a copy that was turned away
 	twinSeen time.Time
 }
@@ -80,6 +84,7 @@ func (f *Fleet) enrol(name string, key ed25519.PublicKey, paired time.Time) {
 func (f *Fleet) forget(m *member) {
 	if m != nil {
 		m.drop()
+		f.replace(m.room)
 		delete(f.rooms, m.room)
 		delete(f.keys, string(m.key))
 	}

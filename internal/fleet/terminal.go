@@ -3,25 +3,23 @@ package fleet
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/caller"
 	"comstar/internal/rpc"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/tunnel"
 )
-
-// helloEvery keeps a terminal's clock right, and its offset from UTC.
-const helloEvery = 5 * time.Minute
 
 // A Terminal is one that is online.
 type Terminal struct {
@@ -30,56 +28,14 @@ type Terminal struct {
 	transport *http.Transport
 }
 
-// Serve is part of tunnel.Roster.
-func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
-	f.mu.Lock()
-	m := f.keys[string(key)]
-	if m == nil || link.Context().Err() != nil {
-		f.mu.Unlock()
-		return
-	}
-	t := &Terminal{Room: m.room, link: link, transport: &http.Transport{
+func newTerminal(room string, link *tunnel.Link) *Terminal {
+	return &Terminal{Room: room, link: link, transport: &http.Transport{
 		DialContext:            func(context.Context, string, string) (net.Conn, error) { return link.Dial() },
 		MaxIdleConnsPerHost:    64,
 		IdleConnTimeout:        10 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
 	}}
-	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
-	f.mu.Unlock()
-	f.log.Info("terminal online", "room", m.room, "from", link.Addr())
-	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
-
-	for ctx := link.Context(); ctx.Err() == nil; {
-		f.greet(m, t)
-		select {
-		case <-time.After(helloEvery):
-		case <-ctx.Done():
-		}
-	}
-
-	f.log.Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if m.live == t {
-		m.live, m.Online, m.Since = nil, false, time.Now().UTC().Truncate(time.Second)
-	}
-}
-
-func (f *Fleet) greet(m *member, t *Terminal) {
-	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
-	defer cancel()
-	var welcome terminal.Welcome
-	if err := t.Ask(ctx, terminal.HelloPath, terminal.Hello{Time: time.Now()}, &welcome); err != nil {
-		if t.link.Context().Err() == nil {
-			f.log.Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", err)
-		}
-		return
-	}
-	t.transport.CloseIdleConnections() // an idle terminal holds no streams
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	m.Version = fmt.Sprintf("%.64s", welcome.Version)
 }
 
 // Terminal returns the terminal of the room with this key, or a fault if it is not online.
@@ -99,18 +55,31 @@ func (f *Fleet) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.Call(ctx, terminal.Alias, call)
+	return t.Call(ctx, terminal.MCPPath+terminal.Alias, call)
 }
 
-// Call runs a tool of the provider with this alias.
-func (t *Terminal) Call(ctx context.Context, alias string, call tool.Call) (tool.Result, error) {
+// Call runs a tool at one of the terminal's MCP endpoints.
+func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.Result, error) {
 	params := rpc.CallParams{Name: call.Tool, Arguments: call.Arguments}
-	result, err := rpc.Post(ctx, t.transport, "http://terminal"+terminal.MCPPath+alias, call.Caller.Sign, "tools/call", params)
-	if refusal, ok := errors.AsType[*rpc.Error](err); ok && refusal.Code == mcp.INVALID_PARAMS {
+	if token := call.ProgressToken(); token != nil {
+		params.Meta = rpc.With(nil, "progressToken", token)
+	}
+	send := func(request *http.Request) (*http.Response, error) { return t.send(path, call.Caller, request) }
+	result, err := rpc.Post(ctx, send, "tools/call", params, call.Notify)
+	if status, ok := errors.AsType[*rpc.StatusError](err); ok && status.Status < 500 {
+		return nil, tool.Faultf(tool.Unavailable, "the terminal in %s did not take the call: %s", t.Room, status)
+	}
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok && refusal.Code == mcp.INVALID_PARAMS && path == terminal.MCPPath+terminal.Alias {
 		return nil, tool.Faultf(tool.DeviceError, "the terminal in %s refused the call: %.200s", t.Room, refusal.Message).
 			WithHint("it may be older than the hub; upgrade it")
 	}
 	return tool.Result(result), t.explain(err)
+}
+
+func (t *Terminal) send(path string, who caller.Caller, request *http.Request) (*http.Response, error) {
+	request.URL = &url.URL{Scheme: "http", Host: "terminal", Path: path}
+	who.Sign(request.Header)
+	return rpc.Send(t.transport, request)
 }
 
 // explain blames the link for an error that came with its loss.

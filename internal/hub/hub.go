@@ -3,21 +3,32 @@ package hub
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"comstar/internal/access"
+	"comstar/internal/config"
 	"comstar/internal/fleet"
+	"comstar/internal/hosted"
 	"comstar/internal/router"
 	"comstar/internal/terminal"
+	"comstar/internal/vision"
+	"comstar/internal/workspace"
 	"comstar/tunnel"
 )
 
 // Options are the flags of `comstar serve`.
 type Options struct {
 	Data         string
+	Config       string // agent.yaml; optional
+	Reload       <-chan os.Signal
 	Listen       string
 	TunnelListen string
 	TLSCert      string
@@ -33,35 +44,56 @@ type hub struct {
 	tokens    *access.Tokens
 	fleet     *fleet.Fleet
 	router    *router.Router
+	accounts  *workspace.Accounts
+	hosted    *hosted.Group
+
+	reloading sync.Mutex
+	setup     atomic.Pointer[setup]
 }
 
 // Run serves until ctx ends, then lets the calls in flight finish.
-func Run(ctx context.Context, options Options) (err error) {
-	h := &hub{Options: options, router: router.New(options.Log)}
+func Run(ctx context.Context, options Options) error {
+	c, err := config.Load(options.Config)
+	if err != nil {
+		return fmt.Errorf("the configuration has mistakes:\n%w", err)
+	}
+	h := &hub{Options: options, accounts: workspace.Open(options.Data)}
 	if h.store, err = openStore(h.Data); err != nil {
 		return err
 	}
 	defer h.store.close()
+	if err := h.load(); err != nil {
+		return err
+	}
+	if h.listeners, err = listen(options); err != nil {
+		return err
+	}
+	defer h.listeners.close()
+	h.hosted = hosted.NewGroup(hosted.Options{Data: h.Data, Router: h.router, Credentials: h.accounts, Log: h.Log})
+	defer h.hosted.Close()
+	h.apply(c)
+	defer func() { h.setup.Load().close() }()
+	return h.serve(ctx)
+}
+
+// load reads the store.
+func (h *hub) load() error {
+	var reserved []string
+	for _, spec := range slices.Concat(terminal.Specs(), vision.Specs()) {
+		reserved = append(reserved, spec.Name)
+	}
+	names, err := router.LoadNames(h.store.db, reserved)
+	if err != nil {
+		return err
+	}
+	h.router = router.New(names, h.Log)
 	if h.tokens, err = access.LoadTokens(h.store.db); err != nil {
 		return err
 	}
 	if h.fleet, err = fleet.Load(h.store.db, h.Log); err != nil {
 		return err
 	}
-	h.router.Add(h.terminalProvider())
-	if h.listeners, err = listen(options); err != nil {
-		return err
-	}
-	defer h.listeners.close()
-	return h.serve(ctx)
-}
-
-func (h *hub) terminalProvider() *router.Provider {
-	p := &router.Provider{ID: terminal.ID, Rooms: h.fleet, Call: h.fleet.Call, OwnNames: true}
-	for _, spec := range terminal.Specs() {
-		p.Tools = append(p.Tools, spec.Listing())
-	}
-	return p
+	return h.fleet.Offer(h.router)
 }
 
 func (h *hub) serve(ctx context.Context) error {
@@ -73,6 +105,7 @@ func (h *hub) serve(ctx context.Context) error {
 	defer context.AfterFunc(ctx, h.router.Drain)()
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, h.publicRoutes(), h.Log) })
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, h.operatorRoutes(), h.Log) })
+	fronts.Go(func() error { return h.reloadOnSignal(ctx) })
 
 	all.Go(func() error {
 		return (&tunnel.Server{Key: h.store.key, Roster: h.fleet, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)

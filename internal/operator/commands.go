@@ -18,6 +18,7 @@ const (
 	RevokeToken Command[string, None]           = "token/revoke"
 	Tools       Command[None, []tool.Listing]   = "tools"
 	Call        Command[ToolCall, tool.Parts]   = "call"
+	Reload      Command[None, Reloaded]         = "reload"
 )
 
 // An Invitation asks for a ticket.
@@ -45,4 +46,10 @@ type NewToken struct {
 type ToolCall struct {
 	Tool      string
 	Arguments map[string]string
+}
+
+// Reloaded describes the configuration now in effect.
+type Reloaded struct {
+	Summary  string
+	Warnings []string
 }

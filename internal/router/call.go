@@ -15,22 +15,29 @@ import (
 	"comstar/internal/tool"
 )
 
-// How long a whole call may take.
-const (
-	callBudget = 30 * time.Second
-	slowBudget = 10 * time.Minute
-)
-
 // Call runs the tool that has this name on /mcp. A tool's failure is in the
 // result; the error is an *rpc.Error, as for a tool that does not exist.
 func (r *Router) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	r.mu.RLock()
-	target, ok := r.routes[call.Tool]
-	r.mu.RUnlock()
+	target, ok := r.resolve(call.Tool)
 	if !ok {
 		return nil, noTool(call.Tool)
 	}
 	return r.run(ctx, target, call)
+}
+
+// CallProvider is Call for a tool under its own name, at the provider with this address.
+func (r *Router) CallProvider(ctx context.Context, address string, call tool.Call) (tool.Result, error) {
+	r.mu.RLock()
+	p := r.providers[address]
+	r.mu.RUnlock()
+	if p == nil {
+		return nil, noTool(call.Tool)
+	}
+	listing, listed := p.find(call.Tool)
+	if !listed && p.Extras == nil { // a hosted server knows its own tools best
+		return nil, noTool(call.Tool)
+	}
+	return r.run(ctx, route{p, listing}, call)
 }
 
 func noTool(name string) error {
@@ -53,7 +60,7 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (tool.Re
 	}
 	r.log.LogAttrs(ctx, slog.LevelInfo, "call",
 		slog.String("user", call.Caller.User), slog.String("token", call.Caller.Token),
-		slog.String("provider", target.provider.ID), slog.String("tool", call.Tool),
+		slog.String("provider", target.provider.ID), slog.String("tool", call.Tool[:min(len(call.Tool), 128)]),
 		slog.String("room", cmp.Or(call.Room, target.provider.Room)),
 		slog.String("outcome", outcome), slog.Duration("took", time.Since(began)))
 	return result, err
@@ -61,7 +68,8 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (tool.Re
 
 func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool.Result, error) {
 	who, p, traits := call.Caller, target.provider, target.listing.Traits
-	if !r.permits(who, p) {
+	policy := r.currentPolicy()
+	if !policy.permits(who, target) {
 		return nil, tool.Faultf(tool.PermissionDenied, "this token may not use %s", call.Tool)
 	}
 	if p.Rooms != nil && call.Room == "" {
@@ -75,11 +83,7 @@ func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool
 		}
 		defer r.calls.release(who.Token)
 	}
-	budget := callBudget
-	if traits.Slow {
-		budget = slowBudget
-	}
-	ctx, cancel := context.WithTimeout(ctx, budget)
+	ctx, cancel := context.WithTimeout(ctx, policy.budget(who, target))
 	defer cancel()
 	return p.Call(ctx, *call)
 }

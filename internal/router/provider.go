@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"comstar/internal/caller"
+	"comstar/internal/rpc"
 	"comstar/internal/tool"
 )
 
@@ -20,7 +21,18 @@ type Provider struct {
 	Tools []tool.Listing
 	Call  tool.Func
 
+	// Extras serves what a hosted server has besides tools, at its own URL:
+	// its description, resources, prompts and notifications.
+	Extras func(caller.Caller) rpc.Server
+	// Upstream is set when the provider has an MCP endpoint of its own, to which its URL is forwarded.
+	Upstream Upstream
+
+	// Aliases are other ids by which an agent's allowlist may name it.
+	Aliases      []string
 	GuestAllowed bool
+	Slow         bool
+	// Prefix replaces the provider's id in its tools' names on /mcp.
+	Prefix string
 	// OwnNames keeps the provider's id out of its tools' names on /mcp.
 	OwnNames bool
 }
@@ -39,11 +51,15 @@ func (p *Provider) address() string {
 	return p.ID + "/" + p.Room
 }
 
+// AnswersTo reports whether an allowlist entry means this provider.
+func (p *Provider) AnswersTo(id string) bool { return id == p.ID || slices.Contains(p.Aliases, id) }
+
+// find returns a bare listing for a tool that is not in the list.
 func (p *Provider) find(name string) (tool.Listing, bool) {
 	if i := slices.IndexFunc(p.Tools, func(l tool.Listing) bool { return l.Name == name }); i >= 0 {
 		return p.Tools[i], true
 	}
-	return tool.Listing{}, false
+	return tool.Listing{Name: name}, false
 }
 
 var roomArgument = tool.Field{

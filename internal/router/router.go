@@ -8,11 +8,11 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"comstar/internal/caller"
 	"comstar/internal/rpc"
-	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/internal/wakeup"
 )
@@ -20,6 +20,7 @@ import (
 // A Router holds the providers.
 type Router struct {
 	log      *slog.Logger
+	names    *Names
 	inFlight rpc.InFlight
 	calls    quota
 	streams  quota
@@ -28,8 +29,16 @@ type Router struct {
 	drain    context.CancelFunc
 
 	mu        sync.RWMutex
+	policy    Policy
+	groups    map[string]group
 	providers map[string]*Provider // by address
 	routes    map[string]route     // by name on /mcp
+}
+
+// A group is the providers that one owner gave, and the names of their tools.
+type group struct {
+	providers []*Provider
+	routes    map[string]route
 }
 
 type route struct {
@@ -38,22 +47,56 @@ type route struct {
 }
 
 // New returns an empty router that writes its audit lines to log.
-func New(log *slog.Logger) *Router {
-	r := &Router{log: log, providers: map[string]*Provider{}, routes: map[string]route{}}
+func New(names *Names, log *slog.Logger) *Router {
+	r := &Router{log: log, names: names, groups: map[string]group{}, providers: map[string]*Provider{}, routes: map[string]route{}}
 	r.calls.limit, r.streams.limit = maxCalls, maxStreams
 	r.draining, r.drain = context.WithCancel(context.Background())
 	return r
 }
 
-// Add makes a provider callable.
-func (r *Router) Add(p *Provider) {
+// Replace makes these the owner's providers, in place of those it gave before.
+// Calls in flight carry on with the old ones.
+func (r *Router) Replace(owner string, providers ...*Provider) {
+	routes, err := r.names.assign(providers)
+	if err != nil {
+		r.log.Warn("new tools' names may not survive a restart; check the disk", "why", err)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.providers[p.address()] = p
-	for _, listing := range p.Tools {
-		r.routes[listing.Name] = route{p, listing}
+	old := r.groups[owner]
+	if len(old.providers)+len(providers) == 0 {
+		return
+	}
+	for _, p := range old.providers {
+		if r.providers[p.address()] == p {
+			delete(r.providers, p.address())
+		}
+	}
+	for name, gone := range old.routes {
+		if r.routes[name].provider == gone.provider {
+			delete(r.routes, name)
+		}
+	}
+	r.groups[owner] = group{providers, routes}
+	for _, p := range providers {
+		r.providers[p.address()] = p
+	}
+	for name, added := range routes {
+		r.routes[name] = added
 	}
 	r.changed.Raise()
+}
+
+// Providers lists every provider by address, with a channel that closes when the list is out of date.
+func (r *Router) Providers() ([]*Provider, <-chan struct{}) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	providers := make([]*Provider, 0, len(r.providers))
+	for _, p := range r.providers {
+		providers = append(providers, p)
+	}
+	slices.SortFunc(providers, func(a, b *Provider) int { return cmp.Compare(a.address(), b.address()) })
+	return providers, r.changed.Next()
 }
 
 // Drain ends the notification streams, so that only calls keep a server from shutting down.
@@ -65,35 +108,46 @@ func (r *Router) Tools(who caller.Caller) []tool.Listing {
 	defer r.mu.RUnlock()
 	listings := []tool.Listing{}
 	for name, route := range r.routes {
-		if !r.permits(who, route.provider) {
-			continue
+		if r.policy.permits(who, route) {
+			listings = append(listings, route.shown(name))
 		}
-		listing := route.listing
-		listing.Name = name
-		if route.provider.Rooms != nil {
-			listing = listing.WithInput(roomArgument)
-		}
-		listings = append(listings, listing)
 	}
 	slices.SortFunc(listings, func(a, b tool.Listing) int { return cmp.Compare(a.Name, b.Name) })
 	return listings
 }
 
-// permits is the one access check.
-func (r *Router) permits(who caller.Caller, p *Provider) bool {
-	if who.Guest && (p.ID == terminal.ID || !p.GuestAllowed) {
-		return false
-	}
-	return who.Agent == "" && (p.Room == "" || who.Reaches(p.Room))
-}
-
 // Find returns the tool that has this name on /mcp.
 func (r *Router) Find(name string) (tool.Listing, bool) {
+	target, ok := r.resolve(name)
+	if !ok {
+		return tool.Listing{}, false
+	}
+	return target.shown(name), true
+}
+
+// resolve also finds a tool of a hosted server that has not listed any yet, so that the caller learns why.
+func (r *Router) resolve(name string) (target route, found bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	target, ok := r.routes[name]
-	if ok && target.provider.Rooms != nil {
-		return target.listing.WithInput(roomArgument), true
+	if target, found = r.routes[name]; found {
+		return target, true
 	}
-	return target.listing, ok
+	for _, p := range r.providers {
+		if p.Extras == nil || len(p.Tools) > 0 {
+			continue
+		}
+		if own, ok := strings.CutPrefix(name, p.prefix()); ok && (!found || len(own) < len(target.listing.Name)) {
+			target, found = route{p, tool.Listing{Name: own}}, true
+		}
+	}
+	return target, found
+}
+
+func (t route) shown(name string) tool.Listing {
+	listing := t.listing
+	listing.Name = name
+	if t.provider.Rooms != nil {
+		return listing.WithInput(roomArgument)
+	}
+	return listing
 }

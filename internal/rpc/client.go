@@ -56,8 +56,9 @@ func Send(transport http.RoundTripper, request *http.Request) (*http.Response, e
 	return response, err
 }
 
-// Post asks a stateless server one thing, and returns its result.
-func Post(ctx context.Context, transport http.RoundTripper, url string, sign func(http.Header), method string, params any) (json.RawMessage, error) {
+// Post asks a stateless server one thing, and returns its result. Send fills in
+// the URL and makes the round trip. Notify may be nil.
+func Post(ctx context.Context, send func(*http.Request) (*http.Response, error), method string, params any, notify Notify) (json.RawMessage, error) {
 	body, err := json.Marshal(struct {
 		JSONRPC string `json:"jsonrpc"`
 		ID      int    `json:"id"`
@@ -67,14 +68,11 @@ func Post(ctx context.Context, transport http.RoundTripper, url string, sign fun
 	if err != nil {
 		return nil, &NotSent{err}
 	}
-	request, err := NewPost(ctx, url, body)
+	request, err := NewPost(ctx, "", body)
 	if err != nil {
 		return nil, &NotSent{err}
 	}
-	if sign != nil {
-		sign(request.Header)
-	}
-	response, err := Send(transport, request)
+	response, err := send(request)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +80,11 @@ func Post(ctx context.Context, transport http.RoundTripper, url string, sign fun
 	var answer Message
 	err = Messages(response, func(data []byte) error {
 		answer = Message{}
-		return json.Unmarshal(data, &answer)
+		err := json.Unmarshal(data, &answer)
+		if err == nil && answer.Method != "" && answer.ID == nil && notify != nil {
+			notify(answer.Method, answer.Params)
+		}
+		return err
 	})
 	switch {
 	case err != nil:
@@ -99,6 +101,7 @@ func Post(ctx context.Context, transport http.RoundTripper, url string, sign fun
 type CallParams struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Meta      json.RawMessage `json:"_meta,omitempty"`
 }
 
 // Messages calls each for every message in a response, be it JSON or an event stream.
@@ -112,17 +115,24 @@ func Messages(response *http.Response, each func(message []byte) error) error {
 	case !strings.HasPrefix(kind, "application/json"):
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 300))
 		return &StatusError{response.StatusCode, strings.TrimSpace(string(text))}
-	case response.ContentLength > MaxResult:
-		return ErrTooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, MaxResult+1))
+	data, err := ReadAll(response)
 	if err != nil {
 		return err
 	}
-	if len(data) > MaxResult {
-		return ErrTooLarge
-	}
 	return each(data)
+}
+
+// ReadAll reads a response's body, up to MaxResult.
+func ReadAll(response *http.Response) ([]byte, error) {
+	if response.ContentLength > MaxResult {
+		return nil, ErrTooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, MaxResult+1))
+	if len(data) > MaxResult {
+		return nil, ErrTooLarge
+	}
+	return data, err
 }
 
 func events(stream io.Reader, each func([]byte) error) error {

@@ -64,10 +64,17 @@ func (r *reply) stream(data []byte) {
 		r.w.Header().Set("Content-Type", "text/event-stream")
 		r.w.Header().Set("Cache-Control", "no-cache")
 	}
-	control := http.NewResponseController(r.w)
+	_ = Push(r.w, data)
+}
+
+// Push sends part of a response at once, giving up on a client that does not read.
+func Push(w http.ResponseWriter, data []byte) error {
+	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-	_, _ = r.w.Write(data)
-	_ = control.Flush()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return control.Flush()
 }
 
 func writeJSON(w http.ResponseWriter, status int, body []byte) {

@@ -1,11 +1,13 @@
 package rpc
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -133,6 +135,25 @@ func (r *Request) checkRevision(header http.Header) *Error {
 	}
 	if err := mcp.ValidateStandardHeaders(header.Get, version, mcp.MCPMethod(r.Method), r.Params); err != nil {
 		return Errorf(mcp.HEADER_MISMATCH, "%s", err)
+	}
+	return nil
+}
+
+// Unambiguous refuses a message that another JSON reader might take differently,
+// since Go's matches names in any letter case and keeps the last of two.
+func (r *Request) Unambiguous() error {
+	for _, object := range [][]byte{r.Body, r.Params} {
+		decoder, seen := json.NewDecoder(bytes.NewReader(object)), map[string]bool{}
+		for _, _ = decoder.Token(); decoder.More(); {
+			token, err := decoder.Token()
+			name, _ := token.(string)
+			folded := strings.ToLower(strings.ToUpper(name))
+			decisive := folded == "id" || folded == "method" || folded == "params" || folded == "name"
+			if err != nil || decoder.Decode(new(json.RawMessage)) != nil || (decisive && (seen[folded] || name != folded)) {
+				return Errorf(mcp.INVALID_REQUEST, "the member %.64q is repeated, or in the wrong letter case", name)
+			}
+			seen[folded] = true
+		}
 	}
 	return nil
 }

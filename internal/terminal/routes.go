@@ -1,16 +1,25 @@
 package terminal
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // The routes that a terminal serves through the tunnel. A route's bodies may
 // gain fields; any other change takes a new version in its path.
 const (
-	// MCPPath, followed by a provider's alias, is that provider's MCP endpoint.
+	// MCPPath, followed by a provider's alias, is that provider's own MCP endpoint.
 	MCPPath = "/mcp/"
 	// Alias is client.terminal's.
 	Alias = "terminal"
-	// HelloPath takes a Hello and answers a Welcome, on connecting and every few minutes.
+	// CallPath is like MCPPath, but never needs a session.
+	CallPath = "/v1/call/"
+	// HelloPath takes a Hello and answers a Welcome.
 	HelloPath = "/v1/hello"
+	// EventsPath answers a GET with one Event a line, for as long as the link lasts.
+	EventsPath = "/v1/events"
+	// FramePath answers a Frame.
+	FramePath = "/v1/frame"
 )
 
 // Hello gives the terminal the time.
@@ -21,4 +30,35 @@ type Hello struct {
 // Welcome says what the terminal is.
 type Welcome struct {
 	Version string `json:"version"`
+	Offer   Offer  `json:"offer"`
+}
+
+// An Offer is what a terminal has besides client.terminal.
+type Offer struct {
+	Camera    bool       `json:"camera,omitempty"`
+	Providers []Provider `json:"providers,omitempty"`
+}
+
+// A Provider runs on the terminal.
+type Provider struct {
+	Alias        string            `json:"alias"`
+	Hosted       bool              `json:"hosted,omitempty"` // it has more than tools, so its URL is forwarded
+	GuestAllowed bool              `json:"guest_allowed,omitempty"`
+	Slow         bool              `json:"slow,omitempty"`
+	Tools        []json.RawMessage `json:"tools"`
+}
+
+// An Event is something that happened at the terminal. The hub skips types that it does not know.
+type Event struct {
+	Type string `json:"type"`
+}
+
+// Greet asks for a Hello: the link is new, the offer has changed, or the clock is due to be set.
+const Greet = "greet"
+
+// A Frame is a picture from the terminal's camera, or the reason why there is none.
+type Frame struct {
+	JPEG    []byte `json:"jpeg,omitempty"`
+	AgeMs   *int64 `json:"age_ms,omitempty"` // of this frame, or with a problem, of the last good one
+	Problem string `json:"problem,omitempty"`
 }

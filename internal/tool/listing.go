@@ -56,6 +56,21 @@ func (l *Listing) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// ReadListings keeps the usable tools of a list, so that one bad tool does not fail the rest.
+// The error tells of those left out.
+func ReadListings(list []json.RawMessage) (listings []Listing, skipped error) {
+	seen := map[string]bool{}
+	for _, data := range list {
+		var l Listing
+		if err := json.Unmarshal(data, &l); err != nil {
+			skipped = errors.Join(skipped, err)
+		} else if !seen[l.Name] {
+			seen[l.Name], listings = true, append(listings, l)
+		}
+	}
+	return listings, skipped
+}
+
 type objectShape struct {
 	Type       any                        `json:"type"`
 	Properties map[string]json.RawMessage `json:"properties"`

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,6 +26,17 @@ type Call struct {
 	Params json.RawMessage
 	// Notify sends the client a notification about this call. It may be nil.
 	Notify func(method string, params json.RawMessage)
+}
+
+// ProgressToken is nil unless the client asked for progress.
+func (c Call) ProgressToken() json.RawMessage {
+	var params struct {
+		Meta struct{ ProgressToken json.RawMessage } `json:"_meta"`
+	}
+	if bytes.Contains(c.Params, []byte("progressToken")) {
+		_ = json.Unmarshal(c.Params, &params)
+	}
+	return params.Meta.ProgressToken
 }
 
 // A Func runs a call. An error that is not a *Fault means that the call

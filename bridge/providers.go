@@ -1,0 +1,61 @@
+package bridge
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"comstar/internal/caller"
+	"comstar/internal/hosted"
+	"comstar/internal/router"
+	"comstar/internal/terminal"
+)
+
+// providers are those in the bridge's configuration. They stand behind a
+// router as on the hub, which has checked the caller's rooms and agent.
+type providers struct {
+	router *router.Router
+	hosted *hosted.Group
+}
+
+func (b *bridge) openProviders() error {
+	names, err := router.LoadNames(nil, nil)
+	if err != nil {
+		return err
+	}
+	r := router.New(names, b.log)
+	r.SetPolicy(router.Policy{Slow: []string{"*"}}) // the hub keeps the deadline
+	b.providers = providers{router: r, hosted: hosted.NewGroup(hosted.Options{Data: b.data, Router: r, Log: b.log})}
+	b.providers.hosted.Apply(b.config.Hosted)
+	return nil
+}
+
+func (p providers) close() { p.hosted.Close() }
+
+func aliasOf(p *router.Provider) string { return strings.TrimPrefix(p.ID, "client.") }
+
+func (p providers) offer() (offered []terminal.Provider) {
+	all, _ := p.router.Providers()
+	for _, provider := range all {
+		entry := terminal.Provider{Alias: aliasOf(provider), Hosted: provider.Extras != nil, GuestAllowed: provider.GuestAllowed, Slow: provider.Slow}
+		for _, listing := range provider.Tools {
+			data, _ := json.Marshal(listing)
+			entry.Tools = append(entry.Tools, data)
+		}
+		offered = append(offered, entry)
+	}
+	return offered
+}
+
+func (p providers) handler(forward bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		all, _ := p.router.Providers()
+		for _, provider := range all {
+			if aliasOf(provider) == r.PathValue("alias") {
+				p.router.ServeAddress(w, r, caller.FromHeader(r.Header), provider.ID, forward)
+				return
+			}
+		}
+		http.NotFound(w, r)
+	}
+}

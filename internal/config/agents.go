@@ -1,0 +1,63 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"comstar/internal/hosted"
+	"comstar/internal/yamlfile"
+)
+
+// An Agent is one of agent_providers/*.yaml.
+type Agent struct {
+	yamlfile.Lenient
+	At        yamlfile.At
+	ID        string   `yaml:"id"`
+	Providers []string `yaml:"mcp_providers"`
+	Profile   string   `yaml:"harness_profile"`
+}
+
+// agentKey lets an agent be named with or without "client.".
+func agentKey(id string) string { return strings.TrimPrefix(strings.ToLower(id), "client.") }
+
+// Agent finds an agent by its id.
+func (c *Hub) Agent(id string) (Agent, bool) {
+	if i := slices.IndexFunc(c.Agents, func(a Agent) bool { return agentKey(a.ID) == agentKey(id) }); i >= 0 {
+		return c.Agents[i], true
+	}
+	return Agent{}, false
+}
+
+func (c *Hub) loadAgents() {
+	if c.Overlay == "" {
+		return
+	}
+	for _, file := range yamlFiles(c.At, filepath.Join(c.Overlay, "agent_providers")) {
+		var agent Agent
+		if !c.At.Report().Load(file, &agent) {
+			continue
+		}
+		if agent.ID = strings.TrimSpace(agent.ID); agent.ID == "" {
+			agent.At.Errorf("id", "an agent needs an id")
+		} else if twin, taken := c.Agent(agent.ID); taken {
+			agent.At.Errorf("id", "the agent id %s is already taken, by %s; choose another", agent.ID, twin.At.File)
+		}
+		if !agent.At.Has("mcp_providers") {
+			agent.At.Warnf("", "with no mcp_providers list, this agent's tokens reach nothing")
+		}
+		for i, id := range agent.Providers {
+			agent.Providers[i] = strings.ToLower(strings.TrimSpace(id))
+			if !c.provides(agent.Providers[i]) {
+				agent.At.Warnf("mcp_providers", "the hub has no provider %q, so this entry counts only if a terminal runs one; the nearest is %s",
+					id, yamlfile.Nearest(id, slices.Sorted(maps.Keys(c.ids))))
+			}
+		}
+		c.Agents = append(c.Agents, agent)
+	}
+}
+
+func (c *Hub) provides(id string) bool {
+	return c.ids[id] != "" || slices.ContainsFunc(c.Hosted, func(spec hosted.Spec) bool { return slices.Contains(spec.Aliases(), id) })
+}

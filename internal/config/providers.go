@@ -1,0 +1,86 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"comstar/internal/hosted"
+	"comstar/internal/terminal"
+	"comstar/internal/vision"
+	"comstar/internal/yamlfile"
+)
+
+// Providers is the part of the configuration that hub and bridge share.
+type Providers struct {
+	MCP struct {
+		At        yamlfile.At
+		Providers []struct {
+			At   yamlfile.At
+			Path string `yaml:"path"`
+		} `yaml:"providers"`
+	} `yaml:"mcp"`
+	Overlay string `yaml:"overlay"`
+
+	Hosted []hosted.Spec
+	ids    map[string]string // where each provider's id was claimed
+}
+
+// Resolve reads the files that this part refers to. At is that of the file's top level.
+func (p *Providers) Resolve(at yamlfile.At) {
+	p.ids = map[string]string{terminal.ID: "comstar itself", vision.ID: "comstar itself"}
+	var files []string
+	if p.Overlay != "" {
+		p.Overlay = at.Path(p.Overlay)
+		if info, err := os.Stat(p.Overlay); err != nil || !info.IsDir() {
+			at.Errorf("overlay", "there is no folder %s; overlay names the one that holds mcp_providers and agent_providers", p.Overlay)
+		} else {
+			files = yamlFiles(at, filepath.Join(p.Overlay, "mcp_providers"))
+		}
+	}
+	for _, entry := range p.MCP.Providers {
+		if file, ok := existing(entry.At, entry.Path); ok {
+			files = append(files, file)
+		}
+	}
+	for _, file := range files {
+		if spec, ok := hosted.Load(file, at.Report()); ok && p.claim(spec.At, spec.ProviderID()) {
+			p.Hosted = append(p.Hosted, spec)
+		}
+	}
+}
+
+func (p *Providers) claim(at yamlfile.At, id string) bool {
+	if owner, taken := p.ids[id]; taken {
+		at.Errorf("id", "the provider id %s is already taken, by %s; choose another", id, owner)
+		return false
+	}
+	p.ids[id] = at.File
+	return true
+}
+
+// existing resolves the value of a path key.
+func existing(at yamlfile.At, path string) (string, bool) {
+	file := at.Path(path)
+	if info, err := os.Stat(file); err != nil || info.IsDir() {
+		at.Errorf("path", "there is no file %s; path is relative to %s", file, filepath.Base(at.File))
+		return "", false
+	}
+	return file, true
+}
+
+// yamlFiles lists a folder's YAML files, but not the hidden ones that editors and macOS leave.
+func yamlFiles(at yamlfile.At, dir string) (files []string) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		at.Errorf("overlay", "%s", err)
+	}
+	for _, entry := range entries {
+		if kind := strings.ToLower(filepath.Ext(entry.Name())); (kind == ".yaml" || kind == ".yml") && entry.Name()[0] != '.' {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}

@@ -1,0 +1,98 @@
+package fleet
+
+import (
+	"bufio"
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"comstar/internal/terminal"
+	"comstar/tunnel"
+)
+
+// Limits on a terminal's events. Past the rate they wait on the terminal.
+const (
+	maxEventSize    = 4 << 10
+	eventsPerSecond = 10
+	eventBurst      = 50
+)
+
+// Serve is part of tunnel.Roster.
+func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
+	f.mu.Lock()
+	m := f.keys[string(key)]
+	if m == nil || link.Context().Err() != nil {
+		f.mu.Unlock()
+		return
+	}
+	t := newTerminal(m.room, link)
+	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
+	f.mu.Unlock()
+	f.log.Info("terminal online", "room", m.room, "from", link.Addr())
+	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
+
+	if err := f.follow(m, t); link.Context().Err() == nil {
+		f.log.Warn("a terminal's events stopped; it still takes calls", "room", m.room, "why", err)
+	}
+	<-link.Context().Done()
+
+	f.log.Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m.live == t {
+		m.live, m.Online, m.Since = nil, false, time.Now().UTC().Truncate(time.Second)
+	}
+}
+
+// follow reads the terminal's events. It uses a bare stream, since an
+// http.Transport would keep two more goroutines and their buffers for each terminal.
+func (f *Fleet) follow(m *member, t *Terminal) error {
+	stream, err := t.link.Dial()
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	if _, err := io.WriteString(stream, "GET "+terminal.EventsPath+" HTTP/1.1\r\nHost: terminal\r\n\r\n"); err != nil {
+		return err
+	}
+	limited := &io.LimitedReader{R: stream, N: maxEventSize}
+	response, err := http.ReadResponse(bufio.NewReaderSize(limited, 256), nil) //nolint:bodyclose // closing would drain it; the stream is closed
+	if err != nil {
+		return err
+	}
+	events, pace := json.NewDecoder(response.Body), rate.NewLimiter(eventsPerSecond, eventBurst)
+	for pace.Wait(t.link.Context()) == nil {
+		var event terminal.Event
+		limited.N = maxEventSize
+		if err := events.Decode(&event); err != nil {
+			return err
+		}
+		if event.Type == terminal.Greet {
+			f.greet(m, t)
+		}
+	}
+	return nil
+}
+
+func (f *Fleet) greet(m *member, t *Terminal) {
+	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
+	defer cancel()
+	var welcome terminal.Welcome
+	if err := t.Ask(ctx, terminal.HelloPath, terminal.Hello{Time: time.Now()}, &welcome); err != nil {
+		if t.link.Context().Err() == nil {
+			f.log.Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", err)
+		}
+		return
+	}
+	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
+	f.accept(m, welcome.Offer)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m.Version = fmt.Sprintf("%.64s", welcome.Version)
+}

@@ -1,0 +1,30 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"comstar/internal/terminal"
+)
+
+// HasCamera reports whether the room's terminal has a camera configured.
+func (f *Fleet) HasCamera(room string) bool {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.rooms[room] != nil && f.rooms[room].Camera
+}
+
+// CameraRooms lists the rooms for which HasCamera holds.
+func (f *Fleet) CameraRooms() []string {
+	return slices.DeleteFunc(f.Keys(), func(room string) bool { return !f.HasCamera(room) })
+}
+
+// Frame fetches a picture from the terminal's camera.
+func (f *Fleet) Frame(ctx context.Context, room string) (frame terminal.Frame, _ error) {
+	t, err := f.Terminal(room)
+	if err != nil {
+		return frame, err
+	}
+	err = t.Ask(ctx, terminal.FramePath, struct{}{}, &frame)
+	return frame, err
+}

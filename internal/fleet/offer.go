@@ -1,0 +1,119 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"comstar/internal/caller"
+	"comstar/internal/database"
+	"comstar/internal/router"
+	"comstar/internal/rpc"
+	"comstar/internal/terminal"
+	"comstar/internal/tool"
+)
+
+// Limits on what one terminal may offer.
+const (
+	maxOfferSize = 1 << 20
+	maxProviders = 64
+)
+
+var aliasPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+
+// Offer gives the router client.terminal, and from now on whatever else the
+// terminals run. Their offers are stored, so an offline room's tools stay listed.
+func (f *Fleet) Offer(r *router.Router) error {
+	f.router = r
+	own := &router.Provider{ID: terminal.ID, Rooms: f, Call: f.Call, OwnNames: true}
+	for _, spec := range terminal.Specs() {
+		own.Tools = append(own.Tools, spec.Listing())
+	}
+	r.Replace(terminal.ID, own)
+	offers := map[string][]byte{}
+	err := database.Each(f.db, func(rows *sql.Rows) error {
+		var room string
+		var record []byte
+		err := rows.Scan(&room, &record)
+		offers[room] = record
+		return err
+	}, "SELECT room, offer FROM terminals WHERE offer IS NOT NULL")
+	if err != nil {
+		return fmt.Errorf("read what the terminals offer: %w", err)
+	}
+	for room, record := range offers {
+		f.publish(f.rooms[room], record)
+	}
+	return nil
+}
+
+// accept takes a terminal's offer, if it differs from its last.
+func (f *Fleet) accept(m *member, offer terminal.Offer) {
+	record, _ := json.Marshal(offer)
+	if len(record) > maxOfferSize || len(offer.Providers) > maxProviders {
+		f.log.Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
+		return
+	}
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	if m.paired.Err() != nil || bytes.Equal(record, m.offer) || (m.offer == nil && string(record) == "{}") {
+		return
+	}
+	if _, err := f.db.Exec("UPDATE terminals SET offer = ? WHERE room = ?", record, m.room); err != nil {
+		f.log.Warn("a terminal's tools will be unlisted after a restart, until it connects; check the disk", "room", m.room, "why", err)
+	}
+	f.publish(m, record)
+}
+
+// publish puts everything under the terminal's own room, whatever it claims.
+func (f *Fleet) publish(m *member, record []byte) {
+	var offer terminal.Offer
+	_ = json.Unmarshal(record, &offer)
+	var providers []*router.Provider
+	for _, offered := range offer.Providers {
+		if !aliasPattern.MatchString(offered.Alias) || offered.Alias == terminal.Alias {
+			f.log.Warn("ignored a terminal's provider with a reserved or invalid alias", "room", m.room, "alias", fmt.Sprintf("%.64s", offered.Alias))
+			continue
+		}
+		providers = append(providers, f.provider(m.room, offered))
+	}
+	f.mu.Lock()
+	m.offer, m.Camera = record, offer.Camera
+	f.mu.Unlock()
+	f.replace(m.room, providers...)
+}
+
+func (f *Fleet) replace(room string, providers ...*router.Provider) {
+	if f.router != nil {
+		f.router.Replace("room "+room, providers...)
+	}
+}
+
+func (f *Fleet) provider(room string, offered terminal.Provider) *router.Provider {
+	p := &router.Provider{
+		ID: "client." + offered.Alias, Room: room, Aliases: []string{offered.Alias},
+		GuestAllowed: offered.GuestAllowed, Slow: offered.Slow,
+	}
+	p.Tools, _ = tool.ReadListings(offered.Tools)
+	p.Call = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		t, err := f.Terminal(room)
+		if err != nil {
+			return nil, err
+		}
+		return t.Call(ctx, terminal.CallPath+offered.Alias, call)
+	}
+	if offered.Hosted {
+		p.Upstream = func(who caller.Caller, request *http.Request) (*http.Response, error) {
+			t, err := f.Terminal(room)
+			if err != nil {
+				return nil, &rpc.NotSent{Cause: err}
+			}
+			return t.send(terminal.MCPPath+offered.Alias, who, request)
+		}
+	}
+	return p
+}

@@ -1,0 +1,61 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"comstar/internal/config"
+	"comstar/internal/operator"
+	"comstar/internal/vision"
+)
+
+// setup is what one reading of agent.yaml made.
+type setup struct {
+	config *config.Hub
+	vision *vision.Service
+}
+
+// apply puts a configuration into effect. Terminals are not touched.
+func (h *hub) apply(c *config.Hub) {
+	for _, warning := range c.Warnings {
+		h.Log.Warn(warning)
+	}
+	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log)}
+	h.router.SetPolicy(c.Policy())
+	h.router.Replace(vision.ID, next.vision.Providers()...)
+	h.hosted.Apply(c.Hosted)
+	if old := h.setup.Swap(next); old != nil {
+		old.close()
+	}
+}
+
+func (s *setup) close() { s.vision.Close() }
+
+func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {
+	if h.Config == "" {
+		return operator.Reloaded{}, errors.New("this hub has no configuration to reload; restart it with --config agent.yaml")
+	}
+	h.reloading.Lock()
+	defer h.reloading.Unlock()
+	c, err := config.Load(h.Config)
+	if err != nil {
+		return operator.Reloaded{}, fmt.Errorf("kept the old configuration, since the new one has mistakes:\n%w", err)
+	}
+	h.apply(c)
+	h.Log.Info("configuration reloaded", "has", c.Summary())
+	return operator.Reloaded{Summary: c.Summary(), Warnings: c.Warnings}, nil
+}
+
+func (h *hub) reloadOnSignal(ctx context.Context) error {
+	for {
+		select {
+		case <-h.Reload:
+			if _, err := h.reload(ctx, operator.None{}); err != nil {
+				h.Log.Error("reload failed", "why", err)
+			}
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package router
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"comstar/internal/caller"
+	"comstar/internal/rpc"
+	"comstar/internal/tool"
+)
+
+// An endpoint is one URL as one caller sees it.
+type endpoint struct {
+	router   *Router
+	who      caller.Caller
+	provider *Provider // nil on /mcp
+	room     string    // set when the URL names the room
+}
+
+func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, int) {
+	e := &endpoint{router: r, who: who}
+	if address == "" {
+		return e, 0
+	}
+	id, room, _ := strings.Cut(address, "/")
+	if room = caller.RoomKey(room); room != "" && !who.Reaches(room) {
+		return nil, http.StatusForbidden
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if e.provider = r.providers[id+"/"+room]; e.provider == nil {
+		e.provider, e.room = r.providers[id], room
+	}
+	switch p := e.provider; {
+	case p == nil && (who.Guest || who.Agent != ""):
+		return nil, http.StatusForbidden
+	case p == nil:
+		return nil, http.StatusNotFound
+	case !r.policy.permits(who, route{provider: p}):
+		return nil, http.StatusForbidden
+	case e.room != "" && (p.Rooms == nil || !p.Rooms.Has(room)):
+		return nil, http.StatusNotFound
+	}
+	return e, 0
+}
+
+// extras is nil unless the URL is a hosted server's.
+func (e *endpoint) extras() rpc.Server {
+	if e.provider == nil || e.provider.Extras == nil {
+		return nil
+	}
+	return e.provider.Extras(e.who)
+}
+
+func (e *endpoint) Describe(ctx context.Context) (description rpc.Description) {
+	if extras := e.extras(); extras != nil {
+		description = extras.Describe(ctx)
+	}
+	description.Capabilities = rpc.With(description.Capabilities, "tools", json.RawMessage(`{"listChanged":true}`))
+	return description
+}
+
+func (e *endpoint) Handle(ctx context.Context, request *rpc.Request, notify rpc.Notify) (json.RawMessage, error) {
+	switch extras := e.extras(); {
+	case request.Method == "tools/list":
+		return json.Marshal(struct {
+			Tools []tool.Listing `json:"tools"`
+		}{e.tools()})
+	case request.Method == "tools/call":
+		result, err := e.call(ctx, tool.Call{
+			Caller: e.who, Tool: request.Name, Room: e.room, Arguments: request.Arguments, Params: request.Params, Notify: notify,
+		})
+		return json.RawMessage(result), err
+	case extras != nil:
+		ctx, cancel := context.WithTimeout(ctx, e.router.currentPolicy().budget(e.who, route{provider: e.provider}))
+		defer cancel()
+		return extras.Handle(ctx, request, notify)
+	}
+	return nil, rpc.NoMethod(request.Method)
+}
+
+func (e *endpoint) tools() []tool.Listing {
+	if e.provider == nil {
+		return e.router.Tools(e.who)
+	}
+	listings, policy := []tool.Listing{}, e.router.currentPolicy()
+	for _, listing := range e.provider.Tools {
+		target := route{e.provider, listing}
+		if e.room == "" {
+			listing = target.shown(listing.Name)
+		}
+		if policy.permits(e.who, target) {
+			listings = append(listings, listing)
+		}
+	}
+	return listings
+}
+
+func (e *endpoint) call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	if e.provider == nil {
+		return e.router.Call(ctx, call)
+	}
+	return e.router.CallProvider(ctx, e.provider.address(), call)
+}
+
+// Listen ends when a new configuration takes the URL away from the caller.
+func (e *endpoint) Listen(ctx context.Context, resources []string, notify rpc.Notify) {
+	ctx, cancel := context.WithCancel(ctx)
+	var hosted sync.WaitGroup
+	defer hosted.Wait()
+	defer cancel()
+	if extras := e.extras(); extras != nil {
+		hosted.Go(func() { extras.Listen(ctx, resources, notify) })
+	}
+	for changed := e.router.changed.Next(); ; {
+		select {
+		case <-changed:
+			changed = e.router.changed.Next()
+		case <-ctx.Done():
+			return
+		}
+		if e.provider != nil {
+			if still, _ := e.router.endpoint(e.who, e.provider.address()); still == nil {
+				return
+			}
+		}
+		notify(mcp.MethodNotificationToolsListChanged, nil)
+	}
+}
