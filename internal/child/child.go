@@ -1,0 +1,127 @@
+// Package child runs a process so that neither it nor its own children outlive this one.
+package child
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// How long Stop waits after closing stdin, and after SIGTERM.
+const (
+	closeGrace = 200 * time.Millisecond
+	termGrace  = 2 * time.Second
+)
+
+// inherited are the only variables that a child gets unasked.
+const inherited = "PATH HOME USER LANG LC_ALL TZ TMPDIR SSL_CERT_FILE SSL_CERT_DIR " +
+	"SYSTEMROOT PATHEXT COMSPEC TEMP TMP USERPROFILE APPDATA LOCALAPPDATA"
+
+// Config says what to run.
+type Config struct {
+	Command []string
+	Env     []string // NAME=value, added to a minimal base
+	Dir     string
+	Secrets []string     // masked in the log and in Err
+	Log     *slog.Logger // gets stderr by lines; nil keeps only the tail, for Err
+}
+
+// A Process is a child and all that it starts.
+type Process struct {
+	Stdin  io.WriteCloser
+	Stdout io.Reader // can be read to its end after Done, but not after Stop
+
+	stdout *os.File
+	group  *group
+	done   chan struct{}
+	err    error
+}
+
+// Start runs the command. Call Stop in the end, even if it has exited.
+func Start(config Config) (*Process, error) {
+	if len(config.Command) == 0 {
+		return nil, errors.New("start a child: the command is empty")
+	}
+	name := filepath.Base(config.Command[0])
+	cmd := exec.Command(config.Command[0], config.Command[1:]...)
+	stderr := newStderr(config.Log, config.Secrets)
+	cmd.Dir, cmd.Stderr, cmd.Env = config.Dir, stderr, append(baseEnv(), config.Env...)
+	cmd.WaitDelay = closeGrace // a grandchild may hold stderr open
+
+	// Unlike StdoutPipe, this stays readable after Wait.
+	stdout, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", name, err)
+	}
+	defer theirs.Close()
+	cmd.Stdout = theirs
+	p := &Process{Stdout: stdout, stdout: stdout, done: make(chan struct{})}
+	if p.Stdin, err = cmd.StdinPipe(); err == nil {
+		p.group, err = startGroup(cmd)
+	}
+	if err != nil {
+		_ = stdout.Close()
+		return nil, fmt.Errorf("start %s: %w", name, err)
+	}
+	go func() {
+		defer close(p.done)
+		err := cmd.Wait()
+		p.group.close()
+		if tail := stderr.finish(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+			p.err = fmt.Errorf("%s: %w%s", name, err, tail)
+		}
+	}()
+	return p, nil
+}
+
+func baseEnv() []string {
+	env := []string{} // nil would pass on everything
+	for name := range strings.FieldsSeq(inherited) {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// Done is closed once the child has exited, and what it left behind has been killed.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Err is nil while the child runs, and after exit status 0. Otherwise it wraps
+// an *exec.ExitError, and quotes the end of stderr.
+func (p *Process) Err() error {
+	select {
+	case <-p.done:
+		return p.err
+	default:
+		return nil
+	}
+}
+
+// Stop closes stdin, then sends the group SIGTERM, then SIGKILL, and waits. It may be called again.
+func (p *Process) Stop() {
+	_ = p.Stdin.Close()
+	if !p.endsWithin(closeGrace) {
+		p.group.terminate()
+	}
+	if !p.endsWithin(termGrace) {
+		p.group.close()
+	}
+	<-p.done
+	_ = p.stdout.Close()
+}
+
+func (p *Process) endsWithin(limit time.Duration) bool {
+	select {
+	case <-p.done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
