@@ -20,6 +20,9 @@ import (
 
 const socketName = "hub.sock"
 
+// ErrNoHub means that a command was not sent.
+var ErrNoHub = errors.New("no hub is running")
+
 // atSocket calls use with a path to the socket that fits the kernel's limit of
 // about 100 bytes, however deep the folder lies.
 func atSocket[T any](dir string, use func(path string) (T, error)) (none T, _ error) {
@@ -84,7 +87,7 @@ func (c Command[In, Out]) Send(ctx context.Context, dir string, in In) (out Out,
 	if errors.Is(err, fs.ErrPermission) {
 		return out, fmt.Errorf("you may not operate the hub in %s; run this as its user, or join its group", dir)
 	} else if err != nil {
-		return out, fmt.Errorf("no hub is running on %s; start one with `comstar serve`, or name its folder with --data", dir)
+		return out, fmt.Errorf("%w on %s; start one with `comstar serve`, or name its folder with --data", ErrNoHub, dir)
 	}
 	defer conn.Close()
 	body, err := json.Marshal(in)
