@@ -1,3 +1,86 @@
 package main
 
-type faceCommands struct{}
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"comstar/internal/cli"
+	"comstar/internal/operator"
+	"comstar/internal/vision"
+)
+
+type faceCommands struct {
+	Enroll faceEnrollCommand `cmd:"" help:"Teach vision a user's face, replacing any that it has."`
+	List   faceListCommand   `cmd:"" help:"List the users whose faces vision knows."`
+	Delete faceDeleteCommand `cmd:"" help:"Make vision forget a user's face."`
+}
+
+type faceEnrollCommand struct {
+	dataFlag
+	User   string   `arg:"" help:"Whose face it is."`
+	Photos []string `arg:"" optional:"" name:"photo" help:"JPEG or PNG photos of that person alone."`
+	Room   string   `help:"Take the photos now, with this room's camera." placeholder:"ROOM"`
+}
+
+func (c *faceEnrollCommand) Run(env *cli.Env) error {
+	if (len(c.Photos) == 0) == (c.Room == "") {
+		return cli.UsageError("give either photos or --room")
+	}
+	if len(c.Photos) > vision.MaxPhotos {
+		return cli.UsageError(fmt.Sprintf("give at most %d photos", vision.MaxPhotos))
+	}
+	enrolment := vision.Enrolment{User: c.User, Room: c.Room}
+	for _, path := range c.Photos {
+		data, err := readPhoto(path)
+		if err != nil {
+			return fmt.Errorf("read a photo: %w", err)
+		}
+		enrolment.Photos = append(enrolment.Photos, vision.Photo{Name: path, Data: data})
+	}
+	user, err := operator.EnrolFace.Send(env.Ctx, c.Data, enrolment)
+	if err == nil {
+		env.Hintf("Enrolled %s. Try it with `comstar call who_is_present`.", user)
+	}
+	return err
+}
+
+// readPhoto stops one byte past the limit, which is enough for the hub to refuse it.
+func readPhoto(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, vision.MaxPhotoBytes+1))
+}
+
+type faceListCommand struct {
+	dataFlag
+	cli.Listing
+}
+
+func (c *faceListCommand) Run(env *cli.Env) error {
+	users, err := operator.Faces.Send(env.Ctx, c.Data, operator.None{})
+	if err != nil {
+		return err
+	}
+	type face struct {
+		UserID string `json:"userid"`
+	}
+	faces := []face{}
+	for _, user := range users {
+		faces = append(faces, face{user})
+	}
+	return cli.List(env, c.Listing, faces, "USER", func(f face) []string { return []string{f.UserID} })
+}
+
+type faceDeleteCommand struct {
+	dataFlag
+	User string `arg:"" help:"Whose face to forget."`
+}
+
+func (c *faceDeleteCommand) Run(env *cli.Env) error {
+	_, err := operator.DeleteFace.Send(env.Ctx, c.Data, c.User)
+	return err
+}

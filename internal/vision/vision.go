@@ -3,27 +3,18 @@ package vision
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
+	"comstar/internal/recognizer"
 	"comstar/internal/router"
 	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/yamlfile"
 )
 
 // ID is the provider's.
 const ID = "vision"
 
-// Config is the vision section of agent.yaml.
-type Config struct {
-	At yamlfile.At
-}
-
-// Check reports the section's mistakes. The section may be absent.
-func (c *Config) Check() {}
-
-// Specs lists the tools, whose names no other provider may take.
-func Specs() []tool.Spec { return nil }
+var errNotConfigured = errors.New("vision is not configured; give agent.yaml a vision section with its server's url, then `comstar reload`")
 
 // Terminals are the rooms whose terminals have a camera.
 type Terminals interface {
@@ -33,13 +24,43 @@ type Terminals interface {
 }
 
 // A Service is vision as one configuration describes it.
-type Service struct{}
+type Service struct {
+	server       *recognizer.Client // nil when vision is not configured
+	rooms        *rooms
+	guestAllowed bool
+}
 
-// New starts nothing until it is called on.
-func New(Config, Terminals, *slog.Logger) *Service { return &Service{} }
+// New starts nothing until it is called on. The configuration has passed Check.
+func New(c Config, terminals Terminals, log *slog.Logger) *Service {
+	if c.URL == "" {
+		return &Service{}
+	}
+	return &Service{server: recognizer.New(c.Config), rooms: openRooms(c.Cameras, terminals, log), guestAllowed: c.GuestAllowed}
+}
 
 // Providers is empty when vision is not configured.
-func (s *Service) Providers() []*router.Provider { return nil }
+func (s *Service) Providers() []*router.Provider {
+	if s.server == nil {
+		return nil
+	}
+	tools := s.tools()
+	return []*router.Provider{{
+		ID: ID, Rooms: s.rooms, OwnNames: true, GuestAllowed: s.guestAllowed,
+		Tools: tools.Listings(), Call: tools.Call,
+	}}
+}
+
+// Probe reports whether the server's face module answers. Its ping would not:
+// that stays green with the module stopped.
+func (s *Service) Probe(ctx context.Context) error {
+	_, err := s.Enrolled(ctx)
+	return err
+}
 
 // Close releases the cameras.
-func (s *Service) Close() {}
+func (s *Service) Close() {
+	if s.server != nil {
+		s.rooms.close()
+		s.server.Close()
+	}
+}
