@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
 
 	"comstar/internal/cli"
 	"comstar/internal/operator"
@@ -32,27 +30,17 @@ func (c *faceEnrollCommand) Run(env *cli.Env) error {
 	}
 	enrolment := vision.Enrolment{User: c.User, Room: c.Room}
 	for _, path := range c.Photos {
-		data, err := readPhoto(path)
+		photo, err := vision.ReadPhoto(path)
 		if err != nil {
-			return fmt.Errorf("read a photo: %w", err)
+			return err
 		}
-		enrolment.Photos = append(enrolment.Photos, vision.Photo{Name: path, Data: data})
+		enrolment.Photos = append(enrolment.Photos, photo)
 	}
 	user, err := operator.EnrolFace.Send(env.Ctx, c.Data, enrolment)
 	if err == nil {
 		env.Hintf("Enrolled %s. Try it with `comstar call who_is_present`.", user)
 	}
 	return err
-}
-
-// readPhoto stops one byte past the limit, which is enough for the hub to refuse it.
-func readPhoto(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, vision.MaxPhotoBytes+1))
 }
 
 type faceListCommand struct {

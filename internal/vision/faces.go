@@ -7,6 +7,8 @@ import (
 	"image"
 	_ "image/jpeg" // the formats of a photo
 	_ "image/png"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -30,24 +32,28 @@ const (
 // An Enrolment has either Photos or a Room, whose camera takes them.
 type Enrolment struct {
 	User   string
-	Photos []Photo
+	Photos [][]byte
 	Room   string
 }
 
-// A Photo's Name is for messages.
-type Photo struct {
-	Name string
-	Data []byte
-}
-
-func (p Photo) check() error {
-	if len(p.Data) > MaxPhotoBytes {
-		return fmt.Errorf("the photo %q is over %d MiB; scale it down", p.Name, MaxPhotoBytes>>20)
+// ReadPhoto reads a file, if it is a photo that a server takes.
+func ReadPhoto(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read a photo: %w", err)
 	}
-	if _, _, err := image.DecodeConfig(bytes.NewReader(p.Data)); err != nil {
-		return fmt.Errorf("the photo %q is not a JPEG or a PNG; convert it to one", p.Name)
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxPhotoBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("read a photo: %w", err)
 	}
-	return nil
+	if len(data) > MaxPhotoBytes {
+		return nil, fmt.Errorf("the photo %q is over %d MiB; scale it down", path, MaxPhotoBytes>>20)
+	}
+	if _, _, err := image.DecodeConfig(bytes.NewReader(data)); err != nil {
+		return nil, fmt.Errorf("the photo %q is not a JPEG or a PNG; convert it to one", path)
+	}
+	return data, nil
 }
 
 func checkUnreserved(user string) error {
@@ -68,27 +74,16 @@ func (s *Service) Enrol(ctx context.Context, in Enrolment) (user string, err err
 	if err := checkUnreserved(user); err != nil {
 		return "", err
 	}
-	pictures, err := s.pictures(ctx, in)
+	if len(in.Photos) == 0 {
+		in.Photos, err = s.pose(ctx, caller.RoomKey(in.Room))
+	}
 	if err == nil {
-		err = s.server.Register(ctx, user, pictures...)
+		err = s.server.Register(ctx, user, in.Photos...)
 	}
 	if err != nil {
 		return "", fmt.Errorf("enrol %s: %w", user, err)
 	}
 	return user, nil
-}
-
-func (s *Service) pictures(ctx context.Context, in Enrolment) (pictures [][]byte, _ error) {
-	if len(in.Photos) == 0 {
-		return s.pose(ctx, caller.RoomKey(in.Room))
-	}
-	for _, photo := range in.Photos {
-		if err := photo.check(); err != nil {
-			return nil, err
-		}
-		pictures = append(pictures, photo.Data)
-	}
-	return pictures, nil
 }
 
 func (s *Service) pose(ctx context.Context, room string) (pictures [][]byte, _ error) {

@@ -13,6 +13,7 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/camera"
+	"comstar/internal/rpc"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -97,7 +98,9 @@ func (r *rooms) askTerminal(ctx context.Context, room string) (camera.Frame, err
 		r.lastGood[room] = time.Now().Add(-time.Duration(*answer.AgeMs) * time.Millisecond)
 	}
 	frame := camera.Frame{Taken: r.lastGood[room]}
-	switch {
+	switch _, unsent := errors.AsType[*rpc.NotSent](err); {
+	case unsent:
+		return frame, tool.Faultf(tool.Unavailable, "the terminal in %s is out of reach: %v", room, err)
 	case err != nil:
 		return frame, tool.Lost(err, looking)
 	case answer.Problem != "" || len(answer.JPEG) == 0 || answer.AgeMs == nil:
