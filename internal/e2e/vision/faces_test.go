@@ -1,0 +1,44 @@
+package vision_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"comstar/internal/camera/cameratest"
+	"comstar/internal/recognizer"
+	"comstar/internal/rig"
+	"comstar/internal/vision"
+)
+
+func TestEnrollListAndDelete(t *testing.T) {
+	t.Parallel()
+	hub, server := startHub(t, "cameras: {hall: '"+cameratest.Snapshot(t).URL+"'}")
+	dir := rig.Files(t, map[string]string{"a.jpg": string(cameratest.Picture(1)), "notes.txt": "text"})
+	photo := filepath.Join(dir, "a.jpg")
+
+	hub.Run("face", "enroll", "ada", photo).Fails(1, "found no face")
+	server.See(recognizer.Face{UserID: recognizer.Stranger})
+	hub.Run("face", "enroll", "ada").Fails(2, "either photos or --room")
+	hub.Run("face", "enroll", "Unknown", photo).Fails(1, "reserved")
+	hub.Run("face", "enroll", "guest", photo).Fails(1, "reserved")
+	hub.Run("face", "enroll", "ada", filepath.Join(dir, "notes.txt")).Fails(1, "not a JPEG or a PNG")
+	hub.Run("face", "enroll", "ada", "--room", "attic").Fails(1, "[hall]")
+
+	hub.Run("face", "enroll", "Ada", photo, photo).OK()
+	hub.Run("face", "enroll", "bo", "--room", "Hall").OK()
+	if ada, bo := len(server.Photos("ada")), len(server.Photos("bo")); ada != 2 || bo != 3 {
+		t.Errorf("the server has %d and %d photos, want 2 and 3", ada, bo)
+	}
+	hub.Run("face", "delete", "ADA").OK()
+	hub.Run("face", "delete", "ada").Fails(1, "no face is enrolled")
+	if list := strings.Join(strings.Fields(hub.Run("face", "list", "--json").OK()), ""); list != `[{"userid":"bo"}]` {
+		t.Errorf("the list is %s", list)
+	}
+}
+
+func TestAHugePhotoIsRefusedWithNoHub(t *testing.T) {
+	t.Parallel()
+	dir := rig.Files(t, map[string]string{"a.jpg": string(cameratest.Picture(1)) + strings.Repeat(" ", vision.MaxPhotoBytes)})
+	rig.Run(t, nil, rig.HubProgram, "face", "enroll", "--data", dir, "ada", filepath.Join(dir, "a.jpg")).Fails(1, "over 10 MiB")
+}
