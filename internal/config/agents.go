@@ -59,5 +59,7 @@ func (c *Hub) loadAgents() {
 }
 
 func (c *Hub) provides(id string) bool {
-	return c.ids[id] != "" || slices.ContainsFunc(c.Hosted, func(spec hosted.Spec) bool { return slices.Contains(spec.Aliases(), id) })
+	return c.ids[id] != "" || slices.ContainsFunc(c.Hosted, func(spec hosted.Spec) bool {
+		return slices.ContainsFunc(spec.Aliases(), func(alias string) bool { return strings.EqualFold(alias, id) })
+	})
 }

@@ -38,6 +38,9 @@ func (p *Providers) Resolve(at yamlfile.At) {
 			at.Errorf("overlay", "there is no folder %s; overlay names the one that holds mcp_providers and agent_providers", p.Overlay)
 		} else {
 			files = yamlFiles(at, filepath.Join(p.Overlay, "mcp_providers"))
+			if len(files)+len(yamlFiles(at, filepath.Join(p.Overlay, "agent_providers"))) == 0 {
+				at.Warnf("overlay", "%s holds no mcp_providers/*.yaml or agent_providers/*.yaml", p.Overlay)
+			}
 		}
 	}
 	for _, entry := range p.MCP.Providers {
@@ -53,11 +56,11 @@ func (p *Providers) Resolve(at yamlfile.At) {
 }
 
 func (p *Providers) claim(at yamlfile.At, id string) bool {
-	if owner, taken := p.ids[id]; taken {
+	if owner, taken := p.ids[strings.ToLower(id)]; taken {
 		at.Errorf("id", "the provider id %s is already taken, by %s; choose another", id, owner)
 		return false
 	}
-	p.ids[id] = at.File
+	p.ids[strings.ToLower(id)] = at.File
 	return true
 }
 

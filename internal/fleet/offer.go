@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"comstar/internal/caller"
 	"comstar/internal/database"
@@ -23,7 +24,7 @@ const (
 	maxProviders = 64
 )
 
-var aliasPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
 
 // Offer gives the router client.terminal, and from now on whatever else the
 // terminals run. Their offers are stored, so an offline room's tools stay listed.
@@ -75,7 +76,7 @@ func (f *Fleet) publish(m *member, record []byte) {
 	_ = json.Unmarshal(record, &offer)
 	var providers []*router.Provider
 	for _, offered := range offer.Providers {
-		if !aliasPattern.MatchString(offered.Alias) || offered.Alias == terminal.Alias {
+		if !aliasPattern.MatchString(offered.Alias) || strings.EqualFold(offered.Alias, terminal.Alias) {
 			f.log.Warn("ignored a terminal's provider with a reserved or invalid alias", "room", m.room, "alias", fmt.Sprintf("%.64s", offered.Alias))
 			continue
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -20,7 +19,7 @@ import (
 func (r *Router) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	target, ok := r.resolve(call.Tool)
 	if !ok {
-		return nil, noTool(call.Tool)
+		return nil, r.noTool(ctx, "", call)
 	}
 	return r.run(ctx, target, call)
 }
@@ -31,38 +30,37 @@ func (r *Router) CallProvider(ctx context.Context, address string, call tool.Cal
 	p := r.providers[address]
 	r.mu.RUnlock()
 	if p == nil {
-		return nil, noTool(call.Tool)
+		return nil, r.noTool(ctx, address, call)
 	}
 	listing, listed := p.find(call.Tool)
 	if !listed && p.Extras == nil { // a hosted server knows its own tools best
-		return nil, noTool(call.Tool)
+		return nil, r.noTool(ctx, p.ID, call)
 	}
 	return r.run(ctx, route{p, listing}, call)
 }
 
-func noTool(name string) error {
-	return rpc.Errorf(mcp.INVALID_PARAMS, "there is no tool %.80q; `comstar tools` lists them", name)
+func (r *Router) noTool(ctx context.Context, address string, call tool.Call) error {
+	r.audit(ctx, address, call, "no_such_tool", time.Now())
+	return rpc.Errorf(mcp.INVALID_PARAMS, "there is no tool %.80q; `comstar tools` lists them", call.Tool)
 }
 
 // run is the path of every call.
-func (r *Router) run(ctx context.Context, target route, call tool.Call) (tool.Result, error) {
+func (r *Router) run(ctx context.Context, target route, call tool.Call) (result tool.Result, err error) {
 	began := time.Now()
 	call.Tool = target.listing.Name
-	result, err := r.admit(ctx, target, &call)
+	result, err = r.admit(ctx, target, &call)
+	_, unsent := errors.AsType[*rpc.NotSent](err)
 	outcome := "ok"
-	if refusal, ok := errors.AsType[*rpc.Error](err); ok {
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok && !unsent {
 		outcome, err = "error", refusal
 	} else if err != nil {
 		fault := explain(err, target.listing.Traits)
 		outcome, result, err = string(fault.Code), fault.Result(), nil
 	} else if fault := result.Fault(); fault != nil {
-		outcome = cmp.Or(string(fault.Code), "error")
+		outcome = outcomeOf(fault.Code)
 	}
-	r.log.LogAttrs(ctx, slog.LevelInfo, "call",
-		slog.String("user", call.Caller.User), slog.String("token", call.Caller.Token),
-		slog.String("provider", target.provider.ID), slog.String("tool", call.Tool[:min(len(call.Tool), 128)]),
-		slog.String("room", cmp.Or(call.Room, target.provider.Room)),
-		slog.String("outcome", outcome), slog.Duration("took", time.Since(began)))
+	call.Room = cmp.Or(call.Room, target.provider.Room)
+	r.audit(ctx, target.provider.ID, call, outcome, began)
 	return result, err
 }
 

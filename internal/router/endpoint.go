@@ -32,16 +32,17 @@ func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, int) {
 		return nil, http.StatusForbidden
 	}
 	r.mu.RLock()
-	defer r.mu.RUnlock()
 	if e.provider = r.providers[id+"/"+room]; e.provider == nil {
 		e.provider, e.room = r.providers[id], room
 	}
+	policy := r.policy
+	r.mu.RUnlock() // before asking Rooms, whose owner may hold its own lock while it calls Replace
 	switch p := e.provider; {
 	case p == nil && (who.Guest || who.Agent != ""):
 		return nil, http.StatusForbidden
 	case p == nil:
 		return nil, http.StatusNotFound
-	case !r.policy.permits(who, route{provider: p}):
+	case !policy.permits(who, route{provider: p}):
 		return nil, http.StatusForbidden
 	case e.room != "" && (p.Rooms == nil || !p.Rooms.Has(room)):
 		return nil, http.StatusNotFound
@@ -108,7 +109,6 @@ func (e *endpoint) call(ctx context.Context, call tool.Call) (tool.Result, error
 	return e.router.CallProvider(ctx, e.provider.address(), call)
 }
 
-// Listen ends when a new configuration takes the URL away from the caller.
 func (e *endpoint) Listen(ctx context.Context, resources []string, notify rpc.Notify) {
 	ctx, cancel := context.WithCancel(ctx)
 	var hosted sync.WaitGroup
@@ -123,11 +123,6 @@ func (e *endpoint) Listen(ctx context.Context, resources []string, notify rpc.No
 			changed = e.router.changed.Next()
 		case <-ctx.Done():
 			return
-		}
-		if e.provider != nil {
-			if still, _ := e.router.endpoint(e.who, e.provider.address()); still == nil {
-				return
-			}
 		}
 		notify(mcp.MethodNotificationToolsListChanged, nil)
 	}

@@ -8,11 +8,15 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"comstar/internal/caller"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
 )
+
+// retryStream is how often a waiting notification stream tries its provider.
+const retryStream = 5 * time.Second
 
 // An Upstream sends a request on to a provider's own MCP endpoint, filling in
 // the URL and any credentials. It returns *rpc.NotSent as rpc.Send does.
@@ -46,8 +50,12 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 		defer cancel()
 	}
 	_, err := e.pass(ctx, out, req, request)
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent && req.Method == http.MethodPost {
-		return false
+	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
+		if req.Method != http.MethodGet {
+			return false
+		}
+		e.awaitProvider(ctx, w, req)
+		return true
 	}
 	if err != nil && !out.started && request.ID == nil {
 		http.Error(w, "the provider gave no answer", http.StatusBadGateway)
@@ -59,14 +67,36 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 	return true
 }
 
-// pass copies the provider's response to the client, and returns the answer that it held.
-func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, request *rpc.Request) (tool.Result, error) {
-	onward, err := http.NewRequestWithContext(ctx, req.Method, "", bytes.NewReader(request.Body))
+// awaitProvider holds a notification stream open while the provider is away, since clients give up
+// on an error. It ends the stream once the provider is back, so that the client opens the real one.
+func (e *endpoint) awaitProvider(ctx context.Context, w http.ResponseWriter, req *http.Request) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for rpc.Push(w, []byte(": offline\n\n")) == nil {
+		select {
+		case <-time.After(retryStream):
+		case <-ctx.Done():
+			return
+		}
+		response, err := e.send(ctx, req, nil)
+		if err == nil {
+			_ = response.Body.Close()
+			return
+		}
+	}
+}
+
+func (e *endpoint) send(ctx context.Context, req *http.Request, body []byte) (*http.Response, error) {
+	onward, err := http.NewRequestWithContext(ctx, req.Method, "", bytes.NewReader(body))
 	if err != nil {
 		return nil, &rpc.NotSent{Cause: err}
 	}
 	copyHeaders(onward.Header, req.Header)
-	response, err := e.provider.Upstream(e.who, onward)
+	return e.provider.Upstream(e.who, onward)
+}
+
+// pass copies the provider's response to the client, and returns the answer that it held.
+func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, request *rpc.Request) (tool.Result, error) {
+	response, err := e.send(ctx, req, request.Body)
 	if err != nil {
 		return nil, err
 	}

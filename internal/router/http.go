@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync"
 
 	"comstar/internal/caller"
 	"comstar/internal/rpc"
@@ -19,6 +20,7 @@ func (r *Router) Serve(w http.ResponseWriter, req *http.Request, who caller.Call
 func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who caller.Caller, address string, forward bool) {
 	e, status := r.endpoint(who, address)
 	if e == nil {
+		r.log.Info("refused", "user", who.User, "token", who.Token, "url", "/mcp/"+clip(address), "status", status)
 		http.Error(w, map[int]string{
 			http.StatusForbidden: "this token may not use that provider or room",
 			http.StatusNotFound:  "there is no such provider or room; /mcp serves every tool that this token may use",
@@ -37,13 +39,38 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 			return
 		}
 		defer r.streams.release(who.Token)
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(r.draining, cancel)()
+		var end func()
+		ctx, end = r.whileOpen(ctx, who, address)
+		defer end()
 	}
 	req = req.WithContext(ctx)
 	if !forward || e.provider == nil || e.provider.Upstream == nil || !e.forward(w, req, request) {
 		rpc.Answer(w, req, request, e)
+	}
+}
+
+// whileOpen ends a stream when the router drains, or a new configuration takes its URL away from the caller.
+func (r *Router) whileOpen(ctx context.Context, who caller.Caller, address string) (_ context.Context, end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		defer cancel()
+		for {
+			changed := r.changed.Next()
+			if e, _ := r.endpoint(who, address); e == nil {
+				return
+			}
+			select {
+			case <-changed:
+			case <-r.draining.Done():
+				return
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return ctx, func() {
+		cancel()
+		watching.Wait()
 	}
 }

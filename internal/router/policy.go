@@ -57,7 +57,7 @@ func (r *Router) Permits(who caller.Caller, id string) bool {
 // permits is the one access check. With no listing, it speaks of the provider as a whole.
 func (policy Policy) permits(who caller.Caller, target route) bool {
 	p := target.provider
-	if who.Guest && (p.ID == terminal.ID || !p.GuestAllowed) {
+	if who.Guest && (strings.EqualFold(p.ID, terminal.ID) || !p.GuestAllowed) {
 		return false
 	}
 	if p.Room != "" && !who.Reaches(p.Room) {
@@ -83,18 +83,16 @@ func (policy Policy) slow(target route) bool {
 	if name != "" {
 		names = append(names, name)
 	}
-	for _, pattern := range policy.Slow {
-		for _, name := range names {
-			if matched, _ := path.Match(pattern, strings.ReplaceAll(strings.ToLower(name), "/", "_")); matched {
-				return true
-			}
-		}
-		// A tool's name on /mcp counts only when given in full, or media_* would catch media.player's.
-		if name != "" && strings.HasSuffix(pattern, strings.ToLower(name)) && pattern == strings.ToLower(p.prefix()+name) {
-			return true
-		}
+	matches := func(pattern, name string) bool {
+		matched, _ := path.Match(pattern, strings.ReplaceAll(strings.ToLower(name), "/", "_"))
+		return matched
 	}
-	return false
+	prefix := strings.ToLower(p.prefix())
+	return slices.ContainsFunc(policy.Slow, func(pattern string) bool {
+		// A name on /mcp counts only if the pattern spells out its prefix, or media_* would catch media.player's.
+		return slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) ||
+			(name != "" && strings.HasPrefix(pattern, prefix) && matches(pattern, prefix+legal(name)))
+	})
 }
 
 func (policy Policy) budget(who caller.Caller, target route) time.Duration {

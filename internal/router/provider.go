@@ -52,7 +52,10 @@ func (p *Provider) address() string {
 }
 
 // AnswersTo reports whether an allowlist entry means this provider.
-func (p *Provider) AnswersTo(id string) bool { return id == p.ID || slices.Contains(p.Aliases, id) }
+func (p *Provider) AnswersTo(id string) bool {
+	same := func(name string) bool { return strings.EqualFold(name, id) }
+	return same(p.ID) || slices.ContainsFunc(p.Aliases, same)
+}
 
 // find returns a bare listing for a tool that is not in the list.
 func (p *Provider) find(name string) (tool.Listing, bool) {
@@ -76,7 +79,7 @@ func (p *Provider) pickRoom(who caller.Caller, named string) (string, *tool.Faul
 	if key != "" && p.Rooms.Has(key) {
 		return key, nil
 	}
-	rooms := slices.DeleteFunc(p.Rooms.Keys(), func(room string) bool { return !who.Reaches(room) })
+	rooms := slices.DeleteFunc(slices.Clone(p.Rooms.Keys()), func(room string) bool { return !who.Reaches(room) })
 	slices.Sort(rooms)
 	switch {
 	case len(rooms) == 0:
