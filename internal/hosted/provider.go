@@ -1,0 +1,102 @@
+package hosted
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"comstar/internal/caller"
+	"comstar/internal/rpc"
+	"comstar/internal/tool"
+)
+
+// A provider serves one spec.
+type provider struct {
+	*crew
+	id        string
+	target    target
+	group     *Group
+	log       *slog.Logger
+	transport *http.Transport // nil for a child
+	attempted chan struct{}   // closed after the first attempt to get its catalog
+
+	mu        sync.Mutex
+	instances map[string]*instance // by user; "" serves everyone, or only lists tools
+
+	saving  sync.Mutex
+	catalog catalog // written under saving and mu
+	fresh   bool
+}
+
+func (p *provider) instance(user string) *instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.instances[user] == nil {
+		log := p.log
+		if user != "" {
+			log = log.With("user", user)
+		}
+		p.instances[user] = &instance{provider: p, log: log}
+	}
+	return p.instances[user]
+}
+
+// instanceFor returns the caller's own instance, or the shared one.
+func (p *provider) instanceFor(who caller.Caller) (*instance, error) {
+	switch {
+	case p.target.problem != "":
+		return nil, tool.Faultf(tool.Unavailable, "%s is not available: %s", p.id, p.target.problem).
+			WithHint("mend that in comstar's environment, and restart it")
+	case !p.target.perUser:
+		return p.instance(""), nil
+	case who.Guest || who.User == "" || who.User == "guest" || who.User == "unknown":
+		return nil, tool.Faultf(tool.PermissionDenied, "%s acts in a user's own account, and a guest has none", p.id)
+	case p.group.Credentials == nil:
+		return nil, tool.Faultf(tool.Unavailable, "%s has requires_tokens, and a terminal holds no accounts", p.id).
+			WithHint("move its provider file to the hub")
+	}
+	return p.instance(who.User), nil
+}
+
+// reach adds the caller's account. A child whose account is gone is stopped.
+func (p *provider) reach(who caller.Caller) (in *instance, account map[string]string, err error) {
+	if in, err = p.instanceFor(who); err != nil || !p.target.perUser {
+		return in, nil, err
+	}
+	if account, err = p.group.Credentials.Env(who.User); err != nil {
+		in.retire()
+		return nil, nil, tool.AsFault(err, tool.Unavailable)
+	}
+	return in, account, nil
+}
+
+func (p *provider) call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	in, account, err := p.reach(call.Caller)
+	if err != nil {
+		return nil, err
+	}
+	if call.Arguments == nil || string(call.Arguments) == "null" {
+		call.Arguments = json.RawMessage("{}")
+	}
+	params, err := json.Marshal(rpc.CallParams{Name: call.Tool, Arguments: call.Arguments, Meta: rpc.Members(call.Params)["_meta"]})
+	if err != nil {
+		return nil, tool.Faultf(tool.InvalidParams, "the arguments are not JSON")
+	}
+	result, err := in.ask(ctx, account, "tools/call", params, call.Notify)
+	if err == nil && p.target.perUser && tool.Result(result).Fault() != nil {
+		if blame, ok := errors.AsType[*tool.Fault](p.group.Credentials.Explain(ctx, call.Caller.User)); ok {
+			return nil, blame
+		}
+	}
+	return tool.Result(result), err
+}
+
+func (p *provider) close() {
+	p.stop()
+	if p.transport != nil {
+		p.transport.CloseIdleConnections()
+	}
+}

@@ -1,0 +1,123 @@
+package hosted
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"time"
+
+	"comstar/internal/child"
+	"comstar/internal/rpc"
+)
+
+// edge is how much is kept of each end of a line that is too long.
+const edge = 128
+
+// A pipe is a wire to a child: one message a line.
+type pipe struct {
+	client  *client
+	process *child.Process
+	outbox  chan []byte
+}
+
+// openPipe starts a child that lives as long as the client.
+func openPipe(c *client, config child.Config) error {
+	process, err := child.Start(config)
+	if err != nil {
+		return err
+	}
+	p := &pipe{client: c, process: process, outbox: make(chan []byte)}
+	c.wire = p
+	if !c.spawn(func() { <-c.ctx.Done(); process.Stop() }) {
+		process.Stop()
+		return errStopped
+	}
+	c.spawn(p.write)
+	c.spawn(p.read)
+	return nil
+}
+
+func (p *pipe) greeted(string) {}
+
+func (p *pipe) send(ctx context.Context, message rpc.Message, _ *question) error {
+	line, err := json.Marshal(message)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return &rpc.NotSent{Cause: err}
+	}
+	select {
+	case p.outbox <- append(line, '\n'):
+		return nil
+	case <-ctx.Done():
+		return &rpc.NotSent{Cause: cmp.Or(context.Cause(p.client.ctx), errors.New("the server is not reading its input"))}
+	}
+}
+
+// write finishes each line even if its caller has left, so that the next one starts clean.
+func (p *pipe) write() {
+	for {
+		select {
+		case line := <-p.outbox:
+			if _, err := p.process.Stdin.Write(line); err != nil {
+				p.ended()
+				return
+			}
+		case <-p.client.ctx.Done():
+			return
+		}
+	}
+}
+
+func (p *pipe) read() {
+	defer p.ended()
+	for reader := bufio.NewReaderSize(p.process.Stdout, 32<<10); ; {
+		line, whole, err := readLine(reader, rpc.MaxResult)
+		var message rpc.Message
+		if !whole {
+			p.client.settle(idAtEdge(line), answer{err: rpc.ErrTooLarge})
+		} else if json.Unmarshal(line, &message) == nil { // servers print banners too
+			p.client.receive(message, nil)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// ended gives the child a moment to say why its pipe has closed.
+func (p *pipe) ended() {
+	select {
+	case <-p.process.Done():
+		p.client.end(cmp.Or(p.process.Err(), errors.New("the server exited")))
+	case <-time.After(time.Second):
+		p.client.end(errors.New("the server closed its input or output"))
+	}
+}
+
+// readLine returns a line of up to limit bytes whole, and only the two ends of a longer one.
+func readLine(reader *bufio.Reader, limit int) (line []byte, whole bool, err error) {
+	for whole = true; ; {
+		part, err := reader.ReadSlice('\n')
+		line = append(line, part...)
+		if whole = whole && len(line) <= limit; !whole && len(line) > 2*edge {
+			line = append(line[:edge], line[len(line)-edge:]...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, whole, err
+		}
+	}
+}
+
+// idAtEdge finds the id of a response that names it before or after its result.
+func idAtEdge(ends []byte) string {
+	const version, id = `"jsonrpc":"2.0"`, `"id":(\d+)`
+	pattern := regexp.MustCompile(`^\{(?:` + version + `,)?` + id + `|,` + id + `(?:,` + version + `)?\}$`)
+	match := pattern.FindSubmatch(bytes.Join(bytes.Fields(ends), nil))
+	if match == nil {
+		return ""
+	}
+	return string(match[1]) + string(match[2])
+}

@@ -1,0 +1,120 @@
+package hosted
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// The variables that come from a user's own account, and never from the environment.
+const (
+	refreshToken = "GOOGLE_REFRESH_TOKEN"
+	userEmail    = "GOOGLE_USER_EMAIL"
+)
+
+// A target is a spec with the environment filled in. Equal targets are the same server.
+type target struct {
+	command []string
+	dir     string
+	env     []string
+	url     *url.URL // nil for a child
+	header  http.Header
+	secrets []string
+	perUser bool
+	idle    time.Duration
+
+	unset       []string // optional variables that have no value
+	problem     string   // why it cannot run at all
+	fingerprint string   // of what decides its tools; no secret goes into it
+}
+
+func (s *Spec) resolve() {
+	t := &s.target
+	t.perUser, t.idle = s.RequiresTokens, cmp.Or(s.IdleTimeout, defaultIdle)
+	for _, name := range slices.Concat(s.RequiredEnv, s.EnvFrom) {
+		if t.perUser && (strings.EqualFold(name, refreshToken) || strings.EqualFold(name, userEmail)) {
+			continue
+		}
+		if value := os.Getenv(name); value != "" {
+			t.env, t.secrets = append(t.env, name+"="+value), append(t.secrets, value)
+		} else if slices.Contains(s.RequiredEnv, name) {
+			s.disable("required_env", name+" is not set")
+		} else {
+			t.unset = append(t.unset, name)
+			s.At.Warnf("env_from", "%s is not set, so %s runs without it", name, s.ID)
+		}
+	}
+	if s.remote() {
+		s.resolveURL()
+	} else {
+		s.resolveCommand()
+	}
+	t.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", t.command, t.dir, s.EnvFrom, t.unset)))
+}
+
+func (s *Spec) resolveCommand() {
+	t := &s.target
+	t.command, t.dir = slices.Concat(s.Command, s.Args), s.folder()
+	if s.NPXPackage != "" {
+		t.command = slices.Concat([]string{"npx", "-y", s.NPXPackage}, s.Args)
+		for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY", "npm_config_cache", "NPM_CONFIG_CACHE"} {
+			if value := os.Getenv(name); value != "" {
+				t.env, t.secrets = append(t.env, name+"="+value), append(t.secrets, value)
+			}
+		}
+	}
+}
+
+func (s *Spec) resolveURL() {
+	t := &s.target
+	address := s.expand(s.HTTP.URL)
+	t.header = http.Header{}
+	for _, header := range s.HTTP.Headers {
+		value := s.expand(header.Value)
+		if !regexp.MustCompile(`^[\w.-]+$`).MatchString(header.Key) {
+			s.HTTP.At.Errorf("headers", "%.40q is not the name of a header", header.Key)
+		} else if strings.ContainsFunc(value, unicode.IsControl) {
+			s.disable("streamable_http", "the header "+header.Key+" holds a line break")
+		}
+		t.header.Set(header.Key, value)
+		t.secrets = append(t.secrets, value)
+	}
+	parsed, err := url.Parse(address)
+	switch {
+	case t.problem != "":
+	case err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "":
+		t.url, t.secrets = parsed, append(t.secrets, address, parsed.RawQuery, parsed.Path)
+	case address == s.HTTP.URL:
+		s.HTTP.At.Errorf("url", "url takes an address such as http://127.0.0.1:8123/mcp")
+	default:
+		s.disable("streamable_http", "its variables do not make url an http or https address")
+	}
+}
+
+// expand replaces each ${NAME}.
+func (s *Spec) expand(text string) string {
+	return regexp.MustCompile(`\$\{[^}]*\}`).ReplaceAllStringFunc(text, func(reference string) string {
+		name := reference[2 : len(reference)-1]
+		value := strings.TrimSpace(os.Getenv(name))
+		if value == "" {
+			s.disable("streamable_http", name+" is not set")
+		}
+		s.target.secrets = append(s.target.secrets, value)
+		return value
+	})
+}
+
+func (s *Spec) disable(key, why string) {
+	if reasons := strings.Split(s.target.problem, "; "); !slices.Contains(reasons, why) {
+		s.At.Warnf(key, "%s is unavailable: %s", s.ID, why)
+		s.target.problem = strings.TrimPrefix(s.target.problem+"; "+why, "; ")
+	}
+}
