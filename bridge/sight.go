@@ -35,6 +35,8 @@ func (c *visionConfig) check() {
 	}
 	if c.Camera == "" {
 		c.At.Errorf("camera", "vision needs a camera, such as /dev/video0")
+	} else if strings.Contains(c.Camera, "${") {
+		c.At.Errorf("camera", "the bridge does not expand ${VAR} in camera; write the value itself")
 	} else if err := camera.Check(c.Camera); err != nil {
 		c.At.Errorf("camera", "%v", err)
 	}

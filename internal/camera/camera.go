@@ -27,7 +27,7 @@ const (
 var (
 	errSilent = errors.New("no picture came within 3 s; check that the camera is on and can be reached")
 	errFrozen = errors.New("the picture is frozen: it has not changed for 3 s; restart the camera")
-	errClosed = errors.New("it has been closed")
+	errClosed = errors.New("it has been switched off")
 )
 
 // A Frame is one picture. Callers share its bytes, and must not change them.

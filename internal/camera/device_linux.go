@@ -57,6 +57,12 @@ type (
 	}
 )
 
+// These compile only if the sizes are the kernel's: 68 and 204 bytes on 32 bits, 88 and 208 on 64.
+var (
+	_ [48 + 5*unix.SizeofPtr]byte = [unsafe.Sizeof(v4l2Buffer{})]byte{}
+	_ [200 + unix.SizeofPtr]byte  = [unsafe.Sizeof(v4l2Format{})]byte{}
+)
+
 func ioctl[T any](fd int, request uintptr, argument *T) error {
 	for {
 		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(argument)))

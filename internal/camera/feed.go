@@ -44,7 +44,9 @@ func startFeed(c *Camera, previous *feed) *feed {
 			<-previous.done
 		}
 		if f.ctx.Err() == nil {
-			f.stop(c.source.run(f, c.log))
+			c.log.Debug("camera on", "camera", c.source.name)
+			f.stop(c.source.run(f))
+			c.log.Debug("camera off", "camera", c.source.name, "why", context.Cause(f.ctx))
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()

@@ -5,20 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/url"
 	"strings"
 
 	"comstar/internal/child"
 )
 
-func readRpicam(f *feed, log *slog.Logger) error {
-	return readProgram(f, "", child.Config{Log: log, Command: strings.Fields(
+func readRpicam(f *feed) error {
+	return readProgram(f, "", child.Config{Command: strings.Fields(
 		"rpicam-vid -v 0 -t 0 -n --codec mjpeg --width 640 --height 480 --framerate 5 --flush -o -")})
 }
 
 // readRTSP gives ffmpeg the URL in a playlist on stdin, since any user can read a command line.
-func readRTSP(f *feed, u *url.URL, log *slog.Logger) error {
+func readRTSP(f *feed, u *url.URL) error {
 	playlist := "ffconcat version 1.0\nfile '" + strings.ReplaceAll(u.String(), "'", `'\''`) + `'
 option rtsp_transport tcp
 option allowed_media_types video
@@ -26,9 +25,9 @@ option timeout 10000000
 option analyzeduration 1
 option fpsprobesize 0
 `
-	return readProgram(f, playlist, child.Config{Log: log, Secrets: secrets(u), Command: strings.Fields(`ffmpeg -nostdin -loglevel error
+	return readProgram(f, playlist, child.Config{Secrets: secrets(u), Command: strings.Fields(`ffmpeg -nostdin -loglevel error
 		-protocol_whitelist pipe,rtsp,rtsps,rtp,tcp,tls -analyzeduration 1 -fpsprobesize 0 -threads 1 -f concat -safe 0 -i pipe:0
-		-an -vf fps=5,scale='min(1280,iw)':-2 -threads 1 -c:v mjpeg -q:v 5 -flush_packets 1 -f image2pipe pipe:1`)})
+		-map 0:v:0 -vf fps=5,scale='min(1280,iw)':-2 -threads 1 -c:v mjpeg -q:v 5 -flush_packets 1 -f image2pipe pipe:1`)})
 }
 
 // secrets are the parts of a URL in which cameras carry credentials.
@@ -61,7 +60,7 @@ func readProgram(f *feed, input string, config child.Config) error {
 		case <-program.Done():
 		case <-f.ctx.Done():
 		}
-		err = fmt.Errorf("%s ended; check the camera and how it is named, and see the log", name)
+		err = fmt.Errorf("%s ended; check the camera and how it is named", name)
 		if cause := program.Err(); cause != nil {
 			err = fmt.Errorf("%w (%w)", err, cause)
 		}

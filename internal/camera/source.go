@@ -2,7 +2,6 @@ package camera
 
 import (
 	"errors"
-	"log/slog"
 	"net/url"
 	"path"
 	"strings"
@@ -13,7 +12,7 @@ import (
 type source struct {
 	name string // safe to show
 	// run feeds pictures until the feed ends or the source fails. It never returns nil.
-	run func(*feed, *slog.Logger) error
+	run func(*feed) error
 }
 
 // Check reports whether the text names a source, without opening it or repeating it.
@@ -27,7 +26,7 @@ func parse(text string) (source, error) {
 		return source{text, readRpicam}, nil
 	}
 	if path.Clean(text) == text && (strings.HasPrefix(text, "/dev/video") || strings.HasPrefix(text, "/dev/v4l/")) {
-		return source{text, func(f *feed, _ *slog.Logger) error { return readDevice(f, text) }}, nil
+		return source{text, func(f *feed) error { return readDevice(f, text) }}, nil
 	}
 	scheme, _, _ := strings.Cut(strings.ToLower(text), "://")
 	if scheme != "http" && scheme != "https" && scheme != "rtsp" && scheme != "rtsps" {
@@ -41,7 +40,7 @@ func parse(text string) (source, error) {
 	}
 	name := u.Scheme + "://" + u.Host
 	if strings.HasPrefix(scheme, "rtsp") {
-		return source{name, func(f *feed, log *slog.Logger) error { return readRTSP(f, u, log) }}, nil
+		return source{name, func(f *feed) error { return readRTSP(f, u) }}, nil
 	}
-	return source{name, func(f *feed, _ *slog.Logger) error { return readHTTP(f, u) }}, nil
+	return source{name, func(f *feed) error { return readHTTP(f, u) }}, nil
 }
