@@ -141,9 +141,11 @@ func TestLateAndOversizeAnswersSpareThePipe(t *testing.T) {
 func TestToolsAreStoredAndAnIdleChildStops(t *testing.T) {
 	b := start(t, standInCommand()+"idle_timeout: 1s")
 	b.waitTools("p_last p_who ")
+	b.waitGone(b.want("ada", "who", ""))
+	b.spec.target.idle = defaultIdle
+	b.Apply([]Spec{b.spec})
 	b.want("ada", "rename", "done")
 	b.waitTools("p_renamed p_who ")
-	b.waitGone(b.want("ada", "who", ""))
 	b.Close()
 	b.Apply([]Spec{b.spec})
 	if health := b.Health(); b.tools() != "p_renamed p_who " || health[0].State != "idle" {
@@ -245,6 +247,12 @@ func TestAMissingVariableIsNoLoadError(t *testing.T) {
 	if warnings := b.spec.At.Report().Warnings; len(warnings) != 2 {
 		t.Errorf("the warnings are %q", warnings)
 	}
+}
+
+func TestTheStdioBlock(t *testing.T) {
+	self, _ := os.Executable()
+	b := start(t, fmt.Sprintf("stdio: {command: %q, args: [stand-in], env: {GOOGLE_USER_EMAIL: 'is-${KEY}'}}", self))
+	b.want("ada", "who", " is-hunter2")
 }
 
 func TestMistakesAreReported(t *testing.T) {

@@ -37,6 +37,12 @@ type Spec struct {
 		URL     string                   `yaml:"url"`
 		Headers yamlfile.Entries[string] `yaml:"headers"`
 	} `yaml:"streamable_http"`
+	Stdio struct {
+		yamlfile.Lenient
+		Command string                   `yaml:"command"`
+		Args    []string                 `yaml:"args"`
+		Env     yamlfile.Entries[string] `yaml:"env"`
+	} `yaml:"stdio"`
 
 	target target
 }
@@ -71,17 +77,19 @@ func (s Spec) checkNames() {
 	if s.Alias != "" && (!name.MatchString(s.Alias) || s.Alias == "terminal") {
 		s.At.Errorf("alias", "alias takes %s, other than terminal", takes)
 	}
-	for _, key := range []string{"env_from", "required_env"} {
-		names := map[string][]string{"env_from": s.EnvFrom, "required_env": s.RequiredEnv}[key]
-		if slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.ContainsAny(name, "=$, \t") }) {
-			s.At.Errorf(key, "%s takes a list of variables' names, such as [API_KEY]; their values come from the environment", key)
-		}
+	s.checkVariables("env_from", s.EnvFrom)
+	s.checkVariables("required_env", s.RequiredEnv)
+}
+
+func (s Spec) checkVariables(key string, names []string) {
+	if slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.ContainsAny(name, "=$, \t") }) {
+		s.At.Errorf(key, "%s takes a list of variables' names, such as [API_KEY]; their values come from the environment", key)
 	}
 }
 
 func (s Spec) checkTransport() {
 	ways := 0
-	for _, given := range []bool{s.NPXPackage != "", len(s.Command) > 0, s.remote()} {
+	for _, given := range []bool{s.NPXPackage != "", len(s.Command) > 0, s.Stdio.Command != "", s.remote()} {
 		if given {
 			ways++
 		}
@@ -91,7 +99,7 @@ func (s Spec) checkTransport() {
 	case !slices.Contains([]string{"", "stdio", "stdio_tunnel", "streamable_http"}, s.Transport):
 		s.At.Errorf("transport", "transport takes stdio, stdio_tunnel or streamable_http, not %.40q", s.Transport)
 	case ways != 1:
-		s.At.Errorf("command", "a provider needs exactly one of npx_package, command and streamable_http.url")
+		s.At.Errorf("command", "a provider needs exactly one of npx_package, command, stdio.command and streamable_http.url")
 	case s.Transport == "streamable_http" && !s.remote(), s.Transport == "stdio" && s.remote():
 		s.At.Errorf("transport", "transport stdio goes with npx_package or command, and streamable_http with streamable_http.url")
 	case s.NPXPackage != "" && !pinned.MatchString(s.NPXPackage):

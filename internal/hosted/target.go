@@ -33,14 +33,18 @@ type target struct {
 
 	unset       []string // optional variables that have no value
 	problem     string   // why it cannot run at all
-	fingerprint string   // of what decides its tools; no secret goes into it
+	fingerprint string   // of what decides its tools
+}
+
+func (t *target) fromAccount(name string) bool {
+	return t.perUser && (strings.EqualFold(name, refreshToken) || strings.EqualFold(name, userEmail))
 }
 
 func (s *Spec) resolve() {
 	t := &s.target
 	t.perUser, t.idle = s.RequiresTokens, cmp.Or(s.IdleTimeout, defaultIdle)
 	for _, name := range slices.Concat(s.RequiredEnv, s.EnvFrom) {
-		if t.perUser && (strings.EqualFold(name, refreshToken) || strings.EqualFold(name, userEmail)) {
+		if t.fromAccount(name) {
 			continue
 		}
 		if value := os.Getenv(name); value != "" {
@@ -63,6 +67,17 @@ func (s *Spec) resolve() {
 func (s *Spec) resolveCommand() {
 	t := &s.target
 	t.command, t.dir = slices.Concat(s.Command, s.Args), s.folder()
+	if s.Stdio.Command != "" {
+		t.command = nil
+		for _, word := range slices.Concat([]string{s.Stdio.Command}, s.Stdio.Args, s.Args) {
+			t.command = append(t.command, s.expand("stdio", word))
+		}
+	}
+	for _, variable := range s.Stdio.Env {
+		if !t.fromAccount(variable.Key) {
+			t.env = append(t.env, variable.Key+"="+s.expand("stdio", variable.Value))
+		}
+	}
 	if s.NPXPackage != "" {
 		t.command = slices.Concat([]string{"npx", "-y", s.NPXPackage}, s.Args)
 		for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY", "npm_config_cache", "NPM_CONFIG_CACHE"} {
@@ -75,10 +90,10 @@ func (s *Spec) resolveCommand() {
 
 func (s *Spec) resolveURL() {
 	t := &s.target
-	address := s.expand(s.HTTP.URL)
+	address := s.expand("streamable_http", s.HTTP.URL)
 	t.header = http.Header{}
 	for _, header := range s.HTTP.Headers {
-		value := s.expand(header.Value)
+		value := s.expand("streamable_http", header.Value)
 		if !regexp.MustCompile(`^[\w.-]+$`).MatchString(header.Key) {
 			s.HTTP.At.Errorf("headers", "%.40q is not the name of a header", header.Key)
 		} else if strings.ContainsFunc(value, unicode.IsControl) {
@@ -100,12 +115,15 @@ func (s *Spec) resolveURL() {
 }
 
 // expand replaces each ${NAME}.
-func (s *Spec) expand(text string) string {
+func (s *Spec) expand(key, text string) string {
 	return regexp.MustCompile(`\$\{[^}]*\}`).ReplaceAllStringFunc(text, func(reference string) string {
 		name := reference[2 : len(reference)-1]
 		value := strings.TrimSpace(os.Getenv(name))
+		if s.target.fromAccount(name) {
+			s.At.Errorf(key, "with requires_tokens, %s comes from each user's account; leave it out", name)
+		}
 		if value == "" {
-			s.disable("streamable_http", name+" is not set")
+			s.disable(key, name+" is not set")
 		}
 		s.target.secrets = append(s.target.secrets, value)
 		return value

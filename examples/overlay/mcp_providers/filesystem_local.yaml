@@ -1,0 +1,6 @@
+# Reads and writes the folders in args. Never name the hub's data or configuration.
+# Run: it started through npx and read a file, with args naming a scratch folder.
+id: filesystem_local
+transport: stdio
+npx_package: "@modelcontextprotocol/server-filesystem@2026.8.31"
+args: [/srv/comstar-files]
