@@ -33,10 +33,11 @@ func (c *visionConfig) check() {
 	if c.Camera = strings.TrimSpace(c.Camera); c.Camera == "" && c.URL == "" && !c.At.Has("camera") {
 		return
 	}
+	var err error
 	if c.Camera == "" {
 		c.At.Errorf("camera", "vision needs a camera, such as /dev/video0")
-	} else if strings.Contains(c.Camera, "${") {
-		c.At.Errorf("camera", "the bridge does not expand ${VAR} in camera; write the value itself")
+	} else if c.Camera, err = camera.Expand(c.Camera); err != nil {
+		c.At.Errorf("camera", "%v", err)
 	} else if err := camera.Check(c.Camera); err != nil {
 		c.At.Errorf("camera", "%v", err)
 	}

@@ -193,7 +193,7 @@ func TestACameraAloneOnlyServesTheHub(t *testing.T) {
 func TestVisionConfigMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"url: http://127.0.0.1:1":             "needs a camera",
-		"camera: http://cam/?key=${KEY}":      "does not expand",
+		"camera: http://cam/?key=${KEY}":      "KEY is not set",
 		"camera: webcam":                      ":2: a camera is",
 		"camera: rtsp://u:hunter/2@127.0.0.1": "malformed",
 	} {

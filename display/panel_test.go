@@ -81,6 +81,7 @@ func TestBacklightDimsBlanksAndIsRestored(t *testing.T) {
 		{Scene{Mode: Clock, Brightness: 0}, "1 0", false},
 		{Scene{Mode: Blank, Brightness: 1, MicMuted: true}, "0 4", true},
 		{Scene{Mode: Blank, Brightness: 0.1, Alert: "Fire"}, "20 0", false},
+		{Scene{Mode: Blank, Brightness: 1, CameraInUse: true}, "4 0", false},
 		{Scene{Mode: Blank}, "0 4", true},
 	} {
 		show(t, s, step.scene)

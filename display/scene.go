@@ -55,8 +55,10 @@ func (s Scene) light() float64 {
 	switch {
 	case s.Alert != "":
 		return 1
-	case s.Mode == Blank:
+	case s.Mode == Blank && !s.CameraInUse:
 		return 0
+	case s.Mode == Blank: // a caller must not be able to hide the badge
+		return max(min(s.Brightness, 0.2), minBrightness)
 	case s.Brightness > minBrightness:
 		return min(s.Brightness, 1)
 	}

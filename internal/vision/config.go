@@ -53,7 +53,7 @@ func checkSource(entry yamlfile.Entry[string]) {
 		return
 	}
 	// The shell that runs `comstar check` need not have the hub's secrets.
-	if source, err := expand(entry.Value); err != nil {
+	if source, err := camera.Expand(entry.Value); err != nil {
 		entry.At.Warnf("", "the camera of %q will not work: %v", entry.Key, err)
 	} else if err := camera.Check(source); err != nil {
 		entry.At.Errorf("", "the camera of %q: %v", entry.Key, err)

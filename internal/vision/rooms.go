@@ -50,7 +50,7 @@ func openSource(text string, log *slog.Logger) (s source) {
 	if isOwnCamera(text) {
 		return s
 	}
-	if text, s.broken = expand(text); s.broken == nil {
+	if text, s.broken = camera.Expand(text); s.broken == nil {
 		s.camera, s.broken = camera.Open(text, log)
 	}
 	return s

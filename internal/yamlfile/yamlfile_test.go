@@ -41,8 +41,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestEveryMistakeHasItsLine(t *testing.T) {
-	_, got := decode("nmae: x\nmax_count: many\nvalues: a\nrooms: {a: 1,\n a: 2}\ninner:\n  - every: 5\n")
-	want := "a.yaml:1: unknown key \"nmae\"; the nearest known key is `name: `\n" +
+	_, got := decode("nome: x\nmax_count: many\nvalues: a\nrooms: {a: 1,\n a: 2}\ninner:\n  - every: 5\n")
+	want := "a.yaml:1: unknown key \"nome\"; the nearest known key is `name: `\n" +
 		"a.yaml:2: max_count takes a whole number, in digits alone\n" +
 		"a.yaml:3: values takes a list, such as [a, b]\n" +
 		"a.yaml:5: \"a\" is given twice; the first is on line 4\n" +

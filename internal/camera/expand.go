@@ -1,4 +1,4 @@
-package vision
+package camera
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// expand fills in each ${VAR} of a camera's URL. In the login or the query, a
+// Expand fills in each ${VAR} of a camera's URL. In the login or the query, a
 // value is escaped, so that a password may hold any character.
-func expand(source string) (string, error) {
+func Expand(source string) (string, error) {
 	source = strings.TrimSpace(source)
 	address, _, _ := strings.Cut(source, "?")
 	var out strings.Builder
@@ -21,7 +21,7 @@ func expand(source string) (string, error) {
 		name := source[at[2]:at[3]]
 		value := os.Getenv(name)
 		if value == "" {
-			return "", fmt.Errorf("%s is not set; put it in the hub's environment", name)
+			return "", fmt.Errorf("%s is not set; put it in the environment", name)
 		}
 		if at[0] < strings.LastIndex(address, "@") || at[0] > len(address) {
 			value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
