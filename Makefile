@@ -7,8 +7,9 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 
 # Debian packages, which scripts/need installs where they are lacking.
 BUILD_PACKAGES := gcc libc6-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins
-TEST_PACKAGES += $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
+TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg
+NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
+TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
 ARM64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 TEST_PACKAGES += $(ARM64_PACKAGES) qemu-user
@@ -32,8 +33,9 @@ COMMANDS := $(addprefix ./cmd/,$(PROGRAMS))
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE_RIG := internal/rig/node
+SUITES := .tools/conformance
 
-.PHONY: build demo install test test-deps lint clean
+.PHONY: build demo install test test-deps conformance lint clean
 .NOTPARALLEL:
 
 build:
@@ -62,10 +64,20 @@ test-deps:
 	@test $(NODE_RIG)/node_modules/.package-lock.json -nt $(NODE_RIG)/package-lock.json || \
 		(cd $(NODE_RIG) && npm ci --no-audit --no-fund)
 
+conformance: $(SUITES)/node_modules/.package-lock.json
+	go build -o $(SUITES)/server github.com/mark3labs/mcp-go/examples/conformance
+	go test -tags conformance -count=1 -v ./internal/conformance
+
+# The suites need Node 22, which comes with them as an npm package.
+$(SUITES)/node_modules/.package-lock.json: $(wildcard internal/conformance/node/package*.json)
+	@scripts/need $(BUILD_PACKAGES) $(NODE_PACKAGES)
+	mkdir -p $(SUITES) && cp $^ $(SUITES)
+	cd $(SUITES) && npm ci --no-audit --no-fund --loglevel=error
+
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet ./...
+	go vet -tags conformance ./...
 	$(LINT) run --allow-parallel-runners ./...
 
 $(LINT):

@@ -1,0 +1,8 @@
+# comstar token create USER --agent voice_responder
+id: client.voice_responder
+harness_profile: voice # no slow tools, and 15 s a call
+mcp_providers:
+  - client.terminal
+  - vision
+  - client.google_workspace
+  - home_assistant
