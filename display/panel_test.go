@@ -81,7 +81,6 @@ func TestBacklightDimsBlanksAndIsRestored(t *testing.T) {
 		{Scene{Mode: Clock, Brightness: 0}, "1 0", false},
 		{Scene{Mode: Blank, Brightness: 1, MicMuted: true}, "0 4", true},
 		{Scene{Mode: Blank, Brightness: 0.1, Alert: "Fire"}, "20 0", false},
-		{Scene{Mode: Blank, Brightness: 1, CameraInUse: true}, "4 0", false},
 		{Scene{Mode: Blank}, "0 4", true},
 	} {
 		show(t, s, step.scene)
@@ -89,6 +88,10 @@ func TestBacklightDimsBlanksAndIsRestored(t *testing.T) {
 		if backlight() != step.want || m.blanked.Load() != step.dark || (step.dark && red != 0) || (!step.dark && red < 29) {
 			t.Errorf("%+v: backlight %s, blanked %v, red %d", step.scene, backlight(), m.blanked.Load(), red)
 		}
+	}
+	show(t, s, Scene{Mode: Blank, Brightness: 1, CameraInUse: true})
+	if red := m.brightestRed(s); backlight() != "4 0" || m.blanked.Load() || red < 16 { // the badge's words are pale green
+		t.Errorf("a blank screen hides the camera's badge: backlight %s, red %d", backlight(), red)
 	}
 	must(t, s.Close())
 	if backlight() != "1 0" || m.blanked.Load() || m.opened.Load() {
