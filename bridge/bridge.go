@@ -98,10 +98,17 @@ func open(options Options, config config) (b *bridge, err error) {
 	if err := b.openProviders(); err != nil {
 		return nil, errors.Join(err, b.audio.Close(), b.screen.Close())
 	}
+	if err := b.openServices(); err != nil {
+		b.close()
+		return nil, err
+	}
 	return b, nil
 }
 
 func (b *bridge) close() {
+	if b.services != nil {
+		b.services.Close()
+	}
 	b.providers.close()
 	if err := errors.Join(b.audio.Close(), b.screen.Close()); err != nil {
 		b.log.Warn("a device did not close cleanly", "why", err)

@@ -17,8 +17,13 @@ func (b *bridge) hubRoutes() http.Handler {
 	mux.Handle(terminal.MCPPath+terminal.Alias, b.tools().Handler(terminal.ID))
 	handle(mux, terminal.HelloPath, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
 		b.update(func() { b.clock.set(hello.Time) })
-		return terminal.Welcome{Version: build.Version, Offer: terminal.Offer{Camera: b.config.Vision.Camera != "", Providers: b.providers.offer()}}, nil
+		offer := terminal.Offer{Camera: b.config.Vision.Camera != "", Providers: b.providers.offer()}
+		if b.services != nil {
+			b.services.Offer(&offer)
+		}
+		return terminal.Welcome{Version: build.Version, Offer: offer}, nil
 	})
+	b.serviceRoutes(mux)
 	handle(mux, terminal.FramePath, b.frame)
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))

@@ -9,6 +9,7 @@ import (
 	"comstar/control"
 	"comstar/display"
 	"comstar/internal/jsonfile"
+	"comstar/internal/service"
 	"comstar/internal/wakeup"
 )
 
@@ -20,6 +21,7 @@ type bridge struct {
 	audio     *audio.System
 	screen    *display.Screen
 	providers providers
+	services  *service.Runtime
 
 	changed wakeup.Signal
 	// The devices have locks of their own, so that a stuck one holds up nothing else.

@@ -10,18 +10,22 @@ import (
 )
 
 type commands struct {
-	Serve     serveCommand     `cmd:"" help:"Run the hub."`
-	Invite    inviteCommand    `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
-	Terminals terminalsCommand `cmd:"" help:"List the terminals."`
-	Unpair    unpairCommand    `cmd:"" help:"Drop a room's terminal, at once and for good."`
-	Token     tokenCommands    `cmd:"" help:"Manage the bearer tokens of MCP clients."`
-	Tools     toolsCommand     `cmd:"" help:"List the tools."`
-	Call      callCommand      `cmd:"" help:"Call a tool and print its result."`
-	Check     checkCommand     `cmd:"" help:"Check a configuration and all it refers to, with no hub running."`
-	Reload    reloadCommand    `cmd:"" help:"Make the hub read its configuration again."`
-	Face      faceCommands     `cmd:"" help:"Manage the faces that vision knows."`
-	Google    googleCommands   `cmd:"" help:"Link users' Google accounts."`
-	Stdio     stdioCommand     `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
+	Serve      serveCommand      `cmd:"" help:"Run the hub."`
+	Invite     inviteCommand     `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
+	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
+	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`
+	Token      tokenCommands     `cmd:"" help:"Manage the bearer tokens of MCP clients."`
+	Tools      toolsCommand      `cmd:"" help:"List the tools."`
+	Call       callCommand       `cmd:"" help:"Call a tool and print its result."`
+	Check      checkCommand      `cmd:"" help:"Check a configuration and all it refers to, with no hub running."`
+	Reload     reloadCommand     `cmd:"" help:"Make the hub read its configuration again."`
+	Services   servicesCommand   `cmd:"" help:"List the services, with each one's health."`
+	Skill      skillCommands     `cmd:"" help:"Run skills."`
+	Operations operationsCommand `cmd:"" help:"Show recent side effects, newest first."`
+	Reconcile  reconcileCommand  `cmd:"" help:"List or settle the side effects whose outcome is unknown."`
+	Face       faceCommands      `cmd:"" help:"Manage the faces that vision knows."`
+	Google     googleCommands    `cmd:"" help:"Link users' Google accounts."`
+	Stdio      stdioCommand      `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

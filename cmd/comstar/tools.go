@@ -43,15 +43,19 @@ type callCommand struct {
 }
 
 func (c *callCommand) Run(env *cli.Env) error {
-	call := operator.ToolCall{Tool: c.Tool, Arguments: map[string]string{}}
-	for i, argument := range c.Arguments {
+	return sendCall(env, operator.Call, c.Data, c.Tool, c.Arguments)
+}
+
+func sendCall(env *cli.Env, command operator.Command[operator.ToolCall, tool.Parts], data, name string, arguments []string) error {
+	call := operator.ToolCall{Tool: name, Arguments: map[string]string{}}
+	for i, argument := range arguments {
 		name, value, ok := strings.Cut(argument, "=")
 		if _, twice := call.Arguments[name]; !ok || name == "" || twice {
 			return cli.UsageError(fmt.Sprintf("argument %d must be name=value, with each name given once", i+1))
 		}
 		call.Arguments[name] = value
 	}
-	result, err := operator.Call.Send(env.Ctx, c.Data, call)
+	result, err := command.Send(env.Ctx, data, call)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"comstar/internal/router"
+	"comstar/internal/skill"
 	"comstar/internal/vision"
 	"comstar/internal/yamlfile"
 )
@@ -19,6 +20,7 @@ type Hub struct {
 	Slow   []string      `yaml:"slow"`
 
 	Agents   []Agent
+	Skills   []*skill.Skill
 	Warnings []string
 }
 
@@ -31,6 +33,7 @@ func Load(file string) (*Hub, error) {
 		c.Vision.Check()
 		c.checkSlow()
 		c.loadAgents()
+		c.loadSkills()
 	}
 	c.Warnings = report.Warnings
 	return c, report.Err()
@@ -60,6 +63,12 @@ func (c *Hub) Summary() string {
 	var providers, agents []string
 	for _, spec := range c.Hosted {
 		providers = append(providers, spec.ProviderID())
+	}
+	for _, entry := range c.MCP.Services {
+		providers = append(providers, entry.Definition.Name)
+	}
+	for _, s := range c.Skills {
+		providers = append(providers, skill.ID(s.Name))
 	}
 	for _, agent := range c.Agents {
 		agents = append(agents, agent.ID)

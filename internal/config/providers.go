@@ -5,9 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"comstar/internal/hosted"
+	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/vision"
 	"comstar/internal/yamlfile"
@@ -21,6 +24,8 @@ type Providers struct {
 			At   yamlfile.At
 			Path string `yaml:"path"`
 		} `yaml:"providers"`
+		Services       []*service.Entry `yaml:"services"`
+		KeepOperations time.Duration    `yaml:"keep_operations"`
 	} `yaml:"mcp"`
 	Overlay string `yaml:"overlay"`
 
@@ -52,6 +57,12 @@ func (p *Providers) Resolve(at yamlfile.At) {
 		if spec, ok := hosted.Load(file, at.Report()); ok && p.claim(spec.At, spec.ProviderID()) {
 			p.Hosted = append(p.Hosted, spec)
 		}
+	}
+	p.MCP.Services = slices.DeleteFunc(p.MCP.Services, func(entry *service.Entry) bool {
+		return entry == nil || !entry.Resolve() || !p.claim(entry.At, entry.Definition.Name)
+	})
+	if p.MCP.At.Has("keep_operations") && p.MCP.KeepOperations < time.Hour {
+		p.MCP.At.Errorf("keep_operations", "keep_operations takes 1h or more, since a key is forgotten with its operation")
 	}
 }
 

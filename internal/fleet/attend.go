@@ -92,6 +92,9 @@ func (f *Fleet) greet(m *member, t *Terminal) {
 	}
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
 	f.accept(m, welcome.Offer)
+	if welcome.Offer.Journal != "" && f.services != nil {
+		f.services.Recheck()
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.Version = fmt.Sprintf("%.64s", welcome.Version)

@@ -17,13 +17,16 @@ import (
 	"comstar/internal/caller"
 	"comstar/internal/database"
 	"comstar/internal/router"
+	"comstar/internal/service"
+	"comstar/internal/terminal"
 )
 
 // A Fleet holds one terminal a room. It is the tunnel's roster.
 type Fleet struct {
-	db     *sql.DB
-	log    *slog.Logger
-	router *router.Router
+	db       *sql.DB
+	log      *slog.Logger
+	router   *router.Router
+	services *service.Runtime
 
 	writing sync.Mutex // orders changes to the tables with the same changes in memory
 	mu      sync.RWMutex
@@ -84,7 +87,7 @@ func (f *Fleet) enrol(name string, key ed25519.PublicKey, paired time.Time) {
 func (f *Fleet) forget(m *member) {
 	if m != nil {
 		m.drop()
-		f.replace(m.room)
+		f.replace(m.room, terminal.Offer{})
 		delete(f.rooms, m.room)
 		delete(f.keys, string(m.key))
 	}

@@ -14,6 +14,7 @@ import (
 	"comstar/internal/database"
 	"comstar/internal/router"
 	"comstar/internal/rpc"
+	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )
@@ -28,8 +29,8 @@ var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
 
 // Offer gives the router client.terminal, and from now on whatever else the
 // terminals run. Their offers are stored, so an offline room's tools stay listed.
-func (f *Fleet) Offer(r *router.Router) error {
-	f.router = r
+func (f *Fleet) Offer(r *router.Router, services *service.Runtime) error {
+	f.router, f.services = r, services
 	own := &router.Provider{ID: terminal.ID, Rooms: f, Call: f.Call, OwnNames: true}
 	for _, spec := range terminal.Specs() {
 		own.Tools = append(own.Tools, spec.Listing())
@@ -55,7 +56,7 @@ func (f *Fleet) Offer(r *router.Router) error {
 // accept takes a terminal's offer, if it differs from its last.
 func (f *Fleet) accept(m *member, offer terminal.Offer) {
 	record, _ := json.Marshal(offer)
-	if len(record) > maxOfferSize || len(offer.Providers) > maxProviders {
+	if len(record) > maxOfferSize || len(offer.Providers)+len(offer.Services) > maxProviders {
 		f.log.Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
 		return
 	}
@@ -85,13 +86,25 @@ func (f *Fleet) publish(m *member, record []byte) {
 	f.mu.Lock()
 	m.offer, m.Camera = record, offer.Camera
 	f.mu.Unlock()
-	f.replace(m.room, providers...)
+	f.replace(m.room, offer, providers...)
 }
 
-func (f *Fleet) replace(room string, providers ...*router.Provider) {
-	if f.router != nil {
-		f.router.Replace("room "+room, providers...)
+// replace gives the router a room's hosted providers, and the services in its offer.
+func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.Provider) {
+	if f.router == nil {
+		return
 	}
+	link := func(ctx context.Context, path string, question, answer any) error {
+		t, err := f.Terminal(room)
+		if err != nil {
+			return &rpc.NotSent{Cause: err}
+		}
+		return t.Ask(ctx, path, question, answer)
+	}
+	for _, s := range f.services.Adopt(room, offer, link) {
+		providers = append(providers, s.Provider())
+	}
+	f.router.Replace("room "+room, providers...)
 }
 
 func (f *Fleet) provider(room string, offered terminal.Provider) *router.Provider {

@@ -25,6 +25,7 @@ func (h *hub) apply(c *config.Hub) {
 	h.router.SetPolicy(c.Policy())
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)
+	h.applyServices(c)
 	if old := h.setup.Swap(next); old != nil {
 		old.close()
 	}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"comstar/internal/fleet"
 	"comstar/internal/hosted"
 	"comstar/internal/router"
+	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/vision"
 	"comstar/internal/workspace"
@@ -46,6 +48,7 @@ type hub struct {
 	router    *router.Router
 	accounts  *workspace.Accounts
 	hosted    *hosted.Group
+	services  *service.Runtime
 
 	reloading sync.Mutex
 	setup     atomic.Pointer[setup]
@@ -62,6 +65,10 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer h.store.close()
+	if h.services, err = service.Open(filepath.Join(h.Data, "journal.db"), h.Log); err != nil {
+		return err
+	}
+	defer h.services.Close()
 	if err := h.load(); err != nil {
 		return err
 	}
@@ -93,7 +100,7 @@ func (h *hub) load() error {
 	if h.fleet, err = fleet.Load(h.store.db, h.Log); err != nil {
 		return err
 	}
-	return h.fleet.Offer(h.router)
+	return h.fleet.Offer(h.router, h.services)
 }
 
 func (h *hub) serve(ctx context.Context) error {

@@ -37,6 +37,8 @@ type Welcome struct {
 type Offer struct {
 	Camera    bool       `json:"camera,omitempty"`
 	Providers []Provider `json:"providers,omitempty"`
+	Services  []Service  `json:"services,omitempty"`
+	Journal   string     `json:"journal,omitempty"` // the id of its services' journal
 }
 
 // A Provider runs on the terminal.

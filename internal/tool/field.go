@@ -31,6 +31,7 @@ type Field struct {
 	Type        Type
 	Required    bool
 	Nullable    bool
+	Secret      bool // never stored or logged
 	Default     any
 	Range       *[2]float64
 	Values      []string
@@ -130,6 +131,32 @@ func (f Field) Check(raw json.RawMessage) (any, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s takes %s", f.Name, f.Takes())
+}
+
+// Parse converts text as a person would type it.
+func (f Field) Parse(text string) (any, error) {
+	word := strings.TrimSpace(text)
+	switch f.Type {
+	case String:
+		return text, nil
+	case Enum:
+		if i := slices.IndexFunc(f.Values, func(value string) bool { return strings.EqualFold(value, word) }); i >= 0 && !slices.Contains(f.Values, word) {
+			word = f.Values[i]
+		}
+		return f.Check(marshal(word))
+	case Bool:
+		if i := slices.Index([]string{"false", "true", "no", "yes", "off", "on"}, strings.ToLower(word)); i >= 0 {
+			return i%2 == 1, nil
+		}
+	case Int, Float:
+		if number, err := strconv.ParseFloat(word, 64); err == nil && !json.Valid([]byte(word)) {
+			word = strconv.FormatFloat(number, 'f', -1, 64) // such as +5 or 007
+		}
+	}
+	if word == "null" {
+		word = ""
+	}
+	return f.Check(json.RawMessage(word))
 }
 
 func (f Field) checkItems(items []json.RawMessage) (list []Values, err error) {

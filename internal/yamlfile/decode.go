@@ -46,6 +46,9 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string, depth
 	}
 	_, entries := into.Interface().(interface{ isEntries() })
 	switch kind := into.Kind(); {
+	case into.Type() == reflect.TypeFor[Raw]() && node.Tag != "!!null":
+		into.Set(reflect.ValueOf(Raw{d.top, node, name}))
+		return true
 	case node.Tag == "!!null" && kind == reflect.Struct:
 		return d.object(&yaml.Node{Line: node.Line}, into, depth)
 	case node.Tag == "!!null" && (kind != reflect.String || node.Value == ""):
@@ -103,7 +106,7 @@ func (d *decoder) object(node *yaml.Node, into reflect.Value, depth int) bool {
 		if field, known := fields[key]; known {
 			at.keys[key] = keyNode.Line
 			at.bad[key] = !d.decode(value, field, key, depth+1)
-		} else if !lenient {
+		} else if !lenient && !d.top.report.Lenient {
 			// Without a space after its colon, a key holds its value too.
 			key, _, _ = strings.Cut(key, ":")
 			d.at(keyNode).Errorf("", "unknown key %+.64q; the nearest known key is `%s: `", key, Nearest(key, slices.Sorted(maps.Keys(fields))))

@@ -14,6 +14,8 @@ import (
 type Report struct {
 	Errors   []string
 	Warnings []string
+	// Lenient ignores unknown keys in every struct.
+	Lenient bool
 }
 
 // Err is nil if there are no errors, and otherwise lists them, one a line.

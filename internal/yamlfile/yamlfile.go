@@ -44,17 +44,22 @@ func (Lenient) isLenient() {}
 // Load reads a file into the struct that into points to. It returns false if
 // nothing could be read; lesser mistakes leave their fields unset.
 func (r *Report) Load(path string, into any) bool {
-	file, err := os.Open(path)
-	var data []byte
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxSize+1))
-	}
+	data, err := Read(path)
 	if err != nil {
 		r.Errors = append(r.Errors, fmt.Sprintf("%s: cannot be read: %s", path, errors.Unwrap(err)))
 		return false
 	}
 	return r.Decode(path, data, into)
+}
+
+// Read returns a file for Decode, reading no more than Decode would refuse.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxSize+1))
 }
 
 // Decode is Load for a file that is already in memory.

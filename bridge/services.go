@@ -1,0 +1,39 @@
+package bridge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"path/filepath"
+
+	"comstar/internal/driver"
+	"comstar/internal/service"
+	"comstar/internal/terminal"
+)
+
+// openServices leaves b.services nil if there are none, and so costs nothing.
+func (b *bridge) openServices() (err error) {
+	if len(b.config.MCP.Services) == 0 {
+		return nil
+	}
+	if b.services, err = service.Open(filepath.Join(b.data, "journal.db"), b.log); err == nil {
+		b.services.Apply(b.config.MCP.Services, b.config.MCP.KeepOperations, driver.Env{Data: b.data})
+	}
+	return err
+}
+
+func (b *bridge) serviceRoutes(mux *http.ServeMux) {
+	if b.services == nil {
+		return
+	}
+	handle(mux, terminal.OrderPath, func(ctx context.Context, order terminal.Order) (terminal.Verdict, error) {
+		return b.services.Obey(ctx, order), nil
+	})
+	handle(mux, terminal.InquiryPath, b.services.Testify)
+	handle(mux, terminal.HealthPath, func(ctx context.Context, name string) (service.Status, error) {
+		if s := b.services.Service("", name); s != nil {
+			return s.Status(ctx), nil
+		}
+		return service.Status{}, fmt.Errorf("this terminal has no service %s", name)
+	})
+}

@@ -1,0 +1,58 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"comstar/internal/caller"
+	"comstar/internal/config"
+	"comstar/internal/driver"
+	"comstar/internal/journal"
+	"comstar/internal/operator"
+	"comstar/internal/router"
+	"comstar/internal/service"
+	"comstar/internal/skill"
+	"comstar/internal/tool"
+)
+
+func (h *hub) applyServices(c *config.Hub) {
+	var providers []*router.Provider
+	for _, s := range h.services.Apply(c.MCP.Services, c.MCP.KeepOperations, driver.Env{Data: h.Data}) {
+		providers = append(providers, s.Provider())
+	}
+	for _, s := range c.Skills {
+		providers = append(providers, s.Provider(h.router))
+	}
+	h.router.Replace("services", providers...)
+}
+
+func (h *hub) serviceRoutes(mux *http.ServeMux) {
+	operator.Services.Handle(mux, func(ctx context.Context, _ operator.None) ([]service.Status, error) {
+		return h.services.Catalogue(ctx), nil
+	})
+	operator.Operations.Handle(mux, func(_ context.Context, limit int) ([]journal.Operation, error) {
+		return h.services.Journal().Recent(limit)
+	})
+	operator.Doubts.Handle(mux, func(context.Context, operator.None) ([]journal.Operation, error) {
+		return h.services.Journal().Unknown()
+	})
+	operator.Resolve.Handle(mux, func(ctx context.Context, in operator.Resolution) (operator.None, error) {
+		return operator.None{}, h.services.Resolve(ctx, in.ID, in.Happened)
+	})
+	operator.RunSkill.Handle(mux, h.runSkill)
+}
+
+func (h *hub) runSkill(ctx context.Context, in operator.ToolCall) (tool.Parts, error) {
+	var names []string
+	for _, s := range h.setup.Load().config.Skills {
+		if names = append(names, s.Name); strings.EqualFold(s.Name, in.Tool) {
+			entities, _ := json.Marshal(in.Arguments)
+			result, err := h.router.CallProvider(ctx, skill.ID(s.Name), tool.Call{Caller: caller.Operator(), Tool: s.Name, Arguments: entities})
+			return result.Parts(), err
+		}
+	}
+	return tool.Parts{}, fmt.Errorf("there is no skill %q; the skills folder beside agent.yaml has %v", in.Tool, names)
+}

@@ -1,0 +1,104 @@
+// Package service runs the services that YAML files describe, and sees that no
+// side effect is silently repeated. A call goes from [Service.Provider] through
+// admit.go, which decides whether it is new, to operation.go, which acts.
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"comstar/internal/driver"
+	"comstar/internal/router"
+	"comstar/internal/schedule"
+	"comstar/internal/tool"
+)
+
+const maxKey = 256
+
+// A Service is a definition joined to a device.
+type Service struct {
+	*Definition
+	GuestAllowed bool
+	Room         string // set when a terminal runs it, and this is the hub's side
+	Device       string // that terminal's journal
+
+	runtime *Runtime
+	entry   *Entry
+	backend string
+	driver  driver.Driver
+	lane    *schedule.Lane
+}
+
+// Provider offers the service's methods as tools.
+func (s *Service) Provider() *router.Provider {
+	var set tool.Set
+	for _, m := range s.Methods {
+		set = append(set, tool.Tool{Spec: m.Spec(s.Name), Run: func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
+			in := intent{service: s, method: m, caller: call.Caller, arguments: values}
+			in.key, _ = values[KeyArgument].(string)
+			in.repeatOf, _ = values[RepeatArgument].(string)
+			delete(values, KeyArgument)
+			delete(values, RepeatArgument)
+			if len(in.key) > maxKey {
+				return nil, tool.Faultf(tool.InvalidParams, "%s takes text of up to %d bytes", KeyArgument, maxKey)
+			}
+			return in.call(ctx).result(in)
+		}})
+	}
+	p := &router.Provider{ID: s.Name, Room: s.Room, GuestAllowed: s.GuestAllowed, Tools: set.Listings(), Call: set.Call}
+	if s.Room != "" {
+		p.ID, p.Aliases = "client."+s.Name, []string{s.Name}
+	}
+	return p
+}
+
+// address tells the same service in two rooms apart.
+func (s *Service) address() string { return address(s.Room, s.Name) }
+
+func address(room, name string) string { return name + "/" + room }
+
+// checkOutput keeps the fields that the method declares, or all of them if it declares none.
+func (m Method) checkOutput(output json.RawMessage) (json.RawMessage, error) {
+	members := map[string]json.RawMessage{}
+	if len(output) > 0 && json.Unmarshal(output, &members) != nil {
+		if m.Output == nil {
+			return json.RawMessage("{}"), nil
+		}
+		return nil, errors.New("it is not a JSON object")
+	}
+	for name := range members {
+		if _, declared := m.Output.Find(name); !declared && m.Output != nil {
+			delete(members, name)
+		}
+	}
+	if members == nil {
+		members = map[string]json.RawMessage{}
+	}
+	output, _ = json.Marshal(members)
+	if m.Output == nil {
+		return output, nil
+	}
+	values, err := m.Output.Check(output)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(values)
+}
+
+// absent stands in for a driver that is not configured, or could not be opened.
+type absent struct{ fault *tool.Fault }
+
+func noBackend(name string) absent {
+	return absent{tool.Faultf(tool.Unavailable, "the service %s has no backend", name).
+		WithHint(`give its entry under mcp.services one, such as backend: {type: http, url: "http://127.0.0.1:9000"}`)}
+}
+
+func unopened(name string, err error) absent {
+	return absent{tool.AsFault(fmt.Errorf("the backend of %s could not be opened: %w", name, err), tool.Unavailable)}
+}
+
+func (a absent) Do(context.Context, driver.Request) (json.RawMessage, error) { return nil, a.fault }
+func (a absent) Health(context.Context) error                                { return a.fault }
+func (absent) Close() error                                                  { return nil }
