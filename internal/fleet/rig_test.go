@@ -125,6 +125,13 @@ func (r *rig) standIn(w http.ResponseWriter, request *http.Request) {
 	var size int
 	_ = json.Unmarshal(body.Params.Arguments, &size)
 	switch {
+	case request.URL.Path == terminal.EventsPath:
+		for request.Context().Err() == nil && rpc.Push(w, must(json.Marshal(terminal.Event{Type: terminal.Greet}))) == nil {
+			select {
+			case <-time.After(5 * time.Minute):
+			case <-request.Context().Done():
+			}
+		}
 	case request.URL.Path == terminal.HelloPath:
 		r.hellos <- body.Time
 		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "stand-in"})
