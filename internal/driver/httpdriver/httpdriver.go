@@ -1,9 +1,153 @@
+// Package httpdriver posts a service's methods to a device, as JSON.
 package httpdriver
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+
 	"comstar/internal/driver"
-	"comstar/internal/yamlfile"
+	"comstar/internal/tool"
 )
 
-// Load is a driver.Loader.
-func Load(section yamlfile.Raw, service driver.Service) driver.Opener { return nil }
+type device struct {
+	base    *url.URL
+	header  http.Header
+	missing error
+	closed  atomic.Bool
+}
+
+func (d *device) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
+	method := request.Method
+	body, err := json.Marshal(request.Arguments)
+	if err != nil {
+		return nil, tool.Faultf(tool.InvalidParams, "encode the arguments: %v", err)
+	}
+	if request.Arguments == nil {
+		body = []byte("{}")
+	}
+	post, err := d.request(ctx, http.MethodPost, d.base.JoinPath(method.Name).String(), body)
+	if err != nil {
+		return nil, err
+	}
+	post.Header.Set("Content-Type", "application/json")
+	if request.Key != "" {
+		post.Header.Set("Idempotency-Key", request.Key)
+	}
+	answer, err := Exchange(post)
+	if err != nil {
+		return nil, err
+	}
+	if answer.Status/100 != 2 {
+		message := fmt.Sprintf("%s answered %s with HTTP %d%s", d.base.Host, method.Name, answer.Status, d.quote(answer.Body, request))
+		return nil, Failure(answer.Status, method.Idempotent || !method.SideEffect, message)
+	}
+	switch output := bytes.TrimSpace(answer.Body); {
+	case json.Valid(output) && output[0] == '{':
+		return output, nil
+	case method.SideEffect: // the status has said that it happened
+		return json.RawMessage("{}"), nil
+	case answer.Cut != nil:
+		return nil, tool.AsFault(answer.Cut, tool.DeviceError)
+	}
+	return nil, tool.Faultf(tool.DeviceError, "%s answered %s with no JSON object", d.base.Host, method.Name)
+}
+
+func (d *device) ready() error {
+	if d.closed.Load() {
+		return tool.Faultf(tool.Unavailable, "the service has stopped")
+	}
+	return d.missing
+}
+
+func (d *device) request(ctx context.Context, verb, address string, body []byte) (*http.Request, error) {
+	if err := d.ready(); err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, verb, address, bytes.NewReader(body))
+	if err != nil { // which would quote the address
+		return nil, tool.Faultf(tool.Unavailable, "the address for %s is malformed", d.base.Host)
+	}
+	request.Header = d.header.Clone()
+	request.Header.Set("Accept", "application/json")
+	if user := request.URL.User; user != nil && request.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	return request, nil
+}
+
+// quote is the start of a refusal's text. A device may echo what it was sent, in any
+// encoding, so nothing is quoted after a request that held a secret.
+func (d *device) quote(body []byte, request driver.Request) string {
+	private := len(d.header) > 0 || d.base.User != nil || d.base.RawQuery != "" ||
+		slices.ContainsFunc(request.Method.Input, func(f tool.Field) bool { return f.Secret })
+	text := strings.Join(strings.Fields(string(body)), " ")
+	if private || text == "" {
+		return ""
+	}
+	if path := strings.Trim(d.base.Path, "/"); path != "" { // a webhook's secret is its path
+		text = strings.ReplaceAll(text, path, "…")
+	}
+	return fmt.Sprintf(": %.200q", text)
+}
+
+// Health connects and sends nothing, since a small device may act on any request.
+func (d *device) Health(ctx context.Context) error {
+	if err := d.ready(); err != nil {
+		return err
+	}
+	dialer := &net.Dialer{Timeout: connectTime}
+	dial, port := dialer.DialContext, "80"
+	if d.base.Scheme == "https" {
+		dial, port = (&tls.Dialer{NetDialer: dialer}).DialContext, "443"
+	}
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(d.base.Hostname(), cmp.Or(d.base.Port(), port)))
+	if err != nil {
+		return unreachable(d.base.Host, err)
+	}
+	return conn.Close()
+}
+
+func (d *device) Close() error {
+	d.closed.Store(true)
+	return nil
+}
+
+// An asker is a device with a status_url.
+type asker struct {
+	*device
+	statusURL string
+}
+
+func (a asker) Ask(ctx context.Context, question driver.Question) (driver.Answer, error) {
+	key := strings.ReplaceAll(url.QueryEscape(question.Key), "+", "%20") // right in a path and in a query
+	get, err := a.request(ctx, http.MethodGet, strings.ReplaceAll(a.statusURL, keyMark, key), nil)
+	if err != nil {
+		return driver.Answer{}, err
+	}
+	answer, err := Exchange(get)
+	if err != nil {
+		return driver.Answer{}, err
+	}
+	var status struct {
+		Done   *bool           `json:"done"`
+		Output json.RawMessage `json:"output"`
+	}
+	if answer.Status != http.StatusOK || json.Unmarshal(answer.Body, &status) != nil || status.Done == nil {
+		return driver.Answer{}, fmt.Errorf(`ask %s about an operation: HTTP %d, where only 200 with "done" true or false tells`, get.URL.Host, answer.Status)
+	}
+	if *status.Done && !bytes.HasPrefix(status.Output, []byte("{")) {
+		status.Output = json.RawMessage("{}")
+	}
+	return driver.Answer{Done: *status.Done, Output: status.Output}, nil
+}
