@@ -14,7 +14,8 @@ import (
 
 // Released migrations never change: add to the end.
 var migrations = []string{`
-	CREATE TABLE journal (only INTEGER PRIMARY KEY CHECK (only = 1), id TEXT NOT NULL, uptime INTEGER NOT NULL);
+	CREATE TABLE journal (only INTEGER PRIMARY KEY CHECK (only = 1), id TEXT NOT NULL, uptime INTEGER NOT NULL,
+		forgotten INTEGER); -- the uptime of the latest record to have expired
 	CREATE TABLE operations (
 		seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL,
 		state TEXT NOT NULL, uptime INTEGER NOT NULL, record BLOB NOT NULL);
@@ -59,10 +60,10 @@ func Open(path string) (*Journal, error) {
 }
 
 func (j *Journal) load() error {
-	if _, err := j.db.Exec("INSERT OR IGNORE INTO journal VALUES (1, ?, 0)", rand.Text()); err != nil {
+	if _, err := j.db.Exec("INSERT OR IGNORE INTO journal VALUES (1, ?, 0, NULL)", rand.Text()); err != nil {
 		return err
 	}
-	if err := j.db.QueryRow("SELECT id, uptime FROM journal").Scan(&j.ID, &j.before); err != nil {
+	if err := j.db.QueryRow("SELECT id, max(uptime, (SELECT coalesce(max(uptime), 0) FROM operations)) FROM journal").Scan(&j.ID, &j.before); err != nil {
 		return err
 	}
 	pending, err := j.query("WHERE state IN ('PENDING', 'UNKNOWN') AND state = 'PENDING'")
@@ -96,6 +97,9 @@ func (j *Journal) Expire(keep time.Duration) error {
 	return j.write(func(tx *sql.Tx) error {
 		const expired = "FROM operations WHERE state IN ('COMMITTED', 'FAILED') AND uptime < ?"
 		now := j.uptime()
+		if _, err := tx.Exec("UPDATE journal SET forgotten = coalesce((SELECT max(uptime) "+expired+"), forgotten)", now-keep); err != nil {
+			return err
+		}
 		if _, err := tx.Exec("DELETE FROM keys WHERE operation IN (SELECT id "+expired+")", now-keep); err != nil {
 			return err
 		}
@@ -105,6 +109,12 @@ func (j *Journal) Expire(keep time.Duration) error {
 		_, err := tx.Exec("UPDATE journal SET uptime = ?", now)
 		return err
 	})
+}
+
+// Remembers reports whether every record younger than age is still here.
+func (j *Journal) Remembers(age time.Duration) (whole bool, err error) {
+	err = j.db.QueryRow("SELECT forgotten IS NULL OR forgotten < ? FROM journal", j.uptime()-max(age, 0)).Scan(&whole)
+	return whole, err
 }
 
 // write commits a change together with all that arrived during the last commit, so that they share one sync.

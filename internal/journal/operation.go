@@ -30,6 +30,7 @@ type Operation struct {
 	Room       string          `json:"room,omitempty"`   // whose terminal runs the service
 	Device     string          `json:"device,omitempty"` // that terminal's journal, when it was sent
 	Arguments  json.RawMessage `json:"arguments"`        // with secrets masked
+	RepeatOf   string          `json:"repeat_of,omitempty"`
 	Idempotent bool            `json:"idempotent"`
 	Started    time.Time       `json:"started"`
 	State      State           `json:"state"`

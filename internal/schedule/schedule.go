@@ -70,8 +70,7 @@ type Turn struct {
 
 // Wait returns once the work may run, or when ctx ends. End the turn after running.
 func (s *Scheduler) Wait(ctx context.Context, lane *Lane, work Work) (*Turn, error) {
-	t := &Turn{Work: work, granted: make(chan struct{}), scheduler: s, lane: lane}
-	t.Context, t.preempt = context.WithCancelCause(context.Background())
+	t := s.newTurn(lane, work)
 	if err := s.enter(t); err != nil {
 		return nil, err
 	}
@@ -82,6 +81,12 @@ func (s *Scheduler) Wait(ctx context.Context, lane *Lane, work Work) (*Turn, err
 		t.End()
 		return nil, ctx.Err()
 	}
+}
+
+func (s *Scheduler) newTurn(lane *Lane, work Work) *Turn {
+	t := &Turn{Work: work, granted: make(chan struct{}), scheduler: s, lane: lane}
+	t.Context, t.preempt = context.WithCancelCause(context.Background())
+	return t
 }
 
 func (s *Scheduler) enter(t *Turn) error {

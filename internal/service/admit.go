@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"comstar/internal/caller"
 	"comstar/internal/journal"
@@ -49,6 +51,16 @@ func (in intent) describe() (arguments json.RawMessage, fingerprint string) {
 }
 
 const maxStoredArguments = 4 << 10
+
+// mask hides the secret arguments in what a device said.
+func (in intent) mask(text string) string {
+	for _, f := range in.method.Input {
+		if value, given := in.arguments[f.Name]; given && f.Secret && value != "" {
+			text = strings.ReplaceAll(text, fmt.Sprint(value), "(secret)")
+		}
+	}
+	return text
+}
 
 func (in intent) call(ctx context.Context) outcome {
 	r := in.service.runtime
@@ -152,6 +164,7 @@ func (r *Runtime) byKey(keyName string) (match, error) {
 	if op != nil && op.join() {
 		return match{running: op}, nil
 	} else if op != nil {
+		<-op.done // or its intent, written late, would take the key from its successor
 		return match{}, nil
 	}
 	stored, err := r.journal.ByKey(keyName)
@@ -164,15 +177,18 @@ func (r *Runtime) byKey(keyName string) (match, error) {
 // twin finds the latest operation with this fingerprint whose outcome its caller never learnt.
 func (r *Runtime) twin(fingerprint string) (match, error) {
 	r.mu.Lock()
-	running := append([]*operation(nil), r.byFingerprint[fingerprint]...)
+	running := slices.Clone(r.byFingerprint[fingerprint])
 	r.mu.Unlock()
-	for i := len(running) - 1; i >= 0; i-- {
-		if running[i].doubted() && running[i].join() {
-			return match{running: running[i]}, nil
+	stored, err := r.journal.Doubtful(fingerprint)
+	if err != nil {
+		return match{}, err
+	}
+	for _, op := range slices.Backward(running) {
+		if (stored == nil || stored.RepeatOf != op.ID) && op.doubted() && op.join() {
+			return match{running: op}, nil
 		}
 	}
-	stored, err := r.journal.Doubtful(fingerprint)
-	return match{stored: stored}, err
+	return match{stored: stored}, nil
 }
 
 func (r *Runtime) bind(keyName string, found match) error {

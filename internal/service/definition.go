@@ -153,6 +153,9 @@ func (f methodFile) check() Method {
 	if !memberPattern.MatchString(m.Name) {
 		f.At.Errorf("name", "a method's name takes up to 64 letters, digits, - and _, such as set_state")
 	}
+	if slices.ContainsFunc(m.Output, func(field tool.Field) bool { return field.Secret }) && m.SideEffect {
+		f.At.Errorf("output", "a side effect's output is journalled, so it cannot be secret")
+	}
 	if m.Priority < 0 {
 		f.At.Errorf("priority", "priority takes P0, P1 or P2")
 	}

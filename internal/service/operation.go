@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,14 +33,14 @@ type operation struct {
 	waiters  int
 	sent     bool // an attempt is under way, or one went unanswered
 	deserted bool // a caller left without its outcome
-	failed   bool
+	ended    journal.State
 }
 
 func newOperation(ctx context.Context, in intent, arguments json.RawMessage, fingerprint string) *operation {
 	op := &operation{intent: in, waiters: 1, done: make(chan struct{}), Operation: journal.Operation{
 		ID: strings.ToLower(rand.Text()[:16]), Service: in.service.Name, Method: in.method.Name, Key: in.key, User: in.caller.User,
 		Room: in.service.Room, Device: in.service.Device, Arguments: arguments, Idempotent: in.method.Idempotent,
-		Started: time.Now().UTC().Truncate(time.Millisecond), State: journal.Pending, Fingerprint: fingerprint,
+		Started: time.Now().UTC().Truncate(time.Millisecond), State: journal.Pending, Fingerprint: fingerprint, RepeatOf: in.repeatOf,
 	}}
 	op.deadline, _ = ctx.Deadline()
 	op.wanted, op.giveUp = context.WithCancel(in.service.runtime.open)
@@ -50,7 +51,7 @@ func newOperation(ctx context.Context, in intent, arguments json.RawMessage, fin
 func (op *operation) join() bool {
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	if op.failed || (op.waiters == 0 && !op.sent) {
+	if op.ended == journal.Failed || (op.waiters == 0 && !op.sent) {
 		return false
 	}
 	op.waiters++
@@ -70,23 +71,20 @@ func (op *operation) leave(deserts bool) (possible bool) {
 
 // doubted reports whether a retry with no key could be meant for this operation.
 func (op *operation) doubted() bool {
-	select {
-	case <-op.done:
-		if op.outcome.State == journal.Unknown {
-			return true
-		}
-	default:
-	}
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	return op.deserted
+	return op.deserted || op.ended == journal.Unknown
 }
 
 func (op *operation) await(ctx context.Context) outcome {
 	select {
 	case <-op.done:
-		return op.outcome
 	case <-ctx.Done():
+	}
+	select {
+	case <-op.done: // an outcome beats a deadline that came with it
+		return op.outcome
+	default:
 	}
 	if !op.leave(true) {
 		return refused(tool.Faultf(tool.Unavailable, "%s was busy or unreachable until the deadline; nothing was done", op.Service))
@@ -101,7 +99,7 @@ func (op *operation) lost(cause error) outcome {
 		cause = errors.New("the device did not answer in time")
 	}
 	if o.State, o.Cause = journal.Unknown, cause.Error(); op.Idempotent {
-		o.State, o.fault = journal.Failed, tool.Lost(cause, tool.Traits{Idempotent: true})
+		o.State, o.fault = journal.Failed, tool.Lost(errors.New(o.Cause), tool.Traits{Idempotent: true})
 	}
 	return o
 }
@@ -153,7 +151,7 @@ func (op *operation) act(r *Runtime) (o outcome, begun bool) {
 		work.Resumed = turn.Context.Err() != nil
 		turn.End()
 
-		fault, certain := errors.AsType[*tool.Fault](err)
+		fault, certain := denial(err)
 		switch {
 		case err == nil:
 			return outcome{Operation: committed(op.Operation, m, output)}, begun
@@ -175,6 +173,12 @@ func (op *operation) act(r *Runtime) (o outcome, begun bool) {
 		return op.lost(unanswered), begun
 	}
 	return o, begun
+}
+
+// denial returns the fault in err, if it promises that nothing happened.
+func denial(err error) (*tool.Fault, bool) {
+	fault, ok := errors.AsType[*tool.Fault](err)
+	return fault, ok && slices.Contains([]tool.Code{tool.Unavailable, tool.DeviceError, tool.InvalidParams, tool.PermissionDenied}, fault.Code)
 }
 
 // pause waits before a retry, and returns false if nobody wants it any more.

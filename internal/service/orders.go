@@ -16,6 +16,9 @@ import (
 // renounced is the fingerprint of a record that keeps a key from ever running.
 const renounced = "renounced"
 
+// century bounds an age, which a clock that jumped can make overflow.
+const century = 100 * 365 * 24 * time.Hour
+
 // Offer describes a terminal's services to its hub.
 func (r *Runtime) Offer(offer *terminal.Offer) {
 	offer.Journal = r.journal.ID
@@ -82,13 +85,20 @@ func (r *Runtime) Testify(ctx context.Context, q terminal.Inquiry) (terminal.Ver
 		return unsure, r.Resolve(ctx, op.ID, *q.Happened)
 	case op != nil:
 		return verdict(*op), nil
-	case q.Happened != nil || time.Duration(q.AgeMs)*time.Millisecond > r.Keep()/2:
+	case q.Happened != nil:
 		return unsure, nil
+	}
+	// Twice the age allows for the hub's measure of it, which leaves out time that its clock missed.
+	if whole, err := r.journal.Remembers(2 * min(time.Duration(q.AgeMs), century/time.Millisecond) * time.Millisecond); !whole {
+		return unsure, err
 	}
 	// The order may still be on its way, so the promise that it will not happen is written down.
 	never := journal.Operation{
 		ID: strings.ToLower(rand.Text()[:16]), Key: q.Key, Arguments: json.RawMessage("{}"), Started: time.Now().UTC(),
 		State: journal.Failed, Cause: "the order never arrived", Fingerprint: renounced,
 	}
-	return verdict(never), r.journal.Begin(never, q.Key)
+	if err := r.journal.Begin(never, q.Key); err != nil {
+		return unsure, err
+	}
+	return verdict(never), nil
 }

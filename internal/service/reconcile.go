@@ -52,16 +52,15 @@ func (r *Runtime) tend() {
 }
 
 func (r *Runtime) expire() {
-	if err := r.journal.Expire(r.Keep()); err != nil {
+	r.mu.Lock()
+	keep := r.keep
+	r.mu.Unlock()
+	if keep == 0 {
+		return
+	}
+	if err := r.journal.Expire(keep); err != nil {
 		r.log.Warn("cannot expire old operations", "why", err)
 	}
-}
-
-// Keep is how long a settled operation is remembered.
-func (r *Runtime) Keep() time.Duration {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.keep
 }
 
 // inquireAll reports whether any doubt remains. A device that hangs is asked once a round.

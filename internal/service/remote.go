@@ -72,13 +72,10 @@ func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	} else if err != nil {
 		return nil, errors.New(err.Error()) // whatever its code, it is no promise that nothing happened
 	}
-	switch fault := verdict.Fault; {
-	case fault == nil:
-		return verdict.Output, nil
-	case fault.Code == tool.Unavailable, fault.Code == tool.DeviceError, fault.Code == tool.InvalidParams, fault.Code == tool.PermissionDenied:
-		return nil, fault
+	if verdict.Fault != nil {
+		return nil, verdict.Fault
 	}
-	return nil, errors.New(verdict.Fault.Message)
+	return verdict.Output, nil
 }
 
 func (d *remote) Ask(ctx context.Context, q driver.Question) (answer driver.Answer, _ error) {

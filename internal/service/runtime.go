@@ -33,7 +33,7 @@ type Runtime struct {
 	refuse, abandon context.CancelFunc
 
 	mu            sync.Mutex
-	keep          time.Duration
+	keep          time.Duration         // zero until Apply
 	services      map[string][]*Service // by room; the key of this machine's own is empty
 	byKeyName     map[string]*operation
 	byFingerprint map[string][]*operation
@@ -46,7 +46,7 @@ func Open(path string, log *slog.Logger) (*Runtime, error) {
 		return nil, err
 	}
 	r := &Runtime{
-		journal: j, log: log, recheck: make(chan struct{}, 1), keep: defaultKeep,
+		journal: j, log: log, recheck: make(chan struct{}, 1),
 		services: map[string][]*Service{}, byKeyName: map[string]*operation{}, byFingerprint: map[string][]*operation{},
 	}
 	r.open, r.refuse = context.WithCancel(context.Background())
@@ -98,12 +98,17 @@ func (r *Runtime) run(op *operation) {
 			o.fault = tool.Faultf(tool.Unavailable, "no answer came, and %s", o.Cause).WithHint("calling again is safe")
 		}
 	}
+	o.Cause = op.intent.mask(o.Cause)
+	if o.fault != nil {
+		masked := *o.fault
+		masked.Message, o.fault = op.intent.mask(masked.Message), &masked
+	}
 	var err error
 	if begun {
 		err = r.journal.Finish(o.Operation)
 	}
 	op.mu.Lock()
-	op.failed = o.State == journal.Failed
+	op.ended = o.State
 	op.mu.Unlock()
 	if op.outcome = o; err == nil {
 		r.forget(op)

@@ -1,0 +1,130 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"comstar/internal/driver"
+	"comstar/internal/schedule"
+	"comstar/internal/tool"
+)
+
+func TestPriorities(t *testing.T) {
+	// The calls arrive in order, at one instant, and each attempt takes a second.
+	for name, c := range map[string]struct{ calls, atOnce, inAll string }{
+		"P0 needs no slot":               {"feed set alarm", "feed alarm", "feed alarm set"},
+		"P0 preempts in another service": {"shed/sync alarm", "sync alarm", "sync alarm sync"},
+		"P1 preempts P2":                 {"sync set", "sync set", "sync set sync"},
+		"P1 leaves another service's P2": {"shed/sync set", "sync set", "sync set"},
+		"P1 passes queued P2":            {"feed sync set", "feed", "feed set sync"},
+		"an unsafe P2 runs on":           {"bill set alarm", "bill alarm", "bill alarm set"},
+	} {
+		inHouse(t, name, func(t *testing.T, h *house) {
+			h.set(takes(time.Second), nil)
+			check := func(want string) {
+				var methods []string
+				for _, attempt := range h.seen() {
+					methods = append(methods, attempt.Method.Name)
+				}
+				if got := strings.Join(methods, " "); got != want {
+					t.Errorf("the device saw %q, want %q", got, want)
+				}
+			}
+			var answers []<-chan answer
+			for call := range strings.FieldsSeq(c.calls) {
+				r := request{method: call}
+				if service, method, ok := strings.Cut(call, "/"); ok {
+					r = request{service: service, method: method}
+				}
+				answers = append(answers, h.begin(r))
+			}
+			check(c.atOnce)
+			for _, done := range answers {
+				if a := <-done; a.Code != success {
+					t.Errorf("a caller got %s: %s", a.Code, a.Message)
+				}
+			}
+			check(c.inAll)
+		})
+	}
+	inHouse(t, "a full queue refuses its own priority alone", func(t *testing.T, h *house) {
+		h.set(takes(time.Hour), nil)
+		for range schedule.MaxQueued + 1 {
+			h.begin(request{method: "sync", patience: time.Minute})
+		}
+		h.expect(request{method: "sync"}, tool.Unavailable, 1)
+		h.expect(request{method: "sync", arguments: `{"priority":"P0"}`}, tool.InvalidParams, 1)
+		h.set(func(ctx context.Context, r driver.Request) error {
+			if r.Method.Name == "alarm" {
+				return nil
+			}
+			return takes(time.Hour)(ctx, r)
+		}, nil)
+		if a := h.call(request{method: "alarm"}); a.Code != success {
+			t.Errorf("the alarm gave %s", a.Message)
+		}
+		time.Sleep(time.Minute)
+	})
+}
+
+// BenchmarkUrgentStart times a journalled P0 from its call to its driver, while P2 work
+// that takes a millisecond fills the slots and the queue, and keeps the journal busy.
+func BenchmarkUrgentStart(b *testing.B) {
+	h := newHouse(b, 4)
+	started := make(chan time.Time, 1)
+	h.set(func(ctx context.Context, r driver.Request) error {
+		if r.Method.Name != "alarm" {
+			return takes(time.Millisecond)(ctx, r)
+		}
+		started <- time.Now()
+		return nil
+	}, nil)
+	ctx, stop := context.WithCancel(b.Context())
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer stop()
+	for range schedule.MaxQueued + h.slots {
+		background.Go(func() {
+			for ctx.Err() == nil {
+				h.call(request{method: "sync"})
+			}
+		})
+	}
+	var waits []time.Duration
+	for b.Loop() {
+		time.Sleep(5 * time.Millisecond)
+		began := time.Now()
+		if a := h.call(request{method: "alarm", arguments: fmt.Sprintf(`{"idempotency_key":"%d"}`, len(waits))}); a.Code != success {
+			b.Fatal(a.Message)
+		}
+		waits = append(waits, (<-started).Sub(began))
+	}
+	slices.Sort(waits)
+	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "p99-ms")
+}
+
+// BenchmarkJournalledCall is also for counting syncs, under strace.
+func BenchmarkJournalledCall(b *testing.B) {
+	for _, callers := range []int{1, 64} {
+		b.Run(fmt.Sprint("callers=", callers), func(b *testing.B) {
+			h := newHouse(b, callers)
+			var calls sync.WaitGroup
+			for first := range callers {
+				calls.Go(func() {
+					for i := first; i < b.N; i += callers {
+						if a := h.call(request{arguments: fmt.Sprintf(`{"grams":%d,"idempotency_key":"%[1]d"}`, i)}); a.Code != success {
+							b.Error(a.Message)
+						}
+					}
+				})
+			}
+			calls.Wait()
+		})
+	}
+}
