@@ -64,6 +64,7 @@ func Run(ctx context.Context, options Options) error {
 	var parts sync.WaitGroup
 	parts.Go(func() { b.stayLinked(ctx) })
 	parts.Go(func() { b.keepScreenCurrent(ctx) })
+	parts.Go(func() { b.soundAlerts(ctx) })
 	parts.Go(func() { b.watchRoom(ctx) })
 	parts.Go(func() { b.runPins(ctx, pins.ByName) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })
@@ -78,6 +79,9 @@ func open(options Options, config config) (b *bridge, err error) {
 		return nil, err
 	}
 	if b.identity, err = loadIdentity(b.data); err != nil {
+		return nil, err
+	}
+	if err = b.restoreAlerts(); err != nil {
 		return nil, err
 	}
 	b.screen, err = display.Open(display.Config{

@@ -24,6 +24,7 @@ func (b *bridge) scene() display.Scene {
 		SpeakerMuted: b.settings.Volume != nil && b.settings.Volume.Muted,
 		Brightness:   b.config.Screen.Brightness,
 		Notice:       b.link.notice,
+		Alert:        b.alerts.text(),
 		Hour12:       b.config.Screen.Hour12,
 	}
 	b.sight.show(&scene)

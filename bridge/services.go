@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"path/filepath"
 
+	"comstar/internal/caller"
 	"comstar/internal/driver"
 	"comstar/internal/service"
 	"comstar/internal/terminal"
+	"comstar/internal/tool"
 )
 
 // openServices leaves b.services nil if there are none, and so costs nothing.
@@ -17,9 +19,19 @@ func (b *bridge) openServices() (err error) {
 		return nil
 	}
 	if b.services, err = service.Open(filepath.Join(b.data, "journal.db"), b.log); err == nil {
-		b.services.Apply(b.config.MCP.Services, b.config.MCP.KeepOperations, driver.Env{Data: b.data})
+		b.services.Apply(b.config.MCP.Services, b.config.MCP.KeepOperations, driver.Env{
+			Data: b.data, Terminals: ownRoom{b}, OnTerminal: true, Call: b.callService,
+		})
 	}
 	return err
+}
+
+func (b *bridge) callService(ctx context.Context, name, method string) (tool.Result, error) {
+	s := b.services.Service("", name)
+	if s == nil {
+		return nil, fmt.Errorf("the service %s has not started yet", name)
+	}
+	return s.Provider().Call(ctx, tool.Call{Caller: caller.Operator(), Tool: method})
 }
 
 func (b *bridge) serviceRoutes(mux *http.ServeMux) {

@@ -23,7 +23,7 @@ type bridge struct {
 	providers providers
 	services  *service.Runtime
 
-	changed wakeup.Signal
+	changed, alertStarted wakeup.Signal
 	// The devices have locks of their own, so that a stuck one holds up nothing else.
 	speakerMu, micMu, screenMu, diskMu sync.Mutex
 
@@ -34,6 +34,7 @@ type bridge struct {
 	link     linkState
 	clock    hubClock
 	sight    sight
+	alerts   alerts
 	pinFault string
 }
 

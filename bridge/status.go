@@ -15,6 +15,7 @@ type status struct {
 	Link     linkStatus         `json:"link"`
 	Sleeping bool               `json:"sleeping"`
 	Mode     display.Mode       `json:"mode"`
+	Alert    string             `json:"alert,omitempty"`
 	Speaker  audio.DeviceStatus `json:"speaker"`
 	Mic      audio.DeviceStatus `json:"mic"`
 	Screen   display.Status     `json:"screen"`
@@ -37,7 +38,7 @@ func (b *bridge) Status() json.RawMessage {
 	scene, sound := b.scene(), b.audio.Status()
 	state := map[display.Link]string{display.Unpaired: "unpaired", display.Offline: "offline", display.Online: "online"}[scene.Link]
 	s := status{
-		OK: true, Version: build.Version, Sleeping: scene.Asleep, Mode: scene.Mode,
+		OK: true, Version: build.Version, Sleeping: scene.Asleep, Mode: scene.Mode, Alert: scene.Alert,
 		Speaker: sound.Speaker, Mic: sound.Mic, Screen: b.screen.Status(),
 	}
 	b.mu.Lock()

@@ -88,7 +88,9 @@ func (b *bridge) playTone(ctx context.Context, _ tool.Call, in struct{ Tone stri
 }
 
 func (b *bridge) screenState(context.Context, tool.Call, none) (screenAnswer, error) {
-	if scene := b.scene(); scene.Mode != display.Blank {
+	if scene := b.scene(); scene.Alert != "" {
+		return screenAnswer{On: true, Brightness: 1}, b.redraw()
+	} else if scene.Mode != display.Blank {
 		return screenAnswer{On: true, Brightness: scene.Brightness}, b.redraw()
 	}
 	return screenAnswer{}, b.redraw()

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"comstar/internal/driver"
+	"comstar/internal/driver/alert"
+	"comstar/internal/driver/datasync"
 	"comstar/internal/driver/gpio"
 	"comstar/internal/driver/homeassistant"
 	"comstar/internal/driver/httpdriver"
@@ -17,7 +19,13 @@ import (
 	"comstar/internal/yamlfile"
 )
 
-func loaders() map[string]driver.Loader {
+func loaders(service string) map[string]driver.Loader {
+	switch service {
+	case alert.Name:
+		return map[string]driver.Loader{"terminals": alert.LoadTerminals, "mqtt": alert.LoadMQTT, "http": alert.LoadHTTP}
+	case datasync.Name:
+		return map[string]driver.Loader{"mqtt": datasync.LoadMQTT, "http": datasync.LoadHTTP}
+	}
 	return map[string]driver.Loader{
 		"http":           httpdriver.Load,
 		"mqtt":           mqtt.Load,
@@ -29,20 +37,32 @@ func loaders() map[string]driver.Loader {
 	}
 }
 
+type head struct {
+	yamlfile.Lenient
+	driver.Section
+}
+
+func (h head) kind() string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(h.Type)), "-", "_")
+}
+
 // Load returns the section's type and opener, or reports its mistakes.
 func Load(section yamlfile.Raw, service driver.Service) (kind string, open driver.Opener) {
-	var head struct {
-		yamlfile.Lenient
-		driver.Section
-	}
-	if !section.Decode(&head) {
+	var h head
+	if !section.Decode(&h) {
 		return "", nil
 	}
-	kind = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(head.Type)), "-", "_")
-	load, known := loaders()[kind]
-	if !known {
-		head.At.Errorf("type", "a backend's type is one of %s", strings.Join(slices.Sorted(maps.Keys(loaders())), ", "))
+	known := loaders(service.Name)
+	load := known[h.kind()]
+	if load == nil {
+		h.At.Errorf("type", "a backend's type for %s is one of %s", service.Name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		return "", nil
 	}
-	return kind, load(section, service)
+	return h.kind(), load(section, service)
+}
+
+// UsesTerminals reports whether a section that has loaded puts alerts on the terminals.
+func UsesTerminals(section yamlfile.Raw) bool {
+	var h head
+	return section.Given() && section.Decode(&h) && h.kind() == "terminals"
 }

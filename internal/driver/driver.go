@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/caller"
+	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -84,6 +85,23 @@ type Opener func(Env) (Driver, error)
 type Env struct {
 	Data string // the hub's or the bridge's data folder
 	Log  *slog.Logger
+	// Terminals are the hub's. With OnTerminal set, they are that terminal alone.
+	Terminals  Terminals
+	OnTerminal bool
+	// Call runs a method that takes no arguments, scheduled and journalled like any other call.
+	Call func(ctx context.Context, service, method string) (tool.Result, error)
+}
+
+// Terminals sound and show alerts. Rooms are named by key.
+type Terminals interface {
+	// Keys lists the rooms, online or not.
+	Keys() []string
+	// PostAlerts replaces what stands, and waits for nothing. A terminal that comes online gets it unasked.
+	PostAlerts(in func(room string) []terminal.Alert)
+	// DeliverAlerts returns once the room's terminal has what was last posted.
+	DeliverAlerts(ctx context.Context, room string) (terminal.Alerted, error)
+	// BehindOnAlerts lists the rooms that are online and have not confirmed it.
+	BehindOnAlerts() []string
 }
 
 // Section is embedded in each driver's own configuration.

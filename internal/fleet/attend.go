@@ -90,6 +90,7 @@ func (f *Fleet) greet(m *member, t *Terminal) {
 		}
 		return
 	}
+	f.catchUp(ctx, t, welcome)
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
 	f.accept(m, welcome.Offer)
 	if welcome.Offer.Journal != "" && f.services != nil {

@@ -33,6 +33,7 @@ type Fleet struct {
 	rooms   map[string]*member // by room key
 	keys    map[string]*member // by public key
 	invites map[secretHash]*invite
+	alerts  posted
 }
 
 type member struct {

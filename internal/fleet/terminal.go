@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -26,6 +27,7 @@ type Terminal struct {
 	Room      string // key
 	link      *tunnel.Link
 	transport *http.Transport
+	alerted   atomic.Int64 // the revision of the alerts that it has confirmed
 }
 
 func newTerminal(room string, link *tunnel.Link) *Terminal {

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
+	"comstar/internal/backend"
 	"comstar/internal/caller"
 	"comstar/internal/config"
 	"comstar/internal/driver"
@@ -20,8 +22,14 @@ import (
 
 func (h *hub) applyServices(c *config.Hub) {
 	var providers []*router.Provider
-	for _, s := range h.services.Apply(c.MCP.Services, c.MCP.KeepOperations, driver.Env{Data: h.Data}) {
+	env := driver.Env{Data: h.Data, Terminals: h.fleet, Call: func(ctx context.Context, name, method string) (tool.Result, error) {
+		return h.router.CallProvider(ctx, name, tool.Call{Caller: caller.Operator(), Tool: method})
+	}}
+	for _, s := range h.services.Apply(c.MCP.Services, c.MCP.KeepOperations, env) {
 		providers = append(providers, s.Provider())
+	}
+	if !slices.ContainsFunc(c.MCP.Services, func(e *service.Entry) bool { return backend.UsesTerminals(e.Backend) }) {
+		h.fleet.WithdrawAlerts()
 	}
 	for _, s := range c.Skills {
 		providers = append(providers, s.Provider(h.router))

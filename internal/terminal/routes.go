@@ -31,6 +31,8 @@ type Hello struct {
 type Welcome struct {
 	Version string `json:"version"`
 	Offer   Offer  `json:"offer"`
+	// Alerting is set while it holds an alert from a hub.
+	Alerting bool `json:"alerting,omitempty"`
 }
 
 // An Offer is what a terminal has besides client.terminal.
