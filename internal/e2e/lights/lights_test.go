@@ -1,0 +1,106 @@
+package lights
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"comstar/internal/broker"
+	"comstar/internal/broker/brokertest"
+	"comstar/internal/rig"
+	"comstar/internal/tool"
+)
+
+//go:embed testdata/home_lights.yaml
+var service string
+
+//go:embed testdata/lights_control.yaml
+var skill string
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func start(t *testing.T, mosquitto *brokertest.Broker) *rig.Hub {
+	dir := rig.Files(t, map[string]string{
+		"services/home_lights.yaml":  service,
+		"skills/lights_control.yaml": skill,
+		"agent.yaml": fmt.Sprintf(`mcp:
+  services:
+    - path: services/home_lights.yaml
+      backend: {type: mqtt, url: %[1]q}
+    - builtin: home.security
+      backend: {type: mqtt, url: %[1]q}
+`, mosquitto.URL),
+	})
+	return rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")))
+}
+
+func TestASkillSwitchesALight(t *testing.T) {
+	t.Parallel()
+	mosquitto := brokertest.Start(t)
+	commands := mosquitto.Watch("zigbee2mqtt/+/set")
+	mosquitto.Device("zigbee2mqtt/kitchen/set", func(m broker.Message) broker.Message {
+		return broker.Message{Topic: "zigbee2mqtt/kitchen", Payload: m.Payload}
+	})
+	told := func(want string) {
+		t.Helper()
+		if got := string(brokertest.Next(t, commands).Payload); got != want {
+			t.Fatalf("the light was told %s, want %s", got, want)
+		}
+	}
+	hub := start(t, mosquitto)
+	hub.Run("skill", "run", "lights_control", "room=kitchen", "action=on").OK()
+	told(`{"state":"ON","brightness":254}`)
+
+	client := hub.Connect("/mcp", hub.Token("ada"))
+	client.Call("skill_lights_control", rig.Args{"room": "Kitchen", "action": "off"}).Is(`{"success":true}`)
+	told(`{"state":"OFF"}`)
+	client.Call("home_lights_set_state", rig.Args{"room": "kitchen", "brightness": 50}).Is(`{"success":true}`)
+	told(`{"state":"ON","brightness":127}`)
+
+	mosquitto.Stop()
+	client.Call("home_lights_set_state", rig.Args{"room": "kitchen"}).Fails(tool.Unavailable)
+}
+
+func TestTheAlarmCodeIsKeptNowhere(t *testing.T) {
+	t.Parallel()
+	const code = "7391-5086"
+	mosquitto := brokertest.Start(t)
+	states := map[string]string{
+		`{"action":"ARM_AWAY","code":"` + code + `"}`: "armed_away",
+		`{"action":"DISARM","code":"` + code + `"}`:   "disarmed",
+	}
+	mosquitto.Device("home/alarm/set", func(m broker.Message) broker.Message {
+		return broker.Message{Topic: "home/alarm", Payload: []byte(states[string(m.Payload)]), Retained: true}
+	})
+	hub := start(t, mosquitto)
+	client := hub.Connect("/mcp", hub.Token("ada"))
+	client.Call("home_security_arm", rig.Args{"code": code}).Is(`{"success":true,"state":"armed_away"}`)
+	client.Call("home_security_status", nil).Is(`{"state":"armed_away"}`)
+	client.Call("home_security_disarm", rig.Args{"code": code, "idempotency_key": "k"}).Is(`{"success":true,"state":"disarmed"}`)
+	mosquitto.Stop()
+	fault := client.Call("home_security_disarm", rig.Args{"code": code}).Fails(tool.Unavailable)
+
+	if said := fault.Error() + hub.Run("operations").OK() + hub.Log(); strings.Contains(said, code) || !strings.Contains(said, "disarm") {
+		t.Errorf("want the calls without their code in:\n%s", said)
+	}
+	hub.Kill()
+	journalled := false
+	err := filepath.WalkDir(hub.Data, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if journalled = journalled || bytes.Contains(data, []byte("disarm")); bytes.Contains(data, []byte(code)) {
+			t.Errorf("%s holds the code", path)
+		}
+		return err
+	})
+	if err != nil || !journalled {
+		t.Errorf("found no journal to search: %v", err)
+	}
+}
