@@ -39,8 +39,8 @@ func TestHTTPContract(t *testing.T) {
 
 func TestMQTTRetainsWhatStands(t *testing.T) {
 	t.Parallel()
-	mosquitto, service := brokertest.Start(t), drivertest.Builtin(t, alert.Name)
-	d := drivertest.Open(t, alert.LoadMQTT, "{type: mqtt, url: "+mosquitto.URL+"}", service)
+	mqtt, service := brokertest.Start(t), drivertest.Builtin(t, alert.Name)
+	d := drivertest.Open(t, alert.LoadMQTT, "{type: mqtt, url: "+mqtt.URL+"}", service)
 	call := func(method, arguments string) error {
 		_, err := drivertest.Do(t, d, service, method, arguments)
 		return err
@@ -51,13 +51,13 @@ func TestMQTTRetainsWhatStands(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	latest := func() string { return string(brokertest.Next(t, mosquitto.Watch("comstar/alerts")).Payload) }
+	latest := func() string { return string(brokertest.Next(t, mqtt.Watch("comstar/alerts")).Payload) }
 
 	must("trigger", `{"message":"Smoke"}`)
-	mosquitto.Stop()
+	mqtt.Stop()
 	drivertest.Eventually(t, "the loss to be noticed", func() bool { return d.Health(t.Context()) != nil })
 	drivertest.WantFault(t, call("clear", `{}`), tool.Unavailable)
-	mosquitto.Restart()
+	mqtt.Restart()
 	if got := latest(); !strings.Contains(got, `"active":true`) || !strings.Contains(got, "Smoke") {
 		t.Errorf("after a restart the broker holds %s", got)
 	}

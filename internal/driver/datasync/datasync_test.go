@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -66,9 +67,9 @@ func TestMistakesAreReported(t *testing.T) {
 
 func TestMQTTResumesAfterAnOutage(t *testing.T) {
 	t.Parallel()
-	mosquitto, service := brokertest.Start(t), drivertest.Builtin(t, datasync.Name)
-	mosquitto.Stop()
-	d := drivertest.Open(t, datasync.LoadMQTT, "{type: mqtt, url: "+mosquitto.URL+", interval_ms: 0, batch_size: 2}", service)
+	mqtt, service := brokertest.Start(t), drivertest.Builtin(t, datasync.Name)
+	mqtt.Stop()
+	d := drivertest.Open(t, datasync.LoadMQTT, "{type: mqtt, url: "+mqtt.URL+", interval_ms: 0, batch_size: 2}", service)
 	for _, record := range []string{`"{\"n\": 12345678901234567890}"`, `"21.5"`, `"{oops"`} {
 		if _, err := drivertest.Do(t, d, service, "enqueue", `{"record":`+record+`}`); err != nil {
 			t.Fatal(err)
@@ -80,8 +81,8 @@ func TestMQTTResumesAfterAnOutage(t *testing.T) {
 		t.Errorf("in an outage the status is %s", status)
 	}
 
-	mosquitto.Restart()
-	batches := mosquitto.Watch("comstar/data")
+	mqtt.Restart()
+	batches := mqtt.Watch("comstar/data")
 	drivertest.Eventually(t, "a connection", func() bool { return d.Health(t.Context()) == nil })
 	if output, err := drivertest.Do(t, d, service, "flush", `{}`); string(output) != `{"success":true,"uploaded":3,"queued":0}` {
 		t.Fatalf("flush: %s, %v", output, err)
@@ -101,10 +102,15 @@ func TestMQTTResumesAfterAnOutage(t *testing.T) {
 	}
 }
 
-// backlogged queues a record before each request, so that every flush has something to send.
-type backlogged struct{ driver.Driver }
+// backlogged queues a record before each request, and takes them in turn, so that every flush sends a batch of its own.
+type backlogged struct {
+	driver.Driver
+	turn sync.Mutex
+}
 
-func (b backlogged) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
+func (b *backlogged) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
+	b.turn.Lock()
+	defer b.turn.Unlock()
 	if _, err := b.Driver.Do(ctx, driver.Request{Method: driver.Method{Name: "enqueue"}, Arguments: tool.Values{"record": "x"}, Key: request.Key}); err != nil {
 		return nil, err
 	}
@@ -133,7 +139,7 @@ func TestHTTPContract(t *testing.T) {
 			open := datasync.LoadHTTP(section, service)
 			return func(env driver.Env) (driver.Driver, error) {
 				d, err := open(env)
-				return backlogged{d}, err
+				return &backlogged{Driver: d}, err
 			}
 		}
 		return drivertest.Subject{
