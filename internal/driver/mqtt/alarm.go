@@ -28,7 +28,7 @@ func (d *device) SetAlarm(ctx context.Context, order home.Order) (string, error)
 	}
 	// A panel need not announce the state that it is already in.
 	last := d.latest(d.StateTopic)
-	if state := alarmState(last.payload); last.current && state != "arming" && order.MetBy(state) {
+	if state := alarmState(last.payload); !last.arrived.IsZero() && state != "arming" && order.MetBy(state) {
 		return state, d.client.Publish(ctx, d.CommandTopic, payload, false)
 	}
 	answers, err := d.exchange(ctx, command{d.CommandTopic, payload, d.StateTopic, func(answer []byte) bool { return order.MetBy(alarmState(answer)) }})

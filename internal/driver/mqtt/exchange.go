@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/broker"
+	"comstar/internal/driver/homeassistant/home"
 	"comstar/internal/tool"
 )
 
@@ -53,7 +54,7 @@ func (d *device) hear(m broker.Message) {
 	case m.Retained:
 		d.heard[m.Topic] = message{payload: m.Payload}
 	default:
-		d.heard[m.Topic] = message{payload: m.Payload, arrived: time.Now(), current: true}
+		d.heard[m.Topic] = message{payload: m.Payload, arrived: time.Now()}
 	}
 }
 
@@ -63,13 +64,12 @@ func passing(name string) bool {
 		strings.Contains(name+"/", "/set/") || strings.Contains(name+"/", "/get/")
 }
 
-// doubt follows a lost connection. Availability is retained, so what still holds comes again.
+// doubt follows a lost connection. Availability and alarm states are retained, so what still holds comes again.
 func (d *device) doubt() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for topic, m := range d.heard {
-		m.current = false
-		if d.heard[topic] = m; offline(m.payload) {
+		if offline(m.payload) || d.service == home.Security {
 			delete(d.heard, topic)
 		}
 	}

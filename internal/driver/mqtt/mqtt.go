@@ -122,7 +122,6 @@ type device struct {
 type message struct {
 	payload []byte
 	arrived time.Time // zero if it was retained
-	current bool      // it arrived live, and nothing can have been missed since
 }
 
 func (d *device) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
