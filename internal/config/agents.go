@@ -44,6 +44,9 @@ func (c *Hub) loadAgents() {
 		} else if twin, taken := c.Agent(agent.ID); taken {
 			agent.At.Errorf("id", "the agent id %s is already taken, by %s; choose another", agent.ID, twin.At.File)
 		}
+		if profile := strings.ToLower(strings.TrimSpace(agent.Profile)); profile != "" && profile != "voice" {
+			agent.At.Warnf("harness_profile", "only the profile voice makes an agent conversational, so %q has no effect", agent.Profile)
+		}
 		if !agent.At.Has("mcp_providers") {
 			agent.At.Warnf("", "with no mcp_providers list, this agent's tokens reach nothing")
 		}
