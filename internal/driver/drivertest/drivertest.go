@@ -81,8 +81,16 @@ func acts(t *testing.T, s trial) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := request.Method.Output.Check(output); err != nil {
-			t.Errorf("the output %s does not fit the method: %v", output, err)
+		var members map[string]json.RawMessage
+		if json.Unmarshal(output, &members) != nil || members == nil {
+			t.Fatalf("the output %s is no JSON object", output)
+		}
+		for _, field := range request.Method.Output { // the runtime drops any others
+			if raw, given := members[field.Name]; given || field.Required {
+				if _, err := field.Check(raw); err != nil {
+					t.Errorf("the output %s does not fit the method: %v", output, err)
+				}
+			}
 		}
 		s.wantSeen(t, done)
 	}

@@ -1,0 +1,108 @@
+package viss
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"comstar/internal/driver"
+	"comstar/internal/tool"
+	"comstar/internal/yamlfile"
+)
+
+type config struct {
+	driver.Section
+	URL      string                   `yaml:"url"`
+	CAFile   string                   `yaml:"ca_file"`
+	TokenEnv string                   `yaml:"token_env"`
+	Paths    yamlfile.Entries[string] `yaml:"paths"`
+}
+
+// Load is a driver.Loader.
+func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
+	var cfg config
+	if !section.Decode(&cfg) {
+		return nil
+	}
+	methods := methodsOf(service.Name)
+	for _, m := range service.Methods {
+		if methods[m.Name] == nil {
+			cfg.At.Errorf("type", "viss serves the built-in methods of vehicle.climate, vehicle.media and vehicle.navigation, not %s of %s", m.Name, service.Name)
+		}
+	}
+	s := server{url: cfg.address(), paths: cfg.paths(), client: &http.Client{
+		Transport:     &http.Transport{TLSClientConfig: cfg.trust(), DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	if cfg.At.Has("token_env") {
+		if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(cfg.TokenEnv) {
+			cfg.At.Errorf("token_env", "token_env takes the name of an environment variable, not its value")
+		} else if s.token = strings.TrimSpace(os.Getenv(cfg.TokenEnv)); s.token == "" {
+			cfg.At.Warnf("token_env", "%s is not set, so this service is unavailable", cfg.TokenEnv)
+			s.missing = tool.Faultf(tool.Unavailable, "%s is not set", cfg.TokenEnv).WithHint("set it to the vehicle's access token, and restart")
+		}
+	}
+	return func(driver.Env) (driver.Driver, error) {
+		return &vehicle{server: s, methods: methods, turn: make(chan struct{}, 1)}, nil
+	}
+}
+
+func (c config) address() string {
+	address, err := url.Parse(c.URL)
+	switch {
+	case err != nil, address.Hostname() == "", address.Scheme != "wss" && address.Scheme != "ws":
+		c.At.Errorf("url", "url takes an address such as wss://vehicle.local:6443")
+	case address.User != nil, address.RawQuery != "":
+		c.At.Errorf("url", "url takes no password or query; give a token with token_env")
+	case address.Scheme == "ws" && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback():
+		c.At.Errorf("url", "ws is for this machine only; use wss, with ca_file for a private certificate")
+	}
+	return c.URL
+}
+
+func (c config) trust() *tls.Config {
+	if c.CAFile == "" {
+		return nil
+	}
+	roots := x509.NewCertPool()
+	if pem, err := yamlfile.Read(c.At.Path(c.CAFile)); err != nil {
+		c.At.Errorf("ca_file", "read ca_file: %v", err)
+	} else if !roots.AppendCertsFromPEM(pem) {
+		c.At.Errorf("ca_file", "%s holds no PEM certificate", c.CAFile)
+	}
+	return &tls.Config{RootCAs: roots}
+}
+
+func (c config) paths() map[string]string {
+	const hvac, infotainment = "Vehicle.Cabin.HVAC.", "Vehicle.Cabin.Infotainment."
+	paths := map[string]string{
+		"driver_temperature":    hvac + "Station.Row1.Driver.Temperature",
+		"driver_fan":            hvac + "Station.Row1.Driver.FanSpeed",
+		"passenger_temperature": hvac + "Station.Row1.Passenger.Temperature",
+		"passenger_fan":         hvac + "Station.Row1.Passenger.FanSpeed",
+		"air_conditioning":      hvac + "IsAirConditioningActive",
+		"action":                infotainment + "Media.Action",
+		"volume":                infotainment + "Media.Volume",
+		"track":                 infotainment + "Media.Played.Track",
+		"latitude":              infotainment + "Navigation.DestinationSet.Latitude",
+		"longitude":             infotainment + "Navigation.DestinationSet.Longitude",
+	}
+	for _, entry := range c.Paths {
+		signal := strings.ReplaceAll(strings.ToLower(entry.Key), "-", "_")
+		if paths[signal] == "" {
+			entry.At.Errorf("", "paths takes %s", strings.Join(slices.Sorted(maps.Keys(paths)), ", "))
+		} else if !regexp.MustCompile(`^\w+([./]\w+)+$`).MatchString(entry.Value) {
+			entry.At.Errorf("", "%s takes one signal's path, such as %s", entry.Key, paths[signal])
+		} else {
+			paths[signal] = entry.Value
+		}
+	}
+	return paths
+}
