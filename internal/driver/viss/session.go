@@ -116,7 +116,10 @@ func (s *session) set(ctx context.Context, signal, value string) error {
 // get takes a signal that is missing for one with no value.
 func (s *session) get(ctx context.Context, signal string) (point, error) {
 	answer, err := s.exchange(ctx, "get", signal, "")
-	if err != nil && (answer.Error == nil || answer.Error.Number != "404") {
+	if answer.Error != nil && answer.Error.Number == "404" {
+		return point{}, nil
+	}
+	if err != nil {
 		return point{}, err
 	}
 	var datum struct {
@@ -127,7 +130,7 @@ func (s *session) get(ctx context.Context, signal string) (point, error) {
 		TS    string          `json:"ts"`
 	}
 	if json.Unmarshal(only(answer.Data), &datum) != nil || json.Unmarshal(only(datum.Point), &dp) != nil {
-		return point{}, nil
+		return point{}, tool.Faultf(tool.DeviceError, "get %s: the answer does not hold one data point", s.paths[signal])
 	}
 	var value string
 	if json.Unmarshal(dp.Value, &value) != nil {
