@@ -7,7 +7,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 
 # Debian packages, which scripts/need installs where they are lacking.
 BUILD_PACKAGES := gcc libc6-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg
+TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
@@ -25,6 +25,9 @@ endif
 # Left to itself, Go turns cgo off when it cross-compiles or finds no compiler, and the bridge has no sound.
 export CGO_ENABLED ?= 1
 
+# Tests start brokers of their own, and Debian keeps mosquitto off a user's PATH.
+export PATH := $(PATH):/usr/sbin
+
 # Linker flags only: a compiler flag would give each target a build cache of its own.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GO_BUILD = go build -ldflags '-X comstar/internal/build.Version=$(VERSION)'
@@ -35,7 +38,7 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE_RIG := internal/rig/node
 SUITES := .tools/conformance
 
-.PHONY: build demo install test test-deps conformance lint clean
+.PHONY: build demo install test test-deps crash conformance lint clean
 .NOTPARALLEL:
 
 build:
@@ -63,6 +66,12 @@ test-deps:
 	@scripts/need $(TEST_PACKAGES)
 	@test $(NODE_RIG)/node_modules/.package-lock.json -nt $(NODE_RIG)/package-lock.json || \
 		(cd $(NODE_RIG) && npm ci --no-audit --no-fund)
+
+# SEED chooses the callers' habits, the device's delays and the moments of the kills.
+SEED ?= 1
+crash:
+	@scripts/need $(BUILD_PACKAGES)
+	go test -count=1 -v ./internal/e2e/crash -calls 1000 -seed $(SEED)
 
 conformance: $(SUITES)/node_modules/.package-lock.json
 	go build -o $(SUITES)/server github.com/mark3labs/mcp-go/examples/conformance

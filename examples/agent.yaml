@@ -4,6 +4,17 @@
 # Holds mcp_providers/*.yaml and agent_providers/*.yaml.
 overlay: overlay
 
+mcp:
+  services: # and every skills/*.yaml beside this file loads too
+    - path: services/home_lights.yaml # named like a built-in, so that one's drivers apply
+      backend: {type: mqtt, url: "tcp://127.0.0.1:1883"}
+    - path: services/feeder.yaml
+      concurrency: 1
+      backend:
+        type: http
+        url: http://127.0.0.1:9000
+        status_url: http://127.0.0.1:9000/operations/{key}
+
 vision:
   url: http://127.0.0.1:32168 # CodeProject.AI
   cameras:

@@ -73,13 +73,19 @@ func TestPriorities(t *testing.T) {
 }
 
 // BenchmarkUrgentStart times a journalled P0 from its call to its driver, while P2 work
-// that takes a millisecond fills the slots and the queue, and keeps the journal busy.
+// fills the slots and the queue. Brief work also keeps the journal busy.
 func BenchmarkUrgentStart(b *testing.B) {
+	for _, work := range []time.Duration{time.Second, time.Millisecond} {
+		b.Run(fmt.Sprint("work=", work), func(b *testing.B) { urgentStart(b, work) })
+	}
+}
+
+func urgentStart(b *testing.B, work time.Duration) {
 	h := newHouse(b, 4)
 	started := make(chan time.Time, 1)
 	h.set(func(ctx context.Context, r driver.Request) error {
 		if r.Method.Name != "alarm" {
-			return takes(time.Millisecond)(ctx, r)
+			return takes(work)(ctx, r)
 		}
 		started <- time.Now()
 		return nil
@@ -87,6 +93,7 @@ func BenchmarkUrgentStart(b *testing.B) {
 	ctx, stop := context.WithCancel(b.Context())
 	var background sync.WaitGroup
 	defer background.Wait()
+	defer h.set(nil, nil)
 	defer stop()
 	for range schedule.MaxQueued + h.slots {
 		background.Go(func() {

@@ -55,7 +55,7 @@ func TestEntitiesBecomeArguments(t *testing.T) {
 		`{"action":"on"}`:                           refused,
 		`{"room":"den","action":"dim"}`:             refused,
 		`{"room":"den","action":"on","level":"4x"}`: refused,
-		`{"room":"den","action":"on","levle":1}`:    refused,
+		`{"room":"den","action":"on","shade":1}`:    refused,
 		`[]`:                                        refused,
 	} {
 		got, err := s.arguments([]byte(entities))
