@@ -56,20 +56,22 @@ func (a agent) tour(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("list the tools: %w", err)
 	}
-	fmt.Fprintf(out, "\nThe hub lists %d tools. Calling some over MCP, through the tunnel:\n\n", len(list.Tools))
+	fmt.Fprintf(out, "\nThe hub lists %d tools. Calling some over MCP:\n\n", len(list.Tools))
 	for _, c := range []call{
 		{"set_display", `{"mode":"avatar"}`},
 		{"screen_state", `{}`},
 		{"volume_get", `{}`},
 		{"play_tone", `{"tone":"ack"}`},
 		{"mic_status", `{}`},
+		{"skill_lights_control", `{"room":"kitchen","action":"on"}`},
+		{"home_lights_get_state", `{"room":"kitchen"}`},
 	} {
 		began := time.Now()
 		answer, err := a.call(ctx, c)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "  %-30s %7.1f ms  %s\n", c.Tool+" "+c.Arguments, time.Since(began).Seconds()*1000, answer)
+		fmt.Fprintf(out, "  %-54s %7.1f ms  %s\n", c.Tool+" "+c.Arguments, time.Since(began).Seconds()*1000, answer)
 	}
 	return nil
 }

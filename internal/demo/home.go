@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -17,6 +19,9 @@ const (
 	room     = "kitchen"
 	freePort = "127.0.0.1:0"
 )
+
+//go:embed config
+var configuration embed.FS
 
 // A home is a hub and one terminal, set up by the commands that a user types.
 type home struct {
@@ -32,7 +37,11 @@ type home struct {
 
 func (h *home) open(ctx context.Context) (err error) {
 	comstar, data := filepath.Join(h.bin, "comstar"), "--data="+filepath.Join(h.dir, "hub")
-	if h.hub, h.mcpURL, err = start(ctx, h.dir, "mcp", comstar, "serve", data, "--listen", freePort, "--tunnel-listen", freePort); err != nil {
+	if err := os.CopyFS(h.dir, configuration); err != nil {
+		return err
+	}
+	config := "--config=" + filepath.Join(h.dir, "config", "agent.yaml")
+	if h.hub, h.mcpURL, err = start(ctx, h.dir, "mcp", comstar, "serve", data, config, "--listen", freePort, "--tunnel-listen", freePort); err != nil {
 		return err
 	}
 	if h.token, err = output(command(ctx, comstar, "token", "create", data, "demo")); err != nil {
@@ -53,7 +62,7 @@ func (h *home) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(h.out, "\nHub       %s\nTerminal  %s, paired and online\nSpeaker   %s\nScreen    virtual (simulated)\n", h.mcpURL, room, h.speaker)
+	fmt.Fprintf(h.out, "\nHub       %s\nTerminal  %s, paired and online\nSpeaker   %s\nScreen    virtual (simulated)\nLights    simulated\n", h.mcpURL, room, h.speaker)
 	return nil
 }
 

@@ -1,0 +1,5 @@
+mcp:
+  services:
+    - builtin: home.lights
+      guest_allowed: true
+      backend: {type: simulated}
