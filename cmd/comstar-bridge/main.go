@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 	_ "time/tzdata" // a terminal's system may have no zone files
 
 	"github.com/alecthomas/kong"
@@ -61,6 +62,7 @@ type runCommand struct {
 }
 
 func (c *runCommand) Run(env *cli.Env) error {
+	defer time.AfterFunc(time.Second, settle).Stop()
 	return bridge.Run(env.Ctx, bridge.Options{
 		Data: c.Data, Config: c.Config, Control: c.Control,
 		Audio: c.Audio, Speaker: c.Speaker, Mic: c.Mic, Display: c.Display, Log: env.Log,

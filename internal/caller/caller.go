@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -46,7 +47,7 @@ func FromHeader(header http.Header) Caller {
 
 var (
 	userPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-	roomPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_]{0,39}$`)
+	roomPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_]*$`)
 )
 
 // UserID lower-cases and checks a user id.
@@ -73,7 +74,7 @@ func CheckRoom(name string) (string, error) {
 	if key == AllRooms {
 		return "", fmt.Errorf("the room name %q is reserved; choose another", name)
 	}
-	if !roomPattern.MatchString(key) || len(name) > 200 {
+	if !roomPattern.MatchString(key) || utf8.RuneCountInString(key) > 40 || len(name) > 200 {
 		return "", fmt.Errorf("room name %q is not valid; use up to 40 letters, digits, spaces, - and _", name)
 	}
 	return key, nil
