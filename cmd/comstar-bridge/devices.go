@@ -1,21 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"comstar/audio"
 	"comstar/internal/cli"
 )
 
-type devicesCommand struct {
-	cli.Listing
-	Audio string `help:"The sound system to ask." enum:"auto,pulse,alsa,virtual" default:"auto"`
+func devicesCommand(flags *pflag.FlagSet) action {
+	var listing cli.Listing
+	flags.BoolVar(&listing.JSON, "json", false, "Print one JSON array.")
+	backend := choice(flags, "audio", "The sound system to ask", "auto", "pulse", "alsa", "virtual")
+	return func(env *cli.Env) error { return listDevices(env, cmp.Or(*backend, "auto"), listing) }
 }
 
-func (c *devicesCommand) Run(env *cli.Env) error {
-	devices, err := audio.Devices(c.Audio)
+func listDevices(env *cli.Env, backend string, listing cli.Listing) error {
+	devices, err := audio.Devices(backend)
 	if err != nil {
 		env.Hintf("No sound: %s", err)
 	}
@@ -27,7 +32,7 @@ func (c *devicesCommand) Run(env *cli.Env) error {
 	if len(screens) == 0 {
 		env.Hintf("No screen: there is no /dev/fbN.")
 	}
-	return cli.List(env, c.Listing, devices, "KIND\tBACKEND\tID\tNAME\t", func(d audio.Device) []string {
+	return cli.List(env, listing, devices, "KIND\tBACKEND\tID\tNAME\t", func(d audio.Device) []string {
 		return []string{d.Kind, d.Backend, d.ID, d.Name, map[bool]string{true: "default"}[d.Default]}
 	})
 }

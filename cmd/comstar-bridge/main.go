@@ -2,69 +2,69 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 	_ "time/tzdata" // a terminal's system may have no zone files
 
-	"github.com/alecthomas/kong"
+	"github.com/spf13/pflag"
 
 	"comstar/bridge"
 	"comstar/internal/cli"
 )
 
-type commands struct {
-	Pair    pairCommand    `cmd:"" help:"Pair with a hub, store the keys and exit."`
-	Run     runCommand     `cmd:"" help:"Run the terminal, paired or not."`
-	Devices devicesCommand `cmd:"" help:"List the speakers, microphones and screens that it can use."`
+const program = "comstar-bridge"
 
-	Version kong.VersionFlag `help:"Print the version."`
+func commands() []command {
+	return []command{
+		{"pair", "TICKET", "Pair with a hub, store the keys and exit. With - as the ticket, read it from standard input.", pairCommand},
+		{"run", "", "Run the terminal, paired or not.", runCommand},
+		{"devices", "", "List the speakers, microphones and screens that it can use.", devicesCommand},
+	}
 }
 
-type dataFlag struct {
-	Data string `help:"The terminal's data folder." env:"COMSTAR_BRIDGE_DATA" default:"${data}" type:"path" placeholder:"DIR"`
+func main() { os.Exit(cli.Main(program, dispatch)) }
+
+func dataFlag(flags *pflag.FlagSet, into *string) {
+	flags.StringVar(into, "data", cmp.Or(os.Getenv("COMSTAR_BRIDGE_DATA"), cli.DefaultData(program)), "The terminal's data folder, `DIR` ($COMSTAR_BRIDGE_DATA).")
 }
 
-func main() {
-	os.Exit(cli.Main("comstar-bridge", "Gives an AI agent a body in a room: the terminal.", &commands{}))
-}
-
-type pairCommand struct {
-	dataFlag
-	Ticket string `arg:"" help:"From 'comstar invite ROOM'; - reads it from standard input."`
-}
-
-func (c *pairCommand) Run(env *cli.Env) error {
-	if c.Ticket == "-" {
-		text, err := io.ReadAll(io.LimitReader(env.In, 16<<10))
-		if err != nil {
-			return fmt.Errorf("read the ticket: %w", err)
+func pairCommand(flags *pflag.FlagSet) action {
+	var data string
+	dataFlag(flags, &data)
+	return func(env *cli.Env) error {
+		ticket := flags.Arg(0)
+		if ticket == "-" {
+			text, err := io.ReadAll(io.LimitReader(env.In, 16<<10))
+			if err != nil {
+				return fmt.Errorf("read the ticket: %w", err)
+			}
+			ticket = string(text)
 		}
-		c.Ticket = string(text)
+		room, err := bridge.Pair(env.Ctx, data, ticket)
+		if err != nil {
+			return err
+		}
+		env.Hintf("Paired with the room %s. `comstar-bridge run` connects; if it is running already, it does so now.", cli.Printable(room))
+		return nil
 	}
-	room, err := bridge.Pair(env.Ctx, c.Data, c.Ticket)
-	if err != nil {
-		return err
-	}
-	env.Hintf("Paired with the room %s. `comstar-bridge run` connects; if it is running already, it does so now.", cli.Printable(room))
-	return nil
 }
 
-type runCommand struct {
-	dataFlag
-	Config  string `help:"A YAML file of settings; flags override it." type:"path" placeholder:"FILE"`
-	Control string `help:"Where the /control routes listen; loopback only." default:"127.0.0.1:8776"`
-	Audio   string `help:"auto (the default), pulse, alsa, virtual or off." enum:",auto,pulse,alsa,virtual,off" default:"" placeholder:"BACKEND"`
-	Speaker string `help:"A speaker from 'comstar-bridge devices', or part of its name." placeholder:"NAME"`
-	Mic     string `help:"Likewise a microphone." placeholder:"NAME"`
-	Display string `help:"auto (the default), /dev/fbN, virtual or off." placeholder:"DEVICE"`
-}
-
-func (c *runCommand) Run(env *cli.Env) error {
-	defer time.AfterFunc(time.Second, settle).Stop()
-	return bridge.Run(env.Ctx, bridge.Options{
-		Data: c.Data, Config: c.Config, Control: c.Control,
-		Audio: c.Audio, Speaker: c.Speaker, Mic: c.Mic, Display: c.Display, Log: env.Log,
-	})
+func runCommand(flags *pflag.FlagSet) action {
+	var o bridge.Options
+	dataFlag(flags, &o.Data)
+	flags.StringVar(&o.Config, "config", "", "A YAML `FILE` of settings; flags override it.")
+	flags.StringVar(&o.Control, "control", "127.0.0.1:8776", "The loopback `HOST:PORT` of the /control routes.")
+	backend := choice(flags, "audio", "The sound system", "auto", "pulse", "alsa", "virtual", "off")
+	flags.StringVar(&o.Speaker, "speaker", "", "A speaker's `NAME` from 'comstar-bridge devices', or part of it.")
+	flags.StringVar(&o.Mic, "mic", "", "Likewise a microphone's `NAME`.")
+	flags.StringVar(&o.Display, "display", "", "The screen's `DEVICE`: auto (the default), /dev/fbN, virtual or off.")
+	return func(env *cli.Env) error {
+		o.Audio, o.Log = *backend, env.Log
+		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes
+		return bridge.Run(env.Ctx, o)
+	}
 }

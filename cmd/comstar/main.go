@@ -6,6 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"comstar/internal/build"
 	"comstar/internal/cli"
 )
 
@@ -34,6 +35,15 @@ type dataFlag struct {
 	Data string `help:"The hub's data folder." env:"COMSTAR_DATA" default:"${data}" type:"path" placeholder:"DIR"`
 }
 
-func main() {
-	os.Exit(cli.Main("comstar", "Gives an AI agent a body in a room: the hub.", &commands{}))
+func main() { os.Exit(cli.Main("comstar", run)) }
+
+func run(env *cli.Env, args []string) error {
+	parser := kong.Must(&commands{}, kong.Name("comstar"), kong.Description("Gives an AI agent a body in a room: the hub."),
+		kong.Vars{"version": build.Version, "data": cli.DefaultData("comstar")},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	command, err := parser.Parse(args)
+	if err != nil {
+		return cli.UsageError(err.Error() + "; see `comstar --help`")
+	}
+	return command.Run(env)
 }

@@ -15,10 +15,6 @@ import (
 	"syscall"
 	"text/tabwriter"
 	"unicode"
-
-	"github.com/alecthomas/kong"
-
-	"comstar/internal/build"
 )
 
 // Env is what a command runs in. Results go to Out; logs and hints go to Err.
@@ -37,21 +33,13 @@ type UsageError string
 
 func (e UsageError) Error() string { return string(e) }
 
-// Main runs the command that the arguments name, and returns the exit status.
-// SIGINT or SIGTERM ends the command's context; a second one ends the program.
-func Main(name, description string, commands any) int {
+// Main runs a program, and returns its exit status. SIGINT or SIGTERM ends
+// its context; a second one ends the program.
+func Main(name string, run func(env *Env, args []string) error) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	parser := kong.Must(commands, kong.Name(name), kong.Description(description),
-		kong.Vars{"version": build.Version, "data": defaultData(name)},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	command, err := parser.Parse(os.Args[1:])
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %s; see `%s --help`\n", name, err, name)
-		return 2
-	}
-	err = command.Run(&Env{Ctx: ctx, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
+	err := run(&Env{Ctx: ctx, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}, os.Args[1:])
 	if err == nil {
 		return 0
 	}
@@ -62,8 +50,8 @@ func Main(name, description string, commands any) int {
 	return 1
 }
 
-// defaultData is the packaged service's folder where there is one, else the user's own.
-func defaultData(name string) string {
+// DefaultData is the packaged service's folder where there is one, else the user's own.
+func DefaultData(name string) string {
 	packaged := filepath.Join("/var/lib", name)
 	home, err := os.UserHomeDir()
 	if _, missing := os.Stat(packaged); missing == nil || err != nil {
