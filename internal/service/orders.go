@@ -34,7 +34,7 @@ func (r *Runtime) Obey(ctx context.Context, order terminal.Order) terminal.Verdi
 	if s != nil {
 		m, _ = s.Method(order.Method)
 	}
-	if m.Name == "" || order.Journal != r.journal.ID || m.SideEffect != (order.Key != "") {
+	if m.Name == "" || order.Journal != r.journal.ID || m.SideEffect != (order.Key != "") || m.Idempotent != order.Idempotent {
 		return terminal.Verdict{Fault: tool.Faultf(tool.Unavailable, "the terminal's services have just changed").WithHint("call again")}
 	}
 	arguments, err := m.Input.Check(order.Arguments)

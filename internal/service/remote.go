@@ -58,7 +58,7 @@ type remote struct {
 
 func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
 	order := terminal.Order{
-		Service: d.service, Method: request.Method.Name, Key: request.Key, Journal: d.journal,
+		Service: d.service, Method: request.Method.Name, Key: request.Key, Journal: d.journal, Idempotent: request.Method.Idempotent,
 		User: request.Caller.User, Guest: request.Caller.Guest,
 	}
 	order.Arguments, _ = json.Marshal(request.Arguments)

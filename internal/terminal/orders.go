@@ -24,14 +24,15 @@ type Service struct {
 
 // An Order asks a terminal to run a method.
 type Order struct {
-	Service   string          `json:"service"`
-	Method    string          `json:"method"`
-	Arguments json.RawMessage `json:"arguments"`
-	Key       string          `json:"key,omitempty"` // the hub's operation, for a side effect
-	Journal   string          `json:"journal"`       // any other journal refuses the order
-	User      string          `json:"user"`
-	Guest     bool            `json:"guest,omitempty"`
-	WithinMs  int64           `json:"within_ms,omitempty"`
+	Service    string          `json:"service"`
+	Method     string          `json:"method"`
+	Arguments  json.RawMessage `json:"arguments"`
+	Key        string          `json:"key,omitempty"`        // the hub's operation, for a side effect
+	Journal    string          `json:"journal"`              // any other journal refuses the order
+	Idempotent bool            `json:"idempotent,omitempty"` // as the hub believes; if it is wrong, the order is refused
+	User       string          `json:"user"`
+	Guest      bool            `json:"guest,omitempty"`
+	WithinMs   int64           `json:"within_ms,omitempty"`
 }
 
 // An Inquiry asks what became of an order.
