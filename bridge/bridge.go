@@ -23,6 +23,7 @@ import (
 	"comstar/display"
 	"comstar/internal/origin"
 	"comstar/internal/pins"
+	"comstar/internal/watchdog"
 )
 
 // Options are the flags of `comstar-bridge run`. The devices' names are those
@@ -68,7 +69,11 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.watchRoom(ctx) })
 	parts.Go(func() { b.runPins(ctx, pins.ByName) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })
-	b.log.Info("bridge ready", "control", "http://"+listener.Addr().String(), "data", options.Data)
+	url := "http://" + listener.Addr().String()
+	// The status takes the state's lock, and answers 200 whatever device or hub is missing.
+	health := func(ctx context.Context) error { return watchdog.Answers(ctx, url+"/control/status") }
+	parts.Go(func() { watchdog.Feed(ctx, b.log, health) })
+	b.log.Info("bridge ready", "control", url, "data", options.Data)
 	parts.Wait()
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -31,7 +32,11 @@ type Client struct {
 	Key ed25519.PrivateKey
 	// Dial opens a TCP connection; nil uses the network.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Find looks for the hub elsewhere, once its known addresses have failed or
+	// been silent for a second. It may be nil, and is not used for a hub on loopback.
+	Find func(ctx context.Context, hub ed25519.PublicKey) []string
 
+	found    atomic.Pointer[string] // where Find last led to the hub
 	once     sync.Once
 	instance string
 	config   *tls.Config

@@ -11,14 +11,22 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"comstar/internal/origin"
 )
 
 // headStart is how long one address is tried alone before the next joins in.
 const headStart = 150 * time.Millisecond
 
+// findAfter is how long silent addresses are waited for before Find joins in.
+const findAfter = time.Second
+
+// An attempt is what came of one address, or else the leads that Find gave.
 type attempt struct {
-	conn *tls.Conn
-	err  error
+	address string
+	leads   []string
+	conn    *tls.Conn
+	err     error
 }
 
 // reach returns a connection to the first address that proves to hold the hub's key.
@@ -40,38 +48,73 @@ func (c *Client) reach(ctx context.Context, hub ed25519.PublicKey, addresses []s
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 
-	var winner *tls.Conn
-	var failures []error
-	results := make(chan attempt)
-	for started, ended := 0, 0; ended < started || (winner == nil && started < len(addresses)); {
+	winner, failures := c.race(ctx, hub, addresses, config)
+	switch {
+	case winner.conn == nil && errors.Is(ctx.Err(), context.Canceled):
+		return nil, context.Cause(ctx)
+	case winner.conn == nil:
+		return nil, unreachable(failures)
+	case slices.Contains(addresses, winner.address):
+		c.found.Store(nil)
+	default:
+		c.found.Store(&winner.address)
+	}
+	return winner.conn, nil
+}
+
+// race tries the addresses in turn, overlapping. The failures are those of the
+// stored addresses alone, since a stranger can suggest the others.
+func (c *Client) race(ctx context.Context, hub ed25519.PublicKey, stored []string, config *tls.Config) (winner attempt, failures []error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	queue := slices.Clone(stored)
+	if found := c.found.Load(); found != nil {
+		queue = slices.Insert(queue, 0, *found)
+	}
+	mayFind := c.Find != nil && slices.ContainsFunc(stored, beyondLoopback)
+	results, overdue := make(chan attempt), time.Now().Add(findAfter)
+	for started, pending := 0, 0; ; {
 		var next <-chan time.Time
-		if winner == nil && started < len(addresses) {
-			go func(address string) { results <- c.shake(ctx, address, config) }(addresses[started])
-			started++
-			next = time.After(headStart)
+		switch {
+		case winner.conn != nil:
+		case started < len(queue):
+			go func(address string) { results <- c.shake(ctx, address, config) }(queue[started])
+			started, pending, next = started+1, pending+1, time.After(headStart)
+		case mayFind && (pending == 0 || !time.Now().Before(overdue)):
+			go func() { results <- attempt{leads: c.Find(ctx, hub)} }()
+			mayFind, pending = false, pending+1
+		case mayFind:
+			next = time.After(time.Until(overdue))
+		}
+		if pending == 0 {
+			return winner, failures
 		}
 		select {
 		case <-next:
 		case result := <-results:
-			ended++
+			pending--
+			for _, lead := range result.leads {
+				if !slices.Contains(queue, lead) {
+					queue = append(queue, lead)
+				}
+			}
 			switch {
-			case result.err != nil:
+			case result.err != nil && slices.Contains(stored, result.address):
 				failures = append(failures, result.err)
-			case winner != nil:
+			case result.conn == nil:
+			case winner.conn != nil:
 				_ = result.conn.NetConn().Close()
 			default:
-				winner = result.conn
+				winner = result
 				cancel()
 			}
 		}
 	}
-	if winner == nil {
-		if errors.Is(ctx.Err(), context.Canceled) {
-			return nil, context.Cause(ctx)
-		}
-		return nil, unreachable(failures)
-	}
-	return winner, nil
+}
+
+func beyondLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	return !origin.Loopback(host)
 }
 
 func (c *Client) shake(ctx context.Context, address string, config *tls.Config) attempt {
@@ -83,7 +126,7 @@ func (c *Client) shake(ctx context.Context, address string, config *tls.Config) 
 	if err == nil {
 		conn := tls.Client(newHeardConn(raw), config)
 		if err = conn.HandshakeContext(ctx); err == nil {
-			return attempt{conn: conn}
+			return attempt{address: address, conn: conn}
 		}
 		_ = raw.Close()
 	}
@@ -93,7 +136,7 @@ func (c *Client) shake(ctx context.Context, address string, config *tls.Config) 
 	} else if errors.As(err, &network) {
 		err = network.Err
 	}
-	return attempt{err: fmt.Errorf("%s: %w", address, err)}
+	return attempt{address: address, err: fmt.Errorf("%s: %w", address, err)}
 }
 
 func unreachable(failures []error) error {

@@ -13,6 +13,7 @@ import (
 type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the hub."`
 	Invite     inviteCommand     `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
+	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
 	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`
 	Token      tokenCommands     `cmd:"" help:"Manage the bearer tokens of MCP clients."`
@@ -26,6 +27,8 @@ type commands struct {
 	Reconcile  reconcileCommand  `cmd:"" help:"List or settle the side effects whose outcome is unknown."`
 	Face       faceCommands      `cmd:"" help:"Manage the faces that vision knows."`
 	Google     googleCommands    `cmd:"" help:"Link users' Google accounts."`
+	Backup     backupCommand     `cmd:"" help:"Save a hub's data to one file, while it runs or not."`
+	Restore    restoreCommand    `cmd:"" help:"Set a data folder up from a backup."`
 	Stdio      stdioCommand      `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
 
 	Version kong.VersionFlag `help:"Print the version."`

@@ -22,6 +22,7 @@ import (
 	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/vision"
+	"comstar/internal/watchdog"
 	"comstar/internal/workspace"
 	"comstar/tunnel"
 )
@@ -113,6 +114,10 @@ func (h *hub) serve(ctx context.Context) error {
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, h.publicRoutes(), h.Log) })
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, h.operatorRoutes(), h.Log) })
 	fronts.Go(func() error { return h.reloadOnSignal(ctx) })
+	var aides sync.WaitGroup
+	defer aides.Wait()
+	aides.Go(func() { h.announce(ctx) })
+	aides.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })
 
 	all.Go(func() error {
 		return (&tunnel.Server{Key: h.store.key, Roster: h.fleet, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)
@@ -123,6 +128,16 @@ func (h *hub) serve(ctx context.Context) error {
 	})
 	h.Log.Info("hub ready", "mcp", h.listeners.url+"/mcp", "tunnel", h.listeners.tunnel.Addr(), "data", h.Data)
 	return all.Wait()
+}
+
+// health passes while the hub's store, roster and listener answer.
+func (h *hub) health(ctx context.Context) error {
+	var rows int
+	if err := h.store.db.QueryRowContext(ctx, "SELECT count(*) FROM identity").Scan(&rows); err != nil {
+		return fmt.Errorf("read the store: %w", err)
+	}
+	h.fleet.Keys() // blocks if the roster is stuck
+	return watchdog.Answers(ctx, h.listeners.url+"/healthz")
 }
 
 func (h *hub) publicRoutes() http.Handler {
