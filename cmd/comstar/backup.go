@@ -1,0 +1,5 @@
+package main
+
+type backupCommand struct{}
+
+type restoreCommand struct{}

@@ -1,0 +1,5 @@
+package hub
+
+import "net/http"
+
+func (h *hub) backupRoutes(*http.ServeMux) {}
