@@ -2,10 +2,12 @@ package bridge
 
 import (
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"comstar/display"
 	shared "comstar/internal/config"
 	"comstar/internal/yamlfile"
 )
@@ -24,6 +26,8 @@ type config struct {
 	Screen screenConfig `yaml:"screen"`
 	Pins   pinsConfig   `yaml:"pins"`
 	Quiet  quietHours   `yaml:"quiet_hours"`
+	// NoticeFile names a file whose text, while it has any, is shown on the screen.
+	NoticeFile string `yaml:"notice_file"`
 
 	zone *time.Location // nil unless TimeZone is set
 }
@@ -47,9 +51,30 @@ type pinsConfig struct {
 	LED        string `yaml:"led"`
 }
 
+func defaultConfig() config {
+	return config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1}}
+}
+
+// CheckConfig returns the mistakes for which [Run] would refuse a configuration file of this name and text.
+func CheckConfig(name string, text []byte) error {
+	c := defaultConfig()
+	var report yamlfile.Report
+	if report.Decode(name, text, &c) {
+		c.check()
+	}
+	if s := c.Screen; s.Device == "virtual" && report.Err() == nil { // only the display knows which sizes it takes
+		if screen, err := display.Open(display.Config{Device: s.Device, Width: s.Width, Height: s.Height}); err != nil {
+			s.At.Errorf("width", "%s", err)
+		} else {
+			_ = screen.Close()
+		}
+	}
+	return report.Err()
+}
+
 // loadConfig returns the defaults when path is empty.
 func loadConfig(path string, log *slog.Logger) (config, error) {
-	c := config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1}}
+	c := defaultConfig()
 	var report yamlfile.Report
 	if path != "" && report.Load(path, &c) {
 		c.check()
@@ -74,8 +99,14 @@ func (c *config) check() {
 	if !slices.Contains([]int{0, 90, 180, 270}, c.Screen.Rotate) {
 		c.Screen.At.Errorf("rotate", "rotate takes 0, 90, 180 or 270")
 	}
+	if !regexp.MustCompile(`^(|auto|virtual|off|/dev/fb\d+)$`).MatchString(c.Screen.Device) {
+		c.Screen.At.Errorf("device", "device takes auto, /dev/fbN, virtual or off")
+	}
 	if c.Screen.Brightness <= 0 || c.Screen.Brightness > 1 {
 		c.Screen.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
+	}
+	if c.NoticeFile != "" {
+		c.NoticeFile = c.At.Path(c.NoticeFile)
 	}
 	c.Quiet.check()
 	c.Vision.check()

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/discovery"
 	"comstar/tunnel"
 )
 
@@ -18,6 +19,28 @@ type linkState struct {
 	online  bool
 	problem string
 	notice  string // for the screen, when someone has to act
+
+	ticket ticketState
+	system string // from the notice file
+}
+
+func (l *linkState) set(online bool, problem, notice string) {
+	l.online, l.problem, l.notice = online, problem, notice
+}
+
+// dialer keeps one client for a key, since the hub takes a second one for a copied card.
+type dialer struct {
+	mu     sync.Mutex
+	client *tunnel.Client
+}
+
+func (d *dialer) with(seed []byte) *tunnel.Client {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if key := ed25519.NewKeyFromSeed(seed); d.client == nil || !key.Equal(d.client.Key) {
+		d.client = &tunnel.Client{Key: key, Find: discovery.Find}
+	}
+	return d.client
 }
 
 // stayLinked keeps a link to whichever hub the data folder names, until ctx ends.
@@ -26,14 +49,21 @@ func (b *bridge) stayLinked(ctx context.Context) {
 	b.mu.Lock()
 	id := b.identity
 	b.mu.Unlock()
+	var dialer dialer
+	var redeeming sync.WaitGroup
+	defer redeeming.Wait()
+	redeeming.Go(func() { b.redeemTickets(ctx, &dialer) })
 	for ctx.Err() == nil {
-		b.update(func() { b.identity, b.link = id, linkState{} })
+		b.update(func() {
+			b.identity = id
+			b.link.set(false, "", "")
+		})
 		current, cancel := context.WithCancel(ctx)
 		var dialling sync.WaitGroup
 		if pairing := id.Pairing; pairing == nil {
 			b.log.Info("not paired yet; run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
 		} else {
-			client := &tunnel.Client{Key: ed25519.NewKeyFromSeed(id.Seed)}
+			client := dialer.with(id.Seed)
 			watch := &outage{bridge: b}
 			dialling.Go(func() {
 				client.Stay(current, *pairing, func(link *tunnel.Link) {
@@ -43,12 +73,13 @@ func (b *bridge) stayLinked(ctx context.Context) {
 			})
 		}
 		id = b.awaitNewPairing(ctx, id)
+		b.update(func() { b.link.ticket = ticketState{} })
 		cancel()
 		dialling.Wait()
 	}
 }
 
-// awaitNewPairing notices a `comstar-bridge pair` run beside this process.
+// awaitNewPairing notices a redeemed ticket, or a `comstar-bridge pair` run beside this process.
 func (b *bridge) awaitNewPairing(ctx context.Context, old identity) identity {
 	for {
 		select {
@@ -74,7 +105,7 @@ func (o *outage) up(link *tunnel.Link) {
 	o.log.Info("connected to the hub", "address", link.Addr(), "failed_attempts", o.attempts)
 	*o = outage{bridge: o.bridge}
 	o.mu.Lock() // the hub's greeting redraws, so the first call need not wait for the screen
-	o.link = linkState{online: true}
+	o.link.set(true, "", "")
 	o.mu.Unlock()
 	o.changed.Raise()
 }
@@ -91,5 +122,5 @@ func (o *outage) down(err error) {
 		o.log.Warn("no link to the hub; still trying", "why", err, "for", time.Since(o.began).Round(time.Second), "attempts", o.attempts)
 		o.logged, o.notice = time.Now(), notice
 	}
-	o.update(func() { o.link = linkState{problem: err.Error(), notice: notice} })
+	o.update(func() { o.link.set(false, err.Error(), notice) })
 }

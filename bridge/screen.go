@@ -23,7 +23,7 @@ func (b *bridge) scene() display.Scene {
 		MicMuted:     b.settings.MicMuted,
 		SpeakerMuted: b.settings.Volume != nil && b.settings.Volume.Muted,
 		Brightness:   b.config.Screen.Brightness,
-		Notice:       b.link.notice,
+		Notice:       cmp.Or(b.link.system, b.advice()),
 		Alert:        b.alerts.text(),
 		Hour12:       b.config.Screen.Hour12,
 	}
@@ -55,6 +55,7 @@ func (b *bridge) redraw() error {
 // keepScreenCurrent catches what changes with no event, such as quiet hours starting.
 func (b *bridge) keepScreenCurrent(ctx context.Context) {
 	for ctx.Err() == nil {
+		b.readNotice()
 		_ = b.redraw()
 		select {
 		case <-time.After(5 * time.Second):

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"comstar/audio"
@@ -16,6 +17,7 @@ type status struct {
 	Sleeping bool               `json:"sleeping"`
 	Mode     display.Mode       `json:"mode"`
 	Alert    string             `json:"alert,omitempty"`
+	Notice   string             `json:"notice,omitempty"`
 	Speaker  audio.DeviceStatus `json:"speaker"`
 	Mic      audio.DeviceStatus `json:"mic"`
 	Screen   display.Status     `json:"screen"`
@@ -27,6 +29,7 @@ type linkStatus struct {
 	State   string `json:"state"` // unpaired, offline or online
 	Room    string `json:"room,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	Advice  string `json:"advice,omitempty"` // what someone has to do
 }
 
 type partStatus struct {
@@ -38,12 +41,12 @@ func (b *bridge) Status() json.RawMessage {
 	scene, sound := b.scene(), b.audio.Status()
 	state := map[display.Link]string{display.Unpaired: "unpaired", display.Offline: "offline", display.Online: "online"}[scene.Link]
 	s := status{
-		OK: true, Version: build.Version, Sleeping: scene.Asleep, Mode: scene.Mode, Alert: scene.Alert,
+		OK: true, Version: build.Version, Sleeping: scene.Asleep, Mode: scene.Mode, Alert: scene.Alert, Notice: scene.Notice,
 		Speaker: sound.Speaker, Mic: sound.Mic, Screen: b.screen.Status(),
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	s.Link = linkStatus{State: state, Room: scene.Room, Problem: b.link.problem}
+	s.Link = linkStatus{State: state, Room: scene.Room, Problem: cmp.Or(b.link.problem, b.link.ticket.problem), Advice: b.advice()}
 	s.Vision = b.visionStatus()
 	if p := b.config.Pins; p.Sleep+p.MicMute+p.VolumeUp+p.VolumeDown+p.LED != "" {
 		s.Pins = &partStatus{OK: b.pinFault == "", Problem: b.pinFault}

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"comstar/display"
@@ -60,6 +61,13 @@ func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
 	if err := makeData(dir); err != nil {
 		return "", err
 	}
+	if room, err = redeem(ctx, dir, ticket, &dialer{}); err == nil {
+		_ = os.Remove(filepath.Join(dir, ticketFile)) // an older ticket must not undo this pairing
+	}
+	return room, err
+}
+
+func redeem(ctx context.Context, dir string, ticket tunnel.Ticket, dialer *dialer) (room string, _ error) {
 	id, err := loadIdentity(dir)
 	if err != nil {
 		return "", err
@@ -73,7 +81,7 @@ func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
 			return "", err
 		}
 	}
-	pairing, err := (&tunnel.Client{Key: ed25519.NewKeyFromSeed(id.Seed)}).Pair(ctx, ticket)
+	pairing, err := dialer.with(id.Seed).Pair(ctx, ticket)
 	if err != nil {
 		return "", fmt.Errorf("pair: %w", err)
 	}

@@ -1,3 +1,109 @@
 package main
 
-type cardCommand struct{}
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"comstar/internal/card"
+	"comstar/internal/cli"
+	"comstar/internal/jsonfile"
+	"comstar/internal/yamlfile"
+	"comstar/tunnel"
+)
+
+type cardCommand struct {
+	Dir      string `arg:"" help:"The card's boot partition, named COMSTAR."`
+	Ticket   string `arg:"" help:"A ticket from 'comstar invite ROOM'."`
+	WiFi     string `name:"wifi" placeholder:"NAME" help:"The Wi-Fi network. Its password is $$COMSTAR_WIFI_PASSWORD, or else is asked for or read from standard input; an empty one means an open network."`
+	Country  string `placeholder:"CODE" help:"The Wi-Fi country, such as DE, GB or US."`
+	TimeZone string `placeholder:"ZONE" help:"A time zone such as Europe/Berlin; the default is the hub's."`
+	Hostname string `placeholder:"NAME" help:"The terminal's name on the network."`
+	SSHKey   string `name:"ssh-key" placeholder:"FILE" help:"A public key that may log in as root; without one there is no SSH."`
+}
+
+func (c *cardCommand) Run(env *cli.Env) error {
+	if _, err := tunnel.ParseTicket(c.Ticket); err != nil {
+		return err
+	}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		return errors.New("the first argument is not a folder; put the flashed card in again, and name its partition COMSTAR, such as /Volumes/COMSTAR or E:")
+	}
+	path := card.Find(c.Dir)
+	existing, err := yamlfile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	settings, err := c.settings(env)
+	if err != nil {
+		return err
+	}
+	file, warnings, err := card.Render(existing, settings)
+	if err != nil {
+		env.Hintf("%s", err)
+		return fmt.Errorf("%s is left as it was; mend the flag or that line", path)
+	}
+	if _, err := os.Stat(filepath.Join(c.Dir, "config.txt")); err != nil {
+		warnings = append(warnings, c.Dir+" has no config.txt, so it does not look like a card's boot partition; copy the file to the partition named COMSTAR")
+	}
+	if err := jsonfile.Replace(path, file, 0o600); err != nil {
+		return err
+	}
+	warn(env, warnings)
+	env.Hintf("Wrote %s. Eject the card, put it in the terminal and power on.", path)
+	return nil
+}
+
+func (c *cardCommand) settings(env *cli.Env) (s card.Settings, err error) {
+	s = card.Settings{
+		Ticket: strings.Join(strings.Fields(c.Ticket), ""), TimeZone: c.TimeZone, Hostname: c.Hostname,
+		WiFi: card.WiFi{Name: c.WiFi, Country: c.Country},
+	}
+	if c.SSHKey != "" {
+		key, err := yamlfile.Read(c.SSHKey)
+		if err != nil {
+			return s, fmt.Errorf("read --ssh-key: %w", err)
+		}
+		if s.SSHKey = strings.TrimSpace(string(key)); s.SSHKey == "" || strings.Contains(s.SSHKey, "\n") {
+			return s, fmt.Errorf("%s is not one public key; name the file that ends in .pub", c.SSHKey)
+		}
+	}
+	if c.WiFi != "" {
+		s.WiFi.Password, err = wifiPassword(env)
+		if s.WiFi.Open = s.WiFi.Password == ""; s.WiFi.Open && err == nil {
+			env.Hintf("With no password, the network is taken to be open.")
+		}
+	}
+	return s, err
+}
+
+func wifiPassword(env *cli.Env) (string, error) {
+	if password, set := os.LookupEnv("COMSTAR_WIFI_PASSWORD"); set {
+		return password, nil
+	}
+	if in, ok := env.In.(*os.File); ok {
+		if restore, err := card.HideTyping(in); err == nil {
+			defer restore()
+			env.Hintf("Type the Wi-Fi password, which is not shown, and press Enter:")
+		}
+	}
+	typed := make(chan string, 1)
+	go func() { // a read from a terminal cannot be interrupted; it ends with the program
+		line, _ := bufio.NewReader(io.LimitReader(env.In, 1024)).ReadString('\n')
+		typed <- line
+	}()
+	select {
+	case line := <-typed:
+		if line == "" {
+			return "", errors.New("no Wi-Fi password came on standard input; give it there or in $COMSTAR_WIFI_PASSWORD, empty for an open network")
+		}
+		return strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"), nil
+	case <-env.Ctx.Done():
+		return "", env.Ctx.Err()
+	}
+}
