@@ -23,6 +23,7 @@ import (
 	"comstar/display"
 	"comstar/internal/origin"
 	"comstar/internal/pins"
+	"comstar/internal/update"
 	"comstar/internal/watchdog"
 )
 
@@ -37,6 +38,8 @@ type Options struct {
 	Mic     string
 	Display string
 	Log     *slog.Logger
+	// Updates is set by comstar-bridge. Any other program leaves it nil, and is never replaced.
+	Updates *update.Receiver
 }
 
 // Run runs the terminal, paired or not, until ctx ends.
@@ -79,7 +82,7 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func open(options Options, config config) (b *bridge, err error) {
-	b = &bridge{data: options.Data, config: config, log: options.Log}
+	b = &bridge{data: options.Data, config: config, log: options.Log, updates: options.Updates}
 	if b.settings, err = loadSettings(b.data); err != nil {
 		return nil, err
 	}

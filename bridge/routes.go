@@ -21,10 +21,12 @@ func (b *bridge) hubRoutes() http.Handler {
 		if b.services != nil {
 			b.services.Offer(&offer)
 		}
+		b.updates.Reconnected()
 		return terminal.Welcome{Version: build.Version, Offer: offer, Alerting: len(b.currentAlerts().hub.Standing) > 0}, nil
 	})
 	b.serviceRoutes(mux)
 	handle(mux, terminal.AlertsPath, b.takeAlerts)
+	handle(mux, terminal.UpdatePath, b.updates.Step)
 	handle(mux, terminal.FramePath, b.frame)
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))

@@ -10,6 +10,7 @@ import (
 	"comstar/display"
 	"comstar/internal/jsonfile"
 	"comstar/internal/service"
+	"comstar/internal/update"
 	"comstar/internal/wakeup"
 )
 
@@ -22,6 +23,7 @@ type bridge struct {
 	screen    *display.Screen
 	providers providers
 	services  *service.Runtime
+	updates   *update.Receiver
 
 	changed, alertStarted wakeup.Signal
 	// The devices have locks of their own, so that a stuck one holds up nothing else.

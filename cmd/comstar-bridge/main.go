@@ -3,6 +3,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"comstar/bridge"
 	"comstar/internal/cli"
+	"comstar/internal/update"
 )
 
 const program = "comstar-bridge"
@@ -64,7 +66,10 @@ func runCommand(flags *pflag.FlagSet) action {
 	flags.StringVar(&o.Display, "display", "", "The screen's `DEVICE`: auto (the default), /dev/fbN, virtual or off.")
 	return func(env *cli.Env) error {
 		o.Audio, o.Log = *backend, env.Log
-		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes
-		return bridge.Run(env.Ctx, o)
+		return update.Run(env.Ctx, o.Data, env.Log, func(ctx context.Context, updates *update.Receiver) error {
+			o.Updates = updates
+			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes
+			return bridge.Run(ctx, o)
+		})
 	}
 }

@@ -16,6 +16,7 @@ type commands struct {
 	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
 	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`
+	Update     updateCommand     `cmd:"" help:"Send terminals a new bridge; each goes back if it fails."`
 	Token      tokenCommands     `cmd:"" help:"Manage the bearer tokens of MCP clients."`
 	Tools      toolsCommand      `cmd:"" help:"List the tools."`
 	Call       callCommand       `cmd:"" help:"Call a tool and print its result."`

@@ -33,6 +33,7 @@ func (h *hub) operatorRoutes() http.Handler {
 	})
 	operator.Call.Handle(mux, h.call)
 	operator.Reload.Handle(mux, h.reload)
+	operator.Update.Handle(mux, h.update)
 	h.serviceRoutes(mux)
 	h.backupRoutes(mux)
 	h.faceRoutes(mux)
