@@ -1,0 +1,14 @@
+package jsonfile
+
+import (
+	"io/fs"
+	"os"
+)
+
+// Windows has no atomic replace.
+func writeFile(path string, data []byte, mode fs.FileMode) error {
+	return os.WriteFile(path, data, mode)
+}
+
+// Inherit does nothing: on Windows a file takes its folder's permissions by itself.
+func Inherit(string) error { return nil }
