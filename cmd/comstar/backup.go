@@ -1,5 +1,56 @@
 package main
 
-type backupCommand struct{}
+import (
+	"errors"
+	"io"
 
-type restoreCommand struct{}
+	"comstar/internal/backup"
+	"comstar/internal/cli"
+	"comstar/internal/operator"
+)
+
+type backupCommand struct {
+	dataFlag
+	File  string `arg:"" help:"The file to write, a .tar.gz."`
+	Force bool   `help:"Replace the file if it exists."`
+}
+
+func (c *backupCommand) Run(env *cli.Env) error {
+	if c.File == "-" || c.File == "" {
+		return cli.UsageError("a backup goes to a file; name one")
+	}
+	err := backup.Save(c.File, c.Force, func(w io.Writer) error {
+		archive, err := operator.Backup.Send(env.Ctx, c.Data, operator.None{})
+		if errors.Is(err, operator.ErrNoHub) {
+			return backup.Write(env.Ctx, w, c.Data)
+		} else if err != nil {
+			return err
+		}
+		_, err = w.Write(archive)
+		return err
+	})
+	if err == nil {
+		env.Hintf("Saved %s to %s. It holds the hub's key and any Google tokens, so keep it secret.", c.Data, c.File)
+	}
+	return err
+}
+
+type restoreCommand struct {
+	dataFlag
+	File  string `arg:"" help:"A file from 'comstar backup'."`
+	Force bool   `help:"Move what the data folder holds aside, into a folder within it."`
+}
+
+func (c *restoreCommand) Run(env *cli.Env) error {
+	restored, err := backup.Restore(c.File, c.Data, c.Force)
+	if err != nil {
+		return err
+	}
+	env.Hintf("Restored %s as it was at %s.", c.Data, when(restored.Taken))
+	if restored.Aside != "" {
+		env.Hintf("The old data is in %s.", restored.Aside)
+	}
+	env.Hintf("Warning: later revocations and operations are not in it. Tokens revoked and terminals unpaired since then work again,\n" +
+		"and retrying a later call acts a second time. Start the hub, then check `comstar token list` and `comstar terminals`.")
+	return nil
+}

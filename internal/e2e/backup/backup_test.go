@@ -1,0 +1,54 @@
+package backup_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"comstar/internal/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func TestRestoredHubKeepsItsTerminalsAndTokens(t *testing.T) {
+	t.Parallel()
+	hub := rig.StartHub(t)
+	hub.AddTerminal("kitchen")
+	before := hub.Token("ada")
+	file := filepath.Join(t.TempDir(), "hub.tar.gz")
+	hub.Run("backup", file).OK()
+	if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 {
+		t.Fatalf("the backup is not private: %v, %v", info, err)
+	}
+	after := hub.Token("grace")
+
+	hub.Run("backup", file).Fails(1, "exists")
+	hub.Run("restore", file, "--force").Fails(1, "a hub is running")
+	hub.Kill() // which leaves the second token in the write-ahead log
+	later := file + ".later"
+	hub.Run("backup", later).OK()
+	hub.Run("restore", file).Fails(1, "not empty")
+
+	restored := hub.Run("restore", file, "--force")
+	restored.OK()
+	if !strings.Contains(restored.Stderr, "later revocations and operations are not in it") {
+		t.Errorf("no warning in %q", restored.Stderr)
+	}
+	if old, _ := filepath.Glob(filepath.Join(hub.Data, "before-restore-*", "hub.db")); len(old) != 1 {
+		t.Errorf("the old data is in %q", old)
+	}
+	hub.Start()
+	hub.WaitOnline("kitchen")
+	hub.Connect("/mcp", before).Call("play_tone", rig.Args{"tone": "ack"}).OK()
+	hub.Post("/mcp", after, "{}").Want(401)
+
+	hub.Stop()
+	if err := os.RemoveAll(hub.Data); err != nil {
+		t.Fatal(err)
+	}
+	hub.Run("restore", later).OK()
+	hub.Start()
+	hub.WaitOnline("kitchen")
+	hub.Connect("/mcp", after).Call("play_tone", rig.Args{"tone": "ack"}).OK()
+}
