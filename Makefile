@@ -7,7 +7,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 
 # Debian packages, which scripts/need installs where they are lacking.
 BUILD_PACKAGES := gcc libc6-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto
+TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
@@ -38,7 +38,7 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE_RIG := internal/rig/node
 SUITES := .tools/conformance
 
-.PHONY: build demo install test test-deps crash conformance lint clean
+.PHONY: build demo install dist dist-test test test-deps crash conformance lint clean
 .NOTPARALLEL:
 
 build:
@@ -57,6 +57,15 @@ install: $(if $(SUDO_USER),,$(if $(shell command -v go),build))
 	done
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 $(addprefix $(BIN)/,$(PROGRAMS)) "$(DESTDIR)$(PREFIX)/bin/"
+
+DIST_TARGETS ?= linux/arm64 linux/amd64 darwin/arm64 darwin/amd64 windows/amd64
+dist:
+	@scripts/need $(BUILD_PACKAGES) zip
+	@scripts/dist dist "$(VERSION)" $(DIST_TARGETS)
+
+dist-test:
+	@scripts/need $(BUILD_PACKAGES) mmdebstrap iproute2
+	@scripts/dist-test
 
 test: test-deps lint
 	$(GO_BUILD) -race -o .tools/race/ $(COMMANDS)
@@ -92,5 +101,7 @@ lint: $(LINT)
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+include image/image.mk
+
 clean:
-	rm -rf bin .tools $(NODE_RIG)/node_modules
+	rm -rf bin dist .tools $(NODE_RIG)/node_modules
