@@ -54,7 +54,7 @@ func (c *cardCommand) Run(env *cli.Env) error {
 	if err := jsonfile.Replace(path, file, 0o600); err != nil {
 		return err
 	}
-	warn(env, warnings)
+	warn(env, append(warnings, card.Shadowed(c.Dir)...))
 	env.Hintf("Wrote %s. Eject the card, put it in the terminal and power on.", path)
 	return nil
 }

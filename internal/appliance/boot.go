@@ -76,6 +76,7 @@ func (a *appliance) takeCard(ctx context.Context, state *stored) error {
 	var raw []byte
 	if err := a.withCard(ctx, "ro", func(dir string) (err error) {
 		name = filepath.Base(card.Find(dir))
+		a.mistakes = append(a.mistakes, card.Shadowed(dir)...)
 		raw, err = yamlfile.Read(filepath.Join(dir, name))
 		return err
 	}); errors.Is(err, fs.ErrNotExist) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // neither Windows nor the image has zone files
@@ -57,11 +58,24 @@ func Find(dir string) string {
 	return filepath.Join(dir, FileName)
 }
 
+// Shadowed warns of an edited comstar.yaml that Find passes over.
+func Shadowed(dir string) (warnings []string) {
+	used := filepath.Base(Find(dir))
+	if other, err := yamlfile.Read(filepath.Join(dir, FileName)); used != FileName && err == nil && string(other) != template {
+		return []string{used + " is read, and " + FileName + " is not; delete one of the two"}
+	}
+	return nil
+}
+
 // Parse reads a file as an editor saved it. Mistakes go to report, under the file's name.
 func Parse(name string, raw []byte, report *yamlfile.Report) Settings {
 	lines, err := decode(name, raw)
 	if err != nil {
 		report.Errors = append(report.Errors, err.Error())
+		return Settings{}
+	}
+	if !slices.ContainsFunc(lines, isContent) {
+		report.Errors = append(report.Errors, name+":1: the file holds no settings; `comstar card` writes it afresh")
 		return Settings{}
 	}
 	keys := scan(lines)

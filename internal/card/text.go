@@ -69,13 +69,16 @@ func scanLevel(lines []string, within span, prefix string, keys map[string]span)
 	}
 }
 
+// quoted matches a value in straight quotes that YAML reads as typed, and any comment after it.
+const quoted = `('([^']|'')*'|"[^"\\]*")([ \t]+#.*)?`
+
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // straighten rewrites lines into YAML that means what was typed, and returns the bridge section.
 func straighten(name string, lines []string, keys map[string]span, report *yamlfile.Report) (bridge string) {
 	curly := regexp.MustCompile(`^([^:#]+:[ \t]+)(?:[“”„«](.*)[“”»"]|"(.*)[“”]|[‘’‚](.*)[‘’']|'(.*)[‘’])([ \t]+#.*|[ \t]*)$`)
 	for i, line := range lines {
-		if m := curly.FindStringSubmatch(line); m != nil {
+		if m := curly.FindStringSubmatch(line); m != nil && !matches(quoted, strings.TrimSpace(line[len(m[1]):])) {
 			lines[i] = m[1] + quote(m[2]+m[3]+m[4]+m[5]) + m[6]
 		}
 	}
@@ -90,7 +93,7 @@ func straighten(name string, lines []string, keys map[string]span, report *yamlf
 		switch {
 		case at.end > at.first+1:
 			mistake = "takes one line, and the next is indented as if it went on"
-		case value == "" || matches(`('([^']|'')*'|"[^"\\]*")([ \t]+#.*)?`, value):
+		case value == "" || matches(quoted, value):
 			continue
 		case matches(`".*"([ \t]+#.*)?`, value):
 			mistake = `holds \ or " within double quotes; put it in single quotes, where they stay as typed`
