@@ -15,17 +15,13 @@ type webhook struct{ device driver.Driver }
 
 // LoadHTTP is a driver.Loader.
 func LoadHTTP(section yamlfile.Raw, service driver.Service) driver.Opener {
-	var head struct {
-		yamlfile.Lenient
-		driver.Section
-	}
-	open := httpdriver.Load(section, service)
-	if !section.Decode(&head) {
+	var cfg httpdriver.Config
+	if !section.Decode(&cfg) {
 		return nil
 	}
-	return opener(head.At, service, func(_ *alerts, env driver.Env) (outlet, error) {
-		device, err := open(env)
-		return webhook{device}, err
+	open := cfg.Check()
+	return opener(cfg.At, service, func(*alerts, driver.Env) (outlet, error) {
+		return webhook{open()}, nil
 	})
 }
 

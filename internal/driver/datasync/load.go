@@ -57,25 +57,17 @@ func (b batch) message() tool.Values {
 // LoadHTTP is a driver.Loader.
 func LoadHTTP(section yamlfile.Raw, service driver.Service) driver.Opener {
 	cfg := struct {
-		driver.Section
+		httpdriver.Config
 		Limits
-		// These are httpdriver's to read.
-		URL        yamlfile.Raw `yaml:"url"`
-		TokenEnv   yamlfile.Raw `yaml:"token_env"`
-		HeadersEnv yamlfile.Raw `yaml:"headers_env"`
 	}{Limits: defaults()}
 	if !section.Decode(&cfg) {
 		return nil
 	}
 	cfg.check(cfg.At, service)
-	report := cfg.At.Report()
-	defer func(was bool) { report.Lenient = was }(report.Lenient)
-	report.Lenient = true // unknown keys have just been reported, and httpdriver does not know the limits
-	openDevice := httpdriver.Load(section, service)
+	openDevice := cfg.Check()
 	return func(env driver.Env) (driver.Driver, error) {
 		return open(cfg.Limits, env, func() (destination, error) {
-			device, err := openDevice(env)
-			return web{device}, err
+			return web{openDevice()}, nil
 		})
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -23,11 +22,7 @@ import (
 	"comstar/internal/yamlfile"
 )
 
-const (
-	maxAnswer = 16 << 20
-	// The variable goes unnamed, in case the token itself was written there.
-	noToken = "the environment variable that token_env names is not set"
-)
+const maxAnswer = 16 << 20
 
 type config struct {
 	driver.Section
@@ -35,6 +30,9 @@ type config struct {
 	TokenEnv string     `yaml:"token_env"`
 	Rooms    home.Rooms `yaml:"rooms"`
 	Entity   string     `yaml:"entity"`
+
+	token   string
+	missing error // why there is no token
 }
 
 // Load is a driver.Loader.
@@ -67,8 +65,8 @@ func (c *config) check(service, domain string) {
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api")
 	if c.TokenEnv == "" {
 		c.At.Errorf("token_env", "token_env must name the environment variable that holds a long-lived access token")
-	} else if os.Getenv(c.TokenEnv) == "" {
-		c.At.Warnf("token_env", noToken)
+	} else {
+		c.token, c.missing = driver.Secret(c.At, "token_env", c.TokenEnv)
 	}
 	home.OnlyFor(c.At, service == home.Lights || service == home.Thermostats, service, "rooms")
 	home.OnlyFor(c.At, service == home.Security, service, "entity")
@@ -107,11 +105,10 @@ func (s *server) Close() error {
 
 // send makes one request, a POST if there is a body. A fault means that none was sent.
 func (s *server) send(ctx context.Context, path string, body any) (status int, answer []byte, err error) {
-	token := strings.TrimSpace(os.Getenv(s.TokenEnv))
 	if s.closed.Load() {
 		return 0, nil, tool.Faultf(tool.Unavailable, "the Home Assistant driver is closed")
-	} else if token == "" {
-		return 0, nil, tool.Faultf(tool.Unavailable, noToken).WithHint("set it to a long-lived access token, and restart")
+	} else if s.missing != nil {
+		return 0, nil, s.missing
 	}
 	method, data := http.MethodGet, []byte(nil)
 	if body != nil {
@@ -124,7 +121,7 @@ func (s *server) send(ctx context.Context, path string, body any) (status int, a
 	if err != nil {
 		return 0, nil, tool.AsFault(err, tool.InvalidParams)
 	}
-	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Authorization", "Bearer "+s.token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := s.http.Do(request)
 	if err != nil && !connected.Load() {

@@ -1,53 +1,64 @@
 package httpdriver
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"comstar/internal/driver"
-	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
 
 const keyMark = "{key}"
 
-type config struct {
+// Config is a device that takes posts. Another driver's section may embed it.
+type Config struct {
 	driver.Section
 	URL        string                   `yaml:"url"`
-	StatusURL  string                   `yaml:"status_url"`
 	TokenEnv   string                   `yaml:"token_env"`
 	HeadersEnv yamlfile.Entries[string] `yaml:"headers_env"`
 }
 
+// Check reports mistakes. Its driver is to be used only if there are none.
+func (c Config) Check() (open func() driver.Driver) {
+	fresh := c.check()
+	return func() driver.Driver { return fresh() }
+}
+
+func (c Config) check() func() *device {
+	base := c.address("url", c.URL)
+	header, missing := c.credentials()
+	return func() *device { return &device{base: base, header: header, missing: missing} }
+}
+
 // Load is a driver.Loader. It serves any service.
 func Load(section yamlfile.Raw, _ driver.Service) driver.Opener {
-	var cfg config
+	var cfg struct {
+		Config
+		StatusURL string `yaml:"status_url"`
+	}
 	if !section.Decode(&cfg) {
 		return nil
 	}
-	base := cfg.address("url", cfg.URL)
+	open := cfg.check()
 	if cfg.At.Has("status_url") {
 		status := cfg.address("status_url", cfg.StatusURL)
 		if status != nil && !strings.Contains(status.Path+status.RawQuery, keyMark) {
 			cfg.At.Errorf("status_url", "status_url needs %s where the operation's key goes", keyMark)
 		}
 	}
-	header, missing := cfg.credentials()
 	return func(driver.Env) (driver.Driver, error) {
-		d := &device{base: base, header: header, missing: missing}
 		if cfg.StatusURL != "" {
-			return asker{d, cfg.StatusURL}, nil
+			return asker{open(), cfg.StatusURL}, nil
 		}
-		return d, nil
+		return open(), nil
 	}
 }
 
-func (c config) address(key, text string) *url.URL {
+func (c Config) address(key, text string) *url.URL {
 	address, err := url.Parse(text)
 	if err != nil || address.Hostname() == "" || address.Fragment != "" || address.Scheme != "http" && address.Scheme != "https" {
 		c.At.Errorf(key, "%s takes an address such as http://127.0.0.1:9000", key)
@@ -57,18 +68,11 @@ func (c config) address(key, text string) *url.URL {
 }
 
 // credentials reads the environment. Missing is what calls answer if it lacks something.
-func (c config) credentials() (header http.Header, missing error) {
+func (c Config) credentials() (header http.Header, missing error) {
 	header = http.Header{}
 	add := func(key, name, prefix, variable string) {
-		if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(variable) {
-			c.At.Errorf(key, "%s takes the name of an environment variable, not its value", key)
-			return
-		}
-		value := strings.TrimSpace(os.Getenv(variable))
-		if value == "" || strings.ContainsFunc(value, unicode.IsControl) {
-			c.At.Warnf(key, "%s is not set to one line of text, so this service is unavailable", variable)
-			missing = tool.Faultf(tool.Unavailable, "%s is not set to one line of text", variable).WithHint("set it, and restart")
-		}
+		value, unset := driver.Secret(c.At, key, variable)
+		missing = cmp.Or(missing, unset)
 		header.Set(name, prefix+value)
 	}
 	if c.At.Has("token_env") {

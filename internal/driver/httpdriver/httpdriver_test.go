@@ -114,3 +114,13 @@ func TestAnUnsetTokenIsUnavailable(t *testing.T) {
 	_, err := drivertest.Do(t, d, service, "feed", "{}")
 	drivertest.WantFault(t, err, tool.Unavailable)
 }
+
+func TestATokenWrittenInPlaceOfItsVariableIsNotRepeated(t *testing.T) {
+	const backend = "url: http://127.0.0.1:9000\ntoken_env: ghp_sesame"
+	service := drivertest.Builtin(t, "home.lights")
+	_, report := drivertest.Load(httpdriver.Load, backend, service)
+	err := drivertest.Open(t, httpdriver.Load, backend, service).Health(t.Context())
+	if said := fmt.Sprint(report.Warnings, err); strings.Count(said, "is not set") != 2 || strings.Contains(said, "sesame") {
+		t.Errorf("it said %s", said)
+	}
+}

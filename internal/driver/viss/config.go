@@ -7,13 +7,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"comstar/internal/driver"
-	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
 
@@ -42,12 +40,7 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	if cfg.At.Has("token_env") {
-		if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(cfg.TokenEnv) {
-			cfg.At.Errorf("token_env", "token_env takes the name of an environment variable, not its value")
-		} else if s.token = strings.TrimSpace(os.Getenv(cfg.TokenEnv)); s.token == "" {
-			cfg.At.Warnf("token_env", "%s is not set, so this service is unavailable", cfg.TokenEnv)
-			s.missing = tool.Faultf(tool.Unavailable, "%s is not set", cfg.TokenEnv).WithHint("set it to the vehicle's access token, and restart")
-		}
+		s.token, s.missing = driver.Secret(cfg.At, "token_env", cfg.TokenEnv)
 	}
 	return func(driver.Env) (driver.Driver, error) {
 		return &vehicle{server: s, methods: methods, turn: make(chan struct{}, 1)}, nil
