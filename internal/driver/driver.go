@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"strings"
 	"time"
 
 	"comstar/internal/caller"
@@ -37,6 +38,14 @@ type Request struct {
 	Caller caller.Caller
 	// Deadline is when the caller stops waiting. An attempt may run past it.
 	Deadline time.Time
+}
+
+// CheckRoom refuses a room that the caller's token does not reach.
+func (r Request) CheckRoom(room string) error {
+	if r.Caller.Reaches(caller.RoomKey(room)) {
+		return nil
+	}
+	return tool.Faultf(tool.PermissionDenied, "this token is limited to some rooms").WithHint("name one of %s", strings.Join(r.Caller.Rooms, ", "))
 }
 
 // A Method is what a driver may know of one.
