@@ -70,6 +70,9 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string, depth
 			}
 		})
 		return true
+	case into.Type() == reflect.TypeFor[Names]() && node.Kind == yaml.ScalarNode && !strings.Contains(node.Value, ","):
+		into.Set(reflect.ValueOf(Names{node.Value}))
+		return true
 	case kind == reflect.Slice && node.Kind != yaml.SequenceNode:
 		return d.refuse(node, name, "a list, such as [a, b]")
 	case kind == reflect.Slice:

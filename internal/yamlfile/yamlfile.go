@@ -36,6 +36,9 @@ type Entry[T any] struct {
 
 func (Entries[T]) isEntries() {}
 
+// Names is a list in which a single name needs no brackets.
+type Names []string
+
 // Lenient is embedded in a struct whose file other programs read too: unknown keys are ignored.
 type Lenient struct{}
 

@@ -22,13 +22,13 @@ func (e entity) sensor() home.Sensor {
 	return home.Sensor{Sensor: e.ID, Description: name, Unit: unit}
 }
 
-func (s *server) SetLight(ctx context.Context, room string, want home.Light) error {
-	_, err := s.act(ctx, room, "turn_"+want.State, serviceData{Brightness: want.Brightness}, func(e entity) bool { return e.light().Meets(want) })
-	return err
+func (s *server) SetLight(ctx context.Context, room string, want home.Light) ([]string, error) {
+	_, offline, err := s.act(ctx, room, "turn_"+want.State, serviceData{Brightness: want.Brightness}, func(e entity) bool { return e.light().Meets(want) })
+	return offline, err
 }
 
 func (s *server) Light(ctx context.Context, room string) (light home.Light, err error) {
-	entities, err := s.inRoom(ctx, room)
+	entities, _, err := s.inRoom(ctx, room)
 	for _, e := range entities {
 		if e.State != "unknown" {
 			light = light.Merge(e.light())
@@ -40,17 +40,17 @@ func (s *server) Light(ctx context.Context, room string) (light home.Light, err 
 	return light, err
 }
 
-func (s *server) SetThermostat(ctx context.Context, room string, want home.Thermostat) error {
+func (s *server) SetThermostat(ctx context.Context, room string, want home.Thermostat) ([]string, error) {
 	action := "set_temperature"
 	if want.Target == nil {
 		action = "set_hvac_mode"
 	}
-	_, err := s.act(ctx, room, action, serviceData{Temperature: want.Target, Mode: want.Mode}, func(e entity) bool { return e.thermostat().Meets(want) })
-	return err
+	_, offline, err := s.act(ctx, room, action, serviceData{Temperature: want.Target, Mode: want.Mode}, func(e entity) bool { return e.thermostat().Meets(want) })
+	return offline, err
 }
 
 func (s *server) Thermostat(ctx context.Context, room string) (home.Thermostat, error) {
-	entities, err := s.inRoom(ctx, room)
+	entities, _, err := s.inRoom(ctx, room)
 	if err != nil {
 		return home.Thermostat{}, err
 	}
@@ -58,12 +58,12 @@ func (s *server) Thermostat(ctx context.Context, room string) (home.Thermostat, 
 }
 
 func (s *server) SetAlarm(ctx context.Context, order home.Order) (string, error) {
-	panel, err := s.act(ctx, "", "alarm_"+order.Action, serviceData{Code: order.Code}, func(e entity) bool { return order.MetBy(e.State) })
+	panel, _, err := s.act(ctx, "", "alarm_"+order.Action, serviceData{Code: order.Code}, func(e entity) bool { return order.MetBy(e.State) })
 	return panel.State, err
 }
 
 func (s *server) Alarm(ctx context.Context) (string, error) {
-	entities, err := s.inRoom(ctx, "")
+	entities, _, err := s.inRoom(ctx, "")
 	if err != nil {
 		return "", err
 	}

@@ -111,25 +111,27 @@ func (s *server) get(ctx context.Context, id string) (e entity, err error) {
 	return e, err
 }
 
-// inRoom returns a room's entities, less those that are unavailable, and at least one.
-func (s *server) inRoom(ctx context.Context, room string) (available []entity, err error) {
+// inRoom returns a room's available entities, at least one, and the ids of the others.
+func (s *server) inRoom(ctx context.Context, room string) (available []entity, offline []string, err error) {
 	named, err := s.named(ctx, room)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, id := range named {
 		e, err := s.get(ctx, id)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if e.State != "unavailable" {
+		if e.State == "unavailable" {
+			offline = append(offline, id)
+		} else {
 			available = append(available, e)
 		}
 	}
 	if available == nil {
-		return nil, absent(strings.Join(named, ", "), "unavailable")
+		return nil, nil, absent(strings.Join(named, ", "), "unavailable")
 	}
-	return available, nil
+	return available, offline, nil
 }
 
 func absent(id, state string) error {
@@ -146,21 +148,21 @@ type serviceData struct {
 
 // act calls an action on a room, and returns the last entity once all have reached the state.
 // The call's own answer proves nothing: it is 200 [] for a dead device and a slow one alike.
-func (s *server) act(ctx context.Context, room, action string, data serviceData, reached func(entity) bool) (last entity, err error) {
-	entities, err := s.inRoom(ctx, room)
+func (s *server) act(ctx context.Context, room, action string, data serviceData, reached func(entity) bool) (last entity, offline []string, err error) {
+	entities, offline, err := s.inRoom(ctx, room)
 	if err != nil {
-		return last, err
+		return last, offline, err
 	}
 	data.Entities = ids(entities)
 	path := "services/" + s.domain + "/" + action
 	status, _, err := s.send(ctx, path, data)
 	switch {
 	case err != nil:
-		return last, err
+		return last, offline, err
 	case status >= http.StatusInternalServerError && status != http.StatusServiceUnavailable:
-		return last, fmt.Errorf("/api/%s answered %d, which leaves the outcome open; Home Assistant's log says why", path, status)
+		return last, offline, fmt.Errorf("/api/%s answered %d, which leaves the outcome open; Home Assistant's log says why", path, status)
 	case status != http.StatusOK:
-		return last, refusal(path, status)
+		return last, offline, refusal(path, status)
 	}
 	for _, id := range data.Entities {
 		for pause := firstPoll; ; pause = min(2*pause, lastPoll) {
@@ -170,9 +172,9 @@ func (s *server) act(ctx context.Context, room, action string, data serviceData,
 			select {
 			case <-time.After(pause):
 			case <-ctx.Done():
-				return last, fmt.Errorf("%s did not reach the state asked for: %w", id, ctx.Err())
+				return last, offline, fmt.Errorf("%s did not reach the state asked for: %w", id, ctx.Err())
 			}
 		}
 	}
-	return last, nil
+	return last, offline, nil
 }

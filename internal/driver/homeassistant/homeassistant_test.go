@@ -107,7 +107,7 @@ func TestMethods(t *testing.T) {
 	s := start(t)
 	const admin, ok = "token_env: HA_ADMIN", `{"success":true}`
 	for _, step := range []struct{ service, backend, method, arguments, want string }{
-		{"home.lights", admin, "set_state", `{"room":"Living Room","brightness":40}`, ok},
+		{"home.lights", admin, "set_state", `{"room":"Living Room","brightness":40}`, `{"success":false,"offline":"light.dead"}`},
 		{"home.lights", admin, "get_state", `{"room":"living_room"}`, `{"state":"on","brightness":40}`},
 		{"home.lights", admin, "set_state", `{"room":"shed"}`, "light.dead as unavailable"},
 		{"home.lights", admin, "set_state", `{"room":"{{ 1 }}"}`, "known: living_room, shed"},

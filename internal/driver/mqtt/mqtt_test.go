@@ -84,7 +84,8 @@ func TestZigbee(t *testing.T) {
 	lights("set_state", `{"room":"shed"}`, "says offline")
 	lights("set_state", `{"room":"living_room","brightness":30}`, `{"success":true}`)
 	lights("get_state", `{"room":"living-room"}`, `{"state":"on","brightness":50}`)
-	open(t, b, "home.lights", "rooms: {den: [shed, Living Room]}")("set_state", `{"room":"Den","brightness":0}`, `{"success":true}`)
+	open(t, b, "home.lights", "rooms: {den: [shed, Living Room]}")("set_state", `{"room":"Den","brightness":0}`, `{"success":false,"offline":"shed"}`)
+	open(t, b, "home.lights", "rooms: {den: Living Room}")("set_state", `{"room":"Den"}`, `{"success":true}`)
 
 	heating := open(t, b, "home.thermostat", "")
 	heating("set_temperature", `{"temperature":70}`, "takes 5 to 30")
@@ -127,6 +128,7 @@ func TestMistakes(t *testing.T) {
 		"url: tcp://u:p@127.0.0.1":            "no credentials",
 		url + "base_topic: a/#":               "no +, #",
 		url + "rooms: {a b: [x], a_b: [y]}":   "twice",
+		url + "rooms:\n  den: x, y":           "takes a list",
 		url + "state_topic: alarm":            "means nothing",
 		url + "password_env: BROKER_PASSWORD": "needs a username",
 	} {

@@ -108,21 +108,23 @@ func (d *device) named(room string, types ...string) ([]string, error) {
 	return []string{name}, err
 }
 
-// inRoom returns a room's devices, less those that are offline, and at least one.
-func (d *device) inRoom(room string, types ...string) (online []string, err error) {
+// inRoom returns a room's devices, of which at least one is online.
+func (d *device) inRoom(room string, types ...string) (online, offline []string, err error) {
 	names, err := d.named(room, types...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, name := range names {
 		if err = d.available(d.topic(name) + "/availability"); err == nil {
 			online = append(online, name)
+		} else {
+			offline = append(offline, name)
 		}
 	}
 	if online == nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return online, nil
+	return online, offline, nil
 }
 
 // state is what lights and thermostats publish, and are told.
@@ -153,50 +155,51 @@ func (d *device) tell(name, verb string, payload []byte, matches func(state) boo
 }
 
 // tellLights sends every light in a room the same.
-func (d *device) tellLights(ctx context.Context, room, verb string, payload []byte, matches func(state) bool) ([][]byte, error) {
-	names, err := d.inRoom(room, "light", "switch")
+func (d *device) tellLights(ctx context.Context, room, verb string, payload []byte, matches func(state) bool) (answers [][]byte, offline []string, err error) {
+	names, offline, err := d.inRoom(room, "light", "switch")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var commands []command
 	for _, name := range names {
 		commands = append(commands, d.tell(name, verb, payload, matches))
 	}
-	return d.exchange(ctx, commands...)
+	answers, err = d.exchange(ctx, commands...)
+	return answers, offline, err
 }
 
-func (d *device) SetLight(ctx context.Context, room string, want home.Light) error {
+func (d *device) SetLight(ctx context.Context, room string, want home.Light) ([]string, error) {
 	order := state{State: strings.ToUpper(want.State)}
 	if want.Brightness > 0 {
 		order.Brightness = new(math.Round(float64(want.Brightness) * fullBrightness / 100))
 	}
-	_, err := d.tellLights(ctx, room, "set", encode(order), func(s state) bool { return s.light().Meets(want) })
-	return err
+	_, offline, err := d.tellLights(ctx, room, "set", encode(order), func(s state) bool { return s.light().Meets(want) })
+	return offline, err
 }
 
 func (d *device) Light(ctx context.Context, room string) (light home.Light, err error) {
-	answers, err := d.tellLights(ctx, room, "get", []byte(`{"state":""}`), func(s state) bool { return s.State != "" })
+	answers, _, err := d.tellLights(ctx, room, "get", []byte(`{"state":""}`), func(s state) bool { return s.State != "" })
 	for _, answer := range answers {
 		light = light.Merge(parseState(answer).light())
 	}
 	return light, err
 }
 
-func (d *device) SetThermostat(ctx context.Context, room string, want home.Thermostat) error {
-	names, err := d.inRoom(room, "climate")
+func (d *device) SetThermostat(ctx context.Context, room string, want home.Thermostat) ([]string, error) {
+	names, offline, err := d.inRoom(room, "climate")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var commands []command
 	for _, name := range names {
 		order, err := d.thermostatOrder(name, want)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		commands = append(commands, d.tell(name, "set", encode(order), func(s state) bool { return s.thermostat().Meets(want) }))
 	}
 	_, err = d.exchange(ctx, commands...)
-	return err
+	return offline, err
 }
 
 // thermostatOrder refuses what the model cannot do, since the bridge would only log that.
@@ -222,7 +225,7 @@ func (d *device) thermostatOrder(name string, want home.Thermostat) (state, erro
 
 // Thermostat asks only if it must: most run on batteries, and sleep.
 func (d *device) Thermostat(ctx context.Context, room string) (home.Thermostat, error) {
-	names, err := d.inRoom(room, "climate")
+	names, _, err := d.inRoom(room, "climate")
 	if err != nil {
 		return home.Thermostat{}, err
 	}

@@ -10,6 +10,7 @@ methods:
       brightness: {type: int, range: [0, 100], default: 100}
     output:
       success: {type: bool}
+      offline: {type: string, description: "Devices that were left out, which makes success false. The others were set."}
     side_effect: true
     idempotent: true
     timeout_ms: 3000

@@ -9,6 +9,7 @@ methods:
       temperature: {type: float, range: [0, 100], required: true}
     output:
       success: {type: bool}
+      offline: {type: string, description: "Devices that were left out, which makes success false. The others were set."}
     idempotent: true
   - name: set_mode
     description: Set a thermostat's mode.
@@ -17,6 +18,7 @@ methods:
       mode: {type: enum, values: [off, heat, cool, heat_cool, auto, dry, fan_only], required: true}
     output:
       success: {type: bool}
+      offline: {type: string, description: "Devices that were left out, which makes success false. The others were set."}
     idempotent: true
   - name: get_state
     description: Report a room's temperature, and its thermostat's target and mode.

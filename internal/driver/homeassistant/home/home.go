@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/caller"
 	"comstar/internal/driver"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
@@ -48,10 +47,11 @@ func CheckMethods(at yamlfile.At, service driver.Service) {
 
 // Devices keep the promises of driver.Driver's Do.
 type Devices interface {
-	SetLight(ctx context.Context, room string, want Light) error
+	// SetLight and SetThermostat name the devices that they left out for being offline.
+	SetLight(ctx context.Context, room string, want Light) (offline []string, err error)
 	Light(ctx context.Context, room string) (Light, error)
 	// SetThermostat gets either a Target or a Mode. Its room, and Thermostat's, may be empty.
-	SetThermostat(ctx context.Context, room string, want Thermostat) error
+	SetThermostat(ctx context.Context, room string, want Thermostat) (offline []string, err error)
 	Thermostat(ctx context.Context, room string) (Thermostat, error)
 	SetAlarm(ctx context.Context, order Order) (state string, err error)
 	Alarm(ctx context.Context) (state string, err error)
@@ -152,14 +152,24 @@ type outcome struct {
 	State   string `json:"state,omitempty"`
 }
 
+// coverage is a success only if the whole room was set.
+func coverage(offline []string, err error) (any, error) {
+	return struct {
+		Success bool   `json:"success"`
+		Offline string `json:"offline,omitempty"`
+	}{len(offline) == 0, strings.Join(offline, ", ")}, err
+}
+
 // Do serves one method of a service that has passed CheckMethods.
 func Do(ctx context.Context, devices Devices, service string, request driver.Request) (json.RawMessage, error) {
 	var in arguments
 	if data, err := json.Marshal(request.Arguments); err != nil || json.Unmarshal(data, &in) != nil {
 		return nil, tool.Faultf(tool.InvalidParams, "an argument's type differs from the built-in %s", service).WithHint("mend the service's file")
 	}
-	if (service == Lights || service == Thermostats) && !request.Caller.Reaches(caller.RoomKey(in.Room)) {
-		return nil, tool.Faultf(tool.PermissionDenied, "this token is limited to some rooms").WithHint("name one of %s", strings.Join(request.Caller.Rooms, ", "))
+	if service == Lights || service == Thermostats {
+		if err := request.CheckRoom(in.Room); err != nil {
+			return nil, err
+		}
 	}
 	output, err := in.serve(ctx, devices, service, request.Method.Name)
 	if err != nil {
@@ -177,15 +187,15 @@ func (in arguments) serve(ctx context.Context, devices Devices, service, method 
 		if err != nil {
 			return nil, err
 		}
-		return done, devices.SetLight(ctx, in.Room, want)
+		return coverage(devices.SetLight(ctx, in.Room, want))
 	case method == "get_state" && service == Lights:
 		return devices.Light(ctx, in.Room)
 	case method == "get_state":
 		return devices.Thermostat(ctx, in.Room)
 	case method == "set_temperature" && in.Temperature != nil:
-		return done, devices.SetThermostat(ctx, in.Room, Thermostat{Target: in.Temperature})
+		return coverage(devices.SetThermostat(ctx, in.Room, Thermostat{Target: in.Temperature}))
 	case method == "set_mode" && in.Mode != "":
-		return done, devices.SetThermostat(ctx, in.Room, Thermostat{Mode: in.Mode})
+		return coverage(devices.SetThermostat(ctx, in.Room, Thermostat{Mode: in.Mode}))
 	case method == "arm" && slices.Contains([]string{"", "away", "home", "night"}, in.Mode):
 		done.State, err = devices.SetAlarm(ctx, Order{"arm_" + cmp.Or(in.Mode, "away"), in.Code})
 		return done, err

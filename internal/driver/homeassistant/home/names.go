@@ -34,7 +34,7 @@ func Pick(kind, name string, known []string) (string, error) {
 }
 
 // Rooms is a backend's rooms section: each room's devices.
-type Rooms = yamlfile.Entries[[]string]
+type Rooms = yamlfile.Entries[yamlfile.Names]
 
 // CheckRooms reports empty and repeated rooms, and each device that check refuses.
 func CheckRooms(rooms Rooms, check func(device string) error) {
