@@ -23,7 +23,7 @@ func (b *bridge) scene() display.Scene {
 		MicMuted:     b.settings.MicMuted,
 		SpeakerMuted: b.settings.Volume != nil && b.settings.Volume.Muted,
 		Brightness:   b.config.Screen.Brightness,
-		Notice:       cmp.Or(b.link.system, b.advice()),
+		Notice:       b.screenNotice(),
 		Alert:        b.alerts.text(),
 		Hour12:       b.config.Screen.Hour12,
 	}
@@ -56,6 +56,7 @@ func (b *bridge) redraw() error {
 func (b *bridge) keepScreenCurrent(ctx context.Context) {
 	for ctx.Err() == nil {
 		b.readNotice()
+		b.retireRefusal(time.Now())
 		_ = b.redraw()
 		select {
 		case <-time.After(5 * time.Second):

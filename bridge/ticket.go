@@ -18,7 +18,11 @@ const ticketFile = "ticket"
 const ticketPause = 2 * time.Second
 
 // ticketState is why the pending ticket has not paired this terminal.
-type ticketState struct{ problem, advice string }
+type ticketState struct {
+	problem, advice string
+	refused         time.Time // zero while it is still being tried
+	stale           bool      // off the screen, though still in the status
+}
 
 // redeemTickets tries a pending ticket until the hub takes or refuses it. A refused
 // one stays while the terminal is unpaired, so that the reason outlasts a restart.
@@ -68,6 +72,9 @@ func (b *bridge) tryTicket(ctx context.Context, dialer *dialer, text string) (_ 
 		state.advice = "Cannot pair: " + refusal.Message
 	} else if _, disk := errors.AsType[*os.PathError](err); final || disk {
 		state.advice = "Cannot pair: " + err.Error()
+	}
+	if final {
+		state.refused = time.Now()
 	}
 	return state, final
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"comstar/internal/jsonfile"
 	"comstar/tunnel"
@@ -65,6 +66,12 @@ func TestPendingTicket(t *testing.T) {
 	eventually(t, "paired at the second try", func() bool { return says(`"online"`) && gone() && b.scene().Notice == "" })
 	leave(3)
 	eventually(t, "refused, and still paired", func() bool { return says("expired") && says(`"online"`) && gone() })
+	if b.retireRefusal(time.Now()); b.scene().Notice == "" {
+		t.Error("the refusal left the screen before anyone could read it")
+	}
+	if b.retireRefusal(time.Now().Add(2 * refusalShown)); b.scene().Notice != "" || !says("expired") {
+		t.Errorf("later the screen says %q, and the status %s", b.scene().Notice, b.Status())
+	}
 }
 
 func TestNoticeFile(t *testing.T) {
