@@ -98,11 +98,11 @@ func (p *provider) lister() (user string, account map[string]string) {
 }
 
 // refresh asks a running server for its tools, and publishes them if they have changed.
-func (p *provider) refresh(c *client, description rpc.Description) {
+func (p *provider) refresh(c *client, description rpc.Description, secrets []string) {
 	list, err := listTools(c)
 	if err != nil {
 		if c.ctx.Err() == nil {
-			p.log.Warn("hosted server did not list its tools", "why", child.Masker(p.target.secrets).Replace(err.Error()))
+			p.log.Warn("hosted server did not list its tools", "why", child.Masker(secrets).Replace(err.Error()))
 		}
 		return
 	}

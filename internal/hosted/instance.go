@@ -188,13 +188,13 @@ func (in *instance) live(r *run, account map[string]string) {
 	in.failure = nil
 	in.mu.Unlock()
 	close(r.ready)
-	in.provider.refresh(r.client, description)
+	in.provider.refresh(r.client, description, secrets)
 	close(r.listed)
 	for left := in.provider.target.idle; ; left = in.idleLeft(r) {
 		select {
 		case <-r.toolsChanged:
 			pause(r.ctx, 100*time.Millisecond) // changes come in bursts
-			in.provider.refresh(r.client, description)
+			in.provider.refresh(r.client, description, secrets)
 		case <-time.After(left):
 		case <-r.ctx.Done():
 			return
