@@ -32,7 +32,7 @@ func (c *cardCommand) Run(env *cli.Env) error {
 		return err
 	}
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
-		return errors.New("the first argument is not a folder; put the flashed card in again, and name its partition COMSTAR, such as /Volumes/COMSTAR or E:")
+		return errors.New("the first argument is not a folder; put the flashed card in again, and name its partition COMSTAR, such as E: or /Volumes/COMSTAR")
 	}
 	path := card.Find(c.Dir)
 	existing, err := yamlfile.Read(path)
