@@ -103,7 +103,7 @@ func (a *Accounts) Save(user string, grant Grant) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(a.dir, 0o700); err != nil {
+	if err := jsonfile.MkdirAll(a.dir); err != nil {
 		return fmt.Errorf("make the folder for Google tokens: %w; choose another with --data", err)
 	}
 	return jsonfile.Save(path, record{jsonfile.Format{Version: format}, grant, "desktop", time.Now().UTC().Format(time.RFC3339)})
