@@ -1,0 +1,22 @@
+# The card image. MIRROR, SECURITY_MIRROR, XZ_LEVEL and IMAGE_URL reach image/build.
+IMAGE_PACKAGES := mmdebstrap debian-archive-keyring systemd kmod cpio xz-utils fdisk dosfstools mtools e2fsprogs jq
+IMAGE_TEST_PACKAGES := qemu-system-arm socat openssh-client device-tree-compiler kmod cpio xz-utils fdisk mtools e2fsprogs
+IMAGE ?= dist/comstar-$(VERSION)-arm64.img.xz
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=MIRROR,SECURITY_MIRROR,XZ_LEVEL,IMAGE_URL,http_proxy,https_proxy)
+
+.PHONY: image image-test
+
+image:
+	@scripts/need $(IMAGE_PACKAGES)
+	$(MAKE) build GOARCH=arm64 VERSION=$(VERSION)
+	CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./internal/appliance
+	@mkdir -p dist
+	$(AS_ROOT) image/build bin/arm64 dist $(VERSION)
+
+# It builds the image only if this version has none. SEED chooses the moments of the power cuts.
+image-test:
+	@test -f $(IMAGE) || $(MAKE) image VERSION=$(VERSION)
+	@scripts/need $(IMAGE_TEST_PACKAGES)
+	$(MAKE) build GOARCH=arm64 BIN=.tools/image-update VERSION=$(VERSION)-next
+	go test -tags image -count=1 -v -timeout 60m ./internal/imagetest -image "$(abspath $(IMAGE))" -seed $(SEED) \
+		-update "$(CURDIR)/.tools/image-update/comstar-bridge" -keep "$(CURDIR)/dist/image-test"
