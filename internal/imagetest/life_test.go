@@ -155,11 +155,12 @@ func (l *life) answersTools() {
 	if heard := l.notes(chime...); heard != nil {
 		l.t.Errorf("before the tone, the recording holds %v Hz", heard)
 	}
+	l.shell("udevadm settle") // QEMU's card starts muted, and a rule opens it
 	call("play_tone", rig.Args{"tone": "attention"}, `{"tone":"attention"}`)
-	rig.Eventually(l.t, "the chime's three notes in the recording", func() bool {
-		save(l.t, "tone.wav", readFile(l.t, l.dir, "sound.wav"))
-		return slices.Equal(l.notes(chime...), chime)
-	})
+	save(l.t, "tone.wav", readFile(l.t, l.dir, "sound.wav"))
+	if heard := l.notes(chime...); !slices.Equal(heard, chime) {
+		l.t.Errorf("the recording holds %v Hz, want %v", heard, chime)
+	}
 }
 
 func (l *life) showsTheClock() {
