@@ -95,13 +95,14 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/conformance/node/
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet -tags conformance,image ./...
-	$(LINT) run --allow-parallel-runners ./...
+	go vet -tags chaos,conformance,image ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 include image/image.mk
+include internal/e2e/chaos/chaos.mk
 include internal/bench/bench.mk
 
 clean:

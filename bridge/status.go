@@ -7,6 +7,7 @@ import (
 	"comstar/audio"
 	"comstar/display"
 	"comstar/internal/build"
+	"comstar/internal/footprint"
 )
 
 // status is what /control/status answers.
@@ -23,6 +24,7 @@ type status struct {
 	Screen   display.Status     `json:"screen"`
 	Vision   *visionStatus      `json:"vision,omitempty"`
 	Pins     *partStatus        `json:"pins,omitempty"`
+	Runtime  footprint.Runtime  `json:"runtime"`
 }
 
 type linkStatus struct {
@@ -42,7 +44,7 @@ func (b *bridge) Status() json.RawMessage {
 	state := map[display.Link]string{display.Unpaired: "unpaired", display.Offline: "offline", display.Online: "online"}[scene.Link]
 	s := status{
 		OK: true, Version: build.Version, Sleeping: scene.Asleep, Mode: scene.Mode, Alert: scene.Alert, Notice: scene.Notice,
-		Speaker: sound.Speaker, Mic: sound.Mic, Screen: b.screen.Status(),
+		Speaker: sound.Speaker, Mic: sound.Mic, Screen: b.screen.Status(), Runtime: footprint.Read(),
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -34,6 +34,7 @@ func (h *hub) operatorRoutes() http.Handler {
 	operator.Call.Handle(mux, h.call)
 	operator.Reload.Handle(mux, h.reload)
 	operator.Update.Handle(mux, h.update)
+	operator.Runtime.Handle(mux, readRuntime)
 	h.serviceRoutes(mux)
 	h.backupRoutes(mux)
 	h.faceRoutes(mux)

@@ -1,0 +1,12 @@
+package hub
+
+import (
+	"context"
+
+	"comstar/internal/footprint"
+	"comstar/internal/operator"
+)
+
+func readRuntime(context.Context, operator.None) (footprint.Runtime, error) {
+	return footprint.Read(), nil
+}
