@@ -71,8 +71,12 @@ func (w *world) measure(calls *load) (all []measure) {
 	return all
 }
 
+// streamsLinger is how long the hub keeps idle streams to a terminal.
+const streamsLinger = 10 * time.Second
+
 // baseline is the least of a few readings, so that work about to end leaves no room for a leak.
 func (w *world) baseline(calls *load) []measure {
+	time.Sleep(streamsLinger)
 	least := w.measure(calls)
 	for range 3 {
 		for i, m := range w.measure(calls) {
