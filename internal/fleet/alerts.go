@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"sync"
 	"time"
 
@@ -94,7 +95,7 @@ func (f *Fleet) catchUp(ctx context.Context, t *Terminal, welcome terminal.Welco
 		t.alerted.CompareAndSwap(0, alerts.Revision) // unless a delivery has overtaken the welcome
 	default:
 		if _, err := t.deliver(ctx, alerts); err != nil && t.link.Context().Err() == nil {
-			f.log.Warn("a terminal did not take its alerts", "room", t.Room, "why", err)
+			f.log.Warn("a terminal did not take its alerts", "room", t.Room, "why", fmt.Sprintf("%.300v", err))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,6 +22,9 @@ const (
 	maxEventSize    = 4 << 10
 	eventsPerSecond = 10
 	eventBurst      = 50
+	// After these, a terminal gets one greeting and one log line a second.
+	greetingBurst = 30
+	lineBurst     = 100
 )
 
 // Serve is part of tunnel.Roster.
@@ -34,15 +38,15 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	t := newTerminal(m.room, link)
 	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
 	f.mu.Unlock()
-	f.log.Info("terminal online", "room", m.room, "from", link.Addr())
+	f.logOf(m).Info("terminal online", "room", m.room, "from", link.Addr())
 	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
 
 	if err := f.follow(m, t); link.Context().Err() == nil {
-		f.log.Warn("a terminal's events stopped; it still takes calls", "room", m.room, "why", err)
+		f.logOf(m).Warn("a terminal's events stopped; it still takes calls", "room", m.room, "why", fmt.Sprintf("%.300v", err))
 	}
 	<-link.Context().Done()
 
-	f.log.Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
+	f.logOf(m).Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if m.live == t {
@@ -73,23 +77,34 @@ func (f *Fleet) follow(m *member, t *Terminal) error {
 		if err := events.Decode(&event); err != nil {
 			return err
 		}
-		if event.Type == terminal.Greet {
+		if event.Type == terminal.Greet && m.greetings.Wait(t.link.Context()) == nil {
 			f.greet(m, t)
 		}
 	}
 	return nil
 }
 
+// A boundedWelcome is measured before it is decoded, which can multiply its size.
+type boundedWelcome terminal.Welcome
+
+func (w *boundedWelcome) UnmarshalJSON(data []byte) error {
+	if len(data) > maxOfferSize+maxEventSize {
+		return errors.New("its tool lists are over 1 MiB")
+	}
+	return json.Unmarshal(data, (*terminal.Welcome)(w))
+}
+
 func (f *Fleet) greet(m *member, t *Terminal) {
 	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
 	defer cancel()
-	var welcome terminal.Welcome
-	if err := t.Ask(ctx, terminal.HelloPath, terminal.Hello{Time: time.Now()}, &welcome); err != nil {
+	var answer boundedWelcome
+	if err := t.Ask(ctx, terminal.HelloPath, terminal.Hello{Time: time.Now()}, &answer); err != nil {
 		if t.link.Context().Err() == nil {
-			f.log.Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", err)
+			f.logOf(m).Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", fmt.Sprintf("%.300v", err))
 		}
 		return
 	}
+	welcome := terminal.Welcome(answer)
 	f.catchUp(ctx, t, welcome)
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
 	f.accept(m, welcome.Offer)

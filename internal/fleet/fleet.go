@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"comstar/internal/caller"
 	"comstar/internal/database"
 	"comstar/internal/router"
@@ -44,6 +46,8 @@ type member struct {
 	drop   context.CancelFunc
 	live   *Terminal
 	offer  []byte // as stored
+
+	greetings, lines *rate.Limiter // kept across links, so that redialling gains nothing
 }
 
 // Status is what is known of one terminal.
@@ -79,10 +83,19 @@ func Load(db *sql.DB, log *slog.Logger) (*Fleet, error) {
 // enrol puts a terminal in a room, in place of any other with that room or key.
 func (f *Fleet) enrol(name string, key ed25519.PublicKey, paired time.Time) {
 	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, room: caller.RoomKey(name), key: key}
+	m.greetings, m.lines = rate.NewLimiter(1, greetingBurst), rate.NewLimiter(1, lineBurst)
 	m.paired, m.drop = context.WithCancel(context.Background())
 	f.forget(f.rooms[m.room])
 	f.forget(f.keys[string(key)])
 	f.rooms[m.room], f.keys[string(key)] = m, m
+}
+
+// logOf is the log for one line that a terminal causes. Past its rate, the line is dropped.
+func (f *Fleet) logOf(m *member) *slog.Logger {
+	if m.lines.Allow() {
+		return f.log
+	}
+	return slog.New(slog.DiscardHandler)
 }
 
 func (f *Fleet) forget(m *member) {

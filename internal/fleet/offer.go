@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"comstar/internal/caller"
@@ -23,6 +24,8 @@ import (
 const (
 	maxOfferSize = 1 << 20
 	maxProviders = 64
+	maxTools     = 1000 // of one provider
+	maxToolName  = 128  // since names are kept for good
 )
 
 var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
@@ -57,7 +60,7 @@ func (f *Fleet) Offer(r *router.Router, services *service.Runtime) error {
 func (f *Fleet) accept(m *member, offer terminal.Offer) {
 	record, _ := json.Marshal(offer)
 	if len(record) > maxOfferSize || len(offer.Providers)+len(offer.Services) > maxProviders {
-		f.log.Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
+		f.logOf(m).Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
 		return
 	}
 	f.writing.Lock()
@@ -78,7 +81,7 @@ func (f *Fleet) publish(m *member, record []byte) {
 	var providers []*router.Provider
 	for _, offered := range offer.Providers {
 		if !aliasPattern.MatchString(offered.Alias) || strings.EqualFold(offered.Alias, terminal.Alias) {
-			f.log.Warn("ignored a terminal's provider with a reserved or invalid alias", "room", m.room, "alias", fmt.Sprintf("%.64s", offered.Alias))
+			f.logOf(m).Warn("ignored a terminal's provider with a reserved or invalid alias", "room", m.room, "alias", fmt.Sprintf("%.64s", offered.Alias))
 			continue
 		}
 		providers = append(providers, f.provider(m.room, offered))
@@ -112,7 +115,8 @@ func (f *Fleet) provider(room string, offered terminal.Provider) *router.Provide
 		ID: "client." + offered.Alias, Room: room, Aliases: []string{offered.Alias},
 		GuestAllowed: offered.GuestAllowed, Slow: offered.Slow,
 	}
-	p.Tools, _ = tool.ReadListings(offered.Tools)
+	p.Tools, _ = tool.ReadListings(offered.Tools[:min(len(offered.Tools), maxTools)])
+	p.Tools = slices.DeleteFunc(p.Tools, func(l tool.Listing) bool { return len(l.Name) > maxToolName })
 	p.Call = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		t, err := f.Terminal(room)
 		if err != nil {

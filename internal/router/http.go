@@ -27,7 +27,8 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 		}[status], status)
 		return
 	}
-	request := rpc.Read(w, req)
+	request, release := r.read(w, req, who.Token)
+	defer release()
 	if request == nil {
 		return
 	}

@@ -24,6 +24,8 @@ type Router struct {
 	inFlight rpc.InFlight
 	calls    quota
 	streams  quota
+	requests quota
+	bodies   quota
 	changed  wakeup.Signal
 	draining context.Context
 	drain    context.CancelFunc
@@ -50,6 +52,7 @@ type route struct {
 func New(names *Names, log *slog.Logger) *Router {
 	r := &Router{log: log, names: names, groups: map[string]group{}, providers: map[string]*Provider{}, routes: map[string]route{}}
 	r.calls.limit, r.streams.limit = maxCalls, maxStreams
+	r.requests.limit, r.bodies.limit = maxRequests, maxBodyBytes
 	r.draining, r.drain = context.WithCancel(context.Background())
 	return r
 }

@@ -24,8 +24,11 @@ const (
 // MaxQueued is how many calls of one priority may wait in a lane, and how many P0 may run there.
 const MaxQueued = 256
 
+// maxShare is how much of MaxQueued one owner may take.
+const maxShare = 224
+
 var (
-	// ErrBusy is returned past MaxQueued.
+	// ErrBusy is returned past MaxQueued, or past an owner's share of it.
 	ErrBusy = errors.New("its queue is full")
 	// ErrPreempted is the cause with which a turn's context ends when it has to give way.
 	ErrPreempted = errors.New("preempted by more urgent work")
@@ -42,7 +45,7 @@ type Scheduler struct {
 type Lane struct {
 	Slots int
 
-	urgent  int
+	urgent  []*Turn
 	running []*Turn
 	queued  [3][]*Turn
 }
@@ -50,6 +53,8 @@ type Lane struct {
 // Work describes a call to the scheduler.
 type Work struct {
 	Priority Priority
+	// Owners take turns in a queue, and none may fill it. Work with no owner has no such limit.
+	Owner string
 	// Repeatable P2 work may be interrupted.
 	Repeatable bool
 	// Resumed work was preempted, and goes back to the head of its queue however full that is.
@@ -94,8 +99,8 @@ func (s *Scheduler) enter(t *Turn) error {
 	defer s.mu.Unlock()
 	lane, queue := t.lane, &t.lane.queued[t.Priority]
 	switch {
-	case t.Priority == P0 && lane.urgent < MaxQueued:
-		lane.urgent++
+	case t.Priority == P0 && t.fits(lane.urgent):
+		lane.urgent = append(lane.urgent, t)
 		s.urgent++
 		close(t.granted)
 		for other := range s.active {
@@ -104,8 +109,8 @@ func (s *Scheduler) enter(t *Turn) error {
 		return nil
 	case t.Resumed:
 		*queue = slices.Insert(*queue, 0, t)
-	case t.Priority != P0 && len(*queue) < MaxQueued:
-		*queue = append(*queue, t)
+	case t.Priority != P0 && t.fits(*queue):
+		*queue = slices.Insert(*queue, t.place(*queue), t)
 	default:
 		return ErrBusy
 	}
@@ -117,20 +122,44 @@ func (s *Scheduler) enter(t *Turn) error {
 	return nil
 }
 
+func (t *Turn) fits(among []*Turn) bool {
+	return len(among) < MaxQueued && (t.Owner == "" || t.siblings(among) < maxShare)
+}
+
+func (t *Turn) siblings(among []*Turn) (count int) {
+	for _, other := range among {
+		if other.Owner == t.Owner {
+			count++
+		}
+	}
+	return count
+}
+
+// place is behind the owner's own work, and ahead of an owner who has had more places.
+func (t *Turn) place(queue []*Turn) int {
+	own, passed := t.siblings(queue), map[string]int{}
+	for i, other := range queue {
+		if passed[other.Owner]++; passed[t.Owner] == own && passed[other.Owner] > own+1 {
+			return i
+		}
+	}
+	return len(queue)
+}
+
 // End gives up the turn. Call it once.
 func (t *Turn) End() {
 	s, lane := t.scheduler, t.lane
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	is := func(other *Turn) bool { return other == t }
 	if t.Priority == P0 {
-		lane.urgent--
+		lane.urgent = slices.DeleteFunc(lane.urgent, is)
 		s.urgent--
 		for other := range s.active {
 			s.fill(other)
 		}
 		return
 	}
-	is := func(other *Turn) bool { return other == t }
 	lane.running = slices.DeleteFunc(lane.running, is)
 	lane.queued[t.Priority] = slices.DeleteFunc(lane.queued[t.Priority], is)
 	s.fill(lane)

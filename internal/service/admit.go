@@ -25,6 +25,14 @@ type intent struct {
 	fromHub bool
 }
 
+// owner is whose share of a queue the call takes. A terminal is told the user, and not the token.
+func (in intent) owner() string {
+	if in.fromHub {
+		return in.caller.User
+	}
+	return in.caller.Token
+}
+
 // keyName is private to a user and a service.
 func (in intent) keyName() string {
 	if in.key == "" || in.fromHub {

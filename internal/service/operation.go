@@ -124,13 +124,13 @@ func (op *operation) markSent(sent bool) bool {
 // act makes the attempts. Begun says whether the journal has the operation.
 func (op *operation) act(r *Runtime) (o outcome, begun bool) {
 	m := op.intent.method
-	work := schedule.Work{Priority: m.Priority, Repeatable: m.Idempotent}
+	work := schedule.Work{Priority: m.Priority, Repeatable: m.Idempotent, Owner: op.intent.owner()}
 	o = op.fail(tool.Faultf(tool.Unavailable, "the call to %s ended before it was sent", op.Service))
 	var unanswered error
 	for attempts := 0; attempts < m.Attempts && op.pause(attempts, work); {
 		turn, err := r.scheduler.Wait(op.wanted, op.intent.service.lane, work)
 		if errors.Is(err, schedule.ErrBusy) {
-			o = op.fail(tool.Faultf(tool.Unavailable, "%s is too busy: %d calls are waiting", op.Service, schedule.MaxQueued).WithHint("try again later"))
+			o = op.fail(tool.Faultf(tool.Unavailable, "%s is too busy: its queue, or this caller's share of it, is full", op.Service).WithHint("try again later"))
 		}
 		if err != nil {
 			break

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"comstar/internal/driver"
@@ -26,11 +27,12 @@ type Link func(ctx context.Context, path string, question, answer any) error
 // To this runtime the terminal is a device; its own does the queueing and retrying.
 func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service {
 	var services []*Service
+	var complaint sync.Once
 	for _, offered := range offer.Services {
 		report := yamlfile.Report{Lenient: true} // the terminal may be newer
 		definition := Parse("its file", offered.Source, &report)
 		if err := report.Err(); err != nil {
-			r.log.Warn("ignored a terminal's service", "room", room, "why", fmt.Sprintf("%.500s", err))
+			complaint.Do(func() { r.log.Warn("ignored a terminal's service", "room", room, "why", fmt.Sprintf("%.500s", err)) })
 			continue
 		}
 		for i := range definition.Methods {

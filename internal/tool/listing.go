@@ -35,25 +35,47 @@ func (l Listing) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON refuses a tool for which clients would refuse the whole list.
 func (l *Listing) UnmarshalJSON(data []byte) error {
 	var known struct {
-		Name        string      `json:"name"`
-		Description string      `json:"description"`
-		Annotations annotations `json:"annotations"`
-		Meta        listingMeta `json:"_meta"`
-		Input       objectShape `json:"inputSchema"`
-		Output      objectShape `json:"outputSchema"`
+		Name        string `json:"name"`
+		Description string `json:"description"`
+		Title       string `json:"title"`
+		Annotations struct {
+			annotations
+			Title       string `json:"title"`
+			Destructive bool   `json:"destructiveHint"`
+			OpenWorld   bool   `json:"openWorldHint"`
+		} `json:"annotations"`
+		Icons []struct {
+			Source string   `json:"src"`
+			Kind   string   `json:"mimeType"`
+			Sizes  []string `json:"sizes"`
+			Theme  string   `json:"theme"`
+		} `json:"icons"`
+		Execution struct {
+			Tasks string `json:"taskSupport"`
+		} `json:"execution"`
+		Meta   listingMeta `json:"_meta"`
+		Input  objectShape `json:"inputSchema"`
+		Output objectShape `json:"outputSchema"`
 	}
 	if err := errors.Join(json.Unmarshal(data, &known), json.Unmarshal(data, &l.parts)); err != nil {
 		return fmt.Errorf("tool %q: %w", known.Name, err)
 	}
-	if known.Name == "" || known.Input.Type != "object" {
+	if known.Name == "" || !isObjectSchema(l.parts["inputSchema"]) {
 		return fmt.Errorf("tool %q needs a name and an inputSchema of type object", known.Name)
 	}
-	if known.Output.Type != "object" {
+	maps.DeleteFunc(l.parts, func(_ string, part json.RawMessage) bool { return string(part) == "null" })
+	if !isObjectSchema(l.parts["outputSchema"]) {
 		delete(l.parts, "outputSchema")
 	}
 	l.Name = known.Name
 	l.Traits = Traits{known.Annotations.ReadOnly, known.Annotations.Idempotent, known.Meta.Slow, known.Meta.Urgent}
 	return nil
+}
+
+// isObjectSchema minds letter case, as clients do and a Go struct does not.
+func isObjectSchema(schema json.RawMessage) bool {
+	var members map[string]json.RawMessage
+	return json.Unmarshal(schema, &members) == nil && string(members["type"]) == `"object"`
 }
 
 // ReadListings keeps the usable tools of a list, so that one bad tool does not fail the rest.
@@ -72,7 +94,6 @@ func ReadListings(list []json.RawMessage) (listings []Listing, skipped error) {
 }
 
 type objectShape struct {
-	Type       any                        `json:"type"`
 	Properties map[string]json.RawMessage `json:"properties"`
 	Required   []string                   `json:"required"`
 }
