@@ -102,6 +102,7 @@ $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 include image/image.mk
+include internal/e2e/limits/fuzz.mk
 include internal/e2e/chaos/chaos.mk
 include internal/bench/bench.mk
 

@@ -20,6 +20,9 @@ import (
 // answerMargin lets a terminal's own verdict arrive before the caller's deadline.
 const answerMargin = 300 * time.Millisecond
 
+// maxAdopted bounds the tool lists of one terminal's services, which YAML aliases can inflate.
+const maxAdopted = 2 << 20
+
 // A Link posts JSON to one terminal's routes. It returns *rpc.NotSent if that is certain.
 type Link func(ctx context.Context, path string, question, answer any) error
 
@@ -28,6 +31,7 @@ type Link func(ctx context.Context, path string, question, answer any) error
 func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service {
 	var services []*Service
 	var complaint sync.Once
+	var listed int
 	for _, offered := range offer.Services {
 		report := yamlfile.Report{Lenient: true} // the terminal may be newer
 		definition := Parse("its file", offered.Source, &report)
@@ -38,6 +42,12 @@ func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service
 		for i := range definition.Methods {
 			m := &definition.Methods[i]
 			m.Timeout, m.Attempts = maxTimeout, 1
+			listing, _ := json.Marshal(m.Spec(definition.Name).Listing())
+			listed += len(listing)
+		}
+		if listed > maxAdopted {
+			r.log.Warn("ignored a terminal's further services: their tool lists are over 2 MiB", "room", room)
+			break
 		}
 		services = append(services, &Service{
 			Definition: definition, GuestAllowed: offered.GuestAllowed, Room: room, Device: offer.Journal, runtime: r,

@@ -13,6 +13,7 @@ import (
 )
 
 type decoder struct {
+	text  int
 	top   At
 	nodes int
 }
@@ -39,6 +40,10 @@ func (d *decoder) within(depth int) bool {
 
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string, depth int) bool {
 	if !d.within(depth) {
+		return false
+	}
+	if d.text += len(node.Value); d.text > maxText {
+		d.top.Errorf("", "the file holds over 2 MiB of text with its aliases expanded")
 		return false
 	}
 	if node.Kind == yaml.AliasNode {

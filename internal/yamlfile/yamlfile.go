@@ -21,6 +21,7 @@ import (
 const (
 	maxSize  = 1 << 20
 	maxNodes = 200_000 // with aliases expanded
+	maxText  = 2 << 20 // likewise
 	maxDepth = 32
 )
 

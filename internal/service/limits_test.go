@@ -1,0 +1,46 @@
+package service
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+
+	"comstar/internal/terminal"
+	"comstar/internal/yamlfile"
+)
+
+func TestADefinitionAtAndOverItsLimits(t *testing.T) {
+	methods := func(count int) string {
+		var text strings.Builder
+		for i := range count {
+			fmt.Fprintf(&text, "{name: m%d},", i)
+		}
+		return text.String()
+	}
+	for over := range 2 {
+		for _, list := range []string{
+			methods(maxMethods + over),
+			fmt.Sprintf("{name: m, retry: {max_attempts: %d}}", maxAttempts+over),
+			fmt.Sprintf("{name: m, timeout_ms: %d}", int(maxTimeout.Milliseconds())+over),
+			fmt.Sprintf("{name: m, retry: {max_attempts: 2, backoff_ms: %d}}", int(maxTimeout.Milliseconds())+over),
+		} {
+			var report yamlfile.Report
+			if Parse("s.yaml", []byte("name: s\nmethods: ["+list+"]"), &report); (report.Err() != nil) != (over == 1) {
+				t.Errorf("%.60s, %d over: %v", list, over, report.Err())
+			}
+		}
+	}
+}
+
+func TestATerminalsServicesListOnlySoMuch(t *testing.T) {
+	var offer terminal.Offer
+	for i := range 4 { // each is a little over a quarter of the limit
+		source := fmt.Appendf(nil, "name: s%d\nmethods: [{name: m, description: %s}]", i, strings.Repeat("x", maxAdopted/4))
+		offer.Services = append(offer.Services, terminal.Service{Source: source})
+	}
+	r := &Runtime{log: slog.New(slog.DiscardHandler), services: map[string][]*Service{}}
+	if got := len(r.Adopt("hall", offer, nil)); got != 3 {
+		t.Errorf("adopted %d services", got)
+	}
+}
