@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"comstar/internal/terminal"
+	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
 
@@ -43,4 +44,14 @@ func TestATerminalsServicesListOnlySoMuch(t *testing.T) {
 	if got := len(r.Adopt("hall", offer, nil)); got != 3 {
 		t.Errorf("adopted %d services", got)
 	}
+}
+
+func TestAKeyAtAndOverItsLimit(t *testing.T) {
+	inHouse(t, "key", func(_ *testing.T, h *house) {
+		keyed := func(size int) request {
+			return request{arguments: `{"grams":1,"idempotency_key":"` + strings.Repeat("k", size) + `"}`}
+		}
+		h.expect(keyed(maxKey), success, 1)
+		h.expect(keyed(maxKey+1), tool.InvalidParams, 1)
+	})
 }

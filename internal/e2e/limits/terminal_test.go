@@ -167,3 +167,14 @@ func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEventAtAndOverItsLimit(t *testing.T) {
+	h := newHouse(t)
+	event := func(size int) string { return `{"type":"greet","x":"` + strings.Repeat("x", size) + `"}` }
+	events := must(h.link.Accept())
+	must(io.WriteString(events, "HTTP/1.1 200 OK\r\n\r\n"+event(4000)))
+	_ = must(h.link.Accept()).Close() // the greeting that it asked for
+	must(io.WriteString(events, event(4400)))
+	h.WaitLog(`a terminal's events stopped.* room=hall `)
+	h.sound()
+}
