@@ -3,9 +3,10 @@ BENCH := .tools/bench
 
 .PHONY: bench
 bench: build $(BENCH)/node_modules/.package-lock.json
-	@scripts/need openssh-server openssh-client iproute2 util-linux mount pulseaudio pulseaudio-utils libasound2-plugins
+	@scripts/need openssh-server openssh-client pulseaudio pulseaudio-utils libasound2-plugins
 	go build -o $(BENCH)/bench ./internal/bench
-	@$(BENCH)/bench -bin $(BIN) -peers $(BENCH)/node_modules $(if $(ROWS),-rows $(ROWS))
+	go test -c -o $(BENCH)/ ./display ./internal/e2e/terminal
+	@$(BENCH)/bench -bin $(BIN) $(if $(ROWS),-rows $(ROWS))
 
 $(BENCH)/node_modules/.package-lock.json: $(wildcard internal/bench/node/package*.json)
 	@scripts/need $(BUILD_PACKAGES) $(NODE_PACKAGES)
