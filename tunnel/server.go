@@ -66,7 +66,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:        mux,
 		ReadTimeout:    stepTimeout,
 		WriteTimeout:   stepTimeout,
-		MaxHeaderBytes: 4 << 10,
+		MaxHeaderBytes: 1, // net/http allows 4 KiB more, and takes 0 for 1 MiB
 		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, 0),
 		ConnState:      newDoor().track,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
