@@ -52,9 +52,10 @@ func newStderr(log *slog.Logger, secrets []string) *stderr {
 
 func (s *stderr) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
+		part, ended := bytes.CutSuffix(part, []byte("\n"))
 		room := maxLine - len(s.line)
 		s.line, s.cut = append(s.line, part[:min(len(part), room)]...), s.cut || len(part) > room
-		if part[len(part)-1] == '\n' {
+		if ended {
 			s.flush()
 		}
 	}
