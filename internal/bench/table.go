@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"math"
 	"slices"
 	"strconv"
@@ -49,7 +50,11 @@ func verdict(met bool) string {
 	return "MISSED"
 }
 
-func (b *bench) row(cells ...string) { b.table = append(b.table, "| "+strings.Join(cells, " | ")+" |") }
+func (b *bench) row(cells ...string) {
+	line := "| " + strings.Join(cells, " | ") + " |"
+	log.Println(line)
+	b.table = append(b.table, line)
+}
 
 func (b *bench) note(measure string, s series, unit string) { b.row(measure, s.text(unit), "", "") }
 
