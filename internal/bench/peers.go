@@ -122,7 +122,7 @@ func (s sshd) reverse(t *testing.T, local string) (remote string, stop func()) {
 	remote = freePort()
 	return remote, spawn(t, rig.Command(t, nil, "ssh", "-N", "-F", "none", "-i", s.dir+"/user", "-p", s.port,
 		"-oUserKnownHostsFile="+s.dir+"/known", "-oBatchMode=yes", "-oIdentitiesOnly=yes", "-oExitOnForwardFailure=yes",
-		"-R", loopback(remote)+":"+loopback(local), "-l", must(user.LookupId(strconv.Itoa(nobody))).Username, "127.0.0.1"))
+		"-R", loopback(remote)+":"+loopback(local), "-l", must(user.Current()).Username, "127.0.0.1"))
 }
 
 func (s sshd) target(t *testing.T, local string) target {
