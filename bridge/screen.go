@@ -28,6 +28,7 @@ func (b *bridge) scene() display.Scene {
 		Hour12:       b.config.Screen.Hour12,
 	}
 	b.sight.show(&scene)
+	b.hearing.show(&scene)
 	scene.Mode = cmp.Or(scene.Mode, display.Clock)
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
 	if scene.TimeKnown && b.config.Quiet.covers(time.Now().Add(scene.TimeOffset).In(cmp.Or(scene.Zone, time.Local))) {

@@ -37,6 +37,8 @@ type bridge struct {
 	clock    hubClock
 	sight    sight
 	alerts   alerts
+	shown    shown
+	hearing  hearing
 	pinFault string
 }
 

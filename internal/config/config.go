@@ -17,6 +17,7 @@ type Hub struct {
 	At yamlfile.At
 	Providers
 	Vision vision.Config `yaml:"vision"`
+	Voice  Voice         `yaml:"voice"`
 	Slow   []string      `yaml:"slow"`
 
 	Agents   []Agent
@@ -34,6 +35,7 @@ func Load(file string) (*Hub, error) {
 		c.checkSlow()
 		c.loadAgents()
 		c.loadSkills()
+		c.checkVoice()
 	}
 	c.Warnings = report.Warnings
 	return c, report.Err()

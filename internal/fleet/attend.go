@@ -39,6 +39,7 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
 	f.mu.Unlock()
 	f.logOf(m).Info("terminal online", "room", m.room, "from", link.Addr())
+	f.report(m, terminal.Event{Type: terminal.Online})
 	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
 
 	if err := f.follow(m, t); link.Context().Err() == nil {
@@ -51,6 +52,7 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	defer f.mu.Unlock()
 	if m.live == t {
 		m.live, m.Online, m.Since = nil, false, time.Now().UTC().Truncate(time.Second)
+		f.report(m, terminal.Event{Type: terminal.Offline})
 	}
 }
 
@@ -77,8 +79,14 @@ func (f *Fleet) follow(m *member, t *Terminal) error {
 		if err := events.Decode(&event); err != nil {
 			return err
 		}
-		if event.Type == terminal.Greet && m.greetings.Wait(t.link.Context()) == nil {
-			f.greet(m, t)
+		switch event.Type {
+		case terminal.Greet:
+			if m.greetings.Wait(t.link.Context()) == nil {
+				f.greet(m, t)
+			}
+		case terminal.WakeWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke:
+			event.Detail = fmt.Sprintf("%.64s", event.Detail)
+			f.report(m, event)
 		}
 	}
 	return nil
@@ -114,4 +122,10 @@ func (f *Fleet) greet(m *member, t *Terminal) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.Version = fmt.Sprintf("%.64s", welcome.Version)
+}
+
+func (f *Fleet) report(m *member, event terminal.Event) {
+	if f.OnEvent != nil {
+		f.OnEvent(m.room, event)
+	}
 }

@@ -25,6 +25,9 @@ import (
 
 // A Fleet holds one terminal a room. It is the tunnel's roster.
 type Fleet struct {
+	// OnEvent is told what happens in each room, and must not block. Set it before any terminal connects.
+	OnEvent func(room string, event terminal.Event)
+
 	db       *sql.DB
 	log      *slog.Logger
 	router   *router.Router

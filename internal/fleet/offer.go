@@ -30,15 +30,10 @@ const (
 
 var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
 
-// Offer gives the router client.terminal, and from now on whatever else the
-// terminals run. Their offers are stored, so an offline room's tools stay listed.
+// Offer gives the router, from now on, whatever the terminals run besides
+// client.terminal. Their offers are stored, so an offline room's tools stay listed.
 func (f *Fleet) Offer(r *router.Router, services *service.Runtime) error {
 	f.router, f.services = r, services
-	own := &router.Provider{ID: terminal.ID, Rooms: f, Call: f.Call, OwnNames: true}
-	for _, spec := range terminal.Specs() {
-		own.Tools = append(own.Tools, spec.Listing())
-	}
-	r.Replace(terminal.ID, own)
 	offers := map[string][]byte{}
 	err := database.Each(f.db, func(rows *sql.Rows) error {
 		var room string
@@ -98,11 +93,7 @@ func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.
 		return
 	}
 	link := func(ctx context.Context, path string, question, answer any) error {
-		t, err := f.Terminal(room)
-		if err != nil {
-			return &rpc.NotSent{Cause: err}
-		}
-		return t.Ask(ctx, path, question, answer)
+		return f.Ask(ctx, room, path, question, answer)
 	}
 	for _, s := range f.services.Adopt(room, offer, link) {
 		providers = append(providers, s.Provider())

@@ -51,6 +51,15 @@ func (f *Fleet) Terminal(room string) (*Terminal, error) {
 		WithHint("check its power and network; it reconnects by itself")
 }
 
+// Ask is Terminal.Ask for whichever terminal the room has now.
+func (f *Fleet) Ask(ctx context.Context, room, path string, question, answer any) error {
+	t, err := f.Terminal(room)
+	if err != nil {
+		return &rpc.NotSent{Cause: err}
+	}
+	return t.Ask(ctx, path, question, answer)
+}
+
 // Call runs a client.terminal tool in call.Room.
 func (f *Fleet) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	t, err := f.Terminal(call.Room)

@@ -7,13 +7,17 @@ import (
 
 	"comstar/internal/config"
 	"comstar/internal/operator"
+	"comstar/internal/speech"
+	"comstar/internal/turn"
 	"comstar/internal/vision"
 )
 
 // setup is what one reading of agent.yaml made.
 type setup struct {
-	config *config.Hub
-	vision *vision.Service
+	config  *config.Hub
+	vision  *vision.Service
+	engines *speech.Engines
+	talk    *turn.Talk
 }
 
 // apply puts a configuration into effect. Terminals are not touched.
@@ -21,7 +25,7 @@ func (h *hub) apply(c *config.Hub) {
 	for _, warning := range c.Warnings {
 		h.Log.Warn(warning)
 	}
-	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log)}
+	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log), engines: speech.New(c.Voice.Config, h.Log), talk: talkOf(c)}
 	h.router.SetPolicy(c.Policy())
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)
@@ -31,7 +35,10 @@ func (h *hub) apply(c *config.Hub) {
 	}
 }
 
-func (s *setup) close() { s.vision.Close() }
+func (s *setup) close() {
+	s.vision.Close()
+	s.engines.Close()
+}
 
 func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {
 	if h.Config == "" {

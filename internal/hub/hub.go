@@ -21,7 +21,9 @@ import (
 	"comstar/internal/router"
 	"comstar/internal/service"
 	"comstar/internal/terminal"
+	"comstar/internal/turn"
 	"comstar/internal/vision"
+	"comstar/internal/voice"
 	"comstar/internal/watchdog"
 	"comstar/internal/workspace"
 	"comstar/tunnel"
@@ -50,6 +52,8 @@ type hub struct {
 	accounts  *workspace.Accounts
 	hosted    *hosted.Group
 	services  *service.Runtime
+	voice     *voice.Voice
+	turns     *turn.Host
 
 	reloading sync.Mutex
 	setup     atomic.Pointer[setup]
@@ -87,7 +91,7 @@ func Run(ctx context.Context, options Options) error {
 // load reads the store.
 func (h *hub) load() error {
 	var reserved []string
-	for _, spec := range slices.Concat(terminal.Specs(), vision.Specs()) {
+	for _, spec := range slices.Concat(terminal.Specs(), terminal.HubSpecs(), vision.Specs()) {
 		reserved = append(reserved, spec.Name)
 	}
 	names, err := router.LoadNames(h.store.db, reserved)
@@ -101,6 +105,8 @@ func (h *hub) load() error {
 	if h.fleet, err = fleet.Load(h.store.db, h.Log); err != nil {
 		return err
 	}
+	h.openVoice()
+	h.router.Replace(terminal.ID, h.terminalProvider())
 	return h.fleet.Offer(h.router, h.services)
 }
 
@@ -114,6 +120,7 @@ func (h *hub) serve(ctx context.Context) error {
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, h.publicRoutes(), h.Log) })
 	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, h.operatorRoutes(), h.Log) })
 	fronts.Go(func() error { return h.reloadOnSignal(ctx) })
+	fronts.Go(func() error { return h.turns.Run(ctx) })
 	var aides sync.WaitGroup
 	defer aides.Wait()
 	aides.Go(func() { h.announce(ctx) })

@@ -99,7 +99,7 @@ func takeRoom(p *Provider, call *tool.Call) (fault *tool.Fault) {
 			call.Arguments, _ = json.Marshal(arguments)
 		}
 	}
-	call.Room, fault = p.pickRoom(call.Caller, named)
+	call.Room, fault = p.pickRoom(call.Caller, call.Tool, named)
 	return fault
 }
 

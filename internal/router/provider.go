@@ -17,6 +17,8 @@ type Provider struct {
 	// Rooms is set when each call acts in one of several rooms. The router
 	// gives such tools a room argument, and resolves it.
 	Rooms Rooms
+	// AllRooms names the tools that also take the room "all".
+	AllRooms []string
 
 	Tools []tool.Listing
 	Call  tool.Func
@@ -71,9 +73,10 @@ var roomArgument = tool.Field{
 }
 
 // pickRoom returns the room that a call means.
-func (p *Provider) pickRoom(who caller.Caller, named string) (string, *tool.Fault) {
+func (p *Provider) pickRoom(who caller.Caller, toolName, named string) (string, *tool.Fault) {
 	key := caller.RoomKey(named)
-	if key != "" && !who.Reaches(key) {
+	all := key == caller.AllRooms && slices.Contains(p.AllRooms, toolName)
+	if key != "" && key != caller.AllRooms && !who.Reaches(key) {
 		return "", tool.Faultf(tool.PermissionDenied, "this token does not reach the room %.64q", named)
 	}
 	if key != "" && p.Rooms.Has(key) {
@@ -85,6 +88,8 @@ func (p *Provider) pickRoom(who caller.Caller, named string) (string, *tool.Faul
 	case len(rooms) == 0:
 		return "", tool.Faultf(tool.Unavailable, "this token reaches no room with %s", p.ID).
 			WithHint("`comstar terminals` lists the rooms, and `comstar invite ROOM` adds one")
+	case all:
+		return key, nil
 	case len(rooms) == 1 && key == "":
 		return rooms[0], nil
 	case len(rooms) > 50:

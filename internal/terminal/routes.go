@@ -54,7 +54,8 @@ type Provider struct {
 
 // An Event is something that happened at the terminal. The hub skips types that it does not know.
 type Event struct {
-	Type string `json:"type"`
+	Type   string `json:"type"`
+	Detail string `json:"detail,omitempty"`
 }
 
 // Greet asks for a Hello: the link is new, the offer has changed, or the clock is due to be set.

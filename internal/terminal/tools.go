@@ -75,5 +75,5 @@ var (
 
 // Specs lists the tools that the hub passes on to a terminal.
 func Specs() []tool.Spec {
-	return []tool.Spec{SetDisplay, PlayTone, MicStatus, ScreenState, SleepEnter, SleepStatus, VolumeGet, VolumeSet, VolumeAdjust, VolumeMute}
+	return append([]tool.Spec{SetDisplay, PlayTone, MicStatus, ScreenState, SleepEnter, SleepStatus, VolumeGet, VolumeSet, VolumeAdjust, VolumeMute}, screenSpecs()...)
 }

@@ -1,0 +1,48 @@
+package hub
+
+import (
+	"context"
+	"slices"
+
+	"comstar/internal/events"
+	"comstar/internal/router"
+	"comstar/internal/speech"
+	"comstar/internal/terminal"
+	"comstar/internal/tool"
+	"comstar/internal/turn"
+	"comstar/internal/voice"
+)
+
+// openVoice joins the terminals' events to those who wait for them, and to spoken turns.
+func (h *hub) openVoice() {
+	h.voice = &voice.Voice{Rooms: h.fleet, Events: events.New(), Engines: func() (*speech.Engines, []speech.Phrase) {
+		s := h.setup.Load()
+		return s.engines, s.talk.Phrases()
+	}}
+	h.turns = &turn.Host{Voice: h.voice, Log: h.Log}
+	h.fleet.OnEvent = func(room string, event terminal.Event) {
+		h.voice.Events.Add(room, event.Type, event.Detail)
+		if event.Type == terminal.WakeWord || (event.Type == terminal.Button && event.Detail == terminal.TalkButton) {
+			h.turns.Woken(room)
+		}
+	}
+}
+
+// terminalProvider is client.terminal: the tools that the terminal runs, and those that the hub runs for it.
+func (h *hub) terminalProvider() *router.Provider {
+	atHub := h.voice.Tools()
+	p := &router.Provider{
+		ID: terminal.ID, Rooms: h.fleet, OwnNames: true,
+		AllRooms: []string{terminal.Speak.Name, terminal.StopSpeaking.Name, terminal.WaitForEvent.Name},
+		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
+			if slices.ContainsFunc(atHub, func(t tool.Tool) bool { return t.Name == call.Tool }) {
+				return atHub.Call(ctx, call)
+			}
+			return h.fleet.Call(ctx, call)
+		},
+	}
+	for _, spec := range slices.Concat(terminal.Specs(), terminal.HubSpecs()) {
+		p.Tools = append(p.Tools, spec.Listing())
+	}
+	return p
+}

@@ -1,0 +1,5 @@
+package terminal
+
+import "comstar/internal/tool"
+
+func screenSpecs() []tool.Spec { return nil }
