@@ -63,8 +63,9 @@ func (r *Rig) RecordSink(t testing.TB, sink string) *Recording {
 }
 
 // Samples returns what has arrived so far, in mono.
-func (r *Recording) Samples() []int16 {
-	pcm := r.tape.bytes()
+func (r *Recording) Samples() []int16 { return decode(r.tape.bytes()) }
+
+func decode(pcm []byte) []int16 {
 	samples := make([]int16, len(pcm)/2)
 	for i := range samples {
 		samples[i] = int16(binary.LittleEndian.Uint16(pcm[2*i:]))
