@@ -31,7 +31,7 @@ func (b *bridge) scene() display.Scene {
 	b.hearing.show(&scene)
 	scene.Mode = cmp.Or(scene.Mode, display.Clock)
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
-	if scene.TimeKnown && b.config.Quiet.covers(time.Now().Add(scene.TimeOffset).In(cmp.Or(scene.Zone, time.Local))) {
+	if b.quietLocked() {
 		scene.Brightness = min(scene.Brightness, b.config.Quiet.Brightness)
 	}
 	if b.asleep {
@@ -75,3 +75,15 @@ func (b *bridge) setMode(mode display.Mode) error {
 }
 
 func (b *bridge) WritePNG(w io.Writer) error { return b.screen.WritePNG(w) }
+
+// quiet says whether it is quiet hours. It takes mu.
+func (b *bridge) quiet() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.quietLocked()
+}
+
+func (b *bridge) quietLocked() bool {
+	offset, zone, known := b.clock.read(b.config.zone)
+	return known && b.config.Quiet.covers(time.Now().Add(offset).In(cmp.Or(zone, time.Local)))
+}

@@ -35,6 +35,8 @@ type Scene struct {
 
 	MicMuted, SpeakerMuted, CameraInUse bool
 
+	Listening bool // shows a badge in every mode, and the avatar attends
+
 	// Brightness is the share of full light, from 0 to 1. Anything below 0.02
 	// counts as 0.02, so that badges stay visible: only Blank is dark.
 	Brightness float64

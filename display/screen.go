@@ -51,6 +51,7 @@ type Screen struct {
 	// The newest request of each kind waits here for the next frame.
 	tone   atomic.Int32
 	volume atomic.Pointer[volume]
+	speech atomic.Pointer[speech]
 	status atomic.Pointer[Status]
 
 	wake      chan struct{}
