@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"comstar/internal/cli"
+	"comstar/internal/footprint"
 	"comstar/internal/hub"
 )
 
@@ -23,6 +24,7 @@ func (c *serveCommand) Run(env *cli.Env) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
+	footprint.Pace(env.Ctx)
 	return hub.Run(env.Ctx, hub.Options{
 		Data: c.Data, Config: c.Config, Reload: hangups, Listen: c.Listen, TunnelListen: c.TunnelListen,
 		TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowHosts: c.AllowHost, Log: env.Log,

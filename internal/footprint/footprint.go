@@ -1,4 +1,4 @@
-// Package footprint says how much of the Go runtime this process uses, so that a leak shows from outside.
+// Package footprint watches and paces what this process uses of the Go runtime, so that a leak shows from outside.
 package footprint
 
 import (
