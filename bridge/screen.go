@@ -22,7 +22,7 @@ func (b *bridge) scene() display.Scene {
 		Link:         display.Unpaired,
 		MicMuted:     b.settings.MicMuted,
 		SpeakerMuted: b.settings.Volume != nil && b.settings.Volume.Muted,
-		Brightness:   b.config.Screen.Brightness,
+		Brightness:   cmp.Or(b.settings.Brightness, b.config.Screen.Brightness),
 		Notice:       b.screenNotice(),
 		Alert:        b.alerts.text(),
 		Hour12:       b.config.Screen.Hour12,
@@ -30,6 +30,9 @@ func (b *bridge) scene() display.Scene {
 	b.sight.show(&scene)
 	b.hearing.show(&scene)
 	scene.Mode = cmp.Or(scene.Mode, display.Clock)
+	if b.shown.card != nil {
+		scene.Mode, scene.Card = display.CardMode, b.shown.card
+	}
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
 	if b.quietLocked() {
 		scene.Brightness = min(scene.Brightness, b.config.Quiet.Brightness)
@@ -37,6 +40,7 @@ func (b *bridge) scene() display.Scene {
 	if b.asleep {
 		scene.Brightness *= sleepLight
 	}
+	scene.Brightness = max(scene.Brightness, display.MinBrightness)
 	if b.identity.Pairing != nil {
 		scene.Room, scene.Link = b.identity.Pairing.Room, display.Offline
 	}
@@ -70,7 +74,10 @@ func (b *bridge) setMode(mode display.Mode) error {
 	if err := b.redraw(); err != nil {
 		return err
 	}
-	b.remember(func(s *settings) { s.Mode = mode })
+	b.remember(func(s *settings) {
+		s.Mode = mode
+		b.shown.drop()
+	})
 	return b.redraw()
 }
 

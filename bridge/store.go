@@ -30,6 +30,8 @@ type settings struct {
 	Volume   *volume      `json:"volume,omitempty"`
 	MicMuted bool         `json:"mic_muted"`
 	Mode     display.Mode `json:"mode,omitempty"` // empty until a caller sets it
+	// Brightness is 0 until a caller sets it.
+	Brightness float64 `json:"brightness,omitempty"`
 }
 
 type volume struct {

@@ -45,7 +45,7 @@ func (a *avatar) tint(calm, asleep, joy, worry, surprise rgb) rgb {
 }
 
 func (a *avatar) paint(b *brush) {
-	aura := a.tint(0x8a7dff, 0x2b3585, 0x3fdcae, 0xff5c7a, 0xffab45)
+	aura := a.tint(0x8a7dff, 0x2b3585, 0x3fdcae, 0xff5c7a, 0xffab45).mix(aqua, a.listen)
 	middle := point{a.home.x + a.shift.x*a.radius, a.home.y + (0.16+a.shift.y)*a.radius}
 	a.body(b, middle, aura)
 
@@ -53,6 +53,7 @@ func (a *avatar) paint(b *brush) {
 	b.glow(a.shift.x, 1.36, 0.85+a.shift.y, 0.09, aura, 0.3+a.shift.y)
 	a.star(b)
 	a.snores(b)
+	a.ripples(b)
 
 	b.place(middle.x, middle.y, a.radius)
 	b.glow(-0.33, -0.52-a.stretch, 0.42, 0.27, 0xffffff, 0.5-0.42*a.sleep)
@@ -118,7 +119,7 @@ func (a *avatar) eye(b *brush, side float64) {
 	// The eye on the side it turns to is further off, and narrower.
 	far := side * a.gaze.x
 	x := side * (0.38 - 0.015*far)
-	y, size := x*a.tilt, 1+0.16*a.surprise
+	y, size := x*a.tilt, 1+0.16*max(a.surprise, a.listen)
 	if brow := a.worry + a.surprise; brow > 0.03 {
 		top := y - 0.27 - 0.06*a.surprise
 		b.line(x-side*0.08, top-0.055*a.worry, x+side*0.01, top-0.01-0.012*a.surprise, x+side*0.1, top+0.018).stroke(0.032, ink, clamp(brow)*0.85)
@@ -139,6 +140,10 @@ func (a *avatar) eye(b *brush, side float64) {
 func (a *avatar) mouth(b *brush) {
 	x, y := 0.02*a.gaze.x-0.25*a.tilt, 0.25
 	switch {
+	case a.voice > 0.1:
+		rx, ry := 0.11+0.03*a.voice, 0.02+0.115*a.voice
+		b.ellipse(x, y+0.4*ry, rx, ry, ink, 1)
+		b.glow(x, y+0.95*ry, 0.7*rx, 0.45*ry, rose, 0.9)
 	case a.joy > 0.25:
 		rx, ry := 0.11+0.045*a.joy, 0.19*a.joy
 		grin := func(x, y float64) float64 {
@@ -175,6 +180,20 @@ func (a *avatar) star(b *brush) {
 		bite := 1.21 - math.Sqrt((u-1.13)*(u-1.13)+(v-1.13)*(v-1.13))
 		return size * max(bite-0.07, math.Sqrt(u*u+v*v)-0.96)
 	})
+}
+
+// ripples close in on both sides while it listens.
+func (a *avatar) ripples(b *brush) {
+	if a.listen < 0.02 {
+		return
+	}
+	for i := range 3 {
+		_, t := math.Modf(a.age/1.8 + float64(i)/3)
+		r := 1.52 - 0.38*t
+		for _, middle := range [...]float64{0, 180} {
+			b.arc(0, 0.16, r, r, middle-17, middle+17).stroke(0.04, aqua, a.listen*math.Sin(t*math.Pi))
+		}
+	}
 }
 
 func (a *avatar) snores(b *brush) {

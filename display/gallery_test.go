@@ -39,13 +39,26 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		{name: "no time", change: func(s *Scene) { s.Mode, s.TimeKnown = Clock, false }},
 		{name: "night", change: func(s *Scene) { s.Mode, s.Asleep, s.TimeOffset = Clock, true, 17*time.Hour+39*time.Minute }},
 		{name: "alert", change: func(s *Scene) { s.Alert, s.MicMuted = "Smoke in the garage. Leave the house now.", true }},
+		{name: "listening", change: func(s *Scene) { s.Listening = true }},
+		{name: "listening, blank", change: func(s *Scene) { s.Mode, s.Listening = Blank, true }},
+		{name: "speaking", act: func(s *Screen) { s.Speak(hum(2), 8000) }},
+		{name: "card", change: func(s *Scene) {
+			s.Mode, s.Card = CardMode, &Card{Title: "Crème brûlée", Text: "• 4 egg yolks\n• 500 ml of cream\n• Sugar, and more to burn on top"}
+		}},
+		{name: "card with a picture", change: func(s *Scene) {
+			s.Mode, s.Listening = CardMode, true
+			s.Card = &Card{"Front door", "A parcel came at ten past nine. It is behind the blue pot.", swatch(640, 480)}
+		}},
+		{name: "scripts", change: func(s *Scene) {
+			s.Mode, s.Card = CardMode, &Card{Title: "שלום 12 עולם", Text: "Tiếng Việt, Ελληνικά, Русский, ქართული, Հայերեն, مرحبا, 你好 ☀"}
+		}},
 	}
 	sizes := []image.Point{{320, 240}}
 	if *gallery != "" {
 		sizes = append(sizes, image.Pt(800, 480), image.Pt(480, 800), image.Pt(1920, 1080))
 	}
 	for _, size := range sizes {
-		sheet, seen := image.NewRGBA(image.Rect(0, 0, size.X*3, size.Y*4)), map[string]string{}
+		sheet, seen := image.NewRGBA(image.Rect(0, 0, size.X*3, size.Y*len(states)/3)), map[string]string{}
 		for i, state := range states {
 			synctest.Test(t, func(t *testing.T) {
 				s, scene := openVirtual(t, Config{Width: size.X, Height: size.Y}), ordinary(Avatar)

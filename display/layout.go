@@ -15,10 +15,11 @@ const (
 	coral rgb = 0xff8f8f
 	mint  rgb = 0x7fe8c0
 	sky   rgb = 0x94c4ff
+	aqua  rgb = 0x4fe3ff
 	alarm rgb = 0x9c1421
 )
 
-// mark is a line of text, a symbol, or else a rounded box. Equal marks paint
+// mark is a line of text, a symbol, an image, or else a rounded box. Equal marks paint
 // equal pixels, which is how damage is found.
 type mark struct {
 	box    image.Rectangle
@@ -26,6 +27,7 @@ type mark struct {
 	size   int // of the text or symbol, or the box's corner radius
 	text   string
 	symbol symbol
+	image  *image.RGBA
 }
 
 // layout is everything on the screen but the avatar.
@@ -61,6 +63,9 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 	l.notice(s.Notice)
 	if s.Mode == Clock {
 		l.clock(s, c.minute)
+	}
+	if s.Mode == CardMode {
+		l.card(s.Card)
 	}
 	if c.tone != noTone {
 		l.pill(image.Rect(-4*l.em, -l.em/2, 4*l.em, -l.em/5).Add(image.Pt(screen.Dx()/2, screen.Dy())), l.em, c.tone.colour())
@@ -108,6 +113,7 @@ func badgesFor(s Scene) (list []badge) {
 			list = append(list, b)
 		}
 	}
+	add(s.Listening, badge{iconMic, "Listening", aqua})
 	add(s.MicMuted, badge{iconMicMuted, "Microphone muted", coral})
 	add(s.SpeakerMuted, badge{iconSpeakerMuted, "Speaker muted", haze})
 	add(s.CameraInUse, badge{iconCamera, "Camera in use", mint})

@@ -45,6 +45,9 @@ type pose struct {
 	lids    float64 // 1 is open
 
 	sleep, joy, worry, surprise float64
+
+	listen float64
+	voice  float64 // how far speech opens the mouth
 }
 
 // life decides what the avatar does: it breathes, blinks, glances, sleeps and reacts.
@@ -61,7 +64,7 @@ func newLife(now time.Time) life {
 	return life{born: now, random: rand.New(rand.NewPCG(uint64(now.UnixNano()), 0)), blinkAt: 1.5, glanceAt: 2.5}
 }
 
-func (l *life) pose(now time.Time, asleep bool, c cue, stage image.Rectangle) pose {
+func (l *life) pose(now time.Time, scene Scene, said *speech, c cue, stage image.Rectangle) pose {
 	age, elapsed, since := now.Sub(l.born).Seconds(), max(0, now.Sub(l.last).Seconds()), now.Sub(c.start).Seconds()
 	l.last = now
 	// After a gap, as on the first frame, everything is at its target at once.
@@ -70,9 +73,11 @@ func (l *life) pose(now time.Time, asleep bool, c cue, stage image.Rectangle) po
 	if since > reactionTime.Seconds()-0.3 {
 		acting = noTone
 	}
+	loudness, speaking := said.at(now)
+	asleep := scene.Asleep && !scene.Listening && !speaking
 	l.glance(age)
 	look := l.target
-	if asleep || acting != noTone {
+	if asleep || scene.Listening || acting != noTone {
 		look = point{}
 	}
 
@@ -84,7 +89,9 @@ func (l *life) pose(now time.Time, asleep bool, c cue, stage image.Rectangle) po
 	ease(&e.home.y, float64(stage.Min.Y+stage.Max.Y)/2, 0.12)
 	ease(&e.gaze.x, look.x, 0.09)
 	ease(&e.gaze.y, look.y, 0.09)
-	ease(&e.tilt, look.x*0.07, 0.4)
+	ease(&e.tilt, look.x*0.07+0.08*e.listen, 0.4)
+	ease(&e.listen, amount(scene.Listening), 0.12)
+	ease(&e.voice, loudness, 0.025)
 	ease(&e.joy, amount(acting == ackTone), 0.09)
 	ease(&e.worry, amount(acting == errorTone), 0.11)
 	ease(&e.surprise, amount(acting == attentionTone), 0.09)
@@ -98,7 +105,7 @@ func (l *life) pose(now time.Time, asleep bool, c cue, stage image.Rectangle) po
 	p.age = age
 	p.breath = lerp(math.Sin(age*2*math.Pi/4.6), math.Sin(age*2*math.Pi/7), p.sleep)
 	p.lids = l.blink(age) * (1 - p.sleep) * (1 - p.joy)
-	p.stretch = 0.016*p.breath - 0.05*p.sleep - 0.03*p.worry + 0.04*p.surprise
+	p.stretch = 0.016*p.breath - 0.05*p.sleep - 0.03*p.worry + 0.04*p.surprise + 0.02*p.voice
 	p.shift = point{p.tilt * 0.6, -0.028*p.breath + 0.09*p.sleep + 0.03*p.worry}
 	p.gaze.y += 0.7*p.sleep + 0.3*p.worry - 0.3*p.joy
 	p.tilt += 0.06*p.sleep - 0.07*p.joy

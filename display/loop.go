@@ -52,6 +52,7 @@ func (s *Screen) frame(now time.Time) time.Time {
 	if v := s.volume.Swap(nil); v != nil {
 		s.picture.volume = *v
 	}
+	s.picture.speech = s.speech.Load()
 	damage, next := s.picture.update(s.scene, now)
 	light := s.scene.light()
 	if len(damage) > 0 || light != s.panel.light {
@@ -99,6 +100,9 @@ func (s *Screen) lose(cause error) {
 }
 
 func (s *Screen) detach() error {
+	if s.picture != nil {
+		s.picture.typeface.release()
+	}
 	old := s.panel
 	s.panel, s.picture = nil, nil
 	if old == nil {

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"image"
+	"image/draw"
 	"slices"
 	"time"
 
@@ -36,6 +37,7 @@ type picture struct {
 	canvas   *image.RGBA
 	reaction cue
 	volume   volume
+	speech   *speech
 
 	brush    brush
 	typeface typeface
@@ -55,7 +57,7 @@ func newPicture(size image.Point, now time.Time) (*picture, error) {
 	return &picture{
 		canvas:   canvas,
 		brush:    brush{canvas: canvas, cover: make([]uint16, size.X), path: make([]point, 0, 128)},
-		typeface: typeface{f, map[int]font.Face{}},
+		typeface: typeface{f, spareFonts{dir: systemFonts}, map[sizedFont]font.Face{}},
 		life:     newLife(now),
 		avatar:   avatar{columns: make([]column, size.X)},
 	}, nil
@@ -72,7 +74,7 @@ func (p *picture) update(scene Scene, now time.Time) ([]image.Rectangle, time.Ti
 	p.hurt(p.avatar.bounds)
 	p.avatar.bounds = image.Rectangle{}
 	if scene.showsAvatar() {
-		p.avatar.strike(p.life.pose(now, scene.Asleep, p.reaction, p.layout.stage))
+		p.avatar.strike(p.life.pose(now, scene, p.speech, p.reaction, p.layout.stage))
 		p.hurt(p.avatar.bounds)
 		interval := awakeFrame
 		if p.avatar.sleep > 0.99 {
@@ -104,6 +106,9 @@ func (p *picture) contentAt(scene Scene, now time.Time) (content, time.Time) {
 
 func (p *picture) setLayout(c content) {
 	old, first := p.layout, p.content.scene.Mode == ""
+	if was, is := p.content.scene, c.scene; was.Card != is.Card || was.Alert != is.Alert || was.Notice != is.Notice {
+		p.typeface.release()
+	}
 	p.content, p.layout = c, layOut(c, p.canvas.Rect, &p.typeface)
 	if first || old.background != p.layout.background {
 		p.hurt(p.canvas.Rect)
@@ -143,8 +148,10 @@ func (p *picture) paint(r image.Rectangle) {
 		}
 		x, y, size := float64(m.box.Min.X), float64(m.box.Min.Y), float64(m.size)
 		switch {
+		case m.image != nil:
+			draw.Draw(p.canvas, b.clip, m.image, b.clip.Min.Sub(m.box.Min), draw.Src)
 		case m.text != "":
-			b.text(p.typeface.face(m.size), m.text, m.box.Min.X, m.box.Min.Y+m.size*103/100, m.colour)
+			b.text(&p.typeface, m.text, m.size, m.box.Min.X, m.box.Min.Y+m.size*103/100, m.colour)
 		case m.symbol > iconAlert:
 			b.place(x+size*digitPen, y+size*digitPen, size)
 			b.digit(m.symbol, m.colour)

@@ -87,13 +87,13 @@ func TestAvatarBlinksGlancesAndFallsAsleep(t *testing.T) {
 	var shut, aside int
 	for range 1800 {
 		now = now.Add(awakeFrame)
-		p := l.pose(now, false, cue{}, stage)
+		p := l.pose(now, Scene{Asleep: false}, nil, cue{}, stage)
 		shut, aside = shut+int(amount(p.lids < 0.3)), aside+int(amount(p.gaze.x*p.gaze.x > 0.1))
 	}
 	if shut < 10 || shut > 150 || aside < 30 || aside > 900 {
 		t.Errorf("of 1800 frames, %d have shut eyes and %d look aside", shut, aside)
 	}
-	if p := l.pose(now.Add(5*time.Second), true, cue{}, stage); p.lids > 0.01 {
+	if p := l.pose(now.Add(5*time.Second), Scene{Asleep: true}, nil, cue{}, stage); p.lids > 0.01 {
 		t.Errorf("asleep with lids at %v", p.lids)
 	}
 }

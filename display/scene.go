@@ -13,6 +13,8 @@ const (
 	Avatar Mode = "avatar"
 	Clock  Mode = "clock"
 	Blank  Mode = "blank"
+	// CardMode shows Scene.Card.
+	CardMode Mode = "card"
 )
 
 // Link is how the terminal stands with its hub.
@@ -41,6 +43,7 @@ type Scene struct {
 	// counts as 0.02, so that badges stay visible: only Blank is dark.
 	Brightness float64
 
+	Card   *Card  // for CardMode
 	Notice string // a sentence or two, under the clock or the avatar
 	Alert  string // takes the whole screen at full brightness, in any mode
 
@@ -50,21 +53,22 @@ type Scene struct {
 	Hour12     bool
 }
 
-const minBrightness = 0.02
+// MinBrightness is the least light of a screen that is not blank.
+const MinBrightness = 0.02
 
 // light is the brightness to show, or 0 for a dark screen.
 func (s Scene) light() float64 {
 	switch {
 	case s.Alert != "":
 		return 1
-	case s.Mode == Blank && !s.CameraInUse:
+	case s.Mode == Blank && !s.CameraInUse && !s.Listening:
 		return 0
 	case s.Mode == Blank: // a caller must not be able to hide the badge
-		return max(min(s.Brightness, 0.2), minBrightness)
-	case s.Brightness > minBrightness:
+		return max(min(s.Brightness, 0.2), MinBrightness)
+	case s.Brightness > MinBrightness:
 		return min(s.Brightness, 1)
 	}
-	return minBrightness
+	return MinBrightness
 }
 
 func (s Scene) showsAvatar() bool { return s.Mode == Avatar && s.Alert == "" }

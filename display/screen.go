@@ -1,4 +1,4 @@
-// Package display draws a terminal's screen: an avatar, a clock or nothing,
+// Package display draws a terminal's screen: an avatar, a clock, a card or nothing,
 // with badges for whatever someone in the room should know.
 //
 // Start with [Open], and call [Screen.Show] whenever the state changes. The
@@ -129,7 +129,7 @@ func (s *Screen) Close() (err error) {
 // Show returns once a frame of the scene is on the device. Without a device it
 // returns ErrNoScreen, and keeps the scene for when one appears.
 func (s *Screen) Show(scene Scene) error {
-	if scene.Mode != Avatar && scene.Mode != Clock && scene.Mode != Blank {
+	if scene.Mode != Avatar && scene.Mode != Clock && scene.Mode != Blank && (scene.Mode != CardMode || scene.Card == nil) {
 		return fmt.Errorf("show mode %q: not a mode; use avatar, clock or blank", scene.Mode)
 	}
 	s.mu.Lock()

@@ -5,6 +5,7 @@ type symbol rune
 
 const (
 	iconMicMuted symbol = iota + 1
+	iconMic
 	iconSpeaker
 	iconSpeakerMuted
 	iconCamera
@@ -51,11 +52,13 @@ func (b *brush) digit(s symbol, c rgb) {
 func (b *brush) icon(s symbol, c rgb) {
 	const pen = 0.085
 	switch s {
-	case iconMicMuted:
+	case iconMic, iconMicMuted:
 		b.line(.5, .22, .5, .47).stroke(.3, c, 1)
 		b.arc(.5, .47, .3, .3, 0, 180).stroke(pen, c, 1)
 		b.line(.5, .78, .5, .93).stroke(pen, c, 1)
-		b.line(.1, .1, .9, .9)
+		if s == iconMicMuted {
+			b.line(.1, .1, .9, .9)
+		}
 	case iconSpeaker, iconSpeakerMuted:
 		b.line(.06, .37, .23, .37, .47, .16, .47, .84, .23, .63, .06, .63, .06, .37).stroke(pen, c, 1)
 		if s == iconSpeaker {

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"image"
 	"strings"
 	"unicode"
@@ -13,27 +14,39 @@ import (
 
 const maxText, minTextSize = 600, 11
 
-// typeface sets one font at any size, in pixels.
+// typeface sets text at any size, in pixels, in the built-in font where it has the letter.
 type typeface struct {
 	font  *opentype.Font
-	faces map[int]font.Face
+	spare spareFonts
+	faces map[sizedFont]font.Face
 }
 
-func (t *typeface) face(size int) font.Face {
-	if t.faces[size] == nil {
+type sizedFont struct {
+	font *opentype.Font
+	size int
+}
+
+func (t *typeface) face(r rune, size int) font.Face {
+	key := sizedFont{cmp.Or(t.spare.of[r], t.font), size}
+	if t.faces[key] == nil {
 		if len(t.faces) >= 16 { // each keeps its own buffers
 			clear(t.faces)
 		}
-		t.faces[size], _ = opentype.NewFace(t.font, &opentype.FaceOptions{Size: float64(size), DPI: 72}) // never fails
+		t.faces[key], _ = opentype.NewFace(key.font, &opentype.FaceOptions{Size: float64(size), DPI: 72}) // never fails
 	}
-	return t.faces[size]
+	return t.faces[key]
+}
+
+// release lets go of the installed fonts.
+func (t *typeface) release() {
+	t.spare.release()
+	clear(t.faces)
 }
 
 func (t *typeface) width(text string, size int) int {
-	face := t.face(size)
 	var sum fixed.Int26_6
 	for _, r := range text {
-		advance, _ := face.GlyphAdvance(r)
+		advance, _ := t.face(r, size).GlyphAdvance(r)
 		sum += advance
 	}
 	return sum.Ceil()
@@ -44,9 +57,18 @@ func lineHeight(size int) int { return size * 27 / 20 }
 // fit wraps text at the largest size, up to the given one, at which it fits
 // the box. If the smallest is too large, the text is cut.
 func (t *typeface) fit(text string, size int, box image.Point) ([]string, int) {
-	words := strings.Fields(printable(text))
+	return t.fitParagraphs([]string{text}, size, box)
+}
+
+// fitParagraphs starts a new line for each.
+func (t *typeface) fitParagraphs(paragraphs []string, size int, box image.Point) ([]string, int) {
+	t.spare.find(printable(strings.Join(paragraphs, " ")), t.font)
 	for size = max(size, minTextSize); ; size = max(size*7/8, minTextSize) {
-		lines, room := t.wrap(words, size, box.X), max(1, box.Y/lineHeight(size))
+		var lines []string
+		for _, paragraph := range paragraphs {
+			lines = append(lines, t.wrap(strings.Fields(printable(paragraph)), size, box.X)...)
+		}
+		room := max(1, box.Y/lineHeight(size))
 		if len(lines) <= room {
 			return lines, size
 		}
@@ -70,7 +92,7 @@ func (t *typeface) wrap(words []string, size, width int) []string {
 		}
 		start, used := 0, fixed.Int26_6(0)
 		for i, r := range word {
-			advance, _ := t.face(size).GlyphAdvance(r)
+			advance, _ := t.face(r, size).GlyphAdvance(r)
 			if used += advance; used.Ceil() > width && i > start {
 				lines, start, used = append(lines, word[start:i]), i, advance
 			}
@@ -93,7 +115,7 @@ func printable(text string) string {
 		switch {
 		case unicode.IsSpace(r):
 			return ' '
-		case !unicode.IsGraphic(r) || unicode.Is(unicode.Mn, r):
+		case !unicode.IsGraphic(r) || unicode.Is(unicode.Mn, r) && !unicode.In(r, unicode.Thai, unicode.Lao, unicode.Devanagari):
 			return -1
 		}
 		return r
@@ -101,10 +123,10 @@ func printable(text string) string {
 }
 
 // text paints one line from the left end of its baseline.
-func (b *brush) text(face font.Face, text string, x, baseline int, c rgb) {
+func (b *brush) text(t *typeface, text string, size, x, baseline int, c rgb) {
 	dot, colour := fixed.P(x, baseline), c.lanes()
-	for _, r := range text {
-		box, mask, corner, advance, _ := face.Glyph(dot, r)
+	for _, r := range visualOrder(text) {
+		box, mask, corner, advance, _ := t.face(r, size).Glyph(dot, r)
 		dot.X += advance
 		alpha, ok := mask.(*image.Alpha)
 		if !ok {

@@ -3,6 +3,7 @@ package tool
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -116,7 +117,11 @@ func (r Result) forServer() *mcp.CallToolResult {
 		result.StructuredContent = parts.Structured
 	}
 	for _, block := range parts.Content {
-		result.Content = append(result.Content, mcp.NewTextContent(block.Text))
+		if block.Type == "image" {
+			result.Content = append(result.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(block.Data), block.MIMEType))
+		} else {
+			result.Content = append(result.Content, mcp.NewTextContent(block.Text))
+		}
 	}
 	return result
 }

@@ -37,7 +37,7 @@ type step struct {
 	want string   // the whole answer, or a fault's code
 }
 
-// tour uses all ten tools on a terminal that is awake.
+// tour uses the ten basic tools on a terminal that is awake.
 func tour() []step {
 	return []step{
 		{"volume_set", rig.Args{"percent": 40}, `{"ok":true,"percent":40,"muted":false}`},
@@ -63,10 +63,13 @@ func toolNames() (names []string) {
 	return slices.Compact(names)
 }
 
-func wantTenTools(t *testing.T, names []string) {
+// wantTools expects the tour's ten, and those for voice and cards.
+func wantTools(t *testing.T, names []string) {
 	t.Helper()
-	if slices.Sort(names); len(names) != 10 || !slices.Equal(names, toolNames()) {
-		t.Errorf("the tools are %v, want %v", names, toolNames())
+	want := append(toolNames(), "speak", "stop_speaking", "listen", "wait_for_event", "show", "screen_set", "sleep_exit", "screenshot")
+	slices.Sort(want)
+	if slices.Sort(names); len(names) != 18 || !slices.Equal(names, want) {
+		t.Errorf("the tools are %v, want %v", names, want)
 	}
 }
 
@@ -96,7 +99,7 @@ func TestGoSDKCallsEveryTool(t *testing.T) {
 					transport = hub.Stdio(path, token)
 				}
 				client := rig.Connect(t, transport, revision, nil)
-				wantTenTools(t, client.Names())
+				wantTools(t, client.Names())
 				for _, s := range tour() {
 					if answer := client.Call(s.Name, s.Args); s.want[0] == '{' {
 						answer.Is(s.want)
@@ -130,7 +133,7 @@ func TestTypeScriptSDKCallsEveryTool(t *testing.T) {
 		if err != nil || stderr.Len() > 0 || json.Unmarshal(out, &got) != nil || len(got.Results) != len(tour()) {
 			t.Fatalf("node: %v\n%s%s", err, out, &stderr)
 		}
-		wantTenTools(t, got.Tools)
+		wantTools(t, got.Tools)
 		for i, s := range tour() {
 			answer := string(got.Results[i].Structured)
 			if fault := got.Results[i].Fault(); fault != nil {

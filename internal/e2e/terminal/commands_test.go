@@ -69,7 +69,7 @@ func TestTheOperatorListsAndCalls(t *testing.T) {
 	t.Parallel()
 	hub, term, _ := kitchen(t)
 	var tools []struct{ Name string }
-	if hub.Run("tools", "--json").JSON(&tools); len(tools) != 10 {
+	if hub.Run("tools", "--json").JSON(&tools); len(tools) != 18 {
 		t.Errorf("the tools are %v", tools)
 	}
 	for command, words := range map[string]string{"tools": "percent [room]", "terminals": "online", "token list": "ada"} {

@@ -85,7 +85,7 @@ func TestTheTerminalIsKilledMidCall(t *testing.T) {
 	wait().Fails(tool.Unknown)
 
 	hub.WaitOffline("kitchen")
-	wantTenTools(t, client.Names())
+	wantTools(t, client.Names())
 	client.Call("play_tone", rig.Args{"tone": "ack"}).Fails(tool.Unavailable)
 	term.Start()
 	until(t, client, "sleep_status", `{"sleeping":false}`)
