@@ -37,7 +37,12 @@ func BenchmarkRunning(b *testing.B) {
 		name   string
 		scene  Scene
 		budget float64
-	}{{"avatar", Scene{Mode: Avatar}, 10}, {"asleep", Scene{Mode: Avatar, Asleep: true}, 5}, {"clock", Scene{Mode: Clock, TimeKnown: true}, 0.3}} {
+	}{
+		{"avatar", Scene{Mode: Avatar}, 10},
+		{"listening", Scene{Mode: Avatar, Listening: true}, 10},
+		{"asleep", Scene{Mode: Avatar, Asleep: true}, 5},
+		{"clock", Scene{Mode: Clock, TimeKnown: true}, 0.3},
+	} {
 		b.Run(c.name, func(b *testing.B) {
 			heap, s := heapMiB(), openVirtual(b, Config{})
 			c.scene.Link, c.scene.TimeOffset = Online, time.Duration(57-time.Now().Second())*time.Second

@@ -23,7 +23,7 @@ func swatch(width, height int) image.Image {
 func hum(seconds int) []int16 { return slices.Repeat([]int16{9000, -9000}, seconds*4000) }
 
 func TestACardStaysOnTheScreenAndClearOfTheBadges(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded(t, func(r *rapid.T) {
 		side := rapid.IntRange(240, 400)
 		p, scene := testPicture(t, side.Draw(r, "width"), side.Draw(r, "height")), ordinary(CardMode)
 		text := rapid.StringOfN(rapid.RuneFrom([]rune("Wié ж\n")), 0, 200, -1)
