@@ -21,6 +21,11 @@ type Caller struct {
 	Guest bool
 	Agent string   // limits the caller to that agent's providers
 	Rooms []string // room keys; none means every room
+
+	// Here is the key of the room in which a spoken turn is held, and empty for any other caller.
+	Here string
+	// Allow names the guarded providers that a spoken turn may reach.
+	Allow []string
 }
 
 // Operator is whoever can open the hub's socket.

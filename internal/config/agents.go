@@ -17,6 +17,8 @@ type Agent struct {
 	ID        string   `yaml:"id"`
 	Providers []string `yaml:"mcp_providers"`
 	Profile   string   `yaml:"harness_profile"`
+	Prompt    string   `yaml:"system_prompt"`
+	Model     string   `yaml:"model"`
 }
 
 // agentKey lets an agent be named with or without "client.".

@@ -48,6 +48,7 @@ type member struct {
 	*provider
 	aliases      []string
 	guests, slow bool
+	personal     bool
 }
 
 // NewGroup returns an empty group.
@@ -63,7 +64,7 @@ func (g *Group) Apply(specs []Spec) {
 		if g.Credentials == nil {
 			id = spec.clientID()
 		}
-		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow}
+		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow, personal: spec.RequiresTokens}
 		if i := slices.IndexFunc(g.members, func(old member) bool { return old.id == id && reflect.DeepEqual(old.target, spec.target) }); i >= 0 {
 			m.provider = g.members[i].provider
 		} else {
@@ -84,7 +85,8 @@ func (g *Group) Apply(specs []Spec) {
 }
 
 func (m member) equal(other member) bool {
-	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow && slices.Equal(m.aliases, other.aliases)
+	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow && m.personal == other.personal &&
+		slices.Equal(m.aliases, other.aliases)
 }
 
 func (g *Group) newProvider(id string, t target) *provider {
@@ -118,7 +120,7 @@ func (g *Group) publishLocked() {
 	for _, m := range g.members {
 		offered, _ := m.offered()
 		p := &router.Provider{
-			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Tools: offered.Tools, Call: m.call,
+			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.personal, Tools: offered.Tools, Call: m.call,
 			Extras: func(who caller.Caller) rpc.Server { return extras{m.provider, who} },
 		}
 		if m.transport != nil {

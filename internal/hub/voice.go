@@ -17,9 +17,9 @@ import (
 func (h *hub) openVoice() {
 	h.voice = &voice.Voice{Rooms: h.fleet, Events: events.New(), Engines: func() (*speech.Engines, []speech.Phrase) {
 		s := h.setup.Load()
-		return s.engines, s.talk.Phrases()
+		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}
-	h.turns = &turn.Host{Voice: h.voice, Log: h.Log}
+	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: func() *turn.Talk { return h.setup.Load().talk }}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
 		h.voice.Events.Add(room, event.Type, event.Detail)
 		if event.Type == terminal.WakeWord || (event.Type == terminal.Button && event.Detail == terminal.TalkButton) {

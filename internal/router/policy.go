@@ -18,6 +18,9 @@ const (
 	talkBudget = 14800 * time.Millisecond
 )
 
+// securityID is also an alias of the skills over that service, and of a terminal's copy.
+const securityID = "home.security"
+
 // A Policy is the part of access that the configuration decides.
 type Policy struct {
 	Agents map[string]Agent
@@ -63,15 +66,18 @@ func (policy Policy) permits(who caller.Caller, target route) bool {
 	if p.Room != "" && !who.Reaches(p.Room) {
 		return false
 	}
+	if who.Here != "" && (p.Personal || p.AnswersTo(securityID)) && !slices.ContainsFunc(who.Allow, p.AnswersTo) {
+		return false // a face or a voice is no password
+	}
 	if who.Agent == "" {
 		return true
 	}
 	agent := policy.Agents[who.Agent] // one that is not configured allows nothing
-	return slices.ContainsFunc(agent.Providers, p.AnswersTo) && (!agent.Conversational || !policy.slow(target))
+	return slices.ContainsFunc(agent.Providers, p.AnswersTo) && (!policy.conversational(who) || !policy.slow(target))
 }
 
 func (policy Policy) conversational(who caller.Caller) bool {
-	return policy.Agents[who.Agent].Conversational
+	return who.Here != "" || policy.Agents[who.Agent].Conversational
 }
 
 func (policy Policy) slow(target route) bool {

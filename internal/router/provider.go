@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,6 +34,8 @@ type Provider struct {
 	Aliases      []string
 	GuestAllowed bool
 	Slow         bool
+	// Personal is set when it acts with its caller's own account.
+	Personal bool
 	// Prefix replaces the provider's id in its tools' names on /mcp.
 	Prefix string
 	// OwnNames keeps the provider's id out of its tools' names on /mcp.
@@ -74,7 +77,7 @@ var roomArgument = tool.Field{
 
 // pickRoom returns the room that a call means.
 func (p *Provider) pickRoom(who caller.Caller, toolName, named string) (string, *tool.Fault) {
-	key := caller.RoomKey(named)
+	key := cmp.Or(caller.RoomKey(named), who.Here)
 	all := key == caller.AllRooms && slices.Contains(p.AllRooms, toolName)
 	if key != "" && key != caller.AllRooms && !who.Reaches(key) {
 		return "", tool.Faultf(tool.PermissionDenied, "this token does not reach the room %.64q", named)

@@ -24,7 +24,10 @@ type Skill struct {
 	At   yamlfile.At
 	// Entities are its tool's arguments.
 	Entities tool.Fields
+	// Phrases run it when they are spoken.
+	Phrases []Phrase
 
+	reply        string
 	description  string
 	service      string
 	guestAllowed bool
@@ -42,9 +45,11 @@ type mapping struct {
 
 type file struct {
 	At          yamlfile.At
-	Name        string `yaml:"name"` // a skill is named by its file; this is for its readers
-	Version     string `yaml:"version"`
-	Description string `yaml:"description"`
+	Name        string   `yaml:"name"` // a skill is named by its file; this is for its readers
+	Version     string   `yaml:"version"`
+	Description string   `yaml:"description"`
+	Phrases     []string `yaml:"phrases"`
+	Reply       string   `yaml:"reply"`
 	Handler     struct {
 		At      yamlfile.At
 		Type    string                   `yaml:"type"`
@@ -93,6 +98,7 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 			h.At.Errorf("parameter_mapping", "%s needs %s; map it, as in %s: \"{entities.%s}\"", s.method.Name, parameter.Name, parameter.Name, parameter.Name)
 		}
 	}
+	s.addSpeech(f)
 	return s
 }
 
