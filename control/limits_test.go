@@ -1,6 +1,7 @@
 package control
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -9,7 +10,7 @@ import (
 func TestABodyAtAndOverItsLimit(t *testing.T) {
 	for _, size := range []int{maxBody, maxBody + 1} {
 		body := strings.NewReader("{}" + strings.Repeat(" ", size-2))
-		if _, ok := read(httptest.NewRecorder(), httptest.NewRequest("POST", "/", body)); ok != (size == maxBody) {
+		if _, ok := read(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", body)); ok != (size == maxBody) {
 			t.Errorf("%d bytes: read is %v", size, ok)
 		}
 	}
