@@ -6,3 +6,6 @@ mcp_providers:
   - vision
   - client.google_workspace
   - home_assistant
+  - home.lights
+model: qwen2.5:7b # for spoken turns
+system_prompt: You look after a home. Be brief and kind.
