@@ -127,6 +127,7 @@ func (s *System) SetVolume(volume Volume) error {
 // Play returns ctx's error. Play does not keep the samples.
 func (s *System) Play(ctx context.Context, sound Sound) (heard bool, err error) {
 	if err = errors.Join(sound.check(), ctx.Err()); err == nil {
+		defer s.mic.tape.markOwn()()
 		heard, err = s.speaker.play(ctx, sound)
 	}
 	if err != nil {

@@ -8,11 +8,12 @@ import (
 
 var errMuted = errors.New("muted")
 
-// A mic captures for as long as it is not muted. Frames are counted and dropped.
+// A mic captures for as long as it is not muted.
 type mic struct {
 	mu     sync.Mutex
 	slot   *slot
 	muted  bool
+	tape   tape
 	stream atomic.Pointer[stream] // written under mu
 }
 
@@ -23,7 +24,7 @@ func newMic(config Config) *mic {
 }
 
 func (m *mic) attach() error {
-	stream, err := startStream(m.slot.backend, m.slot.device, func([]byte) {})
+	stream, err := startStream(m.slot.backend, m.slot.device, m.tape.write)
 	if err != nil {
 		return err
 	}
@@ -56,6 +57,7 @@ func (m *mic) update() {
 	if m.muted {
 		m.slot.tried = nil
 		_ = m.slot.fail(errMuted)
+		m.tape.erase()
 		return
 	}
 	if stream := m.stream.Load(); stream != nil {

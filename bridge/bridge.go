@@ -69,6 +69,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.stayLinked(ctx) })
 	parts.Go(func() { b.keepScreenCurrent(ctx) })
 	parts.Go(func() { b.soundAlerts(ctx) })
+	parts.Go(func() { b.awaitWakeWord(ctx) })
 	parts.Go(func() { b.watchRoom(ctx) })
 	parts.Go(func() { b.runPins(ctx, pins.ByName) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })

@@ -9,6 +9,7 @@ import (
 
 	"comstar/display"
 	shared "comstar/internal/config"
+	"comstar/internal/wake"
 	"comstar/internal/yamlfile"
 )
 
@@ -26,6 +27,7 @@ type config struct {
 	Screen screenConfig `yaml:"screen"`
 	Pins   pinsConfig   `yaml:"pins"`
 	Quiet  quietHours   `yaml:"quiet_hours"`
+	Wake   wake.Config  `yaml:"wake_word"`
 	// NoticeFile names a file whose text, while it has any, is shown on the screen.
 	NoticeFile string `yaml:"notice_file"`
 
@@ -48,11 +50,12 @@ type pinsConfig struct {
 	MicMute    string `yaml:"mic_mute"`
 	VolumeUp   string `yaml:"volume_up"`
 	VolumeDown string `yaml:"volume_down"`
+	Talk       string `yaml:"talk"`
 	LED        string `yaml:"led"`
 }
 
 func defaultConfig() config {
-	return config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1}}
+	return config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1, Volume: 0.3}}
 }
 
 // CheckConfig returns the mistakes for which [Run] would refuse a configuration file of this name and text.
@@ -109,10 +112,11 @@ func (c *config) check() {
 		c.NoticeFile = c.At.Path(c.NoticeFile)
 	}
 	c.Quiet.check()
+	c.Wake.Check()
 	c.Vision.check()
 	c.Resolve(c.At)
 	taken := map[string]bool{}
-	for _, pin := range []*string{&c.Pins.Sleep, &c.Pins.MicMute, &c.Pins.VolumeUp, &c.Pins.VolumeDown, &c.Pins.LED} {
+	for _, pin := range []*string{&c.Pins.Sleep, &c.Pins.MicMute, &c.Pins.VolumeUp, &c.Pins.VolumeDown, &c.Pins.Talk, &c.Pins.LED} {
 		if *pin = strings.ToUpper(strings.TrimSpace(*pin)); *pin != "" && taken[*pin] {
 			c.Pins.At.Errorf("", "the pin %s is given two jobs", *pin)
 		}

@@ -8,6 +8,7 @@ import (
 	"periph.io/x/conn/v3/gpio"
 
 	"comstar/internal/pins"
+	"comstar/internal/terminal"
 )
 
 const volumeStep = 10
@@ -31,8 +32,13 @@ func (b *bridge) runPins(ctx context.Context, find func(string) (gpio.PinIO, err
 			}
 		})
 	}
-	button := func(name string, pressed func()) {
-		start(name, func(pin gpio.PinIO) error { return pins.Button(ctx, pin, pressed) })
+	button := func(key, name string, pressed func()) {
+		start(name, func(pin gpio.PinIO) error {
+			return pins.Button(ctx, pin, func() {
+				b.emit(terminal.Button, key)
+				pressed()
+			})
+		})
 	}
 	step := func(delta int) func() {
 		return func() {
@@ -42,10 +48,15 @@ func (b *bridge) runPins(ctx context.Context, find func(string) (gpio.PinIO, err
 		}
 	}
 	config := b.config.Pins
-	button(config.Sleep, func() { b.update(func() { b.asleep = !b.asleep }) })
-	button(config.MicMute, func() { b.MuteMic(!b.Mic().Muted) })
-	button(config.VolumeUp, step(volumeStep))
-	button(config.VolumeDown, step(-volumeStep))
+	button("sleep", config.Sleep, func() { b.update(func() { b.asleep = !b.asleep }) })
+	button("mic_mute", config.MicMute, func() { b.MuteMic(!b.Mic().Muted) })
+	button("volume_up", config.VolumeUp, step(volumeStep))
+	button("volume_down", config.VolumeDown, step(-volumeStep))
+	start(config.Talk, func(pin gpio.PinIO) error {
+		return pins.Button(ctx, pin, func() {
+			b.summon(ctx, terminal.Event{Type: terminal.Button, Detail: terminal.TalkButton}, b.audio.NextFrame())
+		})
+	})
 	start(config.LED, func(pin gpio.PinIO) error { return pins.LED(ctx, pin, b.ledPattern) })
 	running.Wait()
 }
@@ -57,6 +68,8 @@ func (b *bridge) ledPattern() (pins.Pattern, <-chan struct{}) {
 	switch {
 	case b.settings.MicMuted:
 		return pins.Pattern{Lit: 100 * time.Millisecond, Dark: 1900 * time.Millisecond}, changed
+	case b.hearing.listening != nil:
+		return pins.Pattern{Lit: 100 * time.Millisecond, Dark: 100 * time.Millisecond}, changed
 	case b.asleep:
 		return pins.Pattern{}, changed
 	case !b.link.online:

@@ -13,6 +13,7 @@ type quietHours struct {
 	From       string  `yaml:"from"`
 	To         string  `yaml:"to"`
 	Brightness float64 `yaml:"brightness"`
+	Volume     float64 `yaml:"volume"`
 
 	from, to int // minutes after midnight; equal when there are none
 }
@@ -20,6 +21,9 @@ type quietHours struct {
 func (q *quietHours) check() {
 	if q.Brightness <= 0 || q.Brightness > 1 {
 		q.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
+	}
+	if q.Volume < 0 || q.Volume > 1 {
+		q.At.Errorf("volume", "volume takes a share of the usual level, from 0 to 1")
 	}
 	if q.From == "" && q.To == "" {
 		return

@@ -27,6 +27,8 @@ func (b *bridge) hubRoutes() http.Handler {
 	b.serviceRoutes(mux)
 	handle(mux, terminal.AlertsPath, b.takeAlerts)
 	handle(mux, terminal.UpdatePath, b.updates.Step)
+	handle(mux, terminal.SpeakPath, b.speak)
+	handle(mux, terminal.ListenPath, b.listen)
 	handle(mux, terminal.FramePath, b.frame)
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))

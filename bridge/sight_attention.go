@@ -7,6 +7,7 @@ import (
 
 	"comstar/internal/attention"
 	"comstar/internal/recognizer"
+	"comstar/internal/terminal"
 )
 
 // degradedInterval spares the CPU: each try at a dead camera may start ffmpeg.
@@ -52,11 +53,13 @@ func (b *bridge) notice(present []string) {
 	for _, user := range before {
 		if !slices.Contains(present, user) {
 			b.log.Debug("someone left", "user", user)
+			b.emit(terminal.Left, user)
 		}
 	}
 	for _, user := range present {
 		if !slices.Contains(before, user) {
 			b.log.Debug("someone arrived", "user", user)
+			b.emit(terminal.Arrived, user)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"comstar/display"
 	"comstar/internal/jsonfile"
 	"comstar/internal/service"
+	"comstar/internal/terminal"
 	"comstar/internal/update"
 	"comstar/internal/wakeup"
 )
@@ -39,13 +40,21 @@ type bridge struct {
 	alerts   alerts
 	shown    shown
 	hearing  hearing
+	events   eventQueue
 	pinFault string
 }
 
 // update changes the state and returns once the screen, if there is one, shows it.
 func (b *bridge) update(change func()) {
 	b.mu.Lock()
+	wasAsleep := b.asleep
 	change()
+	if b.asleep && !wasAsleep {
+		b.events.add(terminal.Event{Type: terminal.Slept})
+	} else if wasAsleep && !b.asleep {
+		b.events.add(terminal.Event{Type: terminal.Woke})
+	}
+	b.stopIfDeaf()
 	b.mu.Unlock()
 	b.changed.Raise()
 	_ = b.redraw()
@@ -110,7 +119,7 @@ func (b *bridge) adjustVolume(delta int) (control.Volume, error) {
 func (b *bridge) Mic() control.Mic {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return control.Mic{Muted: b.settings.MicMuted, DeviceOK: b.audio.Status().Mic.OK}
+	return control.Mic{Muted: b.settings.MicMuted, DeviceOK: b.audio.Status().Mic.OK, LastWakeAgoMs: b.hearing.lastWakeAgoMs()}
 }
 
 // MuteMic never says muted while the microphone is open.

@@ -21,6 +21,7 @@ type status struct {
 	Notice   string             `json:"notice,omitempty"`
 	Speaker  audio.DeviceStatus `json:"speaker"`
 	Mic      audio.DeviceStatus `json:"mic"`
+	WakeWord partStatus         `json:"wake_word"`
 	Screen   display.Status     `json:"screen"`
 	Vision   *visionStatus      `json:"vision,omitempty"`
 	Pins     *partStatus        `json:"pins,omitempty"`
@@ -49,8 +50,8 @@ func (b *bridge) Status() json.RawMessage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s.Link = linkStatus{State: state, Room: scene.Room, Problem: cmp.Or(b.link.problem, b.link.ticket.problem), Advice: b.advice()}
-	s.Vision = b.visionStatus()
-	if p := b.config.Pins; p.Sleep+p.MicMute+p.VolumeUp+p.VolumeDown+p.LED != "" {
+	s.Vision, s.WakeWord = b.visionStatus(), b.wordStatus(sound.Mic)
+	if p := b.config.Pins; p.Sleep+p.MicMute+p.VolumeUp+p.VolumeDown+p.Talk+p.LED != "" {
 		s.Pins = &partStatus{OK: b.pinFault == "", Problem: b.pinFault}
 	}
 	data, _ := json.Marshal(s)

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
 
 	"comstar/audio"
 	"comstar/control"
@@ -80,10 +79,7 @@ func changed(v control.Volume, err error) (volumeAnswer, error) {
 func (b *bridge) playTone(ctx context.Context, _ tool.Call, in struct{ Tone string }) (toneAnswer, error) {
 	sound, _ := audio.Tone(in.Tone)
 	b.screen.React(in.Tone)
-	heard, err := b.audio.Play(ctx, sound)
-	if errors.Is(err, audio.ErrBusy) {
-		err = tool.Faultf(tool.Unavailable, "%s", err)
-	}
+	heard, err := b.play(ctx, sound)
 	return toneAnswer{OK: true, Tone: in.Tone, Muted: !heard}, err
 }
 

@@ -1,0 +1,136 @@
+package audio
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+	"time"
+
+	"comstar/internal/wakeup"
+)
+
+const (
+	// FrameTime is the length of a [Frame].
+	FrameTime = 20 * time.Millisecond
+
+	frameSize  = captureRate / int(time.Second/FrameTime)
+	keptFrames = int64(16 * time.Second / FrameTime)
+	// echoFrames covers the microphone's own delay and the room's echo.
+	echoFrames = int64(300 * time.Millisecond / FrameTime)
+)
+
+// A Frame is a moment of the microphone's sound, in mono at 16 kHz.
+type Frame struct {
+	Index   int64 // one more than that of the frame before
+	Own     bool  // the speaker was playing, or had only just stopped
+	Samples [frameSize]int16
+}
+
+// AppendPCM appends the samples, little-endian.
+func (f *Frame) AppendPCM(pcm []byte) []byte {
+	for _, sample := range f.Samples {
+		pcm = binary.LittleEndian.AppendUint16(pcm, uint16(sample))
+	}
+	return pcm
+}
+
+// A Tap reads the microphone. The last 16 s are kept in memory, from the first
+// Tap on: one that falls further behind loses the oldest frames. Muting erases
+// them. A Tap is for one goroutine, and needs no closing.
+type Tap struct {
+	tape *tape
+	next int64
+}
+
+// Tap starts at the frame of that index, or at the oldest that is kept.
+func (s *System) Tap(index int64) *Tap {
+	t := &s.mic.tape
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ring == nil {
+		t.ring = make([]Frame, keptFrames)
+	}
+	return &Tap{t, index}
+}
+
+// NextFrame is the index of the frame that is being captured.
+func (s *System) NextFrame() int64 {
+	t := &s.mic.tape
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.next
+}
+
+// Read waits for a frame, also while the microphone is muted or missing, until ctx ends.
+func (t *Tap) Read(ctx context.Context) (Frame, error) {
+	for ctx.Err() == nil {
+		grown := t.tape.grown.Next()
+		if frame, ok := t.tape.read(t.next); ok {
+			t.next = frame.Index + 1
+			return frame, nil
+		}
+		select {
+		case <-grown:
+		case <-ctx.Done():
+		}
+	}
+	return Frame{}, ctx.Err()
+}
+
+type tape struct {
+	grown wakeup.Signal
+
+	mu          sync.Mutex
+	ring        []Frame // nil until someone listens
+	first, next int64
+	partial     Frame
+	filled      int
+	playing     int
+	echoUntil   int64
+}
+
+func (t *tape) write(pcm []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ring == nil {
+		return
+	}
+	for ; len(pcm) >= 2; pcm = pcm[2:] {
+		t.partial.Samples[t.filled] = int16(binary.LittleEndian.Uint16(pcm))
+		if t.filled++; t.filled == frameSize {
+			t.partial.Index, t.partial.Own = t.next, t.playing > 0 || t.next < t.echoUntil
+			t.ring[t.next%keptFrames] = t.partial
+			t.next, t.filled = t.next+1, 0
+		}
+	}
+	t.grown.Raise()
+}
+
+func (t *tape) read(index int64) (Frame, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if index = max(index, t.first, t.next-keptFrames); index >= t.next {
+		return Frame{}, false
+	}
+	return t.ring[index%keptFrames], true
+}
+
+func (t *tape) erase() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	clear(t.ring)
+	t.first, t.partial, t.filled = t.next, Frame{}, 0
+}
+
+// markOwn marks frames as Own until a little after done is called.
+func (t *tape) markOwn() (done func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.playing++
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.playing--
+		t.echoUntil = t.next + echoFrames
+	}
+}

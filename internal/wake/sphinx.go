@@ -1,0 +1,138 @@
+package wake
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"comstar/audio"
+	"comstar/internal/child"
+)
+
+const (
+	program = "pocketsphinx_continuous"
+	// lifeFrames ends each child long before its 32-bit count of samples would overflow.
+	lifeFrames = int64(6 * time.Hour / audio.FrameTime)
+	// pipeFrames is more than a pipe holds, so a child that has taken them is reading.
+	pipeFrames = 110
+)
+
+func (s Spotter) startSphinx() (*child.Process, error) {
+	if _, err := exec.LookPath(program); err != nil {
+		return nil, fmt.Errorf("there is no wake word, since %s is missing; install the packages pocketsphinx and pocketsphinx-en-us", program)
+	}
+	words, err := s.Config.dictionary()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(s.Dir, "wake.dict")
+	if old, _ := os.ReadFile(path); string(old) != string(words) {
+		if err := os.WriteFile(path, words, 0o600); err != nil {
+			return nil, fmt.Errorf("write the wake word's dictionary: %w; check the disk", err)
+		}
+	}
+	threshold := math.Pow(10, -40*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
+	return child.Start(child.Config{Command: []string{
+		program, "-infile", "/dev/stdin", "-hmm", modelDir + "en-us", "-dict", path, "-time", "yes",
+		"-keyphrase", strings.Join(s.Config.words(), " "), "-kws_threshold", fmt.Sprintf("%.3g", threshold),
+		"-vad_postspeech", "30", // it reports only at a pause, of this many hundredths of a second
+	}})
+}
+
+// runSphinx returns nil when the child is due to be replaced.
+func (s Spotter) runSphinx(ctx context.Context) error {
+	process, err := s.startSphinx()
+	if err != nil {
+		return err
+	}
+	defer process.Stop()
+	defer context.AfterFunc(ctx, process.Stop)()
+	ctx, cancel := context.WithCancel(ctx)
+	var fed ledger
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		defer cancel()
+		for lines := bufio.NewScanner(process.Stdout); lines.Scan(); {
+			if after, ok := fed.after(wordEnd(lines.Text())); ok {
+				s.Heard(after)
+			}
+		}
+	})
+	err = s.feed(ctx, process, &fed)
+	_ = process.Stdin.Close()
+	defer time.AfterFunc(stuckAfter, process.Stop).Stop()
+	reading.Wait()
+	<-process.Done()
+	if err != nil {
+		return fmt.Errorf("the wake word's engine stopped, and will be started again: %w", cmp.Or(process.Err(), err))
+	}
+	return nil
+}
+
+func (s Spotter) feed(ctx context.Context, process *child.Process, fed *ledger) error {
+	stuck := time.AfterFunc(stuckAfter, process.Stop)
+	defer stuck.Stop()
+	var pcm []byte
+	for count := range lifeFrames {
+		stuck.Stop()
+		frame, err := s.next(ctx)
+		if errors.Is(err, context.Canceled) {
+			return errors.New(program + " ended")
+		} else if err != nil {
+			return err
+		}
+		fed.add(frame.Index)
+		pcm = frame.AppendPCM(pcm[:0])
+		stuck.Reset(stuckAfter)
+		if _, err := process.Stdin.Write(pcm); err != nil {
+			return err
+		}
+		if count == pipeFrames {
+			s.State(nil)
+		}
+	}
+	return nil
+}
+
+// wordEnd reads a line "PHRASE START END SCORE" as a count of frames. Any other line is -1.
+func wordEnd(line string) int64 {
+	fields := strings.Fields(line)
+	if len(fields) < 4 || !strings.Contains(fields[len(fields)-2], ".") {
+		return -1
+	}
+	seconds, err := strconv.ParseFloat(fields[len(fields)-2], 64)
+	if err != nil {
+		return -1
+	}
+	return int64(seconds / audio.FrameTime.Seconds())
+}
+
+// A ledger turns the child's time, which skips what it was not fed, into the microphone's.
+type ledger struct {
+	count   atomic.Int64
+	indexes [1024]atomic.Int64
+}
+
+func (l *ledger) add(index int64) {
+	l.indexes[l.count.Load()%int64(len(l.indexes))].Store(index)
+	l.count.Add(1)
+}
+
+func (l *ledger) after(end int64) (index int64, ok bool) {
+	count, size := l.count.Load(), int64(len(l.indexes))
+	if end = min(end, count-1); end < 0 || count-end >= size {
+		return 0, false
+	}
+	return l.indexes[end%size].Load() + 1, true
+}
