@@ -22,6 +22,8 @@ import (
 
 const (
 	program = "pocketsphinx_continuous"
+	// libraries finds BLAS and LAPACK in the image, which is built without Debian's alternatives.
+	libraries = "LD_LIBRARY_PATH=/usr/lib/aarch64-linux-gnu/blas:/usr/lib/aarch64-linux-gnu/lapack"
 	// lifeFrames ends each child long before its 32-bit count of samples would overflow.
 	lifeFrames = int64(6 * time.Hour / audio.FrameTime)
 	// pipeFrames is more than a pipe holds, so a child that has taken them is reading.
@@ -42,8 +44,8 @@ func (s Spotter) startSphinx() (*child.Process, error) {
 			return nil, fmt.Errorf("write the wake word's dictionary: %w; check the disk", err)
 		}
 	}
-	threshold := math.Pow(10, -40*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
-	return child.Start(child.Config{Command: []string{
+	threshold := math.Pow(10, -80*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
+	return child.Start(child.Config{Env: []string{libraries}, Command: []string{
 		program, "-infile", "/dev/stdin", "-hmm", modelDir + "en-us", "-dict", path, "-time", "yes",
 		"-keyphrase", strings.Join(s.Config.words(), " "), "-kws_threshold", fmt.Sprintf("%.3g", threshold),
 		"-vad_postspeech", "30", // it reports only at a pause, of this many hundredths of a second

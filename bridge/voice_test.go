@@ -1,0 +1,100 @@
+package bridge
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"comstar/internal/pulsetest"
+	"comstar/internal/terminal"
+	"comstar/internal/tool"
+)
+
+func TestVoiceInARoomWithEcho(t *testing.T) {
+	room := pulsetest.Start(t)
+	room.Setenv(t)
+	room.Echo(t)
+	b := openVirtual(t, Options{Audio: "pulse", Display: "virtual"}, "")
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	running.Go(func() { b.awaitWakeWord(ctx) })
+	b.countStreams(1)
+
+	own, _ := binary.Append(nil, binary.LittleEndian, pulsetest.Speech(t, "rms", "hey comstar"))
+	if spoken, _ := b.speak(ctx, terminal.Clip{Rate: pulsetest.SpeechRate, PCM: own}); spoken != (terminal.Spoken{}) {
+		t.Fatalf("speak = %+v", spoken)
+	}
+	eventually(t, "the wake word is ready", func() bool { return strings.Contains(string(b.Status()), `"wake_word":{"ok":true}`) })
+	if b.Mic().LastWakeAgoMs != nil {
+		t.Fatal("the terminal woke itself")
+	}
+	if heard, _ := b.listen(ctx, terminal.Listen{WaitMs: 200, MaxMs: 5000}); heard.PCM != nil || heard.Fault != nil {
+		t.Fatalf("with only the cue to hear: %d bytes, %v", len(heard.PCM), heard.Fault)
+	}
+
+	b.SetAsleep(true)
+	room.Say(t, "hey comstar turn on the kitchen lights")
+	eventually(t, "it listens", func() bool { return b.scene().Listening })
+	heard, _ := b.listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})
+	if seconds := float64(len(heard.PCM)) / 2 / terminal.HeardRate; seconds < 1.3 || heard.Fault != nil {
+		t.Errorf("heard %.2f s of the command, %v", seconds, heard.Fault)
+	}
+	want := []terminal.Event{{Type: terminal.Slept}, {Type: terminal.WakeWord}, {Type: terminal.Woke}}
+	if got := b.takeEvents(); !slices.Equal(got, want) || b.Mic().LastWakeAgoMs == nil || b.scene().Listening {
+		t.Errorf("events = %v, want %v, with a last wake and the listening over", got, want)
+	}
+}
+
+func TestListeningStopsAtMuteAndSpeechAtAnAlert(t *testing.T) {
+	t.Parallel()
+	b := openVirtual(t, Options{}, "")
+	order := terminal.Listen{WaitMs: 20000, MaxMs: 20000}
+	first := make(chan terminal.Heard, 1)
+	go func() {
+		heard, _ := b.listen(t.Context(), order)
+		first <- heard
+	}()
+	eventually(t, "it listens", func() bool { return b.scene().Listening })
+	if second, _ := b.listen(t.Context(), order); second.Fault == nil || second.Fault.Code != tool.Unavailable {
+		t.Errorf("a second listener got %+v", second)
+	}
+	b.MuteMic(true)
+	if heard := <-first; heard.Fault == nil || !strings.Contains(heard.Fault.Message, "muted") || b.scene().Listening {
+		t.Errorf("after muting: %+v", heard)
+	}
+	b.changeAlerts(func(a *alerts) { a.own = []terminal.Alert{{Message: "Smoke"}} })
+	if spoken, _ := b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); !spoken.Cut {
+		t.Errorf("during an alert: %+v", spoken)
+	}
+}
+
+func TestAWakeWordIsNotDeliveredLate(t *testing.T) {
+	b := &bridge{}
+	b.countStreams(1)
+	b.emit(terminal.WakeWord, "")
+	b.countStreams(-1)
+	b.emit(terminal.Button, terminal.TalkButton)
+	b.emit(terminal.Slept, "")
+	b.countStreams(1)
+	if got := b.takeEvents(); !slices.Equal(got, []terminal.Event{{Type: terminal.Slept}}) {
+		t.Errorf("events = %v", got)
+	}
+}
+
+func TestWakeWordMistakes(t *testing.T) {
+	for text, want := range map[string]string{
+		"{phrase: hey zorblat}":                "pronunciations",
+		"{pronunciations: {zorblat: Z OR}}":    "these sounds",
+		"{server: 'tcp://wake.example:10400'}": "loopback",
+		"{sensitivity: 0}":                     "above 0",
+	} {
+		if err := CheckConfig("bridge.yaml", []byte("wake_word: "+text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", text, err, want)
+		}
+	}
+}
