@@ -18,8 +18,9 @@ func (b *bridge) speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken
 		return terminal.Spoken{Cut: true}, nil
 	}
 	sound := audio.Sound{Rate: clip.Rate, Samples: make([]int16, len(clip.PCM)/2)}
-	if _, err := binary.Decode(clip.PCM, binary.LittleEndian, sound.Samples); err != nil || clip.Rate <= 0 {
-		return terminal.Spoken{Fault: tool.Faultf(tool.InvalidParams, "the clip is not 16-bit sound with a rate")}, nil
+	_, _ = binary.Decode(clip.PCM, binary.LittleEndian, sound.Samples) // sized to fit
+	if clip.Rate <= 0 {
+		return terminal.Spoken{Fault: tool.Faultf(tool.InvalidParams, "the clip has no sample rate")}, nil
 	}
 	playing, stop := context.WithCancel(ctx)
 	var cut bool

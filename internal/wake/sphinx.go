@@ -44,7 +44,7 @@ func (s Spotter) startSphinx() (*child.Process, error) {
 			return nil, fmt.Errorf("write the wake word's dictionary: %w; check the disk", err)
 		}
 	}
-	threshold := math.Pow(10, -80*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
+	threshold := math.Pow(10, -40*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
 	return child.Start(child.Config{Env: []string{libraries}, Command: []string{
 		program, "-infile", "/dev/stdin", "-hmm", modelDir + "en-us", "-dict", path, "-time", "yes",
 		"-keyphrase", strings.Join(s.Config.words(), " "), "-kws_threshold", fmt.Sprintf("%.3g", threshold),
