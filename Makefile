@@ -7,7 +7,8 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 
 # Debian packages, which scripts/need installs where they are lacking.
 BUILD_PACKAGES := gcc libc6-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
+SPEECH_PACKAGES := flite pocketsphinx pocketsphinx-en-us
+TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
@@ -47,6 +48,7 @@ build:
 	$(GO_BUILD) -o $(BIN)/ $(COMMANDS)
 
 demo: build
+	@scripts/need $(SPEECH_PACKAGES)
 	@go build -o .tools/demo ./internal/demo
 	@exec .tools/demo -bin $(BIN) $(if $(filter-out 0,$(ONCE)),-once)
 
