@@ -48,7 +48,7 @@ func run(ctx context.Context, dir, stdin string, command ...string) ([]byte, err
 }
 
 func embeddedSay(ctx context.Context, text string) (terminal.Clip, error) {
-	command := []string{"flite", "-voice", "slt", "-f", "-", "-o", "out"}
+	command := []string{"flite", "-voice", "rms", "-f", "-", "-o", "out"}
 	if !installed(command[0]) {
 		command = []string{"espeak-ng", "--stdin", "-w", "out"}
 	}
