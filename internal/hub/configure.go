@@ -35,10 +35,7 @@ func (h *hub) apply(c *config.Hub) {
 	}
 }
 
-func (s *setup) close() {
-	s.vision.Close()
-	s.engines.Close()
-}
+func (s *setup) close() { s.vision.Close() }
 
 func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {
 	if h.Config == "" {

@@ -15,7 +15,7 @@ import (
 
 // openVoice joins the terminals' events to those who wait for them, and to spoken turns.
 func (h *hub) openVoice() {
-	h.voice = &voice.Voice{Rooms: h.fleet, Events: events.New(), Engines: func() (*speech.Engines, []speech.Phrase) {
+	h.voice = &voice.Voice{Rooms: h.fleet, Events: events.New(), Engines: func() (voice.Engines, []speech.Phrase) {
 		s := h.setup.Load()
 		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}

@@ -86,9 +86,6 @@ func (e *Engines) Say(ctx context.Context, sentence string) (terminal.Clip, erro
 	})
 }
 
-// Prepare does nothing: each engine starts when it is given the sound.
-func (e *Engines) Prepare([]Phrase) {}
-
 // Transcribe takes sound at terminal.HeardRate.
 func (e *Engines) Transcribe(ctx context.Context, pcm []byte, likely []Phrase) (string, error) {
 	return job(ctx, e.hearing, "transcribe", func(ctx context.Context) (text string, err error) {
@@ -105,9 +102,6 @@ func (e *Engines) Transcribe(ctx context.Context, pcm []byte, likely []Phrase) (
 		return strings.TrimSpace(text), err
 	})
 }
-
-// Close has nothing to stop: calls in progress end with their own contexts.
-func (e *Engines) Close() {}
 
 func job[T any](ctx context.Context, slots chan struct{}, step string, run func(context.Context) (T, error)) (none T, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, jobLimit)

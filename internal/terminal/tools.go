@@ -48,7 +48,7 @@ var (
 	}
 	SleepEnter = tool.Spec{
 		Name: "sleep_enter", Traits: settles, Output: tool.Fields{ok, {Name: "state", Type: tool.String, Required: true}},
-		Description: "Put the room's terminal to sleep: the screen dims, and it stops watching and listening until someone wakes it. It still answers calls.",
+		Description: "Put the room's terminal to sleep: the screen dims, and it stops watching, and hears only the wake word, until someone wakes it. It still answers calls.",
 	}
 	SleepStatus = tool.Spec{
 		Name: "sleep_status", Traits: reads, Output: tool.Fields{{Name: "sleeping", Type: tool.Bool, Required: true}},

@@ -21,9 +21,11 @@ func sentences(text string) (list []string) {
 	}
 	for paragraph := range strings.Lines(strings.NewReplacer("。", "。\n", "！", "！\n", "？", "？\n").Replace(text)) {
 		for word := range strings.FieldsSeq(paragraph) {
-			sentence.WriteString(word + " ")
-			if closes(word) || sentence.Len() > longSentence {
-				end()
+			for part := range slices.Chunk([]rune(word), longSentence) { // some scripts have no spaces
+				sentence.WriteString(string(part) + " ")
+				if closes(string(part)) || sentence.Len() > longSentence {
+					end()
+				}
 			}
 		}
 		end()

@@ -23,12 +23,18 @@ type Rooms interface {
 	Ask(ctx context.Context, room, path string, question, answer any) error
 }
 
+// Engines are *speech.Engines.
+type Engines interface {
+	Say(ctx context.Context, sentence string) (terminal.Clip, error)
+	Transcribe(ctx context.Context, pcm []byte, likely []speech.Phrase) (string, error)
+}
+
 // A Voice outlives any one configuration, so that a reload lets no two voices overlap.
 type Voice struct {
 	Rooms  Rooms
 	Events *events.Log
 	// Engines returns the present configuration's, and the phrases that its skills expect.
-	Engines func() (*speech.Engines, []speech.Phrase)
+	Engines func() (Engines, []speech.Phrase)
 
 	mu     sync.Mutex
 	queues map[string]*queue
@@ -36,8 +42,6 @@ type Voice struct {
 
 // Hear returns the sound of one utterance, or none if nobody spoke.
 func (v *Voice) Hear(ctx context.Context, room string, wait time.Duration, afterWake bool) ([]byte, error) {
-	engines, likely := v.Engines()
-	engines.Prepare(likely)
 	limit := wait + maxUtterance
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)*3/4) // the rest is for transcribing
