@@ -65,6 +65,7 @@ func (a agent) tour(ctx context.Context, out io.Writer) error {
 		{"mic_status", `{}`},
 		{"skill_lights_control", `{"room":"kitchen","action":"on"}`},
 		{"home_lights_get_state", `{"room":"kitchen"}`},
+		{"speak", `{"text":"The kitchen lights are on."}`},
 	} {
 		began := time.Now()
 		answer, err := a.call(ctx, c)

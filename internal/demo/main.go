@@ -86,5 +86,6 @@ Paste this into an MCP client. The token lasts until the demo ends.
 }
 
 See the terminal's screen, live: %s
+With a microphone, say "hey comstar", and after the tone, "turn off the kitchen lights".
 Ctrl-C stops everything.
 `

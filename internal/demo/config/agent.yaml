@@ -3,3 +3,7 @@ mcp:
     - builtin: home.lights
       guest_allowed: true
       backend: {type: simulated}
+overlay: overlay
+voice:
+  rooms:
+    kitchen: {agent: house}

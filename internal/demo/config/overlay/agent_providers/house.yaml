@@ -1,0 +1,2 @@
+id: house
+mcp_providers: [home.lights]

@@ -1,0 +1,93 @@
+// Package turn talks to a real terminal and hub through PulseAudio, with the embedded speech engines.
+package turn
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"comstar/internal/pulsetest"
+	"comstar/internal/rig"
+	"comstar/internal/turn/chattest"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+type kitchen struct {
+	pulse  *pulsetest.Rig
+	hub    *rig.Hub
+	client *rig.Client
+}
+
+func start(t *testing.T, chat string) kitchen {
+	dir := rig.Files(t, map[string]string{
+		"agent.yaml": fmt.Sprintf(`overlay: o
+mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}]}
+voice:
+  chat: {url: %q, api_key_env: CHAT_KEY}
+  rooms: {Kitchen: {agent: house}}
+`, chat),
+		"o/agent_providers/house.yaml": "id: client.house\nmodel: small\nsystem_prompt: Be kind.\nmcp_providers: [home.lights, client.terminal]",
+		"skills/lights.yaml": `handler: {type: deterministic, service: home.lights, method: set_state, parameter_mapping: {room: "{entities.room}", state: "{entities.action}"}}
+phrases: ["turn {action} the {room} lights"]
+reply: "The {room} lights are {action}."`,
+	})
+	k := kitchen{pulse: pulsetest.Start(t), hub: rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")), rig.Env("CHAT_KEY=sesame"))}
+	k.hub.AddTerminal("kitchen", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse"))
+	k.client = k.hub.Connect("/mcp", k.hub.Token("ada"))
+	return k
+}
+
+// ask wakes the terminal, makes a request, and returns once a reply has been heard in the room.
+func (k kitchen) ask(t *testing.T, request string) {
+	rig.Eventually(t, "the wake word to be heard", func() bool {
+		k.pulse.Say(t, "hey comstar")
+		return !k.client.Call("wait_for_event", rig.Args{"timeout_ms": 1000}).Has(`{"events":[]}`) ||
+			!k.client.Call("mic_status", nil).Has(`{"lastWakeAgoMs":null}`)
+	})
+	k.pulse.Say(t, request)
+	recording := k.pulse.Record(t)
+	t.Log(k.hub.WaitLog(`msg=turn .*`)[0])
+	rig.Eventually(t, "more sound than a tone makes", func() bool {
+		loud := 0
+		for samples := recording.Samples(); len(samples) >= pulsetest.Rate/20; samples = samples[pulsetest.Rate/20:] {
+			if pulsetest.Peak(samples[:pulsetest.Rate/20]) > 0.01 {
+				loud++
+			}
+		}
+		return loud >= 18
+	})
+}
+
+func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
+	t.Parallel()
+	k := start(t, chattest.Start(t).URL)
+	k.client.Call("sleep_enter", nil).OK()
+	k.ask(t, "turn on the kitchen lights")
+	k.hub.WaitLog(`user=guest by=skill outcome=ok`)
+	k.client.Call("sleep_status", nil).Is(`{"sleeping":false}`)
+	if state := k.client.Call("home_lights_get_state", rig.Args{"room": "kitchen"}).OK(); !state.Has(`{"state":"on"}`) {
+		t.Errorf("the light is %s", state.Body)
+	}
+	if journal := k.hub.Run("operations").OK(); strings.Count(journal, "set_state") != 1 || !strings.Contains(journal, "guest") {
+		t.Errorf("the journal holds:\n%s", journal)
+	}
+}
+
+func TestAModelCallsTools(t *testing.T) {
+	t.Parallel()
+	call := chattest.Calls("home_lights_set_state", `{"room":"hall","state":"on"}`)
+	chat := chattest.Start(t, call, call, chattest.Says("I have put the hall lights on for you."))
+	k := start(t, chat.URL)
+	k.ask(t, "it is very dark out there and I am going home")
+	k.hub.WaitLog(`user=guest by=model outcome=ok`)
+	last := chat.Requests()[2]
+	if last.Model != "small" || last.Authorization != "Bearer sesame" || !strings.HasPrefix(last.Contents("system")[0], "Be kind.") ||
+		strings.Count(strings.Join(last.Contents("tool"), ""), `"success":true`) != 2 || strings.Contains(last.Body, "play_tone") {
+		t.Errorf("the model was asked %+v", last)
+	}
+	if journal := k.hub.Run("operations").OK(); strings.Count(journal, "set_state") != 1 {
+		t.Errorf("the journal holds:\n%s", journal)
+	}
+}
