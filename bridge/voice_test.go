@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"comstar/internal/pulsetest"
 	"comstar/internal/terminal"
@@ -95,6 +96,27 @@ func TestWakeWordMistakes(t *testing.T) {
 	} {
 		if err := CheckConfig("bridge.yaml", []byte("wake_word: "+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestNoCueNoListening(t *testing.T) {
+	b := openVirtual(t, Options{Audio: "off", Display: "virtual"}, "")
+	o := &opening{cued: make(chan struct{})}
+	if b.cue(t.Context(), o); tool.AsFault(o.err, "").Code != tool.DeviceError {
+		t.Errorf("a cue with no speaker gave %v", o.err)
+	}
+	if heard, _ := b.listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.PCM != nil || heard.Fault == nil || heard.Fault.Code != tool.DeviceError {
+		t.Errorf("listening with no speaker gave %+v", heard)
+	}
+}
+
+func TestQuietHoursTurnSpeechDown(t *testing.T) {
+	b := openVirtual(t, Options{}, "time_zone: UTC\nquiet_hours: {from: 22:00, to: 7:00, volume: 0}")
+	for hour, muted := range map[int]bool{23: true, 12: false} {
+		b.update(func() { b.clock.set(time.Date(2030, 1, 1, hour, 0, 0, 0, time.UTC)) })
+		if spoken, _ := b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); spoken != (terminal.Spoken{Muted: muted}) {
+			t.Errorf("at %d o'clock: %+v", hour, spoken)
 		}
 	}
 }
