@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"io"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/coder/websocket"
@@ -31,6 +32,7 @@ func FuzzHandshake(f *testing.F) {
 			if _, _ = io.Copy(io.Discard, conn); time.Since(began) >= time.Minute {
 				t.Error("the hub kept a silent connection")
 			}
+			synctest.Wait() // for the link that this may have made
 			for len(r.links) > 0 {
 				<-r.links
 			}

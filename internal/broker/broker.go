@@ -197,6 +197,9 @@ func (c *Client) Ping(ctx context.Context) error {
 		return err
 	}
 	if err := s.await(ctx, func() paho.Token { return s.paho.Unsubscribe("comstar/ping") }); err != nil {
+		if ctx.Err() == nil {
+			s.end(err)
+		}
 		return unreachable(err)
 	}
 	return nil

@@ -112,6 +112,9 @@ func (s *session) await(ctx context.Context, send func() paho.Token) error {
 		case token = <-sent:
 			acknowledged = token.Done()
 		case <-acknowledged:
+			if _, broken := errors.AsType[*net.OpError](token.Error()); broken {
+				s.end(token.Error()) // paho says so only later, and the next message would be in doubt too
+			}
 			return token.Error()
 		case <-s.ctx.Done():
 			return context.Cause(s.ctx)

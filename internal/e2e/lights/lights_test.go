@@ -63,6 +63,7 @@ func TestASkillSwitchesALight(t *testing.T) {
 	told(`{"state":"ON","brightness":127}`)
 
 	mosquitto.Stop()
+	hub.Run("services").OK() // its health check finds the broker gone
 	client.Call("home_lights_set_state", rig.Args{"room": "kitchen"}).Fails(tool.Unavailable)
 }
 
@@ -83,6 +84,7 @@ func TestTheAlarmCodeIsKeptNowhere(t *testing.T) {
 	client.Call("home_security_status", nil).Is(`{"state":"armed_away"}`)
 	client.Call("home_security_disarm", rig.Args{"code": code, "idempotency_key": "k"}).Is(`{"success":true,"state":"disarmed"}`)
 	mosquitto.Stop()
+	hub.Run("services").OK() // its health check finds the broker gone
 	fault := client.Call("home_security_disarm", rig.Args{"code": code}).Fails(tool.Unavailable)
 
 	if said := fault.Error() + hub.Run("operations").OK() + hub.Log(); strings.Contains(said, code) || !strings.Contains(said, "disarm") {
