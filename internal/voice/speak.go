@@ -94,6 +94,8 @@ func (v *Voice) play(ctx context.Context, room string, l *line) (spoken terminal
 	select {
 	case <-l.made:
 	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
 		return spoken, &rpc.NotSent{Cause: errors.New("the speech engine gave no sound in time")}
 	}
 	if l.err != nil {
@@ -138,7 +140,7 @@ func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, l
 	if !full {
 		select {
 		case q.floor <- struct{}{}:
-			return ctx, func() { <-q.floor; quit() }, nil
+			return ctx, func() { quit(); <-q.floor }, nil // quit waits for a Hush to reach the next in line
 		case <-ctx.Done():
 		}
 	}
