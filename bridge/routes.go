@@ -25,6 +25,7 @@ func (b *bridge) hubRoutes() http.Handler {
 		return terminal.Welcome{Version: build.Version, Offer: offer, Alerting: len(b.currentAlerts().hub.Standing) > 0}, nil
 	})
 	b.serviceRoutes(mux)
+	handle(mux, terminal.StatePath, b.state)
 	handle(mux, terminal.AlertsPath, b.takeAlerts)
 	handle(mux, terminal.UpdatePath, b.updates.Step)
 	handle(mux, terminal.SpeakPath, b.speak)

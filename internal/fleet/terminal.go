@@ -116,6 +116,9 @@ func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) e
 		return t.explain(err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).WithHint("send it a newer bridge with `comstar update`")
+	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 500))
 		return tool.Faultf(tool.DeviceError, "the terminal in %s answered: %s", t.Room, bytes.TrimSpace(text))

@@ -152,6 +152,7 @@ func (h *hub) publicRoutes() http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.Handle("/mcp", h.tokens.Require(h.router.Serve))
 	mux.Handle("/mcp/", h.tokens.Require(h.router.Serve))
+	h.consoleRoutes(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !h.listeners.origin.Allows(r) {
 			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`", http.StatusForbidden)

@@ -35,6 +35,8 @@ func (h *hub) operatorRoutes() http.Handler {
 	operator.Reload.Handle(mux, h.reload)
 	operator.Update.Handle(mux, h.update)
 	operator.Runtime.Handle(mux, readRuntime)
+	operator.Connect.Handle(mux, h.connect)
+	h.consoleCommand(mux)
 	h.serviceRoutes(mux)
 	h.backupRoutes(mux)
 	h.faceRoutes(mux)

@@ -40,7 +40,7 @@ func (r *Router) CallProvider(ctx context.Context, address string, call tool.Cal
 }
 
 func (r *Router) noTool(ctx context.Context, address string, call tool.Call) error {
-	r.audit(ctx, address, call, "no_such_tool", time.Now())
+	r.audit(ctx, address, call, time.Now(), "no_such_tool", "")
 	return rpc.Errorf(mcp.INVALID_PARAMS, "there is no tool %.80q; `comstar tools` lists them", call.Tool)
 }
 
@@ -50,17 +50,17 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 	call.Tool = target.listing.Name
 	result, err = r.admit(ctx, target, &call)
 	_, unsent := errors.AsType[*rpc.NotSent](err)
-	outcome := "ok"
+	outcome, problem := "ok", ""
 	if refusal, ok := errors.AsType[*rpc.Error](err); ok && !unsent {
-		outcome, err = "error", refusal
+		outcome, problem, err = "error", refusal.Message, refusal
 	} else if err != nil {
 		fault := explain(err, target.listing.Traits)
-		outcome, result, err = string(fault.Code), fault.Result(), nil
+		outcome, problem, result, err = string(fault.Code), fault.Message, fault.Result(), nil
 	} else if fault := result.Fault(); fault != nil {
-		outcome = outcomeOf(fault.Code)
+		outcome, problem = outcomeOf(fault.Code), fault.Message
 	}
 	call.Room = cmp.Or(call.Room, target.provider.Room)
-	r.audit(ctx, target.provider.ID, call, outcome, began)
+	r.audit(ctx, target.provider.ID, call, began, outcome, problem)
 	return result, err
 }
 

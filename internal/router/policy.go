@@ -48,13 +48,9 @@ func (r *Router) currentPolicy() Policy {
 	return r.policy
 }
 
-// Permits reports whether the caller may use the hub's provider with this id. It is
-// for code that reaches a provider's devices by another way than its tools.
-func (r *Router) Permits(who caller.Caller, id string) bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	p := r.providers[id]
-	return p != nil && r.policy.permits(who, route{provider: p})
+// Permits reports whether the caller may use the provider at all.
+func (r *Router) Permits(who caller.Caller, p *Provider) bool {
+	return r.currentPolicy().permits(who, route{provider: p})
 }
 
 // permits is the one access check. With no listing, it speaks of the provider as a whole.

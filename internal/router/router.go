@@ -19,16 +19,17 @@ import (
 
 // A Router holds the providers.
 type Router struct {
-	log      *slog.Logger
-	names    *Names
-	inFlight rpc.InFlight
-	calls    quota
-	streams  quota
-	requests quota
-	bodies   quota
-	changed  wakeup.Signal
-	draining context.Context
-	drain    context.CancelFunc
+	log       *slog.Logger
+	names     *Names
+	observers []func(Record)
+	inFlight  rpc.InFlight
+	calls     quota
+	streams   quota
+	requests  quota
+	bodies    quota
+	changed   wakeup.Signal
+	draining  context.Context
+	drain     context.CancelFunc
 
 	mu        sync.RWMutex
 	policy    Policy

@@ -1,0 +1,22 @@
+// Package health is how every check reports: on a terminal, in `doctor` and in the console.
+package health
+
+// A State is a check's verdict.
+type State string
+
+// The states. Only Failed makes `doctor` fail.
+const (
+	OK      State = "ok"
+	Off     State = "off" // not in use, by choice
+	Warning State = "warning"
+	Failed  State = "failed"
+)
+
+// A Finding is what one check found.
+type Finding struct {
+	Room   string `json:"room,omitempty"` // set by the hub, for a terminal's
+	Part   string `json:"part"`
+	State  State  `json:"state"`
+	Detail string `json:"detail,omitempty"`
+	Fix    string `json:"fix,omitempty"` // what to do about a warning or failure
+}

@@ -1,0 +1,6 @@
+package hub
+
+import "net/http"
+
+func (h *hub) consoleRoutes(*http.ServeMux)  {}
+func (h *hub) consoleCommand(*http.ServeMux) {}
