@@ -30,6 +30,7 @@ type Grant struct {
 type Token struct {
 	ID string `json:"id"`
 	Grant
+	Client  string    `json:"client,omitempty"` // the id that `comstar connect` was given
 	Created time.Time `json:"created"`
 }
 
