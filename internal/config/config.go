@@ -18,6 +18,7 @@ type Hub struct {
 	Providers
 	Vision vision.Config `yaml:"vision"`
 	Voice  Voice         `yaml:"voice"`
+	MQTT   MQTT          `yaml:"mqtt"`
 	Slow   []string      `yaml:"slow"`
 
 	Agents   []Agent
@@ -36,6 +37,7 @@ func Load(file string) (*Hub, error) {
 		c.loadAgents()
 		c.loadSkills()
 		c.checkVoice()
+		c.checkMQTT()
 	}
 	c.Warnings = report.Warnings
 	return c, report.Err()
@@ -78,5 +80,9 @@ func (c *Hub) Summary() string {
 	if c.At.Has("vision") {
 		providers = append(providers, vision.ID)
 	}
-	return fmt.Sprintf("providers %v, agents %v", providers, agents)
+	summary := fmt.Sprintf("providers %v, agents %v", providers, agents)
+	if c.MQTT.URL != "" {
+		summary += fmt.Sprintf(", discovery under %s on %s", c.MQTT.DiscoveryPrefix, c.MQTT.URL)
+	}
+	return summary
 }

@@ -30,6 +30,7 @@ func (h *hub) apply(c *config.Hub) {
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)
 	h.applyServices(c)
+	h.applyMQTT(c)
 	if old := h.setup.Swap(next); old != nil {
 		old.close()
 	}

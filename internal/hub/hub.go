@@ -18,6 +18,7 @@ import (
 	"comstar/internal/config"
 	"comstar/internal/fleet"
 	"comstar/internal/hosted"
+	"comstar/internal/mirror"
 	"comstar/internal/router"
 	"comstar/internal/service"
 	"comstar/internal/terminal"
@@ -39,6 +40,7 @@ type Options struct {
 	TLSCert      string
 	TLSKey       string
 	AllowHosts   []string
+	URL          string // as others reach the hub; optional
 	Log          *slog.Logger
 }
 
@@ -54,6 +56,8 @@ type hub struct {
 	services  *service.Runtime
 	voice     *voice.Voice
 	turns     *turn.Host
+	metrics   http.Handler
+	mirror    *mirror.Mirror
 
 	reloading sync.Mutex
 	setup     atomic.Pointer[setup]
@@ -99,6 +103,7 @@ func (h *hub) load() error {
 		return err
 	}
 	h.router = router.New(names, h.Log)
+	h.openMetrics()
 	if h.tokens, err = access.LoadTokens(h.store.db); err != nil {
 		return err
 	}
@@ -106,6 +111,7 @@ func (h *hub) load() error {
 		return err
 	}
 	h.openVoice()
+	h.openMirror()
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	return h.fleet.Offer(h.router, h.services)
 }
@@ -124,6 +130,7 @@ func (h *hub) serve(ctx context.Context) error {
 	var aides sync.WaitGroup
 	defer aides.Wait()
 	aides.Go(func() { h.announce(ctx) })
+	aides.Go(func() { h.mirror.Run(ctx) })
 	aides.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })
 
 	all.Go(func() error {
@@ -133,7 +140,8 @@ func (h *hub) serve(ctx context.Context) error {
 		defer closeTunnel()
 		return fronts.Wait()
 	})
-	h.Log.Info("hub ready", "mcp", h.listeners.url+"/mcp", "tunnel", h.listeners.tunnel.Addr(), "data", h.Data)
+	url, _ := h.reach()
+	h.Log.Info("hub ready", "mcp", h.listeners.url+"/mcp", "tunnel", h.listeners.tunnel.Addr(), "data", h.Data, "url", url)
 	return all.Wait()
 }
 
@@ -152,12 +160,15 @@ func (h *hub) publicRoutes() http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	mux.Handle("/mcp", h.tokens.Require(h.router.Serve))
 	mux.Handle("/mcp/", h.tokens.Require(h.router.Serve))
+	mux.Handle("GET /metrics", h.tokens.RequireWatcher(h.metrics))
 	h.consoleRoutes(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !h.listeners.origin.Allows(r) {
 			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`", http.StatusForbidden)
 			return
 		}
-		mux.ServeHTTP(w, r)
+		if !h.tokens.ServeSecretURL(w, r, h.router.Serve) {
+			mux.ServeHTTP(w, r)
+		}
 	})
 }
