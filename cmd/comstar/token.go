@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -39,6 +40,7 @@ type tokenCreateCommand struct {
 	dataFlag
 	User string `arg:"" help:"Whom the token is for."`
 	grantFlags
+	Metrics bool `help:"Reach /metrics and nothing else."`
 }
 
 func (c *tokenCreateCommand) Run(env *cli.Env) error {
@@ -46,13 +48,30 @@ func (c *tokenCreateCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	token, err := operator.CreateToken.Send(env.Ctx, c.Data, grant)
+	var token operator.NewToken
+	switch {
+	case !c.Metrics:
+		token, err = operator.CreateToken.Send(env.Ctx, c.Data, grant)
+	case grant.Limited():
+		err = cli.UsageError("a --metrics token reaches no tool, so it takes no --guest, --agent or --rooms")
+	default:
+		token, err = operator.CreateMetricsToken.Send(env.Ctx, c.Data, c.User)
+	}
 	if err != nil {
 		return err
 	}
 	env.Hintf("Token %s is shown only now. Send it to %s as `Authorization: Bearer TOKEN`.", token.Token.ID, token.URL)
-	_, err = fmt.Fprintln(env.Out, token.Secret)
-	return err
+	return printSecret(env, c.Data, token.Token.ID, token.Secret)
+}
+
+// printSecret revokes a token that it cannot print, since nobody could use it.
+func printSecret(env *cli.Env, data, id, text string) error {
+	_, err := fmt.Fprintln(env.Out, text)
+	if err != nil {
+		_, unrevoked := operator.RevokeToken.Send(env.Ctx, data, id)
+		return errors.Join(fmt.Errorf("print token %s: %w", id, err), unrevoked)
+	}
+	return nil
 }
 
 type tokenListCommand struct {
@@ -65,8 +84,11 @@ func (c *tokenListCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tCREATED", func(t access.Token) []string {
-		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, cmp.Or(strings.Join(t.Rooms, ","), "all"), when(t.Created)}
+	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tCREATED\tCLIENT", func(t access.Token) []string {
+		if t.Metrics {
+			return []string{t.ID, t.User, "false", "", "none", when(t.Created), "(metrics)"}
+		}
+		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, cmp.Or(strings.Join(t.Rooms, ","), "all"), when(t.Created), t.Client}
 	})
 }
 

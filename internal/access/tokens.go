@@ -26,16 +26,33 @@ type Grant struct {
 	Rooms []string `json:"rooms,omitempty"`
 }
 
+// Limited reports whether the grant withholds anything.
+func (g Grant) Limited() bool { return g.Guest || g.Agent != "" || len(g.Rooms) > 0 }
+
 // A Token is the stored part of a bearer token: all but its secret.
 type Token struct {
 	ID string `json:"id"`
 	Grant
-	Client  string    `json:"client,omitempty"` // the id that `comstar connect` was given
+	Client  string    `json:"client,omitempty"`  // the id that `comstar connect` was given
+	InURL   bool      `json:"inUrl,omitempty"`   // it also works as part of a URL
+	Metrics bool      `json:"metrics,omitempty"` // it reaches /metrics and nothing else
 	Created time.Time `json:"created"`
+}
+
+// noAgent can be no configured agent, since their ids are lower-cased.
+const noAgent = "METRICS"
+
+// confined gives a metrics token a grant that allows no tool. It is stored so, for releases that ignore Metrics.
+func (t Token) confined() Token {
+	if t.Metrics {
+		t.Grant = Grant{User: t.User, Guest: true, Agent: noAgent}
+	}
+	return t
 }
 
 // Caller is whom the token's calls are made for.
 func (t Token) Caller() caller.Caller {
+	t = t.confined()
 	return caller.Caller{Token: t.ID, User: t.User, Guest: t.Guest, Agent: t.Agent, Rooms: t.Rooms}
 }
 
@@ -64,6 +81,9 @@ func LoadTokens(db *sql.DB) (*Tokens, error) {
 		if err := json.Unmarshal(record, &token); err != nil {
 			return err
 		}
+		if token.Metrics {
+			token.Grant = Grant{User: token.User}
+		}
 		t.admit([sha256.Size]byte(hash), token)
 		return nil
 	}, "SELECT hash, record FROM tokens")
@@ -81,8 +101,9 @@ func (t *Tokens) admit(hash [sha256.Size]byte, token Token) {
 	t.byHash[hash] = live
 }
 
-// Create makes a token. Its secret cannot be had again.
-func (t *Tokens) Create(grant Grant) (token Token, secret string, err error) {
+// Create completes a token with its id and date, and stores it. Its secret cannot be had again.
+func (t *Tokens) Create(token Token) (_ Token, secret string, err error) {
+	grant := &token.Grant
 	if grant.User, err = caller.UserID(grant.User); err != nil {
 		return Token{}, "", err
 	}
@@ -94,10 +115,10 @@ func (t *Tokens) Create(grant Grant) (token Token, secret string, err error) {
 	}
 	slices.Sort(grant.Rooms)
 	grant.Rooms = slices.Compact(grant.Rooms)
-	token = Token{ID: strings.ToLower(rand.Text()[:8]), Grant: grant, Created: time.Now().UTC().Truncate(time.Second)}
+	token.ID, token.Created = strings.ToLower(rand.Text()[:8]), time.Now().UTC().Truncate(time.Second)
 	secret = "cst_" + strings.ToLower(rand.Text()+rand.Text()[:14])
 	hash := sha256.Sum256([]byte(secret))
-	record, _ := json.Marshal(token)
+	record, _ := json.Marshal(token.confined())
 	if _, err := t.db.Exec("INSERT INTO tokens (id, hash, record) VALUES (?, ?, ?)", token.ID, hash[:], record); err != nil {
 		return Token{}, "", fmt.Errorf("store the token: %w", err)
 	}

@@ -1,16 +1,68 @@
 package hub
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"strings"
 
+	"comstar/internal/access"
 	"comstar/internal/connect"
 	"comstar/internal/operator"
 )
 
-func (h *hub) connect(ctx context.Context, in operator.Connection) (connect.Setup, error) {
-	token, err := h.createToken(ctx, in.Grant)
-	return connect.Setup{Token: token.Token.ID, Where: "Send this as a bearer token to " + token.URL + ".", Paste: token.Secret}, err
+// connect makes the token last, so that a refusal leaves none.
+func (h *hub) connect(_ context.Context, in operator.Connection) (connect.Setup, error) {
+	client, err := connect.Find(in.Client)
+	if err != nil {
+		return connect.Setup{}, err
+	}
+	site := h.listeners.site
+	if in.URL != "" {
+		public, err := connect.ParseURL(in.URL)
+		if err != nil {
+			return connect.Setup{}, err
+		}
+		if !h.listeners.origin.AnswersTo(public.Hostname()) {
+			return connect.Setup{}, fmt.Errorf("the hub would refuse requests for %s; restart it with `--url %s`, or with COMSTAR_PUBLIC_URL set to that", public.Hostname(), public)
+		}
+		site.Public = public.String()
+	}
+	target := connect.Target{}
+	target.URL, target.Advice = site.Reach(connect.LAN())
+	if target.Program, err = os.Executable(); err != nil {
+		return connect.Setup{}, fmt.Errorf("find the path of comstar: %w", err)
+	}
+	in.Grant.User = cmp.Or(in.Grant.User, client.ID)
+	token, err := h.issue(access.Token{Grant: in.Grant, Client: client.ID, InURL: client.NeedsSecretURL()}, "/mcp")
+	if err != nil {
+		return connect.Setup{}, err
+	}
+	return client.Setup(target, token.Token, token.Secret), nil
 }
 
 // reach is the URL, with no path, that another machine should use. If there is none, advice gives the steps that make one.
-func (h *hub) reach() (url string, advice []string) { return h.listeners.url, nil }
+func (h *hub) reach() (url string, advice []string) { return h.listeners.site.Reach(connect.LAN()) }
+
+func (h *hub) createToken(_ context.Context, grant access.Grant) (operator.NewToken, error) {
+	return h.issue(access.Token{Grant: grant}, "/mcp")
+}
+
+func (h *hub) createMetricsToken(_ context.Context, user string) (operator.NewToken, error) {
+	return h.issue(access.Token{Grant: access.Grant{User: user}, Metrics: true}, "/metrics")
+}
+
+// issue makes a token that is to be sent to this path.
+func (h *hub) issue(token access.Token, path string) (operator.NewToken, error) {
+	if token.Agent != "" {
+		agent, ok := h.setup.Load().config.Agent(token.Agent)
+		if !ok {
+			return operator.NewToken{}, fmt.Errorf("there is no agent %q; add it to the overlay's agent_providers folder, then `comstar reload`", token.Agent)
+		}
+		token.Agent = strings.ToLower(agent.ID)
+	}
+	token, secret, err := h.tokens.Create(token)
+	url, _ := h.reach()
+	return operator.NewToken{Token: token, Secret: secret, URL: url + path}, err
+}

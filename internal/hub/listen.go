@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
+	"comstar/internal/connect"
 	"comstar/internal/operator"
 	"comstar/internal/origin"
 )
@@ -22,7 +24,8 @@ const (
 
 type listeners struct {
 	mcp, tunnel, operator net.Listener
-	url                   string
+	url                   string // as this machine reaches the MCP listener
+	site                  connect.Site
 	origin                origin.Policy
 }
 
@@ -33,24 +36,36 @@ func listen(o Options) (_ *listeners, err error) {
 			l.close()
 		}
 	}()
+	hosts := slices.Clone(o.AllowHosts)
+	if o.URL != "" {
+		public, err := connect.ParseURL(o.URL)
+		if err != nil {
+			return nil, err
+		}
+		l.site.Public, hosts = public.String(), append(hosts, public.Hostname())
+	}
 	if l.tunnel, err = net.Listen("tcp", o.TunnelListen); err != nil {
 		return nil, fmt.Errorf("listen for terminals: %w; choose another --tunnel-listen", err)
 	}
 	if l.mcp, err = net.Listen("tcp", o.Listen); err != nil {
 		return nil, fmt.Errorf("listen for MCP clients: %w; choose another --listen", err)
 	}
-	l.url = "http://" + l.mcp.Addr().String()
-	l.origin = origin.Policy{Exposed: !l.mcp.Addr().(*net.TCPAddr).IP.IsLoopback(), Hosts: o.AllowHosts}
+	l.site.Bound = l.mcp.Addr().(*net.TCPAddr).AddrPort()
+	l.origin = origin.Policy{Exposed: !l.site.Bound.Addr().IsLoopback(), Hosts: hosts}
 	if o.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(o.TLSCert, o.TLSKey)
 		if err != nil {
 			return nil, fmt.Errorf("load %s and %s: %w; --tls-cert and --tls-key take PEM files", o.TLSCert, o.TLSKey, err)
 		}
-		l.url = "https://" + l.mcp.Addr().String()
+		l.site.Certificate = certificate.Leaf
+		if !l.origin.Exposed { // a forwarded port is reached by a name on the certificate
+			l.origin.Hosts = append(l.origin.Hosts, certificate.Leaf.DNSNames...)
+		}
 		l.mcp = tls.NewListener(l.mcp, &tls.Config{Certificates: []tls.Certificate{certificate}})
 	} else if l.origin.Exposed {
 		o.Log.Warn("serving plain HTTP beyond loopback, so tokens cross the network unencrypted; use --tls-cert and --tls-key", "listen", o.Listen)
 	}
+	l.url = l.site.Local()
 	if l.operator, err = operator.Listen(o.Data); err != nil {
 		return nil, err
 	}

@@ -3,9 +3,7 @@ package hub
 import (
 	"context"
 	"crypto/ed25519"
-	"fmt"
 	"net/http"
-	"strings"
 
 	"comstar/internal/access"
 	"comstar/internal/caller"
@@ -24,6 +22,7 @@ func (h *hub) operatorRoutes() http.Handler {
 		return operator.None{}, h.fleet.Unpair(room)
 	})
 	operator.CreateToken.Handle(mux, h.createToken)
+	operator.CreateMetricsToken.Handle(mux, h.createMetricsToken)
 	operator.Tokens.Handle(mux, func(context.Context, operator.None) ([]access.Token, error) { return h.tokens.List(), nil })
 	operator.RevokeToken.Handle(mux, func(_ context.Context, id string) (operator.None, error) {
 		return operator.None{}, h.tokens.Revoke(id)
@@ -57,16 +56,4 @@ func (h *hub) call(ctx context.Context, in operator.ToolCall) (tool.Parts, error
 	listing, _ := h.router.Find(in.Tool)
 	result, err := h.router.Call(ctx, tool.Call{Caller: caller.Operator(), Tool: in.Tool, Arguments: listing.Arguments(in.Arguments)})
 	return result.Parts(), err
-}
-
-func (h *hub) createToken(_ context.Context, grant access.Grant) (operator.NewToken, error) {
-	if grant.Agent != "" {
-		agent, ok := h.setup.Load().config.Agent(grant.Agent)
-		if !ok {
-			return operator.NewToken{}, fmt.Errorf("there is no agent %q; add it to the overlay's agent_providers folder, then `comstar reload`", grant.Agent)
-		}
-		grant.Agent = strings.ToLower(agent.ID)
-	}
-	token, secret, err := h.tokens.Create(grant)
-	return operator.NewToken{Token: token, Secret: secret, URL: h.listeners.url + "/mcp"}, err
 }

@@ -21,6 +21,9 @@ const (
 	Reload      Command[None, Reloaded]         = "reload"
 )
 
+// CreateMetricsToken takes a user. It is a command of its own so that an older hub refuses it, and makes no full token.
+const CreateMetricsToken Command[string, NewToken] = "token/metrics"
+
 // An Invitation asks for a ticket.
 type Invitation struct {
 	Room      string

@@ -11,5 +11,6 @@ const Connect Command[Connection, connect.Setup] = "connect"
 // A Connection names a client, and what it may reach.
 type Connection struct {
 	Client string
-	Grant  access.Grant
+	Grant  access.Grant // with no user, the client's id is the user
+	URL    string       // where the client finds the hub; optional
 }

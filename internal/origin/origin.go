@@ -20,7 +20,7 @@ type Policy struct {
 // Allows checks a request's Host and Origin.
 func (p Policy) Allows(r *http.Request) bool {
 	host := (&url.URL{Host: r.Host}).Hostname()
-	if !p.Exposed && !p.knows(host) {
+	if !p.AnswersTo(host) {
 		return false
 	}
 	header := r.Header.Get("Origin")
@@ -35,6 +35,9 @@ func (p Policy) Allows(r *http.Request) bool {
 	own := page.Host == r.Host && (r.TLS != nil || net.ParseIP(host) != nil)
 	return own || p.knows(page.Hostname())
 }
+
+// AnswersTo reports whether a request for this host is let in.
+func (p Policy) AnswersTo(host string) bool { return p.Exposed || p.knows(host) }
 
 func (p Policy) knows(host string) bool {
 	return Loopback(host) || slices.ContainsFunc(p.Hosts, func(known string) bool { return strings.EqualFold(known, host) })
