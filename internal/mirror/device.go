@@ -27,7 +27,8 @@ type reading struct {
 type fact struct{ topic, payload string }
 
 // facts lists a room's messages in the order to send them, the same topics for any view.
-// Values precede availability, so that a control never comes back showing an old one.
+// Online is first, since noticeStray looks for it. Values precede availability,
+// so that a control never comes back showing an old one.
 func (t topics) facts(id string, v view) []fact {
 	answers := v.online && v.answers
 	speaker := answers && v.speaker
@@ -92,7 +93,7 @@ type availability struct {
 
 // describe returns a room's discovery message. It has no template, so a name is only ever text.
 func (t topics) describe(id string, v view) string {
-	unique := t.node() + "_" + id
+	unique := t.device(id)
 	message := discovery{
 		Device: device{
 			Identifiers: []string{unique}, Name: v.name + " terminal", SuggestedArea: v.name,

@@ -16,7 +16,7 @@ import (
 
 const (
 	tick      = time.Second // between looks at the roster
-	maxStrays = 4096        // in one run; the rest wait for the next
+	maxStrays = 4096        // at once; the rest wait for a later connection
 )
 
 // A link is the mirror on one broker, across any number of connections.
@@ -32,7 +32,7 @@ type link struct {
 	mu    sync.Mutex
 	rooms map[string]*room // by id
 	// gone holds the ids of rooms with no terminal, and whether their messages have been removed.
-	// They are removed again with each resend, for a Home Assistant that was not listening.
+	// The next resend removes them once more, for a Home Assistant that reached the broker after the hub.
 	gone map[string]bool
 }
 
@@ -50,7 +50,6 @@ func connect(m *Mirror, settings Settings) *link {
 		},
 	})
 	l.client.Subscribe(l.topics.room("+", "+")+commandLevel, l.takeCommand)
-	l.client.Subscribe(l.topics.config("+"), l.noticeStray)
 	l.client.Subscribe(l.topics.room("+", onlineLeaf), l.noticeStray)
 	l.client.Subscribe(l.topics.status(), l.noticeWill)
 	l.client.Subscribe(birthTopic, l.noticeBirth)
@@ -154,7 +153,7 @@ func (l *link) noticeStray(m broker.Message) {
 	id := level(m.Topic, 1)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if m.Retained && l.rooms[id] == nil && len(l.gone) < maxStrays && broker.CheckTopic(l.topics.config(id)+speakerLeaf) == nil {
+	if m.Retained && l.rooms[id] == nil && len(l.gone) < maxStrays && len(id) <= maxID && broker.CheckTopic(id) == nil {
 		l.gone[id] = false
 	}
 }

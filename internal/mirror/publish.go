@@ -47,7 +47,7 @@ func (l *link) jobs() (jobs []func(context.Context) error) {
 	for id, removed := range l.gone {
 		if resend || !removed {
 			l.gone[id] = false
-			jobs = append(jobs, func(ctx context.Context) error { return l.remove(ctx, id) })
+			jobs = append(jobs, func(ctx context.Context) error { return l.remove(ctx, id, removed) })
 		}
 	}
 	for id, r := range l.rooms {
@@ -80,7 +80,7 @@ func (l *link) update(ctx context.Context, id string, r *room, v view) error {
 }
 
 // remove goes backwards: the device first, and last the topic by which an unfinished removal is found.
-func (l *link) remove(ctx context.Context, id string) error {
+func (l *link) remove(ctx context.Context, id string, again bool) error {
 	for _, f := range slices.Backward(l.topics.facts(id, view{})) {
 		if err := l.retain(ctx, fact{topic: f.topic}); err != nil {
 			return err
@@ -88,7 +88,11 @@ func (l *link) remove(ctx context.Context, id string) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.gone[id] = true
+	if again {
+		delete(l.gone, id)
+	} else {
+		l.gone[id] = true
+	}
 	return nil
 }
 

@@ -24,19 +24,20 @@ const (
 // birthTopic is where Home Assistant says that it has started, whatever its discovery prefix.
 const birthTopic = "homeassistant/status"
 
-// topics are one hub's. Their methods take a room's id, or + for any.
+// topics are one hub's. Their methods take a room's id.
 type topics struct{ prefix, hub string }
 
 func topicsOf(prefix string, hub ed25519.PublicKey) topics {
 	return topics{prefix, fmt.Sprintf("%x", []byte(hub[:8]))}
 }
 
-func (t topics) node() string                { return "comstar_" + t.hub }
+func (t topics) device(id string) string     { return "comstar_" + t.hub + "_" + id }
+func (t topics) config(id string) string     { return t.prefix + "/device/" + t.device(id) + "/config" }
 func (t topics) status() string              { return "comstar/" + t.hub + "/status" }
 func (t topics) room(id, leaf string) string { return "comstar/" + t.hub + "/" + id + "/" + leaf }
-func (t topics) config(id string) string {
-	return t.prefix + "/device/" + t.node() + "/" + id + "/config"
-}
+
+// maxID is for a key of 40 characters, each at its longest.
+const maxID = 40 * len("-10ffff-")
 
 // roomID spells a room's key in the characters that a discovery topic allows. No two keys share one.
 func roomID(key string) string {
