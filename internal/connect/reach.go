@@ -122,7 +122,7 @@ func (s Site) widen(outside, name string) []string {
 		"The hub listens on loopback, so only its own machine reaches it.",
 		s.forward(outside),
 		fmt.Sprintf("To open it to your network as %[1]s, restart it with `--listen :%[2]d`; for the packaged service, run "+
-			"`echo COMSTAR_LISTEN=:%[2]d | sudo tee -a /etc/comstar/hub.env && sudo systemctl restart comstar`.", s.at(name), s.Bound.Port()),
+			"`printf '\\nCOMSTAR_LISTEN=:%[2]d\\n' | sudo tee -a /etc/comstar/hub.env && sudo systemctl restart comstar`.", s.at(name), s.Bound.Port()),
 	}
 }
 

@@ -2,7 +2,10 @@ package connect
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,15 +137,32 @@ func TestARefusalLeavesNoToken(t *testing.T) {
 }
 
 // dialling sends every request to one loopback address, whatever its URL names.
-func dialling(address string) *http.Transport {
-	return &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+func dialling(address string, trusted *x509.CertPool) *http.Transport {
+	dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, address)
-	}}
+	}
+	return &http.Transport{DisableKeepAlives: true, DialContext: dial, TLSClientConfig: &tls.Config{RootCAs: trusted}}
+}
+
+// certify returns the flags that serve httptest's certificate, which names example.com.
+func certify(t *testing.T) (flags []string, trusted *x509.CertPool) {
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	both := slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	path := filepath.Join(rig.Files(t, map[string]string{"hub.pem": string(both)}), "hub.pem")
+	trusted = x509.NewCertPool()
+	trusted.AddCert(donor.Certificate())
+	return []string{"--listen", ":0", "--tls-cert", path, "--tls-key", path}, trusted
 }
 
 func TestAClientAndABrowserGetInAtThePrintedURL(t *testing.T) {
 	t.Parallel()
-	for name, flags := range map[string][]string{"wildcard": {"--listen", ":0"}, "proxy": {"--url", "http://Hub.example/"}} {
+	secure, trusted := certify(t)
+	for name, flags := range map[string][]string{"tls": secure, "wildcard": {"--listen", ":0"}, "proxy": {"--url", "http://Hub.example/"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			hub := rig.StartHub(t, rig.Flags(flags...))
@@ -158,12 +179,12 @@ func TestAClientAndABrowserGetInAtThePrintedURL(t *testing.T) {
 			if shown := hint + hub.Log(); strings.Contains(shown, "//[::]") || strings.Contains(server.URL, "127.0.0.1") != strings.Contains(out.Stderr, "no network address") {
 				t.Errorf("it printed %s, and %s", server.URL, shown)
 			}
-			contains(t, strings.Join(rig.Connect(t, server.transport(t, dialling(front)), rig.Stateless, nil).Names(), " "), "volume_set")
+			contains(t, strings.Join(rig.Connect(t, server.transport(t, dialling(front, trusted)), rig.Stateless, nil).Names(), " "), "volume_set")
 
 			for page, want := range map[string]int{strings.TrimSuffix(server.URL, "/mcp"): http.StatusOK, "http://other.example": http.StatusForbidden} {
 				request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, strings.NewReader(ping))
 				request.Header = http.Header{"Origin": {page}, "Authorization": {server.Headers["Authorization"]}, "Content-Type": {"application/json"}}
-				response, err := dialling(front).RoundTrip(request)
+				response, err := dialling(front, trusted).RoundTrip(request)
 				if err != nil {
 					t.Fatal(err)
 				}

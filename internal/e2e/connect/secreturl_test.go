@@ -55,6 +55,19 @@ func once(t *testing.T, url string, use func(*rig.Client)) {
 	}
 }
 
+// convertible holds for a subset of the schemas that Home Assistant's stricter converter takes.
+func convertible(value any) bool {
+	schema, _ := value.(map[string]any)
+	properties, _ := schema["properties"].(map[string]any)
+	for _, property := range properties {
+		if !convertible(property) {
+			return false
+		}
+	}
+	return schema["type"] != nil && schema["allOf"] == nil && schema["multipleOf"] == nil && schema["uniqueItems"] == nil &&
+		(!strings.Contains(fmt.Sprint(schema["type"]), "array") || convertible(schema["items"]))
+}
+
 func TestHomeAssistantSeesEveryToolOnTheFirstPage(t *testing.T) {
 	t.Parallel()
 	hub, leaked := hubWithTools(t, 400)
@@ -68,6 +81,11 @@ func TestHomeAssistantSeesEveryToolOnTheFirstPage(t *testing.T) {
 		hub.Run("tools", "--json").JSON(&all)
 		if page.NextCursor != "" || len(page.Tools) != len(all) || len(all) <= 400 {
 			t.Errorf("%d of %d tools, and the cursor %q", len(page.Tools), len(all), page.NextCursor)
+		}
+		for _, listed := range page.Tools {
+			if !convertible(listed.InputSchema) {
+				t.Errorf("Home Assistant would refuse the whole list for %s: %v", listed.Name, listed.InputSchema)
+			}
 		}
 	})
 	for address, name := range map[string]string{url: "many_t399", url + "/many": "t399"} {
