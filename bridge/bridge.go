@@ -44,7 +44,8 @@ type Options struct {
 
 // Run runs the terminal, paired or not, until ctx ends.
 func Run(ctx context.Context, options Options) error {
-	options.Log = cmp.Or(options.Log, slog.Default())
+	recent := &recentLog{}
+	options.Log = recent.beside(cmp.Or(options.Log, slog.Default()))
 	config, err := loadConfig(options.Config, options.Log)
 	if err != nil {
 		return err
@@ -64,6 +65,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer b.close()
+	b.recent = recent
 
 	var parts sync.WaitGroup
 	parts.Go(func() { b.stayLinked(ctx) })
@@ -71,6 +73,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.soundAlerts(ctx) })
 	parts.Go(func() { b.awaitWakeWord(ctx) })
 	parts.Go(func() { b.watchRoom(ctx) })
+	parts.Go(func() { b.power.watch(ctx, b.log) })
 	parts.Go(func() { b.runPins(ctx, pins.ByName) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })
 	url := "http://" + listener.Addr().String()
@@ -82,8 +85,15 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
+func newBridge(options Options, config config) *bridge {
+	return &bridge{
+		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
+		power: &powerWatch{sys: os.DirFS("/sys")},
+	}
+}
+
 func open(options Options, config config) (b *bridge, err error) {
-	b = &bridge{data: options.Data, config: config, log: options.Log, updates: options.Updates}
+	b = newBridge(options, config)
 	if b.settings, err = loadSettings(b.data); err != nil {
 		return nil, err
 	}
@@ -93,12 +103,23 @@ func open(options Options, config config) (b *bridge, err error) {
 	if err = b.restoreAlerts(); err != nil {
 		return nil, err
 	}
+	if err = b.openParts(options); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// openParts leaves nothing open if it fails.
+func (b *bridge) openParts(options Options) (err error) {
+	config := &b.config
+	device := cmp.Or(options.Display, config.Screen.Device, "auto")
+	b.screenOff = device == "off"
 	b.screen, err = display.Open(display.Config{
-		Device: cmp.Or(options.Display, config.Screen.Device, "auto"), Rotate: config.Screen.Rotate,
+		Device: device, Rotate: config.Screen.Rotate,
 		Width: config.Screen.Width, Height: config.Screen.Height, Log: b.log,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.audio, err = audio.Open(audio.Config{
 		Backend: cmp.Or(options.Audio, config.Audio.Backend, "auto"),
@@ -106,16 +127,15 @@ func open(options Options, config config) (b *bridge, err error) {
 		Volume: (*audio.Volume)(b.settings.Volume), MicMuted: b.settings.MicMuted, Log: b.log,
 	})
 	if err != nil {
-		return nil, errors.Join(err, b.screen.Close())
+		return errors.Join(err, b.screen.Close())
 	}
 	if err := b.openProviders(); err != nil {
-		return nil, errors.Join(err, b.audio.Close(), b.screen.Close())
+		return errors.Join(err, b.audio.Close(), b.screen.Close())
 	}
-	if err := b.openServices(); err != nil {
+	if err = b.openServices(); err != nil {
 		b.close()
-		return nil, err
 	}
-	return b, nil
+	return err
 }
 
 func (b *bridge) close() {
@@ -139,7 +159,7 @@ func lockData(dir string) (*flock.Flock, error) {
 	if err := makeData(dir); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(dir, "bridge.lock"))
+	lock := flock.New(filepath.Join(dir, lockFile))
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w; choose another with --data", err)
 	} else if !locked {
@@ -148,9 +168,16 @@ func lockData(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func listenControl(address string) (net.Listener, error) {
+func checkControl(address string) error {
 	if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
-		return nil, fmt.Errorf("--control %q is not a loopback address, and the routes have no login; use one such as 127.0.0.1:8776", address)
+		return fmt.Errorf("--control %q is not a loopback address, and the routes have no login; use one such as 127.0.0.1:8776", address)
+	}
+	return nil
+}
+
+func listenControl(address string) (net.Listener, error) {
+	if err := checkControl(address); err != nil {
+		return nil, err
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

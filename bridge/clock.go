@@ -1,6 +1,10 @@
 package bridge
 
-import "time"
+import (
+	"time"
+
+	"comstar/internal/doctor"
+)
 
 // hubClock is the time as the hub last told it. It runs on the monotonic
 // clock, so a jump of the system's does not move it.
@@ -19,7 +23,7 @@ func (c *hubClock) set(now time.Time) {
 func (c *hubClock) read(configured *time.Location) (offset time.Duration, zone *time.Location, known bool) {
 	now := time.Now()
 	if c.at.IsZero() {
-		return 0, configured, systemClockSynced()
+		return 0, configured, doctor.ClockSynced()
 	}
 	if name, _ := now.Zone(); configured == nil && name == "UTC" {
 		configured = c.zone

@@ -54,6 +54,10 @@ type pinsConfig struct {
 	LED        string `yaml:"led"`
 }
 
+func (p pinsConfig) names() []string {
+	return slices.DeleteFunc([]string{p.Sleep, p.MicMute, p.VolumeUp, p.VolumeDown, p.Talk, p.LED}, func(name string) bool { return name == "" })
+}
+
 func defaultConfig() config {
 	return config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1, Volume: 0.3}}
 }
@@ -75,13 +79,17 @@ func CheckConfig(name string, text []byte) error {
 	return report.Err()
 }
 
-// loadConfig returns the defaults when path is empty.
-func loadConfig(path string, log *slog.Logger) (config, error) {
-	c := defaultConfig()
-	var report yamlfile.Report
+// readConfig returns the defaults when path is empty.
+func readConfig(path string) (config, *yamlfile.Report) {
+	c, report := defaultConfig(), &yamlfile.Report{}
 	if path != "" && report.Load(path, &c) {
 		c.check()
 	}
+	return c, report
+}
+
+func loadConfig(path string, log *slog.Logger) (config, error) {
+	c, report := readConfig(path)
 	for _, warning := range report.Warnings {
 		log.Warn(warning)
 	}

@@ -26,6 +26,8 @@ func (b *bridge) hubRoutes() http.Handler {
 	})
 	b.serviceRoutes(mux)
 	handle(mux, terminal.StatePath, b.state)
+	handle(mux, terminal.DoctorPath, b.examine)
+	handle(mux, terminal.LogPath, b.recent.tail)
 	handle(mux, terminal.AlertsPath, b.takeAlerts)
 	handle(mux, terminal.UpdatePath, b.updates.Step)
 	handle(mux, terminal.SpeakPath, b.speak)

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"comstar/audio"
 	"comstar/control"
@@ -25,6 +26,12 @@ type bridge struct {
 	providers providers
 	services  *service.Runtime
 	updates   *update.Receiver
+
+	configFile   string
+	screenOff    bool
+	power        *powerWatch
+	recent       *recentLog
+	examinations atomic.Int32 // under way
 
 	changed, alertStarted wakeup.Signal
 	// The devices have locks of their own, so that a stuck one holds up nothing else.

@@ -51,7 +51,7 @@ func (b *bridge) Status() json.RawMessage {
 	defer b.mu.Unlock()
 	s.Link = linkStatus{State: state, Room: scene.Room, Problem: cmp.Or(b.link.problem, b.link.ticket.problem), Advice: b.advice()}
 	s.Vision, s.WakeWord = b.visionStatus(), b.wordStatus(sound.Mic)
-	if p := b.config.Pins; p.Sleep+p.MicMute+p.VolumeUp+p.VolumeDown+p.Talk+p.LED != "" {
+	if len(b.config.Pins.names()) > 0 {
 		s.Pins = &partStatus{OK: b.pinFault == "", Problem: b.pinFault}
 	}
 	data, _ := json.Marshal(s)

@@ -16,6 +16,8 @@ import (
 const (
 	identityFile, identityFormat = "identity.json", 1
 	settingsFile, settingsFormat = "settings.json", 1
+
+	lockFile = "bridge.lock"
 )
 
 type identity struct {

@@ -43,30 +43,33 @@ func (b *bridge) wordStatus(mic audio.DeviceStatus) partStatus {
 	case !mic.OK:
 		return partStatus{Problem: "microphone: " + mic.Problem}
 	case !word.OK:
-		return partStatus{Problem: "starting"}
+		return partStatus{Problem: wordStarting}
 	}
 	return partStatus{OK: true}
 }
 
 // awaitWakeWord runs until ctx ends, if there is a wake word.
 func (b *bridge) awaitWakeWord(ctx context.Context) {
+	b.spotWakeWord(ctx, func(after int64) {
+		if ctx.Err() == nil && b.audio.NextFrame()-after < staleWord {
+			b.summon(ctx, terminal.Event{Type: terminal.WakeWord}, after)
+		}
+	})
+}
+
+func (b *bridge) spotWakeWord(ctx context.Context, heard func(after int64)) {
 	if backend := b.audio.Status().Mic.Backend; backend == "virtual" || backend == "off" {
 		b.noteWordState(errors.New("there is no wake word, since audio is " + backend))
 		return
 	}
 	var tap *audio.Tap // made late, so that a terminal with no engine keeps no sound
 	wake.Spotter{
-		Config: b.config.Wake, Dir: b.data, State: b.noteWordState,
+		Config: b.config.Wake, Dir: b.data, State: b.noteWordState, Heard: heard,
 		Read: func(ctx context.Context) (audio.Frame, error) {
 			if tap == nil {
 				tap = b.audio.Tap(b.audio.NextFrame())
 			}
 			return tap.Read(ctx)
-		},
-		Heard: func(after int64) {
-			if ctx.Err() == nil && b.audio.NextFrame()-after < staleWord {
-				b.summon(ctx, terminal.Event{Type: terminal.WakeWord}, after)
-			}
 		},
 	}.Run(ctx)
 }

@@ -3,6 +3,7 @@ package control
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"math"
@@ -48,12 +49,19 @@ type request struct {
 	Percent *float64 `json:"percent"`
 	Delta   *float64 `json:"delta"`
 	Muted   *bool    `json:"muted"`
+
+	ctx context.Context
 }
 
 type failure struct {
 	OK      bool   `json:"ok"`
 	Error   string `json:"error"`
 	Message string `json:"message"`
+}
+
+// An examiner is a Terminal that also serves /control/doctor. It fails only while it is busy.
+type examiner interface {
+	Examine(context.Context) (json.RawMessage, error)
 }
 
 type routes struct{ Terminal }
@@ -69,6 +77,9 @@ func Handler(t Terminal) http.Handler {
 		"/control/status":     {get: func(w http.ResponseWriter, _ request) { answer(w, http.StatusOK, t.Status()) }},
 		"/control/screen.png": {get: c.getScreen},
 	}
+	if _, ok := t.(examiner); ok {
+		table["/control/doctor"] = struct{ get, post method }{post: c.postDoctor}
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		switch route, known := table[r.URL.Path]; {
@@ -76,15 +87,18 @@ func Handler(t Terminal) http.Handler {
 			fail(w, http.StatusForbidden, "forbidden", "the Host and any Origin must be a loopback name")
 		case !known:
 			fail(w, http.StatusNotFound, "not_found", "the routes under /control/ are sleep, volume, mic, status and screen.png")
-		case r.Method == http.MethodGet:
+		case r.Method == http.MethodGet && route.get != nil:
 			route.get(w, request{})
 		case r.Method == http.MethodPost && route.post != nil:
 			if in, ok := read(w, r); ok {
+				in.ctx = r.Context()
 				route.post(w, in)
 			}
 		default:
 			allowed := "GET"
-			if route.post != nil {
+			if route.get == nil {
+				allowed = "POST"
+			} else if route.post != nil {
 				allowed = "GET, POST"
 			}
 			w.Header().Set("Allow", allowed)
@@ -199,6 +213,14 @@ func (c routes) getScreen(w http.ResponseWriter, _ request) {
 	w.Header().Set("Content-Type", "image/png")
 	if err := c.WritePNG(w); err != nil {
 		fail(w, http.StatusInternalServerError, "no_screen", err.Error())
+	}
+}
+
+func (c routes) postDoctor(w http.ResponseWriter, in request) {
+	if found, err := c.Terminal.(examiner).Examine(in.ctx); err != nil {
+		fail(w, http.StatusServiceUnavailable, "busy", err.Error())
+	} else {
+		answer(w, http.StatusOK, found)
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 
 	"comstar/bridge"
 	"comstar/internal/cli"
+	"comstar/internal/doctor"
+	"comstar/internal/health"
 	"comstar/internal/update"
 )
 
@@ -25,6 +27,7 @@ func commands() []command {
 		{"pair", "TICKET", "Pair with a hub, store the keys and exit. With - as the ticket, read it from standard input.", pairCommand},
 		{"run", "", "Run the terminal, paired or not.", runCommand},
 		{"devices", "", "List the speakers, microphones and screens that it can use.", devicesCommand},
+		{"doctor", "", "Check each part for real, and give the fix for each failure.", doctorCommand},
 	}
 }
 
@@ -55,7 +58,8 @@ func pairCommand(flags *pflag.FlagSet) action {
 	}
 }
 
-func runCommand(flags *pflag.FlagSet) action {
+// bridgeFlags returns what reads them, once they are parsed.
+func bridgeFlags(flags *pflag.FlagSet) func() bridge.Options {
 	var o bridge.Options
 	dataFlag(flags, &o.Data)
 	flags.StringVar(&o.Config, "config", "", "A YAML `FILE` of settings; flags override it.")
@@ -64,8 +68,25 @@ func runCommand(flags *pflag.FlagSet) action {
 	flags.StringVar(&o.Speaker, "speaker", "", "A speaker's `NAME` from 'comstar-bridge devices', or part of it.")
 	flags.StringVar(&o.Mic, "mic", "", "Likewise a microphone's `NAME`.")
 	flags.StringVar(&o.Display, "display", "", "The screen's `DEVICE`: auto (the default), /dev/fbN, virtual or off.")
+	return func() bridge.Options {
+		o.Audio = *backend
+		return o
+	}
+}
+
+func doctorCommand(flags *pflag.FlagSet) action {
+	options := bridgeFlags(flags)
+	asJSON := flags.Bool("json", false, "Print one JSON array.")
 	return func(env *cli.Env) error {
-		o.Audio, o.Log = *backend, env.Log
+		return doctor.Report(env, cli.Listing{JSON: *asJSON}, func() []health.Finding { return bridge.Doctor(env.Ctx, options()) })
+	}
+}
+
+func runCommand(flags *pflag.FlagSet) action {
+	options := bridgeFlags(flags)
+	return func(env *cli.Env) error {
+		o := options()
+		o.Log = env.Log
 		return update.Run(env.Ctx, o.Data, env.Log, func(ctx context.Context, updates *update.Receiver) error {
 			o.Updates = updates
 			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes

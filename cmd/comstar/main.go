@@ -22,6 +22,8 @@ type commands struct {
 	Tools      toolsCommand      `cmd:"" help:"List the tools."`
 	Call       callCommand       `cmd:"" help:"Call a tool and print its result."`
 	Check      checkCommand      `cmd:"" help:"Check a configuration and all it refers to, with no hub running."`
+	Doctor     doctorCommand     `cmd:"" help:"Check each part for real, and give the fix for each failure."`
+	Logs       logsCommand       `cmd:"" help:"Print the end of a terminal's log."`
 	Reload     reloadCommand     `cmd:"" help:"Make the hub read its configuration again."`
 	Services   servicesCommand   `cmd:"" help:"List the services, with each one's health."`
 	Skill      skillCommands     `cmd:"" help:"Run skills."`

@@ -40,6 +40,7 @@ func (h *hub) operatorRoutes() http.Handler {
 	h.backupRoutes(mux)
 	h.faceRoutes(mux)
 	h.googleRoutes(mux)
+	h.doctorRoutes(mux)
 	return mux
 }
 

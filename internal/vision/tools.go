@@ -77,15 +77,15 @@ func (s *Service) describeView(ctx context.Context, call tool.Call, _ struct{}) 
 	return view{objects}, err
 }
 
-type health struct {
+type cameraHealth struct {
 	OK             bool   `json:"ok"`
 	LastFrameAgeMs *int64 `json:"lastFrameAgeMs"`
 	Problem        string `json:"problem,omitempty"`
 }
 
-func (s *Service) checkCamera(ctx context.Context, call tool.Call, _ struct{}) (health, error) {
+func (s *Service) checkCamera(ctx context.Context, call tool.Call, _ struct{}) (cameraHealth, error) {
 	frame, err := s.rooms.frame(ctx, call.Room)
-	h := health{OK: err == nil}
+	h := cameraHealth{OK: err == nil}
 	if err != nil {
 		h.Problem = err.Error()
 	}

@@ -1,9 +1,9 @@
-package bridge
+package doctor
 
 import "golang.org/x/sys/unix"
 
-// systemClockSynced reports whether NTP has set the clock since boot.
-func systemClockSynced() bool {
+// ClockSynced reports whether NTP has set the clock since boot.
+func ClockSynced() bool {
 	state, err := unix.Adjtimex(&unix.Timex{})
 	return err == nil && state != unix.TIME_ERROR
 }

@@ -1,0 +1,126 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"comstar/audio"
+	"comstar/internal/health"
+)
+
+const (
+	levelFrames = int(time.Second / audio.FrameTime)
+	levelLimit  = 4 * time.Second
+)
+
+// checkSpeaker plays silence, which wakes nobody.
+func (b *bridge) checkSpeaker(ctx context.Context) health.Finding {
+	found := b.speakerPart()
+	if found.State == health.Off {
+		return found
+	}
+	heard, err := b.audio.Play(ctx, audio.Sound{Samples: make([]int16, 1600), Rate: 16000})
+	switch found = b.speakerPart(); {
+	case found.State != health.OK:
+		return withChoices(found, b.audio.Status().Speaker.Backend)
+	case errors.Is(err, audio.ErrBusy):
+		return health.Good(found.Part, "%s is playing", found.Detail)
+	case err != nil:
+		return health.Explain(found.Part, err.Error(), "check that the speaker is plugged in")
+	case !heard:
+		return health.Warn(found.Part, found.Detail+" works, but is muted or at 0%", "turn it up with `comstar call volume_set percent=50 room=ROOM`")
+	}
+	return health.Good(found.Part, "%s played 0.1 s of silence", found.Detail)
+}
+
+// checkMic reads only a microphone that is open already. Of its sound, only the level is kept.
+func (b *bridge) checkMic(ctx context.Context) health.Finding {
+	backend := b.audio.Status().Mic.Backend
+	if found := b.micPart(); found.State != health.OK || backend == "virtual" {
+		return withChoices(found, backend)
+	}
+	ctx, cancel := context.WithTimeout(ctx, levelLimit)
+	defer cancel()
+	decibels, err := level(ctx, b.audio.Tap(b.audio.NextFrame()))
+	switch found := b.micPart(); {
+	case found.State != health.OK:
+		return found
+	case err != nil:
+		return health.Fail(found.Part, found.Detail+" is open, but too little sound came from it", "unplug it and plug it in again")
+	case math.IsInf(decibels, -1):
+		return health.Warn(found.Part, found.Detail+" gives digital silence",
+			"check its cable, its mute switch and its capture level in `alsamixer`; if it filters out noise, speak while this runs")
+	default:
+		return health.Good(found.Part, "%s, level %.0f dBFS", found.Detail, decibels)
+	}
+}
+
+// level is a second's RMS about its mean, in dBFS: minus infinity if every sample is the same.
+func level(ctx context.Context, tap *audio.Tap) (float64, error) {
+	var count, sum, squares int64
+	for range levelFrames {
+		frame, err := tap.Read(ctx)
+		if err != nil {
+			return 0, err
+		}
+		for _, sample := range frame.Samples {
+			count, sum, squares = count+1, sum+int64(sample), squares+int64(sample)*int64(sample)
+		}
+	}
+	return 20 * math.Log10(math.Sqrt(float64(count*squares-sum*sum))/float64(count)/(1<<15)), nil
+}
+
+// withChoices adds the devices that are there to a failure, since the image has no shell to list them in.
+func withChoices(found health.Finding, backend string) health.Finding {
+	if found.State != health.Failed {
+		return found
+	}
+	devices, _ := audio.Devices(backend)
+	var names []string
+	for _, device := range devices {
+		if device.Kind == found.Part {
+			names = append(names, device.Name)
+		}
+	}
+	if names != nil {
+		found.Detail += fmt.Sprintf(" (present: %.200s)", strings.Join(names, ", "))
+	}
+	return found
+}
+
+func (b *bridge) checkScreen(context.Context) health.Finding {
+	err := b.redraw()
+	found := b.screenPart()
+	switch {
+	case found.State != health.OK:
+		return found
+	case err != nil:
+		return health.Explain(found.Part, err.Error(), "check the screen's cable")
+	}
+	return health.Good(found.Part, "%s, shows the current frame", found.Detail)
+}
+
+// checkWord waits for an engine that is starting.
+func (b *bridge) checkWord(ctx context.Context) health.Finding {
+	for {
+		if found := b.wordPart(); found.Detail != wordStarting || ctx.Err() != nil {
+			return found
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func (b *bridge) checkCamera(ctx context.Context) health.Finding {
+	switch frame, _ := b.frame(ctx, none{}); frame.Problem {
+	case "":
+		return health.Good("camera", "took a live picture of %d bytes", len(frame.JPEG))
+	case errAsleep.Error():
+		return health.Unused("camera", "asleep")
+	default:
+		return health.Fail("camera", frame.Problem, cameraFix)
+	}
+}

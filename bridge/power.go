@@ -1,0 +1,99 @@
+package bridge
+
+import (
+	"context"
+	"io/fs"
+	"log/slog"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"comstar/internal/health"
+)
+
+const (
+	// powerPoll is shorter than the two seconds for which the kernel shows a dip.
+	powerPoll     = 1500 * time.Millisecond
+	dipRemembered = 24 * time.Hour
+	powerFix      = "use the Pi's official power supply with a short cable, and give hungry USB devices a powered hub"
+)
+
+// A powerWatch reads a Raspberry Pi's under-voltage alarm. The driver clears the firmware's
+// "since boot" flag each time it looks, so only watching catches a dip. Raspberry Pi OS's
+// get_throttled is left alone: it is deprecated, and reading it logs a kernel warning.
+type powerWatch struct {
+	sys fs.FS // /sys
+
+	mu      sync.Mutex
+	pi      bool
+	alarm   string // the file, once found
+	low     bool
+	lastLow time.Time
+}
+
+// look reads the alarm, and reports whether this is a Pi and whether a dip has just begun.
+func (p *powerWatch) look() (pi, dipped bool) {
+	read := func(name string) string {
+		text, _ := fs.ReadFile(p.sys, name)
+		return strings.TrimSpace(string(text))
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pi = p.pi || strings.HasPrefix(read("firmware/devicetree/base/model"), "Raspberry Pi"); !p.pi {
+		return false, false
+	}
+	if p.alarm == "" { // its module may load after the bridge starts
+		names, _ := fs.Glob(p.sys, "class/hwmon/*/name")
+		for _, name := range names {
+			if read(name) == "rpi_volt" {
+				p.alarm = path.Join(path.Dir(name), "in0_lcrit_alarm")
+			}
+		}
+	}
+	value, was := read(p.alarm), p.low
+	if value == "" {
+		p.alarm = ""
+	}
+	if p.low = value == "1"; p.low {
+		p.lastLow = time.Now()
+	}
+	return true, p.low && !was
+}
+
+// watch returns at once on any other machine. It logs a dip at most once an hour.
+func (p *powerWatch) watch(ctx context.Context, log *slog.Logger) {
+	var logged time.Time
+	for ctx.Err() == nil {
+		pi, dipped := p.look()
+		if !pi {
+			return
+		}
+		if dipped && time.Since(logged) > time.Hour {
+			logged = time.Now()
+			log.Warn("under-voltage; " + powerFix)
+		}
+		select {
+		case <-time.After(powerPoll):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// part is empty unless this is a Pi.
+func (p *powerWatch) part() []health.Finding {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	found := health.Good("power", "no under-voltage seen")
+	switch ago := time.Since(p.lastLow); {
+	case !p.pi:
+		return nil
+	case p.alarm == "":
+		found = health.Warn("power", "the kernel shows no voltage sensor", "load its driver with `modprobe raspberrypi-hwmon`")
+	case p.low:
+		found = health.Fail("power", "under-voltage now", powerFix)
+	case ago < dipRemembered:
+		found = health.Warn("power", "under-voltage "+ago.Round(time.Second).String()+" ago", powerFix)
+	}
+	return []health.Finding{found}
+}
