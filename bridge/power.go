@@ -16,12 +16,14 @@ const (
 	// powerPoll is shorter than the two seconds for which the kernel shows a dip.
 	powerPoll     = 1500 * time.Millisecond
 	dipRemembered = 24 * time.Hour
+	sensorAwaited = 2 * time.Minute // its module may load after the bridge starts
 	powerFix      = "use the Pi's official power supply with a short cable, and give hungry USB devices a powered hub"
 )
 
 // A powerWatch reads a Raspberry Pi's under-voltage alarm. The driver clears the firmware's
 // "since boot" flag each time it looks, so only watching catches a dip. Raspberry Pi OS's
 // get_throttled is left alone: it is deprecated, and reading it logs a kernel warning.
+// Debian 13's kernel has neither.
 type powerWatch struct {
 	sys fs.FS // /sys
 
@@ -32,8 +34,8 @@ type powerWatch struct {
 	lastLow time.Time
 }
 
-// look reads the alarm, and reports whether this is a Pi and whether a dip has just begun.
-func (p *powerWatch) look() (pi, dipped bool) {
+// look reads the alarm, and reports whether this is a Pi, whether it has the sensor, and whether a dip has just begun.
+func (p *powerWatch) look() (pi, sensor, dipped bool) {
 	read := func(name string) string {
 		text, _ := fs.ReadFile(p.sys, name)
 		return strings.TrimSpace(string(text))
@@ -41,9 +43,9 @@ func (p *powerWatch) look() (pi, dipped bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pi = p.pi || strings.HasPrefix(read("firmware/devicetree/base/model"), "Raspberry Pi"); !p.pi {
-		return false, false
+		return false, false, false
 	}
-	if p.alarm == "" { // its module may load after the bridge starts
+	if p.alarm == "" {
 		names, _ := fs.Glob(p.sys, "class/hwmon/*/name")
 		for _, name := range names {
 			if read(name) == "rpi_volt" {
@@ -58,15 +60,15 @@ func (p *powerWatch) look() (pi, dipped bool) {
 	if p.low = value == "1"; p.low {
 		p.lastLow = time.Now()
 	}
-	return true, p.low && !was
+	return true, p.alarm != "", p.low && !was
 }
 
-// watch returns at once on any other machine. It logs a dip at most once an hour.
+// watch returns early if there is nothing to watch. It logs a dip at most once an hour.
 func (p *powerWatch) watch(ctx context.Context, log *slog.Logger) {
 	var logged time.Time
-	for ctx.Err() == nil {
-		pi, dipped := p.look()
-		if !pi {
+	for began := time.Now(); ctx.Err() == nil; {
+		pi, sensor, dipped := p.look()
+		if !pi || !sensor && time.Since(began) > sensorAwaited {
 			return
 		}
 		if dipped && time.Since(logged) > time.Hour {
@@ -89,7 +91,7 @@ func (p *powerWatch) part() []health.Finding {
 	case !p.pi:
 		return nil
 	case p.alarm == "":
-		found = health.Warn("power", "the kernel shows no voltage sensor", "load its driver with `modprobe raspberrypi-hwmon`")
+		found = health.Unused("power", "not measured: this kernel has no voltage sensor; watch that the red LED stays lit")
 	case p.low:
 		found = health.Fail("power", "under-voltage now", powerFix)
 	case ago < dipRemembered:
