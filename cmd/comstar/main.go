@@ -12,6 +12,7 @@ import (
 
 type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the hub."`
+	Console    consoleCommand    `cmd:"" help:"Print a one-time link that logs a browser in to the web console."`
 	Invite     inviteCommand     `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
 	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`

@@ -10,13 +10,18 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"comstar/internal/tool"
 )
 
 // An agent is an ordinary MCP client of the hub.
 type agent struct{ *client.Client }
 
 // A call's arguments are JSON.
-type call struct{ Tool, Arguments string }
+type call struct {
+	Tool, Arguments string
+	Fails           tool.Code // how it is meant to fail, if it is
+}
 
 func connect(ctx context.Context, url, token string) (agent, error) {
 	c, err := client.NewStreamableHttpClient(url, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + token}))
@@ -34,7 +39,7 @@ func connect(ctx context.Context, url, token string) (agent, error) {
 	return agent{c}, nil
 }
 
-// call returns the text of the tool's answer. A tool's failure is an error.
+// call returns the text of the tool's answer, which must be the kind that is meant.
 func (a agent) call(ctx context.Context, c call) (string, error) {
 	result, err := a.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: c.Tool, Arguments: json.RawMessage(c.Arguments)}})
 	if err != nil {
@@ -44,8 +49,11 @@ func (a agent) call(ctx context.Context, c call) (string, error) {
 	if len(result.Content) > 0 {
 		text = mcp.GetTextFromContent(result.Content[0])
 	}
-	if result.IsError {
+	var fault tool.Fault
+	if _ = json.Unmarshal([]byte(text), &fault); result.IsError != (c.Fails != "") || fault.Code != c.Fails {
 		return "", fmt.Errorf("call %s: %s", c.Tool, text)
+	} else if result.IsError {
+		return string(fault.Code) + ", operation " + fault.Operation, nil
 	}
 	return text, nil
 }
@@ -58,14 +66,15 @@ func (a agent) tour(ctx context.Context, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "\nThe hub lists %d tools. Calling some over MCP:\n\n", len(list.Tools))
 	for _, c := range []call{
-		{"set_display", `{"mode":"avatar"}`},
-		{"screen_state", `{}`},
-		{"volume_get", `{}`},
-		{"play_tone", `{"tone":"ack"}`},
-		{"mic_status", `{}`},
-		{"skill_lights_control", `{"room":"kitchen","action":"on"}`},
-		{"home_lights_get_state", `{"room":"kitchen"}`},
-		{"speak", `{"text":"The kitchen lights are on."}`},
+		{Tool: "set_display", Arguments: `{"mode":"avatar"}`},
+		{Tool: "screen_state", Arguments: `{}`},
+		{Tool: "volume_get", Arguments: `{}`},
+		{Tool: "play_tone", Arguments: `{"tone":"ack"}`},
+		{Tool: "mic_status", Arguments: `{}`},
+		{Tool: "skill_lights_control", Arguments: `{"room":"kitchen","action":"on"}`},
+		{Tool: "home_lights_get_state", Arguments: `{"room":"kitchen"}`},
+		{Tool: "feeder_feed", Arguments: `{"grams":40}`, Fails: tool.Unknown},
+		{Tool: "speak", Arguments: `{"text":"The kitchen lights are on."}`},
 	} {
 		began := time.Now()
 		answer, err := a.call(ctx, c)

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -30,24 +30,28 @@ type home struct {
 
 	hub, bridge   *child
 	mcpURL, token string
-	control       *url.URL
+	control       string // the terminal's URL
 	speaker       string
 	borrowed      *volume // the machine's volume at the start; nil with a virtual speaker
 }
 
-func (h *home) open(ctx context.Context) (err error) {
-	comstar, data := filepath.Join(h.bin, "comstar"), "--data="+filepath.Join(h.dir, "hub")
+func (h *home) open(ctx context.Context, feederURL string) (err error) {
 	if err := os.CopyFS(h.dir, configuration); err != nil {
 		return err
 	}
-	config := "--config=" + filepath.Join(h.dir, "config", "agent.yaml")
-	if h.hub, h.mcpURL, err = start(ctx, h.dir, "mcp", comstar, "serve", data, config, "--listen", freePort, "--tunnel-listen", freePort); err != nil {
+	config := filepath.Join(h.dir, "config", "agent.yaml")
+	text, _ := configuration.ReadFile("config/agent.yaml")
+	if err := os.WriteFile(config, []byte(strings.Replace(string(text), "FEEDER_URL", strconv.Quote(feederURL), 1)), 0o600); err != nil {
 		return err
 	}
-	if h.token, err = output(command(ctx, comstar, "token", "create", data, "demo")); err != nil {
+	h.hub, h.mcpURL, err = start(ctx, h.dir, "mcp", h.comstar(), "serve", "--data", h.data(), "--config", config, "--listen", freePort, "--tunnel-listen", freePort)
+	if err != nil {
 		return err
 	}
-	ticket, err := output(command(ctx, comstar, "invite", data, room))
+	if h.token, err = h.operate(ctx, "token", "create", "demo"); err != nil {
+		return err
+	}
+	ticket, err := h.operate(ctx, "invite", room)
 	if err != nil {
 		return err
 	}
@@ -56,14 +60,22 @@ func (h *home) open(ctx context.Context) (err error) {
 	}
 	err = h.bridge.await(ctx, "was online", func() bool {
 		var terminals []struct{ Online bool }
-		list, _ := output(command(ctx, comstar, "terminals", data, "--json"))
+		list, _ := h.operate(ctx, "terminals", "--json")
 		return json.Unmarshal([]byte(list), &terminals) == nil && len(terminals) == 1 && terminals[0].Online
 	})
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(h.out, "\nHub       %s\nTerminal  %s, paired and online\nSpeaker   %s\nScreen    virtual (simulated)\nLights    simulated\n", h.mcpURL, room, h.speaker)
+	fmt.Fprintf(h.out, "\nHub       %s\nTerminal  %s, paired and online\nSpeaker   %s\nScreen    virtual (simulated)\nLights    simulated\nFeeder    simulated, and never answers\n", h.mcpURL, room, h.speaker)
 	return nil
+}
+
+func (h *home) comstar() string { return filepath.Join(h.bin, "comstar") }
+func (h *home) data() string    { return filepath.Join(h.dir, "hub") }
+
+// operate runs one of the hub's commands, and returns what it printed.
+func (h *home) operate(ctx context.Context, args ...string) (string, error) {
+	return output(command(ctx, h.comstar(), append(args, "--data", h.data())...))
 }
 
 // openTerminal tries the machine's speaker by opening it, since not every listed one works.
@@ -75,11 +87,7 @@ func (h *home) openTerminal(ctx context.Context, ticket string) error {
 		return err
 	}
 	runWith := func(audio string) (err error) {
-		var control string
-		h.bridge, control, err = start(ctx, h.dir, "control", bridge, "run", data, "--control", freePort, "--display", "virtual", "--audio", audio)
-		if err == nil {
-			h.control, err = url.Parse(control)
-		}
+		h.bridge, h.control, err = start(ctx, h.dir, "control", bridge, "run", data, "--control", freePort, "--display", "virtual", "--audio", audio)
 		return err
 	}
 	if err := runWith("auto"); err != nil {
@@ -100,10 +108,6 @@ func (h *home) close() {
 	h.hub.stop()
 }
 
-func (h *home) controlURL(route string) *url.URL {
-	return h.control.ResolveReference(&url.URL{Path: "/control/" + route})
-}
-
 var errNoSpeaker = errors.New("no speaker")
 
 type volume struct {
@@ -113,7 +117,7 @@ type volume struct {
 }
 
 func (h *home) volume(request string) (volume, error) {
-	response, err := (&http.Client{Timeout: 15 * time.Second}).Post(h.controlURL("volume").String(), "application/json", strings.NewReader(request))
+	response, err := (&http.Client{Timeout: 15 * time.Second}).Post(h.control+"/control/volume", "application/json", strings.NewReader(request))
 	if err != nil {
 		return volume{}, err
 	}

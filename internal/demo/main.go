@@ -1,5 +1,5 @@
 // Command demo is `make demo`: the real hub and bridge, paired on loopback, with
-// a few MCP calls and a page that shows the terminal's screen.
+// a few MCP calls, and the console open.
 package main
 
 import (
@@ -37,9 +37,14 @@ func run(ctx context.Context, bin string, once bool, out io.Writer) (err error) 
 		return err
 	}
 	defer os.RemoveAll(dir)
+	feederURL, stopFeeder, err := serveFeeder()
+	if err != nil {
+		return err
+	}
+	defer stopFeeder()
 	h := &home{bin: bin, dir: dir, out: out}
 	defer h.close()
-	if err := h.open(ctx); err != nil {
+	if err := h.open(ctx, feederURL); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, h.restoreVolume()) }()
@@ -52,16 +57,17 @@ func run(ctx context.Context, bin string, once bool, out io.Writer) (err error) 
 	if err := agent.tour(ctx, out); err != nil {
 		return err
 	}
-	page, err := servePage(h, agent)
+	if err := h.checkConsole(ctx); err != nil || once {
+		return err
+	}
+	link, err := h.operate(ctx, "console")
 	if err != nil {
 		return err
 	}
-	defer page.close()
-	if err := page.checkScreen(ctx); err != nil || once {
+	fmt.Fprintf(out, invitation, h.mcpURL, h.token, h.data(), h.comstar(), link)
+	if err := h.openBrowser(ctx); err != nil {
 		return err
 	}
-
-	fmt.Fprintf(out, invitation, h.mcpURL, h.token, page.url)
 	select {
 	case <-ctx.Done():
 		return nil
@@ -85,7 +91,13 @@ Paste this into an MCP client. The token lasts until the demo ends.
   }
 }
 
-See the terminal's screen, live: %s
+In another shell, after "export COMSTAR_DATA=%s",
+%s operates this hub: try its commands doctor, connect and console.
 With a microphone, say "hey comstar", and after the tone, "turn off the kitchen lights".
+
+Open the console, where the feeder's operation waits to be settled:
+
+  %s
+
 Ctrl-C stops everything.
 `

@@ -1,11 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +70,25 @@ func (f *Fleet) Invite(name string, ticket tunnel.Ticket, ttl time.Duration) (st
 	defer f.mu.Unlock()
 	f.invites[hash] = &invite{name: name, expires: expires}
 	return text, nil
+}
+
+// Invited is a room that has a usable ticket and no terminal.
+type Invited struct{ Key, Room string }
+
+// Invited lists them, by key.
+func (f *Fleet) Invited() (rooms []Invited) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	for _, i := range f.invites {
+		if i.usedBy != nil || time.Now().After(i.expires) {
+			continue
+		}
+		if key := caller.RoomKey(i.name); f.rooms[key] == nil {
+			rooms = append(rooms, Invited{key, i.name})
+		}
+	}
+	slices.SortFunc(rooms, func(a, b Invited) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Room, b.Room)) })
+	return slices.CompactFunc(rooms, func(a, b Invited) bool { return a.Key == b.Key })
 }
 
 // Redeem is part of tunnel.Roster. A refusal costs one hash and no disk.

@@ -16,6 +16,7 @@ import (
 
 	"comstar/internal/access"
 	"comstar/internal/config"
+	"comstar/internal/console"
 	"comstar/internal/fleet"
 	"comstar/internal/hosted"
 	"comstar/internal/mirror"
@@ -56,6 +57,7 @@ type hub struct {
 	services  *service.Runtime
 	voice     *voice.Voice
 	turns     *turn.Host
+	console   *console.Console
 	metrics   http.Handler
 	mirror    *mirror.Mirror
 
@@ -87,6 +89,7 @@ func Run(ctx context.Context, options Options) error {
 	defer h.listeners.close()
 	h.hosted = hosted.NewGroup(hosted.Options{Data: h.Data, Router: h.router, Credentials: h.accounts, Log: h.Log})
 	defer h.hosted.Close()
+	h.openConsole()
 	h.apply(c)
 	defer func() { h.setup.Load().close() }()
 	return h.serve(ctx)

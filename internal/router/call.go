@@ -32,7 +32,7 @@ func (r *Router) CallProvider(ctx context.Context, address string, call tool.Cal
 	if p == nil {
 		return nil, r.noTool(ctx, address, call)
 	}
-	listing, listed := p.find(call.Tool)
+	listing, listed := p.Find(call.Tool)
 	if !listed && p.Extras == nil { // a hosted server knows its own tools best
 		return nil, r.noTool(ctx, p.ID, call)
 	}

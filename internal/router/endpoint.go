@@ -106,7 +106,7 @@ func (e *endpoint) call(ctx context.Context, call tool.Call) (tool.Result, error
 	if e.provider == nil {
 		return e.router.Call(ctx, call)
 	}
-	return e.router.CallProvider(ctx, e.provider.address(), call)
+	return e.router.CallProvider(ctx, e.provider.Address(), call)
 }
 
 func (e *endpoint) Listen(ctx context.Context, resources []string, notify rpc.Notify) {

@@ -34,7 +34,7 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 	}
 	ctx, out := req.Context(), &passage{w: w}
 	if request.Method == "tools/call" && request.ID != nil {
-		listing, _ := e.provider.find(request.Name)
+		listing, _ := e.provider.Find(request.Name)
 		passing := *e.provider
 		passing.Call = func(ctx context.Context, _ tool.Call) (tool.Result, error) { return e.pass(ctx, out, req, request) }
 		result, err := e.router.run(ctx, route{&passing, listing}, tool.Call{Caller: e.who})

@@ -48,8 +48,8 @@ type Rooms interface {
 	Keys() []string
 }
 
-// address is the provider's URL below /mcp/.
-func (p *Provider) address() string {
+// Address is the provider's URL below /mcp/.
+func (p *Provider) Address() string {
 	if p.Room == "" {
 		return p.ID
 	}
@@ -62,8 +62,8 @@ func (p *Provider) AnswersTo(id string) bool {
 	return same(p.ID) || slices.ContainsFunc(p.Aliases, same)
 }
 
-// find returns a bare listing for a tool that is not in the list.
-func (p *Provider) find(name string) (tool.Listing, bool) {
+// Find returns a bare listing for a tool that is not in the list.
+func (p *Provider) Find(name string) (tool.Listing, bool) {
 	if i := slices.IndexFunc(p.Tools, func(l tool.Listing) bool { return l.Name == name }); i >= 0 {
 		return p.Tools[i], true
 	}
@@ -73,6 +73,14 @@ func (p *Provider) find(name string) (tool.Listing, bool) {
 var roomArgument = tool.Field{
 	Name: "room", Type: tool.String,
 	Description: "The room to act in. It may be left out when there is only one.",
+}
+
+// Shown is one of the provider's listings as callers see it: with a room argument, if it takes one.
+func (p *Provider) Shown(listing tool.Listing) tool.Listing {
+	if p.Rooms != nil {
+		return listing.WithInput(roomArgument)
+	}
+	return listing
 }
 
 // pickRoom returns the room that a call means.

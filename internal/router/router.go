@@ -72,8 +72,8 @@ func (r *Router) Replace(owner string, providers ...*Provider) {
 		return
 	}
 	for _, p := range old.providers {
-		if r.providers[p.address()] == p {
-			delete(r.providers, p.address())
+		if r.providers[p.Address()] == p {
+			delete(r.providers, p.Address())
 		}
 	}
 	for name, gone := range old.routes {
@@ -83,7 +83,7 @@ func (r *Router) Replace(owner string, providers ...*Provider) {
 	}
 	r.groups[owner] = group{providers, routes}
 	for _, p := range providers {
-		r.providers[p.address()] = p
+		r.providers[p.Address()] = p
 	}
 	for name, added := range routes {
 		r.routes[name] = added
@@ -99,7 +99,7 @@ func (r *Router) Providers() ([]*Provider, <-chan struct{}) {
 	for _, p := range r.providers {
 		providers = append(providers, p)
 	}
-	slices.SortFunc(providers, func(a, b *Provider) int { return cmp.Compare(a.address(), b.address()) })
+	slices.SortFunc(providers, func(a, b *Provider) int { return cmp.Compare(a.Address(), b.Address()) })
 	return providers, r.changed.Next()
 }
 
@@ -148,10 +148,7 @@ func (r *Router) resolve(name string) (target route, found bool) {
 }
 
 func (t route) shown(name string) tool.Listing {
-	listing := t.listing
+	listing := t.provider.Shown(t.listing)
 	listing.Name = name
-	if t.provider.Rooms != nil {
-		return listing.WithInput(roomArgument)
-	}
 	return listing
 }

@@ -179,7 +179,7 @@ func TestNamesAreLegalUniqueAndOutliveARestart(t *testing.T) {
 		if err != nil || len(routes) != 1 {
 			t.Fatal(routes, err)
 		}
-		key := fmt.Sprint(p.address(), " ", p.Tools[0].Name)
+		key := fmt.Sprint(p.Address(), " ", p.Tools[0].Name)
 		for name := range routes {
 			if !pattern.MatchString(name) || (given[name] != "" && given[name] != key) || (named[key] != "" && named[key] != name) {
 				t.Fatalf("%s got %s; it had %q, and that name was for %q", key, name, named[key], given[name])

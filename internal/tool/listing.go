@@ -113,6 +113,9 @@ func (l Listing) Input() (schema Schema) {
 // WithInput returns the listing with one more argument.
 func (l Listing) WithInput(f Field) Listing {
 	schema := l.Input()
+	if schema.Properties == nil {
+		schema.Properties = map[string]Schema{}
+	}
 	maps.Copy(schema.Properties, Fields{f}.schema().Properties)
 	l.parts = maps.Clone(l.parts)
 	l.parts["inputSchema"] = marshal(schema)

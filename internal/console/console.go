@@ -1,0 +1,108 @@
+// Package console is the operator's web pages. A page is a function that returns
+// its view, and an action one that returns an outcome; [Console.Handler] lists them.
+package console
+
+import (
+	"context"
+	"embed"
+	"html/template"
+	"log/slog"
+	"net/http"
+
+	"comstar/internal/access"
+	"comstar/internal/caller"
+	"comstar/internal/connect"
+	"comstar/internal/fleet"
+	"comstar/internal/hosted"
+	"comstar/internal/operator"
+	"comstar/internal/router"
+	"comstar/internal/service"
+	"comstar/internal/vision"
+	"comstar/internal/workspace"
+)
+
+// Path is where the console is served.
+const Path = "/console/"
+
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+//go:embed pages static
+var files embed.FS
+
+// Hub is what the console shows and operates.
+type Hub struct {
+	// ID keeps apart the cookies of two hubs on one host.
+	ID       string
+	Router   *router.Router
+	Fleet    *fleet.Fleet
+	Tokens   *access.Tokens
+	Services *service.Runtime
+	Hosted   *hosted.Group
+	Accounts *workspace.Accounts
+	Vision   func() *vision.Service
+	Invite   func(context.Context, operator.Invitation) (operator.Ticket, error)
+	Connect  func(context.Context, operator.Connection) (connect.Setup, error)
+	Log      *slog.Logger
+}
+
+// A Console keeps its logins and the recent calls in memory.
+type Console struct {
+	hub       Hub
+	logins    logins
+	recent    recent
+	templates *template.Template
+}
+
+// New starts observing the router's calls, so it comes before the first.
+func New(hub Hub) *Console {
+	c := &Console{hub: hub, templates: parseTemplates()}
+	hub.Router.Observe(c.recent.add)
+	return c
+}
+
+// Handler serves everything below Path.
+func (c *Console) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /console/static/{file}", http.StripPrefix("/console", http.FileServerFS(files)))
+	mux.HandleFunc("GET /console/login", c.login)
+	mux.HandleFunc("POST /console/logout", c.guard(c.logout))
+
+	mux.Handle("GET /console/{$}", c.page("rooms", c.rooms))
+	mux.Handle("GET /console/rooms/{room}/screen.png", c.guard(c.screen))
+	mux.Handle("POST /console/rooms/{room}/do/{tool}", c.action(c.control))
+	mux.Handle("POST /console/rooms/{room}/remove", c.action(c.removeRoom))
+	mux.Handle("POST /console/rooms", c.action(c.addRoom))
+
+	mux.Handle("GET /console/providers", c.page("providers", c.providers))
+	mux.Handle("GET /console/provider", c.page("provider", c.provider))
+	mux.Handle("POST /console/call", c.action(c.try))
+
+	mux.Handle("GET /console/activity", c.page("activity", c.activity))
+	mux.Handle("POST /console/settle", c.action(c.settle))
+
+	mux.Handle("GET /console/people", c.page("people", c.people))
+	mux.Handle("POST /console/connect", c.action(c.connect))
+	mux.Handle("POST /console/revoke", c.action(c.revoke))
+	mux.Handle("POST /console/unlink", c.action(c.unlink))
+	mux.Handle("POST /console/enrol", c.action(c.enrol))
+	mux.Handle("POST /console/forget", c.action(c.forget))
+
+	sameSite := http.NewCrossOriginProtection().Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		sameSite.ServeHTTP(w, r)
+	})
+}
+
+// asOperator is whom the console's calls are made for.
+func asOperator() caller.Caller {
+	who := caller.Operator()
+	who.Token = "console"
+	return who
+}

@@ -1,0 +1,104 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"comstar/internal/access"
+	"comstar/internal/connect"
+	"comstar/internal/operator"
+	"comstar/internal/vision"
+	"comstar/internal/workspace"
+)
+
+// shownReach is how many of a token's providers are named.
+const shownReach = 30
+
+type peopleView struct {
+	People       []*person
+	Clients      []connect.Client
+	Cameras      []string // the rooms that have one
+	FacesProblem string
+}
+
+type person struct {
+	User   string
+	Tokens []token
+	Google *workspace.Account
+	Face   bool
+}
+
+type token struct {
+	access.Token
+	Reach []string
+	More  int
+}
+
+func (c *Console) people(r *http.Request) (any, error) {
+	view, people := peopleView{Clients: connect.Clients()}, map[string]*person{}
+	of := func(user string) *person {
+		people[user] = cmp.Or(people[user], &person{User: user})
+		return people[user]
+	}
+	providers, _ := c.hub.Router.Providers()
+	for _, t := range c.hub.Tokens.List() {
+		shown := token{Token: t}
+		for _, p := range providers {
+			if c.hub.Router.Permits(t.Caller(), p) {
+				shown.Reach = append(shown.Reach, p.Address())
+			}
+		}
+		shown.Reach, shown.More = shown.Reach[:min(len(shown.Reach), shownReach)], max(0, len(shown.Reach)-shownReach)
+		of(t.User).Tokens = append(of(t.User).Tokens, shown)
+	}
+	for _, account := range c.hub.Accounts.List() {
+		of(account.User).Google = &account
+	}
+	if p := c.find(vision.ID); p != nil {
+		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+		defer cancel()
+		faces, err := c.hub.Vision().Enrolled(ctx)
+		if err != nil {
+			view.FacesProblem = err.Error()
+		}
+		for _, user := range faces {
+			of(strings.ToLower(strings.TrimSpace(user))).Face = true
+		}
+		view.Cameras = slices.Sorted(slices.Values(p.Rooms.Keys()))
+	}
+	view.People = slices.SortedFunc(maps.Values(people), func(a, b *person) int { return cmp.Compare(a.User, b.User) })
+	return view, nil
+}
+
+func (c *Console) connect(r *http.Request) (outcome, error) {
+	grant := access.Grant{User: r.PostFormValue("user"), Guest: r.PostFormValue("guest") != "", Agent: strings.TrimSpace(r.PostFormValue("agent"))}
+	if rooms := strings.TrimSpace(r.PostFormValue("rooms")); rooms != "" {
+		grant.Rooms = strings.Split(rooms, ",")
+	}
+	setup, err := c.hub.Connect(r.Context(), operator.Connection{Client: r.PostFormValue("client"), Grant: grant})
+	return outcome{Text: setup.Where, Paste: setup.Paste, Notes: setup.Notes}, err
+}
+
+func (c *Console) revoke(r *http.Request) (outcome, error) {
+	id := r.PostFormValue("token")
+	return outcome{Text: "Token " + id + " is revoked."}, c.hub.Tokens.Revoke(id)
+}
+
+func (c *Console) unlink(r *http.Request) (outcome, error) {
+	user := r.PostFormValue("user")
+	return outcome{Text: "The Google account of " + user + " is unlinked."}, c.hub.Accounts.Remove(user)
+}
+
+func (c *Console) enrol(r *http.Request) (outcome, error) {
+	user, err := c.hub.Vision().Enrol(r.Context(), vision.Enrolment{User: r.PostFormValue("user"), Room: r.PostFormValue("room")})
+	return outcome{Text: "The face of " + user + " is enrolled."}, err
+}
+
+func (c *Console) forget(r *http.Request) (outcome, error) {
+	user := r.PostFormValue("user")
+	return outcome{Text: "The face of " + user + " is forgotten."}, c.hub.Vision().Forget(r.Context(), user)
+}
