@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -51,14 +52,14 @@ func FromHeader(header http.Header) Caller {
 }
 
 var (
-	userPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-	roomPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_]*$`)
+	userPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`) })
+	roomPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_]*$`) })
 )
 
 // UserID lower-cases and checks a user id.
 func UserID(text string) (string, error) {
 	id := strings.ToLower(strings.TrimSpace(text))
-	if !userPattern.MatchString(id) {
+	if !userPattern().MatchString(id) {
 		return "", fmt.Errorf("user id %q is not valid; use up to 64 of a-z, 0-9, dot, - and _, starting with a letter or digit", text)
 	}
 	return id, nil
@@ -79,7 +80,7 @@ func CheckRoom(name string) (string, error) {
 	if key == AllRooms {
 		return "", fmt.Errorf("the room name %q is reserved; choose another", name)
 	}
-	if !roomPattern.MatchString(key) || utf8.RuneCountInString(key) > 40 || len(name) > 200 {
+	if !roomPattern().MatchString(key) || utf8.RuneCountInString(key) > 40 || len(name) > 200 {
 		return "", fmt.Errorf("room name %q is not valid; use up to 40 letters, digits, spaces, - and _", name)
 	}
 	return key, nil

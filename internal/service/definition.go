@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"comstar/internal/driver"
@@ -26,8 +27,8 @@ var (
 	//go:embed builtin/*.yaml
 	builtins embed.FS
 
-	namePattern   = regexp.MustCompile(`^[a-z][a-z0-9._-]{0,63}$`)
-	memberPattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`)
+	namePattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z0-9._-]{0,63}$`) })
+	memberPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`) })
 )
 
 // A Definition is a service's file, checked.
@@ -96,7 +97,7 @@ func Parse(path string, source []byte, report *yamlfile.Report) *Definition {
 		return nil
 	}
 	d := &Definition{Name: strings.ToLower(strings.TrimSpace(file.Name)), Version: file.Version, Description: file.Description, Source: source}
-	if !namePattern.MatchString(d.Name) || d.Name == terminal.Alias || strings.HasPrefix(d.Name, "client.") || strings.HasPrefix(d.Name, "skill.") {
+	if !namePattern().MatchString(d.Name) || d.Name == terminal.Alias || strings.HasPrefix(d.Name, "client.") || strings.HasPrefix(d.Name, "skill.") {
 		file.At.Errorf("name", "name takes up to 64 of a-z, 0-9, dot, - and _, such as home.lights, and may not be terminal, or start with client. or skill.")
 	}
 	if len(file.Methods) == 0 || len(file.Methods) > maxMethods {
@@ -150,7 +151,7 @@ func (f methodFile) check() Method {
 	}
 	m.Idempotent = f.Idempotent || !m.SideEffect
 	m.Priority = schedule.Priority(slices.Index([]string{"P0", "P1", "P2"}, cmp.Or(strings.ToUpper(strings.TrimSpace(f.Priority)), "P1")))
-	if !memberPattern.MatchString(m.Name) {
+	if !memberPattern().MatchString(m.Name) {
 		f.At.Errorf("name", "a method's name takes up to 64 letters, digits, - and _, such as set_state")
 	}
 	if slices.ContainsFunc(m.Output, func(field tool.Field) bool { return field.Secret }) && m.SideEffect {

@@ -22,7 +22,7 @@ type fieldFile struct {
 
 func checkFields(entries yamlfile.Entries[fieldFile], input bool) (fields tool.Fields) {
 	for _, entry := range entries {
-		if !memberPattern.MatchString(entry.Key) {
+		if !memberPattern().MatchString(entry.Key) {
 			entry.At.Errorf("", "the name %q is not valid; use up to 64 letters, digits, - and _", entry.Key)
 		} else if input && (entry.Key == KeyArgument || entry.Key == RepeatArgument) {
 			entry.At.Errorf("", "comstar adds %s by itself; remove it here", entry.Key)

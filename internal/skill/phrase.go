@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -17,8 +18,8 @@ const (
 )
 
 var (
-	slotPattern = regexp.MustCompile(`\{\s*([^{}]*?)\s*\}`)
-	wordPattern = regexp.MustCompile(`(?:\B-)?\d+(?:\.\d+)?\b|[\pL\pM\pN]+(?:'\pL+)*`)
+	slotPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*([^{}]*?)\s*\}`) })
+	wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\B-)?\d+(?:\.\d+)?\b|[\pL\pM\pN]+(?:'\pL+)*`) })
 )
 
 // A Phrase is a sentence with slots, such as "turn {action} the {room} lights".
@@ -33,7 +34,7 @@ type place struct {
 // Words drops a text's case and punctuation, but not a number's sign or point.
 func Words(text string) []string {
 	text = strings.NewReplacer("%", " percent ", "’", "'").Replace(text)
-	return wordPattern.FindAllString(norm.NFC.String(strings.ToLower(text)), -1)
+	return wordPattern().FindAllString(norm.NFC.String(strings.ToLower(text)), -1)
 }
 
 func sameWord(a, b string) bool {
@@ -43,8 +44,8 @@ func sameWord(a, b string) bool {
 // ParsePhrase reads a phrase whose slots are among these fields.
 func ParsePhrase(text string, fields tool.Fields) (Phrase, error) {
 	var p Phrase
-	slots := slotPattern.FindAllStringSubmatch(text, -1)
-	for i, between := range slotPattern.Split(text, -1) {
+	slots := slotPattern().FindAllStringSubmatch(text, -1)
+	for i, between := range slotPattern().Split(text, -1) {
 		if strings.ContainsAny(between, "{}") {
 			return nil, fmt.Errorf("%q has an unmatched brace; write a slot as {NAME}", text)
 		}

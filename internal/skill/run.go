@@ -62,7 +62,7 @@ func (s *Skill) arguments(given json.RawMessage) (json.RawMessage, error) {
 			}
 			continue
 		}
-		text := placeholder.ReplaceAllStringFunc(m.template, func(match string) string { return texts[placeholder.FindStringSubmatch(match)[1]] })
+		text := placeholder().ReplaceAllStringFunc(m.template, func(match string) string { return texts[placeholder().FindStringSubmatch(match)[1]] })
 		if m.whole {
 			text = texts[m.entities[0]]
 		}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"comstar/internal/service"
 	"comstar/internal/tool"
@@ -14,8 +15,8 @@ import (
 )
 
 var (
-	namePattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]{0,57}$`)
-	placeholder = regexp.MustCompile(`(?i)\{\s*entities\.([a-z][a-z0-9_-]{0,63})\s*\}`)
+	namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]{0,57}$`) })
+	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\{\s*entities\.([a-z][a-z0-9_-]{0,63})\s*\}`) })
 )
 
 // A Skill is one of skills/*.yaml, checked against its service.
@@ -67,7 +68,7 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 	}
 	h := f.Handler
 	s := &Skill{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), At: f.At, service: strings.ToLower(strings.TrimSpace(h.Service))}
-	if !namePattern.MatchString(s.Name) {
+	if !namePattern().MatchString(s.Name) {
 		f.At.Errorf("", "a skill is named by its file; rename it with up to 58 letters, digits, - and _")
 	}
 	if !strings.EqualFold(strings.TrimSpace(h.Type), "deterministic") {
@@ -109,10 +110,10 @@ func (s *Skill) addMapping(entry yamlfile.Entry[string]) {
 		return
 	}
 	m := mapping{parameter: parameter, template: entry.Value}
-	for _, match := range placeholder.FindAllStringSubmatch(m.template, -1) {
+	for _, match := range placeholder().FindAllStringSubmatch(m.template, -1) {
 		m.entities, m.whole = append(m.entities, match[1]), match[0] == strings.TrimSpace(m.template)
 	}
-	if rest := placeholder.ReplaceAllString(m.template, ""); parameter.Type != tool.List && strings.ContainsAny(rest, "{}") {
+	if rest := placeholder().ReplaceAllString(m.template, ""); parameter.Type != tool.List && strings.ContainsAny(rest, "{}") {
 		entry.At.Errorf("", "the only placeholder is {entities.NAME}")
 	} else if _, err := parameter.Parse(m.template); err != nil && m.entities == nil {
 		entry.At.Errorf("", "%s", err)

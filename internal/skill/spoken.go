@@ -30,7 +30,7 @@ func (s *Skill) addSpeech(f file) {
 	}
 	s.reply = cmp.Or(strings.TrimSpace(f.Reply), "Done.")
 	sayable := slices.DeleteFunc(slices.Concat(s.Entities, s.method.Output), func(field tool.Field) bool { return field.Secret })
-	for _, slot := range slotPattern.FindAllStringSubmatch(s.reply, -1) {
+	for _, slot := range slotPattern().FindAllStringSubmatch(s.reply, -1) {
 		if _, known := sayable.Find(slot[1]); !known {
 			f.At.Errorf("reply", "reply cannot say %s; it can say %v", slot[0], sayable.Names())
 		}
@@ -54,8 +54,8 @@ func (s *Skill) Match(words []string, room string) (tool.Values, bool) {
 func (s *Skill) Reply(entities tool.Values, result tool.Result) string {
 	values := maps.Clone(entities)
 	_ = json.Unmarshal(result.Parts().Structured, &values)
-	return slotPattern.ReplaceAllStringFunc(s.reply, func(slot string) string {
-		value := values[slotPattern.FindStringSubmatch(slot)[1]]
+	return slotPattern().ReplaceAllStringFunc(s.reply, func(slot string) string {
+		value := values[slotPattern().FindStringSubmatch(slot)[1]]
 		if value == nil {
 			return "unknown"
 		}

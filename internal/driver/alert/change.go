@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -21,7 +22,7 @@ const (
 	maxEntries = 4096
 )
 
-var idPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._:-]{0,63}$`)
+var idPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9][a-z0-9._:-]{0,63}$`) })
 
 // A change is a trigger or a clear, checked.
 type change struct {
@@ -44,7 +45,7 @@ func readChange(request driver.Request) (change, error) {
 		}
 		c.id = cmp.Or(c.id, fmt.Sprintf("%.4x", sha256.Sum256([]byte(c.message))))
 	}
-	if c.id != "" && !idPattern.MatchString(c.id) {
+	if c.id != "" && !idPattern().MatchString(c.id) {
 		return c, tool.Faultf(tool.InvalidParams, "id takes up to 64 of a-z, 0-9, dot, colon, - and _, such as smoke")
 	}
 	who, room := request.Caller, cmp.Or(text("room"), caller.AllRooms)
