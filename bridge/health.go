@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"comstar/audio"
+	"comstar/display"
 	"comstar/internal/health"
 	"comstar/internal/terminal"
 	"comstar/internal/wake"
@@ -18,8 +19,10 @@ const (
 )
 
 func (b *bridge) state(context.Context, struct{}) (terminal.State, error) {
-	scene := b.scene()
-	state := terminal.State{Mode: string(scene.Mode), Sleeping: scene.Asleep, Parts: b.parts()}
+	state := terminal.State{Parts: b.parts()}
+	b.mu.Lock()
+	state.Mode, state.Sleeping = string(cmp.Or(b.settings.Mode, display.Clock)), b.asleep
+	b.mu.Unlock()
 	if b.audio.Status().Speaker.OK { // or else asking would try to open one
 		if v, err := b.audio.Volume(); err == nil {
 			state.Volume = &terminal.Level{Percent: v.Percent, Muted: v.Muted}

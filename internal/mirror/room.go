@@ -63,7 +63,7 @@ func (l *link) read(ctx context.Context, r *room) {
 		if state.Volume != nil {
 			next.speaker, next.level = true, *state.Volume
 		}
-		if slices.Contains(modes(), state.Mode) { // a card covers the mode, which stays as it was
+		if slices.Contains(modes(), state.Mode) {
 			next.mode = state.Mode
 		}
 	}

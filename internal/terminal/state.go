@@ -8,7 +8,7 @@ const StatePath = "/v1/state"
 // State is how a terminal is now.
 type State struct {
 	Volume   *Level           `json:"volume,omitempty"` // nil with no speaker
-	Mode     string           `json:"mode"`
+	Mode     string           `json:"mode"`             // as chosen, though a card may cover it
 	Sleeping bool             `json:"sleeping"`
 	Parts    []health.Finding `json:"parts"` // speaker, microphone and screen, then whatever else it has
 }

@@ -172,7 +172,7 @@ func addRoomAndUseIt(t *testing.T, b *browser, hub *rig.Hub) {
 	kitchen := rig.NewTerminal(t, rig.Env(sound.Env()...), rig.Flags("--audio", "pulse"))
 	kitchen.Run("pair", settings.Ticket).OK()
 	kitchen.Start()
-	b.see("#room-kitchen .facts", "Link")
+	b.see("#room-kitchen .facts", " ms")
 	b.miss("#invited-kitchen")
 	b.until("document.getElementById('screen-kitchen').naturalWidth > 100")
 
