@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -64,7 +65,11 @@ func run(ctx context.Context, bin string, once bool, out io.Writer) (err error) 
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, invitation, h.mcpURL, h.token, h.data(), h.comstar(), link)
+	programs, err := filepath.Abs(bin)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, invitation, h.mcpURL, h.token, programs, h.data(), filepath.Join(dir, "second-terminal"), link)
 	if err := h.openBrowser(ctx); err != nil {
 		return err
 	}
@@ -91,8 +96,10 @@ Paste this into an MCP client. The token lasts until the demo ends.
   }
 }
 
-In another shell, after "export COMSTAR_DATA=%s",
-%s operates this hub: try its commands doctor, connect and console.
+In another shell, run this first. Then try "comstar doctor", or paste the console's lines that add a room.
+
+  export PATH=%q:"$PATH" COMSTAR_DATA=%q COMSTAR_BRIDGE_DATA=%q
+
 With a microphone, say "hey comstar", and after the tone, "turn off the kitchen lights".
 
 Open the console, where the feeder's operation waits to be settled:
