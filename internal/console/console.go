@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"comstar/internal/access"
 	"comstar/internal/caller"
@@ -33,7 +34,9 @@ var files embed.FS
 // Hub is what the console shows and operates.
 type Hub struct {
 	// ID keeps apart the cookies of two hubs on one host.
-	ID       string
+	ID string
+	// URL is where others reach the hub, if it was told. A proxy there may rewrite Host.
+	URL      string
 	Router   *router.Router
 	Fleet    *fleet.Fleet
 	Tokens   *access.Tokens
@@ -88,7 +91,11 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/enrol", c.action(c.enrol))
 	mux.Handle("POST /console/forget", c.action(c.forget))
 
-	sameSite := http.NewCrossOriginProtection().Handler(mux)
+	protection := http.NewCrossOriginProtection()
+	if strings.HasPrefix(c.hub.URL, "http:") { // over HTTPS the browser itself says that a form is same-origin
+		_ = protection.AddTrustedOrigin(strings.TrimSuffix(c.hub.URL, ":80")) // connect.ParseURL has checked it
+	}
+	sameSite := protection.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)

@@ -26,9 +26,9 @@ const (
 type pass struct {
 	hash     [sha256.Size]byte
 	expires  time.Time
-	secure   bool     // its link is https, though a proxy may end the TLS
-	csrf     string   // a session's
-	sendings []string // likewise
+	secure   bool                // its link is https, though a proxy may end the TLS
+	csrf     string              // a session's
+	sendings [][sha256.Size]byte // likewise
 }
 
 type passes []*pass
@@ -85,14 +85,13 @@ func (l *logins) redeem(code string) (secret string, secure bool) {
 	return l.sessions.issue(pass{csrf: rand.Text()}, sessionLife), link.secure
 }
 
-// firstSending is false for a request that the browser has sent again by itself, as it may on a broken connection.
-func (l *logins) firstSending(session *pass, id string) bool {
-	if id == "" { // a browser without scripts
-		return true
-	}
+// firstSending is false for a request that the browser has sent again by itself, as on a reload or a broken connection.
+// The field "sending" is new with each page, or with each press where the script runs.
+func (l *logins) firstSending(session *pass, r *http.Request) bool {
+	id := sha256.Sum256([]byte(r.URL.Path + "?" + r.PostForm.Encode()))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if id = strings.Clone(id[:min(len(id), 64)]); slices.Contains(session.sendings, id) {
+	if slices.Contains(session.sendings, id) {
 		return false
 	}
 	session.sendings = append(session.sendings[max(0, len(session.sendings)+1-keptSendings):], id)
@@ -157,7 +156,7 @@ func (c *Console) guard(next func(http.ResponseWriter, *http.Request, *pass)) ht
 			refuse(http.StatusBadRequest, "Nothing was done: the form is damaged, or over 2 MiB.")
 		case subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(session.csrf)) != 1:
 			refuse(http.StatusForbidden, "Nothing was done: the form is not from this login. Load the page again.")
-		case !c.logins.firstSending(session, r.PostFormValue("sending")):
+		case !c.logins.firstSending(session, r):
 			refuse(http.StatusConflict, "The browser sent this twice, and only the first counted. Activity shows what became of it.")
 		default:
 			next(w, r, session)

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 type frame struct {
 	Page    string
 	CSRF    string // empty before login
+	Sending string // see firstSending
 	Doubts  int
 	Version string
 	View    any
@@ -79,7 +81,7 @@ func (c *Console) render(w http.ResponseWriter, status int, name string, session
 	f := frame{Page: name, View: view}
 	if session != nil {
 		doubts, _ := c.hub.Services.Journal().Unknown() // Activity reports the error
-		f.CSRF, f.Doubts, f.Version = session.csrf, len(doubts), build.Version
+		f.CSRF, f.Sending, f.Doubts, f.Version = session.csrf, rand.Text(), len(doubts), build.Version
 	}
 	var page bytes.Buffer
 	if err := c.templates.ExecuteTemplate(&page, name, f); err != nil {

@@ -173,5 +173,9 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 }
 
 func (c *Console) removeRoom(r *http.Request) (outcome, error) {
-	return outcome{}, c.hub.Fleet.Unpair(r.PathValue("room"))
+	room := caller.RoomKey(r.PathValue("room"))
+	if r.PostFormValue("only") == "ticket" && c.hub.Fleet.Has(room) { // from a page that is out of date
+		return outcome{Failed: true, Text: "Nothing was done: the ticket has been used. To remove its terminal, press Unpair."}, nil
+	}
+	return outcome{}, c.hub.Fleet.Unpair(room)
 }

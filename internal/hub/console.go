@@ -14,6 +14,7 @@ import (
 func (h *hub) openConsole() {
 	h.console = console.New(console.Hub{
 		ID:     hex.EncodeToString(h.store.key.Public().(ed25519.PublicKey)[:4]),
+		URL:    h.listeners.site.Public,
 		Router: h.router, Fleet: h.fleet, Tokens: h.tokens, Services: h.services, Hosted: h.hosted, Accounts: h.accounts,
 		Vision: func() *vision.Service { return h.setup.Load().vision },
 		Invite: h.invite, Connect: h.connect, Log: h.Log,

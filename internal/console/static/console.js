@@ -1,14 +1,14 @@
 // The pages work without this. It keeps them current, and sends their forms in place.
 "use strict";
 
-// load resolves to the page that the hub answers, or to null if there is none.
+// load resolves to the status and the page that the hub answers, which is null if there is none.
 function load(method, url, body) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
     request.responseType = "document";
     request.timeout = method === "GET" ? 10000 : 0;
-    request.onloadend = () => resolve(request.response);
+    request.onloadend = () => resolve({ status: request.status, page: request.response });
     request.send(body);
   });
 }
@@ -54,7 +54,7 @@ let refreshes = 0;
 
 async function refresh() {
   const mine = ++refreshes;
-  const page = await load("GET", location.href);
+  const { page } = await load("GET", location.href);
   if (mine !== refreshes) return;
   if (page?.getElementById("login")) return location.reload();
   const regions = [...document.querySelectorAll("[data-live]")].map((old) => [old, page?.getElementById(old.id)]);
@@ -73,10 +73,12 @@ async function keepCurrent(pause) {
   }
 }
 
-function lostAnswer() {
+function noOutcome(status) {
   const outcome = document.createElement("p");
   outcome.className = "outcome failed";
-  outcome.textContent = "The hub gave no answer, so this may or may not have happened.";
+  outcome.textContent = status === 403
+    ? `Nothing was done: the hub takes no forms from this address. Start it with --url ${location.origin}, or use the link that "comstar console" prints.`
+    : "The hub gave no answer, so this may or may not have happened.";
   return outcome;
 }
 
@@ -86,9 +88,9 @@ async function send(form, button) {
   body.set("sending", crypto.getRandomValues(new Uint32Array(4)).join("-"));
   form.setAttribute("aria-busy", "true");
   slot.replaceChildren();
-  const page = await load("POST", form.getAttribute("action"), body);
+  const { status, page } = await load("POST", form.getAttribute("action"), body);
   if (page?.getElementById("login")) return location.reload();
-  const outcome = page?.getElementById("outcome") ?? lostAnswer();
+  const outcome = page?.getElementById("outcome") ?? noOutcome(status);
   outcome.removeAttribute("id");
   if (!outcome.hasAttribute("data-silent")) {
     slot.replaceChildren(outcome);
@@ -105,6 +107,16 @@ document.addEventListener("submit", (event) => {
   if (form.hasAttribute("data-plain")) return;
   event.preventDefault();
   if (!form.hasAttribute("aria-busy") && (!form.dataset.confirm || confirm(form.dataset.confirm))) send(form, event.submitter);
+});
+
+// The hub can answer between the two halves of a double click, or the repeats of a held key.
+// The second would act again, or on the row that has moved under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.matches("input, button")) event.preventDefault();
 });
 
 document.addEventListener("change", ({ target }) => {

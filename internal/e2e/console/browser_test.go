@@ -30,7 +30,7 @@ func openBrowser(t *testing.T) *browser {
 	t.Helper()
 	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(rig.Patience),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))...)
+		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))...)
 	ctx, stop := chromedp.NewContext(ctx)
 	var watching sync.WaitGroup
 	t.Cleanup(func() {
@@ -105,7 +105,7 @@ func (b *browser) read(selector, property string) string {
 	return run(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q).%s", selector, property)))
 }
 
-// keys focuses an element, once its form is at rest, and types. The tests never use a mouse.
+// keys focuses an element, once its form is at rest, and types.
 func (b *browser) keys(selector, keys string) {
 	b.t.Helper()
 	b.until("(e => !e.closest('[aria-busy]') && (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector)

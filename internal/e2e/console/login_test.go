@@ -80,7 +80,7 @@ func TestAFormActsOnceAndOnlyWithinItsLimit(t *testing.T) {
 		return rig.HTTP(t, http.MethodPost, hub.URL+"/console/call", body+strings.Repeat("x", max(0, size-len(body))), form, cookie)
 	}
 	feed("a", 1, 2<<20).Want(http.StatusUnprocessableEntity) // UNKNOWN
-	feed("a", 2, 0).Want(http.StatusConflict)
+	feed("a", 1, 2<<20).Want(http.StatusConflict)
 	feed("b", 3, 2<<20+1).Want(http.StatusBadRequest)
 	if orders.Load() != 1 {
 		t.Errorf("the feeder got %d orders, want 1", orders.Load())
