@@ -87,10 +87,10 @@ crash:
 
 conformance: $(SUITES)/node_modules/.package-lock.json
 	go build -o $(SUITES)/server github.com/mark3labs/mcp-go/examples/conformance
-	go test -tags conformance -count=1 -v ./internal/conformance
+	go test -tags conformance -count=1 -v ./internal/e2e/conformance
 
 # The suites need Node 22, which comes with them as an npm package.
-$(SUITES)/node_modules/.package-lock.json: $(wildcard internal/conformance/node/package*.json)
+$(SUITES)/node_modules/.package-lock.json: $(wildcard internal/e2e/conformance/node/package*.json)
 	@scripts/need $(BUILD_PACKAGES) $(NODE_PACKAGES)
 	mkdir -p $(SUITES) && cp $^ $(SUITES)
 	cd $(SUITES) && npm ci --no-audit --no-fund --loglevel=error

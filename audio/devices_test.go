@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/pulsetest"
+	"comstar/internal/rig/pulsetest"
 )
 
 func TestDevicesLeavesOutMonitorsAndNull(t *testing.T) {

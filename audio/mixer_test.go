@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"comstar/internal/pulsetest"
+	"comstar/internal/rig/pulsetest"
 )
 
 func render(m *mixer, count int) []int16 {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/pulsetest"
+	"comstar/internal/rig/pulsetest"
 )
 
 func startRig(t testing.TB) *pulsetest.Rig {

@@ -9,7 +9,7 @@ import (
 
 	"comstar/display"
 	shared "comstar/internal/config"
-	"comstar/internal/wake"
+	"comstar/internal/voice/wake"
 	"comstar/internal/yamlfile"
 )
 

@@ -13,8 +13,8 @@ import (
 	"comstar/internal/doctor"
 	"comstar/internal/health"
 	"comstar/internal/hosted"
-	"comstar/internal/recognizer"
 	"comstar/internal/terminal"
+	"comstar/internal/vision/recognizer"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"comstar/display"
 	"comstar/internal/health"
 	"comstar/internal/terminal"
-	"comstar/internal/wake"
+	"comstar/internal/voice/wake"
 )
 
 const (

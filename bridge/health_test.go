@@ -16,9 +16,9 @@ import (
 	"pgregory.net/rapid"
 
 	"comstar/internal/health"
-	"comstar/internal/pulsetest"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/terminal"
-	"comstar/internal/wake"
+	"comstar/internal/voice/wake"
 )
 
 func wantPart(t *testing.T, parts []health.Finding, part string, state health.State, words string) {

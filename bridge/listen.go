@@ -8,7 +8,7 @@ import (
 	"comstar/audio"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
-	"comstar/internal/utterance"
+	"comstar/internal/voice/utterance"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"comstar/display"
-	"comstar/internal/camera"
-	"comstar/internal/recognizer"
 	"comstar/internal/terminal"
+	"comstar/internal/vision/camera"
+	"comstar/internal/vision/recognizer"
 	"comstar/internal/yamlfile"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"comstar/internal/attention"
-	"comstar/internal/recognizer"
 	"comstar/internal/terminal"
+	"comstar/internal/vision/attention"
+	"comstar/internal/vision/recognizer"
 )
 
 // degradedInterval spares the CPU: each try at a dead camera may start ffmpeg.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"comstar/display"
-	"comstar/internal/camera"
-	"comstar/internal/recognizer"
+	"comstar/internal/vision/camera"
+	"comstar/internal/vision/recognizer"
 )
 
 // view stands in for both the camera and the vision server.

@@ -8,7 +8,7 @@ import (
 	"comstar/audio"
 	"comstar/display"
 	"comstar/internal/terminal"
-	"comstar/internal/wake"
+	"comstar/internal/voice/wake"
 )
 
 // staleWord is the age past which a spotted wake word is no longer an order.

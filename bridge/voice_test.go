@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/pulsetest"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )

@@ -18,5 +18,5 @@ image-test:
 	@test -f $(IMAGE) || $(MAKE) image VERSION=$(VERSION)
 	@scripts/need $(IMAGE_TEST_PACKAGES)
 	$(MAKE) build GOARCH=arm64 BIN=.tools/image-update VERSION=$(VERSION)-next
-	go test -tags image -count=1 -v -timeout 60m ./internal/imagetest -image "$(abspath $(IMAGE))" -seed $(SEED) \
+	go test -tags image -count=1 -v -timeout 60m ./internal/e2e/image -image "$(abspath $(IMAGE))" -seed $(SEED) \
 		-update "$(CURDIR)/.tools/image-update/comstar-bridge" -keep "$(CURDIR)/dist/image-test"

@@ -16,7 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"comstar/internal/linktest"
+	"comstar/internal/rig/linktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

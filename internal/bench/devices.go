@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 )
 
 func (b *bench) sound(t *testing.T) {

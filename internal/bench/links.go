@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/linktest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/linktest"
 	"comstar/tunnel"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"comstar/internal/broker"
 	"comstar/internal/broker/brokertest"
-	"comstar/internal/linktest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/linktest"
 	"comstar/internal/tool"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"comstar/internal/caller"
-	"comstar/internal/speech"
+	"comstar/internal/voice/speech"
 	"comstar/internal/yamlfile"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"comstar/internal/health"
-	"comstar/internal/recognizer"
 	"comstar/internal/service"
+	"comstar/internal/vision/recognizer"
 )
 
 const maxMistakes = 20

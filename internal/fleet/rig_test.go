@@ -19,7 +19,7 @@ import (
 	"go.uber.org/goleak"
 
 	"comstar/internal/hubdb"
-	"comstar/internal/linktest"
+	"comstar/internal/rig/linktest"
 	"comstar/internal/rpc"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"

@@ -7,9 +7,9 @@ import (
 
 	"comstar/internal/config"
 	"comstar/internal/operator"
-	"comstar/internal/speech"
-	"comstar/internal/turn"
 	"comstar/internal/vision"
+	"comstar/internal/voice/speech"
+	"comstar/internal/voice/turn"
 )
 
 // setup is what one reading of agent.yaml made.

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/linktest"
+	"comstar/internal/rig/linktest"
 	"comstar/internal/rpc"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"comstar/internal/backend"
 	"comstar/internal/caller"
 	"comstar/internal/config"
 	"comstar/internal/driver"
+	"comstar/internal/driver/backend"
 	"comstar/internal/journal"
 	"comstar/internal/operator"
 	"comstar/internal/router"

@@ -4,7 +4,7 @@ import (
 	"os"
 
 	"comstar/internal/config"
-	"comstar/internal/turn"
+	"comstar/internal/voice/turn"
 )
 
 // talkOf is what a configuration says about spoken turns.

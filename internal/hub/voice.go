@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"comstar/internal/events"
 	"comstar/internal/router"
-	"comstar/internal/speech"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
-	"comstar/internal/turn"
 	"comstar/internal/voice"
+	"comstar/internal/voice/events"
+	"comstar/internal/voice/speech"
+	"comstar/internal/voice/turn"
 )
 
 // openVoice joins the terminals' events to those who wait for them, and to spoken turns.

@@ -17,8 +17,8 @@ import (
 	"comstar/internal/broker"
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/fleet"
-	"comstar/internal/linktest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/linktest"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )

@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"testing"
 
-	"comstar/internal/linktest"
+	"comstar/internal/rig/linktest"
 )
 
 // A Terminal is `comstar-bridge run`, with virtual sound and screen unless [Flags] say otherwise.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"comstar/internal/driver"
-	"comstar/internal/schedule"
+	"comstar/internal/service/schedule"
 )
 
 const healthTimeout = 3 * time.Second

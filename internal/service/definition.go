@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"comstar/internal/driver"
-	"comstar/internal/schedule"
+	"comstar/internal/service/schedule"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"strings"
 
-	"comstar/internal/backend"
 	"comstar/internal/driver"
+	"comstar/internal/driver/backend"
 	"comstar/internal/yamlfile"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"comstar/internal/driver"
 	"comstar/internal/journal"
-	"comstar/internal/schedule"
+	"comstar/internal/service/schedule"
 	"comstar/internal/tool"
 )
 

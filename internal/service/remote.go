@@ -11,7 +11,7 @@ import (
 	"comstar/internal/driver"
 	"comstar/internal/journal"
 	"comstar/internal/rpc"
-	"comstar/internal/schedule"
+	"comstar/internal/service/schedule"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/journal"
-	"comstar/internal/schedule"
+	"comstar/internal/service/schedule"
 	"comstar/internal/tool"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"comstar/internal/driver"
 	"comstar/internal/router"
-	"comstar/internal/schedule"
+	"comstar/internal/service/schedule"
 	"comstar/internal/tool"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"comstar/internal/caller"
-	"comstar/internal/camera"
-	"comstar/internal/recognizer"
+	"comstar/internal/vision/camera"
+	"comstar/internal/vision/recognizer"
 	"comstar/internal/yamlfile"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"comstar/internal/camera"
+	"comstar/internal/vision/camera"
 	"comstar/internal/yamlfile"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"comstar/internal/caller"
-	"comstar/internal/recognizer"
+	"comstar/internal/vision/recognizer"
 )
 
 // The limits of one enrolment.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"comstar/internal/camera/cameratest"
+	"comstar/internal/vision/camera/cameratest"
 )
 
 func TestAPhotoAtAndOverItsSize(t *testing.T) {

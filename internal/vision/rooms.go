@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"comstar/internal/caller"
-	"comstar/internal/camera"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
+	"comstar/internal/vision/camera"
 	"comstar/internal/yamlfile"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"comstar/internal/recognizer"
 	"comstar/internal/tool"
+	"comstar/internal/vision/recognizer"
 )
 
 var looking = tool.Traits{ReadOnly: true, Idempotent: true}

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"log/slog"
 
-	"comstar/internal/recognizer"
 	"comstar/internal/router"
 	"comstar/internal/terminal"
+	"comstar/internal/vision/recognizer"
 )
 
 // ID is the provider's.

@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"testing"
 
-	"comstar/internal/recognizer"
-	"comstar/internal/recognizer/recognizertest"
+	"comstar/internal/vision/recognizer"
+	"comstar/internal/vision/recognizer/recognizertest"
 )
 
 func TestProbeNeedsTheFaceModule(t *testing.T) {

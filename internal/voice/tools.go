@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"comstar/internal/caller"
-	"comstar/internal/events"
 	"comstar/internal/rpc"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
+	"comstar/internal/voice/events"
 )
 
 type speakAnswer struct {

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/events"
-	"comstar/internal/speech"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
+	"comstar/internal/voice/events"
+	"comstar/internal/voice/speech"
 )
 
 // maxUtterance is how long someone may go on once they have begun.

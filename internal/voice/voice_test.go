@@ -13,9 +13,9 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/rpc"
-	"comstar/internal/speech"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
+	"comstar/internal/voice/speech"
 )
 
 // house is an engine that takes a second a sentence, and terminals that take three to play one.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"comstar/internal/driver/homeassistant/home"
+	"comstar/internal/driver/home"
 )
 
 func (e entity) light() home.Light {

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"comstar/internal/driver"
-	"comstar/internal/driver/homeassistant/home"
+	"comstar/internal/driver/home"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )

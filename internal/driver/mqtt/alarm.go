@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"comstar/internal/driver/homeassistant/home"
+	"comstar/internal/driver/home"
 	"comstar/internal/tool"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/broker"
-	"comstar/internal/driver/homeassistant/home"
+	"comstar/internal/driver/home"
 	"comstar/internal/tool"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"comstar/internal/broker"
 	"comstar/internal/driver"
-	"comstar/internal/driver/homeassistant/home"
+	"comstar/internal/driver/home"
 	"comstar/internal/yamlfile"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/driver/homeassistant/home"
+	"comstar/internal/driver/home"
 	"comstar/internal/tool"
 )
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/camera/cameratest"
-	"comstar/internal/recognizer"
-	"comstar/internal/recognizer/recognizertest"
 	"comstar/internal/rig"
 	"comstar/internal/tool"
+	"comstar/internal/vision/camera/cameratest"
+	"comstar/internal/vision/recognizer"
+	"comstar/internal/vision/recognizer/recognizertest"
 	"comstar/internal/workspace/oauthtest"
 )
 

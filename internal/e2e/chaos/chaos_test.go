@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 )
 
 var (

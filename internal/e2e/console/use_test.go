@@ -15,13 +15,13 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"comstar/internal/camera/cameratest"
 	"comstar/internal/card"
-	"comstar/internal/pulsetest"
-	"comstar/internal/recognizer"
-	"comstar/internal/recognizer/recognizertest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/tool"
+	"comstar/internal/vision/camera/cameratest"
+	"comstar/internal/vision/recognizer"
+	"comstar/internal/vision/recognizer/recognizertest"
 	"comstar/internal/yamlfile"
 )
 

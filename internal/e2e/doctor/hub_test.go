@@ -15,11 +15,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"comstar/internal/camera/cameratest"
 	"comstar/internal/health"
-	"comstar/internal/recognizer/recognizertest"
 	"comstar/internal/rig"
 	"comstar/internal/terminal"
+	"comstar/internal/vision/camera/cameratest"
+	"comstar/internal/vision/recognizer/recognizertest"
 	"comstar/internal/workspace/oauthtest"
 	"comstar/tunnel"
 )

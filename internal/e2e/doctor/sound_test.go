@@ -16,8 +16,8 @@ import (
 	"comstar/internal/fleet"
 	"comstar/internal/health"
 	"comstar/internal/hubdb"
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/router"
 	"comstar/tunnel"
 )

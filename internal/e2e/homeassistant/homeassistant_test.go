@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"comstar/internal/broker/brokertest"
-	"comstar/internal/linktest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/linktest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

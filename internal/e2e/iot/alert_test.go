@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/tool"
 )
 

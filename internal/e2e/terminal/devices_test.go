@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/tool"
 )
 

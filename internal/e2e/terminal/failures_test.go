@@ -15,8 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 	"comstar/internal/tool"
 )
 

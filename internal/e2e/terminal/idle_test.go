@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
+	"comstar/internal/rig/pulsetest"
 )
 
 // BenchmarkIdleBridge holds a paired bridge, with PulseAudio and an 800×480

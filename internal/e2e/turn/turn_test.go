@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/pulsetest"
 	"comstar/internal/rig"
-	"comstar/internal/turn/chattest"
+	"comstar/internal/rig/pulsetest"
+	"comstar/internal/voice/turn/chattest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

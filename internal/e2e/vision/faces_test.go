@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/camera/cameratest"
-	"comstar/internal/recognizer"
 	"comstar/internal/rig"
 	"comstar/internal/vision"
+	"comstar/internal/vision/camera/cameratest"
+	"comstar/internal/vision/recognizer"
 )
 
 func TestEnrollListAndDelete(t *testing.T) {

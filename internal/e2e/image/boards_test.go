@@ -1,0 +1,69 @@
+//go:build image
+
+package image
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestRaspi3b(t *testing.T) {
+	t.Parallel()
+	c := flash(t)
+	files := c.bootFiles()
+	// QEMU's model of the Pi's watchdog resets the board as soon as it is armed.
+	m := boot(t, t.TempDir(), files, "ttyS1", "systemd.watchdog_sec=0",
+		"-M", "raspi3b", "-dtb", filepath.Join(files, "bcm2837-rpi-3-b.dtb"),
+		"-drive", "if=sd,format=raw,file="+c.path, "-serial", "null", "-serial", "stdio")
+	m.awaitBoot()
+	t.Logf("booted in %s", m.age())
+	m.expect("findmnt -nro SOURCE,VFS-OPTIONS /", `/dev/mmcblk\dp2 ro,.*`)
+	m.expect("findmnt -nro SOURCE /data", `/dev/mmcblk\dp3`)
+	m.expect("cat /sys/class/watchdog/watchdog0/identity", `Broadcom BCM2835.*`)
+	m.expect("stat -c %G:%a /dev/gpiochip0", `gpio:660`)
+	m.expect("systemctl is-active comstar-card comstar-bridge", "active\nactive")
+	m.expectGrown(c)
+}
+
+func TestADamagedDataPartition(t *testing.T) {
+	t.Parallel()
+	c := flash(t)
+	start, size := c.partition(dataPart)
+	damage := strings.Repeat("damaged!", int(size/8))
+	file, err := os.OpenFile(c.path, os.O_RDWR, 0)
+	check(t, err)
+	defer file.Close()
+	_, err = file.WriteAt([]byte(damage), start)
+	check(t, err)
+
+	m := bootVirt(t, c, "")
+	m.awaitBoot()
+	m.await("words on the screen", time.Second, func() bool {
+		shown := m.screenshot("damaged") // until the guest has a display, QEMU shows words of its own, 640 wide
+		return shown.Bounds().Dx() == 800 && lit(shown) > 0.002 && strings.Contains(m.shell("cat /dev/vcs1"), "data partition")
+	})
+	m.cut()
+	if status := c.read(statusFile); !strings.Contains(status, "data partition") {
+		t.Errorf("%s says %q", statusFile, status)
+	}
+	after := make([]byte, size)
+	_, err = file.ReadAt(after, start)
+	check(t, err)
+	if string(after) != damage {
+		t.Error("the damaged partition was written to")
+	}
+}
+
+func (m *machine) expectGrown(c card) {
+	m.t.Helper()
+	start, size := c.partition(dataPart)
+	if start+size != cardBytes {
+		m.t.Errorf("the data partition ends at %d of %d", start+size, cardBytes)
+	}
+	if held := m.number("findmnt -bnro SIZE /data"); held < size*9/10 {
+		m.t.Errorf("its file system holds %d of %d", held, size)
+	}
+}
