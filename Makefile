@@ -9,7 +9,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 BUILD_PACKAGES := gcc libc6-dev
 SPEECH_PACKAGES := flite pocketsphinx pocketsphinx-en-us
 TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
-TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium
+TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-sandbox
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
@@ -40,7 +40,7 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE_RIG := internal/rig/node
 SUITES := .tools/conformance
 
-.PHONY: build demo install dist dist-test test test-deps crash conformance lint clean
+.PHONY: build demo install dist dist-test fresh-test test test-deps crash conformance lint clean
 .NOTPARALLEL:
 
 build:
@@ -69,6 +69,10 @@ dist:
 dist-test:
 	@scripts/need $(BUILD_PACKAGES) mmdebstrap iproute2
 	@scripts/dist-test
+
+fresh-test:
+	@scripts/need debootstrap debian-archive-keyring
+	@scripts/fresh-test
 
 test: test-deps lint
 	$(GO_BUILD) -race -o .tools/race/ $(COMMANDS)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 )
 
 func TestDevicesLeavesOutMonitorsAndNull(t *testing.T) {
@@ -56,7 +57,7 @@ func TestUnpluggedMicIsNotReplacedByAMonitor(t *testing.T) {
 	before := descriptors(t)
 	for range 2 {
 		rig.UnplugMic(t)
-		waitFor(t, "the microphone is missed", func() bool { return strings.Contains(s.Status().Mic.Problem, "found no") })
+		wait.For(t, "the microphone is missed", func() bool { return strings.Contains(s.Status().Mic.Problem, "found no") })
 		for range 20 {
 			s.mic.tend()
 		}
@@ -64,7 +65,7 @@ func TestUnpluggedMicIsNotReplacedByAMonitor(t *testing.T) {
 			t.Fatalf("status %+v, streams %q", s.Status().Mic, streams)
 		}
 		rig.PlugMic(t)
-		waitFor(t, "the microphone is back", func() bool { return s.Status().Mic.OK })
+		wait.For(t, "the microphone is back", func() bool { return s.Status().Mic.OK })
 	}
 	if after := descriptors(t); after > before {
 		t.Errorf("descriptors grew from %d to %d", before, after)
@@ -100,7 +101,7 @@ func TestALSADeviceReturnsUnderAnotherNumber(t *testing.T) {
 		t.Fatalf("unplugged: %+v", s.Status().Mic)
 	}
 	plug(2)
-	waitFor(t, "the microphone is back", func() bool { return s.Status().Mic.OK })
+	wait.For(t, "the microphone is back", func() bool { return s.Status().Mic.OK })
 }
 
 func TestAutoMovesToAServerThatStartsLate(t *testing.T) {
@@ -116,7 +117,7 @@ func TestAutoMovesToAServerThatStartsLate(t *testing.T) {
 		t.Fatalf("with no server: %+v", s.Status())
 	}
 	must(t, os.Symlink(socket, socket+"-late"))
-	waitFor(t, "both use the server", func() bool { return on("pulse") })
+	wait.For(t, "both use the server", func() bool { return on("pulse") })
 }
 
 func TestServerThatHangsUpAtOnce(t *testing.T) {

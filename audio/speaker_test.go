@@ -12,21 +12,13 @@ import (
 	"time"
 
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 )
 
 func startRig(t testing.TB) *pulsetest.Rig {
 	rig := pulsetest.Start(t)
 	rig.Setenv(t)
 	return rig
-}
-
-func waitFor(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !condition(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 func onBothBackends(t *testing.T, test func(t *testing.T, rig *pulsetest.Rig, backend string)) {
@@ -56,7 +48,7 @@ func startHum(ctx context.Context, t *testing.T, rig *pulsetest.Rig, s *System, 
 	recording, sound := rig.Record(t), hum(time.Minute, 8000)
 	sound.Urgent = urgent
 	done := playAsync(ctx, s, sound)
-	waitFor(t, "the hum is heard", func() bool { return pulsetest.Peak(recording.Samples()) > 0 })
+	wait.For(t, "the hum is heard", func() bool { return pulsetest.Peak(recording.Samples()) > 0 })
 	return done
 }
 
@@ -138,7 +130,7 @@ func TestSpeakerUnpluggedMidSound(t *testing.T) {
 		t.Fatalf("SetVolume: %v; status %+v", err, s.Status())
 	}
 	rig.PlugSpeaker(t)
-	waitFor(t, "the speaker is back", func() bool { return s.Status().Speaker.OK })
+	wait.For(t, "the speaker is back", func() bool { return s.Status().Speaker.OK })
 	wantHeardAt(t, rig, s, beep(), 40)
 }
 
@@ -151,9 +143,9 @@ func TestServerRestart(t *testing.T) {
 		if err := <-done; !errors.Is(err, ErrNoSpeaker) {
 			t.Fatalf("Play: %v", err)
 		}
-		waitFor(t, "both are lost", func() bool { return !s.Status().Speaker.OK && !s.Status().Mic.OK })
+		wait.For(t, "both are lost", func() bool { return !s.Status().Speaker.OK && !s.Status().Mic.OK })
 		rig.StartServer(t)
-		waitFor(t, "both are back", func() bool { return s.Status().Speaker.OK && s.Status().Mic.OK })
+		wait.For(t, "both are back", func() bool { return s.Status().Speaker.OK && s.Status().Mic.OK })
 		wantHeardAt(t, rig, s, beep(), 40)
 	})
 }
@@ -194,7 +186,7 @@ func BenchmarkPlayUntilHeard(b *testing.B) {
 				recording := rig.Record(b)
 				began := time.Now()
 				done := playAsync(b.Context(), s, beep())
-				waitFor(b, "it is heard", func() bool { return pulsetest.Peak(recording.Samples()) > 0 })
+				wait.For(b, "it is heard", func() bool { return pulsetest.Peak(recording.Samples()) > 0 })
 				total += time.Since(began)
 				must(b, <-done)
 				recording.Stop()

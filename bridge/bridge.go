@@ -12,15 +12,13 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
+	"comstar/internal/datadir"
 	"comstar/internal/origin"
 	"comstar/internal/pins"
 	"comstar/internal/update"
@@ -50,8 +48,10 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	lock, err := lockData(options.Data)
-	if err != nil {
+	lock, err := datadir.Lock(options.Data, lockFile)
+	if errors.Is(err, datadir.ErrLocked) {
+		return fmt.Errorf("another bridge is already running on %s; stop it, or give this one its own --data", options.Data)
+	} else if err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -148,33 +148,6 @@ func (b *bridge) close() {
 	}
 }
 
-func makeData(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("make the data folder: %w; choose another with --data", err)
-	}
-	return nil
-}
-
-func lockData(dir string) (*flock.Flock, error) {
-	if err := makeData(dir); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, lockFile))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w; choose another with --data", err)
-	} else if !locked {
-		return nil, fmt.Errorf("another bridge is already running on %s; stop it, or give this one its own --data", dir)
-	}
-	return lock, nil
-}
-
-func checkControl(address string) error {
-	if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
-		return fmt.Errorf("--control %q is not a loopback address, and the routes have no login; use one such as 127.0.0.1:8776", address)
-	}
-	return nil
-}
-
 func listenControl(address string) (net.Listener, error) {
 	if err := checkControl(address); err != nil {
 		return nil, err
@@ -209,4 +182,11 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler) {
 	_ = server.Serve(listener)
 	cancel()
 	conns.Wait()
+}
+
+func checkControl(address string) error {
+	if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
+		return fmt.Errorf("--control %q is not a loopback address, and the routes have no login; use one such as 127.0.0.1:8776", address)
+	}
+	return nil
 }

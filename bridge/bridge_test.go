@@ -18,6 +18,7 @@ import (
 	"periph.io/x/conn/v3/gpio/gpiotest"
 
 	"comstar/control"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -47,15 +48,6 @@ func openVirtual(t *testing.T, options Options, configText string) *bridge {
 	}
 	t.Cleanup(b.close)
 	return b
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never came true: %s", what)
-		}
-	}
 }
 
 func ask(b *bridge, method, path, body string, header ...string) (int, string) {
@@ -216,12 +208,12 @@ func TestButtonsAndLED(t *testing.T) {
 	defer func() { cancel(); <-stopped }()
 	press := func(name string) { <-board[name].watched; board[name].EdgesChan <- gpio.Low }
 
-	eventually(t, "the LED is lit while online", func() bool { return board["GPIO4"].Read() == gpio.High })
+	wait.For(t, "the LED is lit while online", func() bool { return board["GPIO4"].Read() == gpio.High })
 	press("GPIO1")
-	eventually(t, "asleep, with the LED dark", func() bool { return b.Asleep() && board["GPIO4"].Read() == gpio.Low })
+	wait.For(t, "asleep, with the LED dark", func() bool { return b.Asleep() && board["GPIO4"].Read() == gpio.Low })
 	press("GPIO2")
-	eventually(t, "the microphone is muted", func() bool { return b.Mic().Muted })
+	wait.For(t, "the microphone is muted", func() bool { return b.Mic().Muted })
 	press("GPIO3")
-	eventually(t, "the volume is up a step", func() bool { v, _ := b.Volume(); return v.Percent == 60 })
-	eventually(t, "the missing pin is reported", func() bool { return strings.Contains(string(b.Status()), "no pin GPIO9") })
+	wait.For(t, "the volume is up a step", func() bool { v, _ := b.Volume(); return v.Percent == 60 })
+	wait.For(t, "the missing pin is reported", func() bool { return strings.Contains(string(b.Status()), "no pin GPIO9") })
 }

@@ -55,7 +55,7 @@ func (v *view) recognize(context.Context, []byte) (faces []recognizer.Face, err 
 	return faces, err
 }
 
-func (v *view) enter() { v.with(func() { v.faces = []recognizer.Face{{UserID: "ada"}} }) }
+func (v *view) enter() { v.with(func() { v.faces = []recognizer.Face{{UserID: "resident"}} }) }
 
 // after lets milliseconds pass, requires these parts of the status, and returns how many frames were taken.
 func (v *view) after(ms time.Duration, wants ...string) (frames int) {
@@ -98,7 +98,7 @@ func testSight(t *testing.T, attentive bool, test func(*testing.T, *view)) {
 }
 
 const (
-	nobody, ada         = `"present":[]`, `"present":["ada"]`
+	nobody, resident    = `"present":[]`, `"present":["resident"]`
 	onClock, onAvatar   = `"mode":"clock"`, `"mode":"avatar"`
 	healthy, isDegraded = `"vision":{"ok":true,"degraded":false`, `"degraded":true`
 )
@@ -110,19 +110,19 @@ func TestAttentionFollowsAVisit(t *testing.T) {
 		}
 		v.enter()
 		v.after(1300, nobody, onClock) // two frames
-		v.after(300, ada, onAvatar)
-		if n := v.after(10_000, ada); n != 30 {
+		v.after(300, resident, onAvatar)
+		if n := v.after(10_000, resident); n != 30 {
 			t.Errorf("%d looks at a person in 10 s", n)
 		}
 		v.with(func() { v.faces = nil })
-		v.after(4500, ada, onAvatar)
+		v.after(4500, resident, onAvatar)
 		v.after(1000, nobody, onClock)
 		if n := v.after(10_000); n != 10 {
 			t.Errorf("%d looks in 10 s after the visit", n)
 		}
 		v.b.remember(func(s *settings) { s.Mode = display.Clock })
 		v.enter()
-		v.after(2000, ada, onClock)
+		v.after(2000, resident, onClock)
 	})
 }
 
@@ -131,14 +131,14 @@ func TestARepeatedFrameDoesNotAgreeWithItself(t *testing.T) {
 		v.with(func() { v.period = 2 * time.Second })
 		v.enter()
 		v.after(5500, nobody)
-		v.after(1000, ada)
+		v.after(1000, resident)
 	})
 }
 
 func TestAsleepItDoesNotLook(t *testing.T) {
 	testSight(t, true, func(t *testing.T, v *view) {
 		v.enter()
-		v.after(2000, ada)
+		v.after(2000, resident)
 		v.b.SetAsleep(true)
 		v.after(0, nobody, onClock, `"camera_in_use":false`)
 		if frame, _ := v.b.frame(t.Context(), none{}); frame.JPEG != nil || !strings.Contains(frame.Problem, "asleep") {
@@ -149,7 +149,7 @@ func TestAsleepItDoesNotLook(t *testing.T) {
 		}
 		v.b.SetAsleep(false)
 		v.after(500, nobody)
-		v.after(200, ada, onAvatar)
+		v.after(200, resident, onAvatar)
 	})
 }
 
@@ -157,10 +157,10 @@ func TestThreeFailuresDegradeVision(t *testing.T) {
 	testSight(t, true, func(t *testing.T, v *view) {
 		for _, fault := range []*error{&v.cameraErr, &v.serverErr} {
 			v.enter()
-			v.after(5000, ada, healthy)
+			v.after(5000, resident, healthy)
 			v.with(func() { *fault = errors.New("unplugged") })
 			for failures := 0; failures < 3; failures += v.after(100) {
-				v.after(0, ada, `"degraded":false`)
+				v.after(0, resident, `"degraded":false`)
 			}
 			_, _ = v.b.frame(t.Context(), none{})
 			v.after(0, isDegraded, "unplugged", nobody, onClock)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"comstar/display"
+	"comstar/internal/datadir"
 	"comstar/internal/jsonfile"
 	"comstar/tunnel"
 )
@@ -62,8 +63,8 @@ func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	if err := makeData(dir); err != nil {
-		return "", err
+	if err := datadir.MkdirAll(dir); err != nil {
+		return "", fmt.Errorf("make the data folder: %w; choose another with --data", err)
 	}
 	if room, err = redeem(ctx, dir, ticket, &dialer{}); err == nil {
 		_ = os.Remove(filepath.Join(dir, ticketFile)) // an older ticket must not undo this pairing

@@ -12,7 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/jsonfile"
+	"comstar/internal/datadir"
+	"comstar/internal/rig/wait"
 	"comstar/tunnel"
 )
 
@@ -48,7 +49,7 @@ func TestPendingTicket(t *testing.T) {
 	path := filepath.Join(b.data, ticketFile)
 	leave := func(secret byte) {
 		text, _ := tunnel.Ticket{Hub: public, Secret: [16]byte{secret}, Addresses: []string{listener.Addr().String()}}.Encode()
-		if err := jsonfile.Replace(path, []byte(text), 0o600); err != nil {
+		if err := datadir.Replace(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -61,11 +62,11 @@ func TestPendingTicket(t *testing.T) {
 	leave(2)
 	running.Go(func() { _ = (&tunnel.Server{Key: key, Roster: &ticketRoster{}, Log: b.log}).Serve(ctx, listener) })
 	running.Go(func() { b.stayLinked(ctx) })
-	eventually(t, "the screen gives the refusal", func() bool { return strings.Contains(b.scene().Notice, "expired") && says("unpaired") })
+	wait.For(t, "the screen gives the refusal", func() bool { return strings.Contains(b.scene().Notice, "expired") && says("unpaired") })
 	leave(1)
-	eventually(t, "paired at the second try", func() bool { return says(`"online"`) && gone() && b.scene().Notice == "" })
+	wait.For(t, "paired at the second try", func() bool { return says(`"online"`) && gone() && b.scene().Notice == "" })
 	leave(3)
-	eventually(t, "refused, and still paired", func() bool { return says("expired") && says(`"online"`) && gone() })
+	wait.For(t, "refused, and still paired", func() bool { return says("expired") && says(`"online"`) && gone() })
 	if b.retireRefusal(time.Now()); b.scene().Notice == "" {
 		t.Error("the refusal left the screen before anyone could read it")
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )
@@ -30,7 +31,7 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	if spoken, _ := b.speak(ctx, terminal.Clip{Rate: pulsetest.SpeechRate, PCM: own}); spoken != (terminal.Spoken{}) {
 		t.Fatalf("speak = %+v", spoken)
 	}
-	eventually(t, "the wake word is ready", func() bool { return strings.Contains(string(b.Status()), `"wake_word":{"ok":true}`) })
+	wait.For(t, "the wake word is ready", func() bool { return strings.Contains(string(b.Status()), `"wake_word":{"ok":true}`) })
 	if b.Mic().LastWakeAgoMs != nil {
 		t.Fatal("the terminal woke itself")
 	}
@@ -40,7 +41,7 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 
 	b.SetAsleep(true)
 	room.Say(t, "hey comstar turn on the kitchen lights")
-	eventually(t, "it listens", func() bool { return b.scene().Listening })
+	wait.For(t, "it listens", func() bool { return b.scene().Listening })
 	heard, _ := b.listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})
 	if seconds := float64(len(heard.PCM)) / 2 / terminal.HeardRate; seconds < 1.3 || heard.Fault != nil {
 		t.Errorf("heard %.2f s of the command, %v", seconds, heard.Fault)
@@ -60,7 +61,7 @@ func TestListeningStopsAtMuteAndSpeechAtAnAlert(t *testing.T) {
 		heard, _ := b.listen(t.Context(), order)
 		first <- heard
 	}()
-	eventually(t, "it listens", func() bool { return b.scene().Listening })
+	wait.For(t, "it listens", func() bool { return b.scene().Listening })
 	if second, _ := b.listen(t.Context(), order); second.Fault == nil || second.Fault.Code != tool.Unavailable {
 		t.Errorf("a second listener got %+v", second)
 	}

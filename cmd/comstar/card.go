@@ -12,7 +12,7 @@ import (
 
 	"comstar/internal/card"
 	"comstar/internal/cli"
-	"comstar/internal/jsonfile"
+	"comstar/internal/datadir"
 	"comstar/internal/yamlfile"
 	"comstar/tunnel"
 )
@@ -51,7 +51,7 @@ func (c *cardCommand) Run(env *cli.Env) error {
 	if _, err := os.Stat(filepath.Join(c.Dir, "config.txt")); err != nil {
 		warnings = append(warnings, c.Dir+" has no config.txt, so it does not look like a card's boot partition; copy the file to the partition named COMSTAR")
 	}
-	if err := jsonfile.Replace(path, file, 0o600); err != nil {
+	if err := datadir.Replace(path, file, 0o600); err != nil {
 		return err
 	}
 	warn(env, append(warnings, card.Shadowed(c.Dir)...))

@@ -18,7 +18,10 @@ var secretLike = regexp.MustCompile(`(?i)^[/.]*secret/|cst_[a-z2-7]{24}`)
 // ServeSecretURL answers a request whose URL may hold a secret, and reports whether it was one.
 // It comes before any mux, whose redirects repeat the path. Next sees /mcp…, with the secret gone.
 func (t *Tokens) ServeSecretURL(w http.ResponseWriter, r *http.Request, next Handler) bool {
-	if !mayHoldSecret(r.URL.Path) && !mayHoldSecret(r.URL.RawQuery) {
+	if mayHoldSecret(r.URL.RawQuery) {
+		r.URL.RawQuery = "" // a query is never a login
+	}
+	if !mayHoldSecret(r.URL.Path) {
 		return false
 	}
 	secret, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, secretPrefix), "/")

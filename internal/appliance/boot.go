@@ -17,6 +17,7 @@ import (
 
 	"comstar/bridge"
 	"comstar/internal/card"
+	"comstar/internal/datadir"
 	"comstar/internal/jsonfile"
 	"comstar/internal/yamlfile"
 )
@@ -56,7 +57,7 @@ func (a *appliance) boot(ctx context.Context) error {
 		a.complain("The stored bridge settings are not used", err)
 		s.Bridge = ""
 	}
-	return jsonfile.Replace(a.path(bridgeConfig), s.BridgeFile(a.path(noticeFile)), 0o644)
+	return datadir.Replace(a.path(bridgeConfig), s.BridgeFile(a.path(noticeFile)), 0o644)
 }
 
 func (a *appliance) complain(what string, err error) {
@@ -142,7 +143,7 @@ func (a *appliance) handOver(ticket string) error {
 	if err != nil {
 		return err
 	}
-	if err := jsonfile.Replace(path, []byte(ticket), 0o600); err != nil {
+	if err := datadir.Replace(path, []byte(ticket), 0o600); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
@@ -162,5 +163,5 @@ func (a *appliance) allowSSH(key string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return jsonfile.Replace(path, []byte(strings.TrimSpace(key)+"\n"), 0o600)
+	return datadir.Replace(path, []byte(strings.TrimSpace(key)+"\n"), 0o600)
 }

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"comstar/internal/card"
-	"comstar/internal/jsonfile"
+	"comstar/internal/datadir"
 	"comstar/internal/yamlfile"
 )
 
@@ -52,7 +52,7 @@ func (a *appliance) watch(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if notice += "\n"; notice != shown && jsonfile.Replace(a.path(noticeFile), []byte(notice), 0o644) == nil {
+		if notice += "\n"; notice != shown && datadir.Replace(a.path(noticeFile), []byte(notice), 0o644) == nil {
 			shown = notice
 		}
 		if len(a.mistakes) > 0 || strings.Contains(status, connected) {

@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"comstar/internal/card"
-	"comstar/internal/jsonfile"
+	"comstar/internal/datadir"
 )
 
 // iwdProfile follows iwd.network(5).
@@ -38,7 +38,7 @@ func (a *appliance) storeWiFi(w card.WiFi) error {
 	dir := a.path(iwdDir)
 	name, text := iwdProfile(w)
 	if w.Name != "" {
-		if err := jsonfile.Replace(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+		if err := datadir.Replace(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func (a *appliance) setCountry(ctx context.Context, country string) error {
 	}
 	before, after, _ := strings.Cut(string(config), "[General]\n")
 	changed := a.path(runDir + "/iwd.conf")
-	if err := jsonfile.Replace(changed, []byte(before+"[General]\nCountry="+country+"\n"+after), 0o644); err != nil {
+	if err := datadir.Replace(changed, []byte(before+"[General]\nCountry="+country+"\n"+after), 0o644); err != nil {
 		return err
 	}
 	_, err = a.command(ctx, "mount", "--bind", changed, a.path(iwdConfig))

@@ -35,7 +35,7 @@ func hubData(t testing.TB, files map[string]string) string {
 
 func TestEveryStoreIsCopiedWhileItIsWritten(t *testing.T) {
 	t.Parallel()
-	kept := map[string]string{"google/ada.json": "token", "hosted/café door.json": "tools"}
+	kept := map[string]string{"google/resident.json": "token", "hosted/café door.json": "tools"}
 	dir := hubData(t, kept)
 	must(t, os.Mkdir(filepath.Join(dir, asidePrefix+"1"), 0o700))
 	must(t, os.WriteFile(filepath.Join(dir, asidePrefix+"1", "old"), nil, 0o600))
@@ -146,7 +146,7 @@ func TestAFailedSaveKeepsTheOldFile(t *testing.T) {
 }
 
 func FuzzUnpack(f *testing.F) {
-	f.Add("google/ada.json")
+	f.Add("google/resident.json")
 	f.Add("../x")
 	f.Fuzz(func(t *testing.T, name string) {
 		if strings.HasSuffix(name, "/") || tar.NewWriter(io.Discard).WriteHeader(&tar.Header{Name: name}) != nil {

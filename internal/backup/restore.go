@@ -9,9 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"comstar/internal/jsonfile"
+	"comstar/internal/datadir"
 )
 
 // Restored is what Restore did.
@@ -68,20 +66,12 @@ func check(source io.Reader) (manifest, error) {
 }
 
 // lockData takes the hub's own lock, so that none starts meanwhile.
-func lockData(dir string) (*flock.Flock, error) {
-	if err := jsonfile.MkdirAll(dir); err != nil {
-		return nil, fmt.Errorf("make the data folder: %w; choose another with --data", err)
-	}
-	lock := flock.New(filepath.Join(dir, lockName))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w; run this as its owner, or with sudo", err)
-	} else if !locked {
+func lockData(dir string) (io.Closer, error) {
+	lock, err := datadir.Lock(dir, lockName)
+	if errors.Is(err, datadir.ErrLocked) {
 		return nil, fmt.Errorf("a hub is running on %s; stop it first", dir)
 	}
-	if err := jsonfile.Inherit(lock.Path()); err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return lock, nil
+	return lock, err
 }
 
 // contents names what a restore moves. Folders put aside earlier stay where they are.
@@ -126,11 +116,11 @@ func subfolder(dir, prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return folder, jsonfile.Inherit(folder)
+	return folder, datadir.Inherit(folder)
 }
 
 func move(names []string, from, to string) error {
-	defer jsonfile.SyncFolder(to)
+	defer datadir.SyncFolder(to)
 	for _, name := range names {
 		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
 			return err

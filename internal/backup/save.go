@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"comstar/internal/jsonfile"
+	"comstar/internal/datadir"
 )
 
 // Save makes a private file of what write produces: whole, or not at all.
-// Unlike jsonfile.Replace, it leaves the file to the user who runs it.
+// Unlike datadir.Replace, it leaves the file to the user who runs it.
 func Save(file string, overwrite bool, write func(io.Writer) error) error {
 	vacant := func() error {
 		if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
@@ -32,7 +32,7 @@ func Save(file string, overwrite bool, write func(io.Writer) error) error {
 	if err := errors.Join(write(pending), pending.Sync(), pending.Close()); err != nil {
 		return err
 	}
-	defer jsonfile.SyncFolder(filepath.Dir(file))
+	defer datadir.SyncFolder(filepath.Dir(file))
 	// A link cannot replace a file that appeared meanwhile, but FAT has no links.
 	if os.Link(pending.Name(), file) == nil {
 		return nil

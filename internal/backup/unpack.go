@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
+	"comstar/internal/datadir"
 	"comstar/internal/hubdb"
 	"comstar/internal/journal"
-	"comstar/internal/jsonfile"
 )
 
 // unpack reads an archive to its checksum, into the empty folder dir.
@@ -65,16 +65,16 @@ func unpackFile(dir string, entry *tar.Header, content io.Reader) error {
 		return errors.New("a backup holds only plain files from inside a data folder")
 	}
 	name = filepath.Join(dir, name)
-	if err := jsonfile.MkdirAll(filepath.Dir(name)); err != nil {
+	if err := datadir.MkdirAll(filepath.Dir(name)); err != nil {
 		return err
 	}
-	defer jsonfile.SyncFolder(filepath.Dir(name))
+	defer datadir.SyncFolder(filepath.Dir(name))
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, jsonfile.Inherit(name), file.Sync(), file.Close())
+	return errors.Join(err, datadir.Inherit(name), file.Sync(), file.Close())
 }
 
 // checkStores requires sound stores, on which this release's hub would start. It may migrate them.

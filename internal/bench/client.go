@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/rpc"
 )
 
@@ -34,7 +35,7 @@ type client struct {
 }
 
 func (at target) connect(t *testing.T) (*client, error) {
-	c := &client{target: at, ctx: t.Context(), transport: &http.Transport{TLSClientConfig: at.tls, ResponseHeaderTimeout: rig.Patience}}
+	c := &client{target: at, ctx: t.Context(), transport: &http.Transport{TLSClientConfig: at.tls, ResponseHeaderTimeout: wait.Patience}}
 	t.Cleanup(c.transport.CloseIdleConnections)
 	_, err := c.ask("initialize", `{"protocolVersion":"`+rig.Session+`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
 	if err == nil {
@@ -53,7 +54,7 @@ func (at target) await(t *testing.T) *client {
 		if err == nil {
 			return c
 		}
-		if time.Since(began) > rig.Patience {
+		if time.Since(began) > wait.Patience {
 			t.Fatalf("%s does not answer: %v", at.url, err)
 		}
 	}

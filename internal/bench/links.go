@@ -13,6 +13,7 @@ import (
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/linktest"
+	"comstar/internal/rig/wait"
 	"comstar/tunnel"
 )
 
@@ -113,6 +114,6 @@ func (b *bench) silence(t *testing.T) {
 	s.path.Stall()
 	began := time.Now()
 	s.hub.WaitLog(`msg="terminal offline"`)
-	rig.Eventually(t, "the terminal to notice", func() bool { return s.link.Context().Err() != nil })
+	wait.For(t, "the terminal to notice", func() bool { return s.link.Context().Err() != nil })
 	b.atMost("Silent link noticed by both ends", series{time.Since(began).Seconds()}, 6, " s")
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 // servePlain is the mcp-go server that every peer stands in front of.
@@ -53,7 +54,7 @@ func freePort() string {
 }
 
 func awaitPort(t *testing.T, port string) {
-	rig.Eventually(t, "port "+port+" to open", func() bool {
+	wait.For(t, "port "+port+" to open", func() bool {
 		conn, err := net.Dial("tcp", loopback(port))
 		return err == nil && conn.Close() == nil
 	})

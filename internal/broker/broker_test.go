@@ -7,8 +7,8 @@ import (
 
 	"comstar/internal/broker"
 	"comstar/internal/broker/brokertest"
-	"comstar/internal/rig"
 	"comstar/internal/rig/linktest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -64,12 +64,12 @@ func TestSubscriptionsOutliveTheBroker(t *testing.T) {
 	messages := make(chan broker.Message, 8)
 	client.Subscribe("t", func(m broker.Message) { messages <- m })
 	mosquitto.Stop()
-	rig.Eventually(t, "the loss", func() bool { return !client.Connected() })
+	wait.For(t, "the loss", func() bool { return !client.Connected() })
 	if fault, ok := errors.AsType[*tool.Fault](client.Publish(t.Context(), "t", []byte("early"), false)); !ok || fault.Code != tool.Unavailable {
 		t.Fatalf("got %v, want UNAVAILABLE", fault)
 	}
 	mosquitto.Restart()
-	rig.Eventually(t, "a new connection", client.Connected)
+	wait.For(t, "a new connection", client.Connected)
 	for _, topic := range []string{"", "a/+", "#", "a\x00", "\xff", "\uffff"} {
 		if fault, ok := errors.AsType[*tool.Fault](client.Publish(t.Context(), topic, nil, false)); !ok || fault.Code != tool.InvalidParams {
 			t.Errorf("the topic %q gave %v", topic, fault)

@@ -21,7 +21,7 @@ func TestRoomNames(t *testing.T) {
 }
 
 func TestUserIDs(t *testing.T) {
-	for text, want := range map[string]string{"Ada": "ada", "a.b-c_1": "a.b-c_1", "": "", ".ada": "", "a/b": "", "a b": "", strings.Repeat("a", 65): ""} {
+	for text, want := range map[string]string{"Resident": "resident", "a.b-c_1": "a.b-c_1", "": "", ".resident": "", "a/b": "", "a b": "", strings.Repeat("a", 65): ""} {
 		if got, err := UserID(text); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q: got %q and %v, want %q", text, got, err, want)
 		}

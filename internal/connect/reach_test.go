@@ -66,7 +66,7 @@ docker0 000011AC 00000000 0001 0 0 0 0000FFFF 0 0 0`
 func urls() map[string]string {
 	return map[string]string{
 		"HTTPS://Hub.example/": "https://hub.example", "http://[::1]:9/mcp": "http://[::1]:9", "http://hub:": "http://hub",
-		"hub:8770": "", "ftp://hub": "", "http://ada:hunter2@hub": "", "http://hub/comstar": "", "http://hub?a": "",
+		"hub:8770": "", "ftp://hub": "", "http://resident:hunter2@hub": "", "http://hub/comstar": "", "http://hub?a": "",
 		"http://0.0.0.0": "", "http://[::]:9": "", "http://hub:0": "", "http://hub:65536": "", "http://küche": "", "http://a'b": "", "http://:9": "",
 	}
 }

@@ -95,7 +95,7 @@ func (t *Terminal) send(path string, who caller.Caller, request *http.Request) (
 
 // explain blames the link for an error that came with its loss.
 func (t *Terminal) explain(err error) error {
-	if _, unsent := errors.AsType[*rpc.NotSent](err); err != nil && !unsent && t.link.Context().Err() != nil {
+	if err != nil && !rpc.Unsent(err) && t.link.Context().Err() != nil {
 		return fmt.Errorf("the link to %s dropped (%w)", t.Room, context.Cause(t.link.Context()))
 	}
 	return err

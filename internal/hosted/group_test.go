@@ -26,6 +26,7 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/router"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
@@ -109,18 +110,18 @@ func (b *bench) tools() (names string) {
 }
 
 func (b *bench) waitTools(names string) {
-	rig.Eventually(b.t, "the tools "+names, func() bool { return b.tools() == names })
+	wait.For(b.t, "the tools "+names, func() bool { return b.tools() == names })
 }
 
 func (b *bench) waitGone(who string) {
 	var pid int
 	_, _ = fmt.Sscan(who, &pid)
-	rig.Eventually(b.t, "the child to stop", func() bool { return syscall.Kill(pid, 0) != nil })
+	wait.For(b.t, "the child to stop", func() bool { return syscall.Kill(pid, 0) != nil })
 }
 
 func TestLateAndOversizeAnswersSpareThePipe(t *testing.T) {
 	b := start(t, standInCommand())
-	first := b.want("ada", "who", "")
+	first := b.want("resident", "who", "")
 	ctx, cancel := context.WithCancel(t.Context())
 	result, _ := b.Router.CallProvider(ctx, "p", tool.Call{
 		Tool: "hold", Params: json.RawMessage(`{"_meta":{"progressToken":"mine"}}`),
@@ -133,64 +134,64 @@ func TestLateAndOversizeAnswersSpareThePipe(t *testing.T) {
 	if result.Fault().Code != tool.Unknown {
 		t.Errorf("a call that was cut off gave %s", result)
 	}
-	rig.Eventually(t, "the cancellation", func() bool { return b.want("bob", "release", "cancelled") == "cancelled true" })
-	b.want("ada", "huge", "larger than 16 MiB")
-	b.want("ada", "who", first)
+	wait.For(t, "the cancellation", func() bool { return b.want("tenant", "release", "cancelled") == "cancelled true" })
+	b.want("resident", "huge", "larger than 16 MiB")
+	b.want("resident", "who", first)
 }
 
 func TestToolsAreStoredAndAnIdleChildStops(t *testing.T) {
 	b := start(t, standInCommand()+"idle_timeout: 1s")
 	b.waitTools("p_last p_who ")
-	b.waitGone(b.want("ada", "who", ""))
+	b.waitGone(b.want("resident", "who", ""))
 	b.spec.target.idle = defaultIdle
 	b.Apply([]Spec{b.spec})
-	b.want("ada", "rename", "done")
+	b.want("resident", "rename", "done")
 	b.waitTools("p_renamed p_who ")
 	b.Close()
 	b.Apply([]Spec{b.spec})
 	if health := b.Health(); b.tools() != "p_renamed p_who " || health[0].State != "idle" {
 		t.Errorf("after a restart: %q, %v", b.tools(), health)
 	}
-	who := b.want("ada", "who", "")
+	who := b.want("resident", "who", "")
 	b.Apply([]Spec{b.spec})
-	b.want("ada", "who", who)
+	b.want("resident", "who", who)
 	b.Apply(nil)
 	b.waitGone(who)
 }
 
 func TestACrashIsUnknownAndRestartsBackOff(t *testing.T) {
 	b := start(t, standInCommand()+"env_from: [KEY]")
-	b.want("ada", "crash", "UNKNOWN")
+	b.want("resident", "crash", "UNKNOWN")
 	if health := b.Health()[0]; health.State != "failed" || !strings.HasSuffix(health.LastError, "dying with ***") {
 		t.Errorf("health is %v", health)
 	}
-	b.want("ada", "who", " ")
-	rig.Eventually(t, "a refusal", func() bool { return strings.Contains(b.want("ada", "crash", ""), "may start again") })
-	rig.Eventually(t, "a restart", func() bool { return !strings.Contains(b.want("ada", "who", ""), "UNAVAILABLE") })
+	b.want("resident", "who", " ")
+	wait.For(t, "a refusal", func() bool { return strings.Contains(b.want("resident", "crash", ""), "may start again") })
+	wait.For(t, "a restart", func() bool { return !strings.Contains(b.want("resident", "who", ""), "UNAVAILABLE") })
 }
 
 func TestEachUserHasAChild(t *testing.T) {
 	b := start(t, standInCommand()+"requires_tokens: true\nenv_from: [GOOGLE_REFRESH_TOKEN, GOOGLE_USER_EMAIL]")
 	b.waitTools("p_last p_who ")
-	b.want("ada", "who", "not linked")
+	b.want("resident", "who", "not linked")
 	b.accounts.Store("guest", "a-guests")
 	b.want("guest", "who", "PERMISSION_DENIED")
-	b.accounts.Store("ada", "adas")
-	b.accounts.Store("bob", "bobs")
-	in, _ := b.members[0].instanceFor(caller.Caller{User: "bob"})
+	b.accounts.Store("resident", "residents")
+	b.accounts.Store("tenant", "bobs")
+	in, _ := b.members[0].instanceFor(caller.Caller{User: "tenant"})
 	notes, leave := in.audience.join("")
 	defer leave()
-	ada := b.want("ada", "who", "adas")
-	if bob := b.want("bob", "who", "bobs"); strings.Fields(ada)[0] == strings.Fields(bob)[0] || strings.Contains(bob, "hubs") {
-		t.Errorf("ada has %q and bob %q", ada, bob)
+	resident := b.want("resident", "who", "residents")
+	if tenant := b.want("tenant", "who", "bobs"); strings.Fields(resident)[0] == strings.Fields(tenant)[0] || strings.Contains(tenant, "hubs") {
+		t.Errorf("resident has %q and tenant %q", resident, tenant)
 	}
 	if note := <-notes; textOf(note.Params, "data") != "bobs" {
-		t.Errorf("bob heard %s", note.Params)
+		t.Errorf("tenant heard %s", note.Params)
 	}
-	b.want("bob", "fail", "expired")
-	b.accounts.Store("ada", "newer")
-	b.want("ada", "who", "newer")
-	b.waitGone(ada)
+	b.want("tenant", "fail", "expired")
+	b.accounts.Store("resident", "newer")
+	b.want("resident", "who", "newer")
+	b.waitGone(resident)
 }
 
 func TestRemoteServers(t *testing.T) {
@@ -230,11 +231,11 @@ func TestRemoteServers(t *testing.T) {
 			})
 			b := start(t, "streamable_http: {url: '"+web.URL+"/${KEY}', headers: {Authorization: 'Bearer ${KEY}'}}")
 			b.waitTools("p_count ")
-			b.want("ada", "count", "call 1")
+			b.want("resident", "count", "call 1")
 			forget.Store(sessions)
-			b.want("ada", "count", "call 2")
+			b.want("resident", "count", "call 2")
 			drop.Store(true)
-			if text := b.want("ada", "count", "UNKNOWN"); calls.Load() != 3 || strings.Contains(text, "hunter2") || sessions && handshakes.Load() != 2 {
+			if text := b.want("resident", "count", "UNKNOWN"); calls.Load() != 3 || strings.Contains(text, "hunter2") || sessions && handshakes.Load() != 2 {
 				t.Errorf("%d calls, %d handshakes, and %s", calls.Load(), handshakes.Load(), text)
 			}
 		})
@@ -243,7 +244,7 @@ func TestRemoteServers(t *testing.T) {
 
 func TestAMissingVariableIsNoLoadError(t *testing.T) {
 	b := start(t, "required_env: [NO_SUCH_TOKEN]\nstreamable_http: {url: '${NO_SUCH_URL}/mcp'}")
-	b.want("ada", "any", "NO_SUCH_TOKEN is not set; NO_SUCH_URL is not set")
+	b.want("resident", "any", "NO_SUCH_TOKEN is not set; NO_SUCH_URL is not set")
 	if warnings := b.spec.At.Report().Warnings; len(warnings) != 2 {
 		t.Errorf("the warnings are %q", warnings)
 	}
@@ -252,7 +253,7 @@ func TestAMissingVariableIsNoLoadError(t *testing.T) {
 func TestTheStdioBlock(t *testing.T) {
 	self, _ := os.Executable()
 	b := start(t, fmt.Sprintf("stdio: {command: %q, args: [stand-in], env: {GOOGLE_USER_EMAIL: 'is-${KEY}'}}", self))
-	b.want("ada", "who", " is-hunter2")
+	b.want("resident", "who", " is-hunter2")
 }
 
 func TestMistakesAreReported(t *testing.T) {

@@ -61,7 +61,7 @@ func (in *instance) ask(ctx context.Context, account map[string]string, method s
 		}
 		result, err = r.ask(ctx, method, params, notify)
 		in.release(r)
-		if _, unsent := errors.AsType[*rpc.NotSent](err); !unsent || !errors.Is(err, errSessionLost) {
+		if !rpc.Unsent(err) || !errors.Is(err, errSessionLost) {
 			break
 		}
 		in.abandon(r)

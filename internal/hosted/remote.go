@@ -41,7 +41,7 @@ func (p *provider) roundTrip(request *http.Request) (*http.Response, error) {
 	if masked == nil {
 		masked = errors.New(child.Masker(p.target.secrets).Replace(err.Error()))
 	}
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
+	if rpc.Unsent(err) {
 		return nil, &rpc.NotSent{Cause: masked}
 	}
 	return nil, masked

@@ -4,34 +4,30 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
+	"comstar/internal/datadir"
 	"comstar/internal/hubdb"
 )
 
 // A store is a data folder that this hub alone has open.
 type store struct {
-	lock *flock.Flock
+	lock io.Closer
 	db   *sql.DB
 	key  ed25519.PrivateKey
 }
 
 func openStore(dir string) (*store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("make the data folder: %w; choose another with --data", err)
-	}
-	s := &store{lock: flock.New(filepath.Join(dir, "hub.lock"))}
-	locked, err := s.lock.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w; choose another with --data", err)
-	}
-	if !locked {
+	lock, err := datadir.Lock(dir, "hub.lock")
+	if errors.Is(err, datadir.ErrLocked) {
 		return nil, fmt.Errorf("another hub is already running on %s; stop it, or give this one its own --data", dir)
+	} else if err != nil {
+		return nil, err
 	}
+	s := &store{lock: lock}
 	if s.db, err = hubdb.Open(filepath.Join(dir, "hub.db")); err != nil {
 		_ = s.lock.Close()
 		return nil, err

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"comstar/internal/datadir"
 )
 
 // Format is embedded in every record.
@@ -41,37 +42,5 @@ func Save(path string, record any) error {
 	if err != nil {
 		return err
 	}
-	return Replace(path, append(data, '\n'), 0o600)
-}
-
-// Replace is Save for any bytes. What root writes goes to the folder's owner, so
-// that a command run with sudo does not lock a service out of its own data.
-func Replace(path string, data []byte, mode fs.FileMode) error {
-	if err := writeFile(path, data, mode); err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	SyncFolder(filepath.Dir(path))
-	return nil
-}
-
-// MkdirAll makes private folders, which are owned as Replace's files are.
-func MkdirAll(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(dir) == dir {
-		return err
-	}
-	if err := MkdirAll(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return Inherit(dir)
-}
-
-// SyncFolder puts a folder's entries on disk, on the systems that can.
-func SyncFolder(dir string) {
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
+	return datadir.Replace(path, append(data, '\n'), 0o600)
 }

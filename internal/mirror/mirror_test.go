@@ -17,8 +17,8 @@ import (
 	"comstar/internal/broker"
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/fleet"
-	"comstar/internal/rig"
 	"comstar/internal/rig/linktest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )
@@ -61,7 +61,7 @@ func (s *simulated) call(ctx context.Context, call tool.Call) (tool.Result, erro
 
 func (s *simulated) await(t *testing.T, room string, count int) (calls []string) {
 	t.Helper()
-	rig.Eventually(t, "calls in "+room, func() bool {
+	wait.For(t, "calls in "+room, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		calls = slices.Clone(s.calls[room])
@@ -157,5 +157,5 @@ func TestWithdrawalWaitsForTheBroker(t *testing.T) {
 	brokertest.Next(t, status) // the will
 	m.Apply(Settings{})
 	path.Resume()
-	rig.Eventually(t, "the device to go", func() bool { return len(brokertest.Next(t, configs).Payload) == 0 })
+	wait.For(t, "the device to go", func() bool { return len(brokertest.Next(t, configs).Payload) == 0 })
 }

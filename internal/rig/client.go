@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -87,7 +88,7 @@ type Answer struct {
 // It may be used from any goroutine.
 func (c *Client) Call(name string, args Args) Answer {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(c.t.Context(), Patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), wait.Patience)
 	defer cancel()
 	answer := Answer{Object: Object{t: c.t}}
 	params := &mcp.CallToolParams{Name: name}

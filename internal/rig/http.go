@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"comstar/internal/rig/wait"
 )
 
 // An Object is some JSON that a program answered.
@@ -84,7 +86,7 @@ func Open(t testing.TB, method, url, body string, headers ...string) *http.Respo
 		request.Header.Set(name, value)
 	}
 	request.Host = request.Header.Get("Host")
-	client := http.Client{Timeout: Patience, Transport: &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: Patience}}
+	client := http.Client{Timeout: wait.Patience, Transport: &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: wait.Patience}}
 	response, err := client.Do(request)
 	check(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })

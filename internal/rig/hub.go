@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"comstar/internal/caller"
+	"comstar/internal/rig/wait"
 )
 
 // A Hub is `comstar serve`.
@@ -78,11 +79,11 @@ func (h *Hub) Online(room string) bool {
 // WaitOnline waits for a room's terminal to connect.
 func (h *Hub) WaitOnline(room string) {
 	h.t.Helper()
-	Eventually(h.t, room+" to come online", func() bool { return h.Online(room) })
+	wait.For(h.t, room+" to come online", func() bool { return h.Online(room) })
 }
 
 // WaitOffline waits for the hub to miss a room's terminal.
 func (h *Hub) WaitOffline(room string) {
 	h.t.Helper()
-	Eventually(h.t, room+" to go offline", func() bool { return !h.Online(room) })
+	wait.For(h.t, room+" to go offline", func() bool { return !h.Online(room) })
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"comstar/internal/rig/wait"
 )
 
 // Command prepares a child that dies with the test process. It inherits only
@@ -34,7 +36,7 @@ func command(ctx context.Context, t testing.TB, env []string, path string, args 
 		cmd.Env = append(cmd.Env, "GOCOVERDIR="+dir)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	cmd.WaitDelay = Patience
+	cmd.WaitDelay = wait.Patience
 	return cmd
 }
 
@@ -50,7 +52,7 @@ type Output struct {
 func Run(t testing.TB, env []string, program string, args ...string) Output {
 	t.Helper()
 	path := Binary(t, program)
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), wait.Patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := command(ctx, t, env, path, args...)
@@ -157,7 +159,7 @@ func (p *Process) Log() string {
 func (p *Process) WaitLog(pattern string) (match []string) {
 	p.t.Helper()
 	re := regexp.MustCompile(pattern)
-	Eventually(p.t, p.name+" to log "+pattern, func() bool {
+	wait.For(p.t, p.name+" to log "+pattern, func() bool {
 		running := p.Running()
 		match = re.FindStringSubmatch(p.Log()[p.began:])
 		return match != nil || !running
@@ -187,7 +189,7 @@ func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
 // Wait returns the exit status, or -1 after a signal that was not handled.
 func (p *Process) Wait() int {
 	p.t.Helper()
-	Eventually(p.t, p.name+" to exit", func() bool { return !p.Running() })
+	wait.For(p.t, p.name+" to exit", func() bool { return !p.Running() })
 	return p.cmd.ProcessState.ExitCode()
 }
 

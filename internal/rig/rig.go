@@ -3,7 +3,7 @@
 //
 //	hub := rig.StartHub(t)
 //	hub.AddTerminal("kitchen")
-//	client := hub.Connect("/mcp", hub.Token("ada"))
+//	client := hub.Connect("/mcp", hub.Token("resident"))
 //	client.Call("volume_set", rig.Args{"percent": 40}).Is(`{"ok":true,"percent":40,"muted":false}`)
 //
 // Everything ends with the test. A test that fails shows its children's logs,
@@ -24,13 +24,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/gofrs/flock"
 )
-
-// Patience is how long the rig waits for anything. It is no measure of speed.
-const Patience = 40 * time.Second
 
 // The programs.
 const (
@@ -43,18 +39,6 @@ const (
 func Main(m *testing.M) {
 	_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.GOMAXPROCS(0))))
 	m.Run()
-}
-
-// Eventually waits until the condition holds. What completes "waiting for ...".
-func Eventually(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(Patience)
-	for pause := 2 * time.Millisecond; !condition(); pause = min(2*pause, 100*time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-		time.Sleep(pause)
-	}
 }
 
 // Root is the folder that holds go.mod.

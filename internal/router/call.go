@@ -49,12 +49,11 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 	began := time.Now()
 	call.Tool = target.listing.Name
 	result, err = r.admit(ctx, target, &call)
-	_, unsent := errors.AsType[*rpc.NotSent](err)
 	outcome, problem := "ok", ""
-	if refusal, ok := errors.AsType[*rpc.Error](err); ok && !unsent {
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok && !rpc.Unsent(err) {
 		outcome, problem, err = "error", refusal.Message, refusal
 	} else if err != nil {
-		fault := explain(err, target.listing.Traits)
+		fault := tool.Explain(err, target.listing.Traits)
 		outcome, problem, result, err = string(fault.Code), fault.Message, fault.Result(), nil
 	} else if fault := result.Fault(); fault != nil {
 		outcome, problem = outcomeOf(fault.Code), fault.Message
@@ -101,15 +100,4 @@ func takeRoom(p *Provider, call *tool.Call) (fault *tool.Fault) {
 	}
 	call.Room, fault = p.pickRoom(call.Caller, call.Tool, named)
 	return fault
-}
-
-// explain gives a provider's error its code.
-func explain(err error, traits tool.Traits) *tool.Fault {
-	if unsent, ok := errors.AsType[*rpc.NotSent](err); ok {
-		return tool.AsFault(unsent, tool.Unavailable)
-	}
-	if errors.Is(err, rpc.ErrTooLarge) {
-		return tool.Faultf(tool.DeviceError, "the tool ran, but %s", rpc.ErrTooLarge).WithHint("ask for less at a time")
-	}
-	return tool.Lost(err, traits)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -50,7 +49,7 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 		defer cancel()
 	}
 	_, err := e.pass(ctx, out, req, request)
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
+	if rpc.Unsent(err) {
 		if req.Method != http.MethodGet {
 			return false
 		}

@@ -23,6 +23,12 @@ type NotSent struct{ Cause error }
 func (e *NotSent) Error() string { return e.Cause.Error() }
 func (e *NotSent) Unwrap() error { return e.Cause }
 
+// Unsent reports whether err is, or wraps, a *NotSent.
+func Unsent(err error) bool {
+	_, unsent := errors.AsType[*NotSent](err)
+	return unsent
+}
+
 // A StatusError is an HTTP answer that holds no JSON-RPC message.
 type StatusError struct {
 	Status int

@@ -72,7 +72,7 @@ func TestKeys(t *testing.T) {
 		}
 		h.expect(request{arguments: `{"grams":2,"idempotency_key":"k"}`}, tool.InvalidParams, 1)
 		h.expect(request{method: "set", arguments: keyed}, tool.InvalidParams, 1)
-		h.expect(request{user: "bo", arguments: keyed}, success, 2)
+		h.expect(request{user: "tenant", arguments: keyed}, success, 2)
 		h.expect(request{}, success, 3)
 	})
 	inHouse(t, "100 at once act once", func(t *testing.T, h *house) {
@@ -99,7 +99,7 @@ func TestKeys(t *testing.T) {
 		s := h.Service("", "house")
 		m, _ := s.Method("feed")
 		in := intent{service: s, method: m, key: "k", arguments: tool.Values{"grams": int64(1)}}
-		in.caller.User = "ada"
+		in.caller.User = "resident"
 		arguments, fingerprint := in.describe()
 		slow := newOperation(t.Context(), in, arguments, fingerprint)
 		slow.keyNames, h.byKeyName[in.keyName()] = []string{in.keyName()}, slow
@@ -129,7 +129,7 @@ func TestDoubts(t *testing.T) {
 	inHouse(t, "only repeat_of acts again", func(t *testing.T, h *house) {
 		h.set(fails(io.EOF), nil)
 		id := h.expect(request{}, tool.Unknown, 1).Operation
-		for _, retry := range []request{{}, {arguments: keyed}, {user: "bo"}, {arguments: repeat("other")}} {
+		for _, retry := range []request{{}, {arguments: keyed}, {user: "tenant"}, {arguments: repeat("other")}} {
 			if got := h.expect(retry, tool.Unknown, 1).Operation; got != id {
 				t.Errorf("%+v names %q, want %q", retry, got, id)
 			}

@@ -99,7 +99,7 @@ func (op *operation) lost(cause error) outcome {
 		cause = errors.New("the device did not answer in time")
 	}
 	if o.State, o.Cause = journal.Unknown, cause.Error(); op.Idempotent {
-		o.State, o.fault = journal.Failed, tool.Lost(errors.New(o.Cause), tool.Traits{Idempotent: true})
+		o.State, o.fault = journal.Failed, tool.Explain(errors.New(o.Cause), tool.Traits{Idempotent: true})
 	}
 	return o
 }

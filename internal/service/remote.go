@@ -79,7 +79,7 @@ func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	}
 	var verdict terminal.Verdict
 	err := d.link(ctx, terminal.OrderPath, order, &verdict)
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
+	if rpc.Unsent(err) {
 		return nil, tool.AsFault(err, tool.Unavailable)
 	} else if err != nil {
 		return nil, errors.New(err.Error()) // whatever its code, it is no promise that nothing happened

@@ -139,7 +139,7 @@ func (h *house) boot(keep time.Duration) {
 	h.Apply(entries, keep, driver.Env{})
 }
 
-// A request is a call to the house's feed by ada, unless it says otherwise.
+// A request is a call to the house's feed by resident, unless it says otherwise.
 type request struct {
 	service, method, user, arguments string
 	patience                         time.Duration
@@ -156,7 +156,7 @@ func (h *house) call(r request) answer {
 	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(r.patience, time.Hour))
 	defer cancel()
 	result, err := h.Service("", cmp.Or(r.service, "house")).Provider().Call(ctx, tool.Call{
-		Caller: caller.Caller{User: cmp.Or(r.user, "ada")}, Tool: cmp.Or(r.method, "feed"), Arguments: json.RawMessage(cmp.Or(r.arguments, "{}")),
+		Caller: caller.Caller{User: cmp.Or(r.user, "resident")}, Tool: cmp.Or(r.method, "feed"), Arguments: json.RawMessage(cmp.Or(r.arguments, "{}")),
 	})
 	if err != nil {
 		return answer{Fault: *tool.AsFault(err, "not a fault")}

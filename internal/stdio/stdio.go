@@ -111,8 +111,8 @@ func (r *Relay) relay(ctx context.Context, request *rpc.Request) {
 	if err == nil {
 		err = io.ErrUnexpectedEOF
 	}
-	fault := tool.Lost(err, tool.Traits{})
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
+	fault := tool.Explain(err, tool.Traits{})
+	if rpc.Unsent(err) {
 		fault = tool.Faultf(tool.Unavailable, "cannot reach the hub: %s", err).WithHint("check --url, and that `comstar serve` is running")
 	} else if status, ok := errors.AsType[*rpc.StatusError](err); ok && status.Status < 500 {
 		fault = tool.Faultf(tool.Unavailable, "the hub refused: %s", err)

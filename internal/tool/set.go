@@ -3,16 +3,9 @@ package tool
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"net/http"
 	"slices"
 
-	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
-
-	"comstar/internal/build"
 	"comstar/internal/caller"
 )
 
@@ -90,53 +83,4 @@ func (s Set) Call(ctx context.Context, call Call) (Result, error) {
 		return nil, Faultf(InvalidParams, "%s", err)
 	}
 	return s[i].Run(ctx, call, values)
-}
-
-// Handler serves the set to the hub, as a stateless MCP server.
-func (s Set) Handler(name string) http.Handler {
-	mcpServer := server.NewMCPServer(name, build.Version, server.WithToolCapabilities(false))
-	for _, t := range s {
-		var listed mcp.Tool
-		_ = json.Unmarshal(marshal(t.Listing()), &listed)
-		mcpServer.AddTool(listed, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			call := Call{Caller: caller.FromHeader(request.Header), Tool: t.Name, Arguments: request.Params.RawArguments}
-			result, err := s.Call(ctx, call)
-			if err != nil {
-				result = Lost(err, t.Traits).Result()
-			}
-			return result.forServer(), nil
-		})
-	}
-	return server.NewStreamableHTTPServer(mcpServer, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
-}
-
-func (r Result) forServer() *mcp.CallToolResult {
-	parts := r.Parts()
-	result := &mcp.CallToolResult{IsError: parts.IsError}
-	if parts.Structured != nil {
-		result.StructuredContent = parts.Structured
-	}
-	for _, block := range parts.Content {
-		if block.Type == "image" {
-			result.Content = append(result.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(block.Data), block.MIMEType))
-		} else {
-			result.Content = append(result.Content, mcp.NewTextContent(block.Text))
-		}
-	}
-	return result
-}
-
-// Lost returns the fault in err, or else says what a lost answer means for a tool with these traits.
-func Lost(err error, traits Traits) *Fault {
-	if fault, ok := errors.AsType[*Fault](err); ok {
-		return fault
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("the deadline passed")
-	}
-	if traits.Repeatable() {
-		return Faultf(Timeout, "the call was sent, but no answer came: %s", err).WithHint("calling again is safe")
-	}
-	return Faultf(Unknown, "the call was sent, but no answer came: %s", err).
-		WithHint("it may or may not have happened; check before calling again")
 }

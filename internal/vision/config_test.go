@@ -43,7 +43,7 @@ func TestAnyPasswordStaysAPassword(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		password := rapid.StringMatching(`[ -~é]{1,20}`).Draw(t, "password")
 		_ = os.Setenv("CAMERA_PASSWORD", password)
-		source, _ := camera.Expand("rtsp://ada:${CAMERA_PASSWORD}@${CAMERA_HOST}/live?p=${CAMERA_PASSWORD}")
+		source, _ := camera.Expand("rtsp://resident:${CAMERA_PASSWORD}@${CAMERA_HOST}/live?p=${CAMERA_PASSWORD}")
 		u, err := url.Parse(source)
 		if err != nil {
 			t.Fatal(err)

@@ -98,11 +98,11 @@ func (r *rooms) askTerminal(ctx context.Context, room string) (camera.Frame, err
 		r.lastGood[room] = time.Now().Add(-time.Duration(*answer.AgeMs) * time.Millisecond)
 	}
 	frame := camera.Frame{Taken: r.lastGood[room]}
-	switch _, unsent := errors.AsType[*rpc.NotSent](err); {
-	case unsent:
+	switch {
+	case rpc.Unsent(err):
 		return frame, tool.Faultf(tool.Unavailable, "the terminal in %s is out of reach: %v", room, err)
 	case err != nil:
-		return frame, tool.Lost(err, looking)
+		return frame, tool.Explain(err, looking)
 	case answer.Problem != "" || len(answer.JPEG) == 0 || answer.AgeMs == nil:
 		return frame, errors.New(cmp.Or(answer.Problem, "its terminal has no camera; set vision.camera in the bridge's configuration"))
 	}

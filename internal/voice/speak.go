@@ -75,7 +75,7 @@ func (v *Voice) perform(ctx context.Context, room string, s *script) (muted bool
 	muted = true
 	for i, l := range s.lines {
 		spoken, err := v.play(ctx, room, l)
-		_, unsent := errors.AsType[*rpc.NotSent](err)
+		unsent := rpc.Unsent(err)
 		fault, _ := errors.AsType[*tool.Fault](err)
 		switch {
 		case errors.Is(context.Cause(ctx), errStopped):

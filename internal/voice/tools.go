@@ -2,13 +2,11 @@ package voice
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"comstar/internal/caller"
-	"comstar/internal/rpc"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/internal/voice/events"
@@ -72,7 +70,7 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 	if call.Room != caller.AllRooms {
 		muted, err := v.Say(ctx, call.Room, in.Text)
 		if err != nil {
-			return speakAnswer{}, coded(err, terminal.Speak)
+			return speakAnswer{}, tool.Explain(err, terminal.Speak.Traits)
 		}
 		return speakAnswer{OK: true, Muted: muted}, nil
 	}
@@ -88,7 +86,7 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 		speaking.Go(func() {
 			muted, err := v.perform(ctx, room, s)
 			if answers[i] = (roomAnswer{Room: room, OK: err == nil, Muted: muted}); err != nil {
-				fault := coded(err, terminal.Speak)
+				fault := tool.Explain(err, terminal.Speak.Traits)
 				answers[i].Code, answers[i].Message = fault.Code, fault.Message
 			}
 		})
@@ -100,7 +98,7 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 func (v *Voice) listen(ctx context.Context, call tool.Call, in waitArguments) (listenAnswer, error) {
 	pcm, err := v.Hear(ctx, call.Room, time.Duration(in.TimeoutMs)*time.Millisecond, false)
 	if err != nil {
-		return listenAnswer{}, coded(err, terminal.ListenTool)
+		return listenAnswer{}, tool.Explain(err, terminal.ListenTool.Traits)
 	}
 	text, err := v.Transcribe(ctx, pcm)
 	return listenAnswer{text}, err
@@ -118,11 +116,4 @@ func (v *Voice) waitForEvent(ctx context.Context, call tool.Call, in waitArgumen
 		return page, tool.AsFault(err, tool.InvalidParams)
 	}
 	return page, nil
-}
-
-func coded(err error, spec tool.Spec) *tool.Fault {
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
-		return tool.AsFault(err, tool.Unavailable)
-	}
-	return tool.Lost(err, spec.Traits)
 }

@@ -61,7 +61,7 @@ func inHouse(t *testing.T, test func(t *testing.T, h *house, call func(name, roo
 		test(t, h, func(name, room, arguments string, rooms ...string) string {
 			result, err := v.Tools().Call(t.Context(), tool.Call{Caller: caller.Caller{Rooms: rooms}, Tool: name, Room: room, Arguments: json.RawMessage(arguments)})
 			if err != nil {
-				return string(tool.Lost(err, tool.Traits{}).Code)
+				return string(tool.Explain(err, tool.Traits{}).Code)
 			}
 			return string(result.Parts().Structured)
 		})

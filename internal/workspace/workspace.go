@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"comstar/internal/caller"
+	"comstar/internal/datadir"
 	"comstar/internal/jsonfile"
 	"comstar/internal/tool"
 )
@@ -103,7 +104,7 @@ func (a *Accounts) Save(user string, grant Grant) error {
 	if err != nil {
 		return err
 	}
-	if err := jsonfile.MkdirAll(a.dir); err != nil {
+	if err := datadir.MkdirAll(a.dir); err != nil {
 		return fmt.Errorf("make the folder for Google tokens: %w; choose another with --data", err)
 	}
 	return jsonfile.Save(path, record{jsonfile.Format{Version: format}, grant, "desktop", time.Now().UTC().Format(time.RFC3339)})

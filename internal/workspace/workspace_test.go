@@ -42,14 +42,14 @@ func TestALinkChecksStateConsentAndScopes(t *testing.T) {
 		return link
 	}
 	link, other := begin(), begin()
-	says(t, link.Redirected(server.Consent(other.URL, "bo")), "another attempt")
+	says(t, link.Redirected(server.Consent(other.URL, "tenant")), "another attempt")
 	says(t, link.Redirected(link.URL), "no code")
-	says(t, link.Redirected(` "`+server.Consent(link.URL, "ada")+"\"\r"))
-	if grant, err := link.Wait(t.Context()); grant != (Grant{"refresh-ada", "ada@example.com"}) {
+	says(t, link.Redirected(` "`+server.Consent(link.URL, "resident")+"\"\r"))
+	if grant, err := link.Wait(t.Context()); grant != (Grant{"refresh-resident", "resident@example.com"}) {
 		t.Errorf("got %v, %v", grant, err)
 	}
 	for words, address := range map[string]string{
-		"left out gmail.send": server.Consent(other.URL, "bo", "gmail.send"),
+		"left out gmail.send": server.Consent(other.URL, "tenant", "gmail.send"),
 		"access_denied":       "/?error=access_denied&state=" + other.state,
 		"invalid_grant":       "/?code=stale&state=" + other.state,
 	} {
@@ -63,30 +63,30 @@ func TestALinkChecksStateConsentAndScopes(t *testing.T) {
 
 func TestTokenFiles(t *testing.T) {
 	accounts, _ := open(t)
-	_, err := accounts.Env("ada")
-	says(t, err, "not linked", "comstar google link ada")
-	says(t, accounts.Save("Ada", Grant{RefreshToken: "one"}))
-	path := filepath.Join(accounts.dir, "ada.json")
+	_, err := accounts.Env("resident")
+	says(t, err, "not linked", "comstar google link resident")
+	says(t, accounts.Save("Resident", Grant{RefreshToken: "one"}))
+	path := filepath.Join(accounts.dir, "resident.json")
 	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
 		t.Fatalf("the file is %v, %v", info, err)
 	}
 	says(t, os.WriteFile(path, []byte(`{"refresh_token":"two","client":"tv","updated_at":1750000000}`), 0o600))
-	if env, err := accounts.Env("ada"); env["GOOGLE_REFRESH_TOKEN"] != "two" || !slices.Equal(accounts.Users(), []string{"ada"}) {
+	if env, err := accounts.Env("resident"); env["GOOGLE_REFRESH_TOKEN"] != "two" || !slices.Equal(accounts.Users(), []string{"resident"}) {
 		t.Errorf("a file with no version gave %v, %v", env, err)
 	}
 	for words, text := range map[string]string{"upgrade comstar": `{"version":2,"refresh_token":"x"}`, "damaged": `{"refresh_`} {
 		says(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := accounts.Env("ada")
+		_, err := accounts.Env("resident")
 		says(t, err, words)
-		says(t, accounts.Save("ada", Grant{RefreshToken: "new"}), words)
-		says(t, accounts.Remove("ada"), words)
+		says(t, accounts.Save("resident", Grant{RefreshToken: "new"}), words)
+		says(t, accounts.Remove("resident"), words)
 		if now, _ := os.ReadFile(path); string(now) != text || accounts.Users() != nil {
 			t.Errorf("the file is now %s, and the users %v", now, accounts.Users())
 		}
 	}
 	says(t, accounts.Save("Guest", Grant{RefreshToken: "x"}), "stands for anyone")
 	says(t, accounts.Save("unknown", Grant{RefreshToken: "x"}), "stands for anyone")
-	says(t, accounts.Remove("bo"), "no Google account")
+	says(t, accounts.Remove("tenant"), "no Google account")
 }
 
 func TestEachUserHasAFileOfTheirOwnInTheFolder(t *testing.T) {
@@ -108,17 +108,17 @@ func TestADeadTokenIsNamedAndNotTriedAgain(t *testing.T) {
 		"good":    {},
 		"outage":  {Refusal: oauthtest.Refusal{Status: 503, Code: "backend_error"}},
 		"client":  {oauthtest.Refusal{Status: 401, Code: "invalid_client"}, []string{"GOOGLE_CLIENT_SECRET"}},
-		"either":  {oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been expired or revoked."}, []string{"expired", "revoked", "google link ada"}},
-		"revoked": {oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been revoked."}, []string{"ada was revoked"}},
+		"either":  {oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been expired or revoked."}, []string{"expired", "revoked", "google link resident"}},
+		"revoked": {oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been revoked."}, []string{"resident was revoked"}},
 	} {
-		says(t, accounts.Save("ada", Grant{RefreshToken: token}))
+		says(t, accounts.Save("resident", Grant{RefreshToken: token}))
 		server.Refuse(token, c.Refusal)
-		_, err := accounts.Env("ada")
+		_, err := accounts.Env("resident")
 		says(t, err)
 		before := server.Refreshes()
-		says(t, accounts.Explain(t.Context(), "ada"), c.words...)
-		says(t, accounts.Explain(t.Context(), "ada"), c.words...)
-		_, err = accounts.Env("ada")
+		says(t, accounts.Explain(t.Context(), "resident"), c.words...)
+		says(t, accounts.Explain(t.Context(), "resident"), c.words...)
+		_, err = accounts.Env("resident")
 		if dead, asked := c.Code == "invalid_grant", server.Refreshes()-before; dead != (err != nil) || dead != (asked == 1) {
 			t.Errorf("%s: asked %d times, and then Env gave %v", token, asked, err)
 		}

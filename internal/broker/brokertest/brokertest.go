@@ -11,6 +11,7 @@ import (
 
 	"comstar/internal/broker"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 // A Broker lasts as long as its test. It keeps nothing across a restart.
@@ -66,7 +67,7 @@ func (b *Broker) Restart() {
 		b.t.Fatalf("start mosquitto, which `make test` installs: %v", err)
 	}
 	b.cmd = cmd
-	rig.Eventually(b.t, "mosquitto to listen", func() bool {
+	wait.For(b.t, "mosquitto to listen", func() bool {
 		conn, err := net.Dial("tcp", b.Address)
 		return err == nil && conn.Close() == nil
 	})
@@ -77,7 +78,7 @@ func (b *Broker) Client() *broker.Client {
 	b.t.Helper()
 	client := broker.Connect(broker.Config{URL: b.URL}, broker.Options{})
 	b.t.Cleanup(func() { _ = client.Close() })
-	rig.Eventually(b.t, "a connection to mosquitto", client.Connected)
+	wait.For(b.t, "a connection to mosquitto", client.Connected)
 	return client
 }
 
@@ -97,7 +98,7 @@ func (b *Broker) Watch(filter string) <-chan broker.Message {
 // Next waits for a message.
 func Next(t testing.TB, messages <-chan broker.Message) broker.Message {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), wait.Patience)
 	defer cancel()
 	select {
 	case m := <-messages:

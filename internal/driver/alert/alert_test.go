@@ -12,6 +12,7 @@ import (
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/driver/alert"
 	"comstar/internal/driver/drivertest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -55,7 +56,7 @@ func TestMQTTRetainsWhatStands(t *testing.T) {
 
 	must("trigger", `{"message":"Smoke"}`)
 	mqtt.Stop()
-	drivertest.Eventually(t, "the loss to be noticed", func() bool { return d.Health(t.Context()) != nil })
+	wait.For(t, "the loss to be noticed", func() bool { return d.Health(t.Context()) != nil })
 	drivertest.WantFault(t, call("clear", `{}`), tool.Unavailable)
 	mqtt.Restart()
 	if got := latest(); !strings.Contains(got, `"active":true`) || !strings.Contains(got, "Smoke") {

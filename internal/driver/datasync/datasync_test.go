@@ -16,6 +16,7 @@ import (
 	"comstar/internal/driver"
 	"comstar/internal/driver/datasync"
 	"comstar/internal/driver/drivertest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -83,7 +84,7 @@ func TestMQTTResumesAfterAnOutage(t *testing.T) {
 
 	mqtt.Restart()
 	batches := mqtt.Watch("comstar/data")
-	drivertest.Eventually(t, "a connection", func() bool { return d.Health(t.Context()) == nil })
+	wait.For(t, "a connection", func() bool { return d.Health(t.Context()) == nil })
 	if output, err := drivertest.Do(t, d, service, "flush", `{}`); string(output) != `{"success":true,"uploaded":3,"queued":0}` {
 		t.Fatalf("flush: %s, %v", output, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"comstar/internal/driver"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -38,7 +39,7 @@ func Run(t *testing.T, start func(*testing.T) Subject) {
 		t.Run(name, func(t *testing.T) {
 			s := start(t)
 			d := Open(t, s.Load, s.Backend, s.Service)
-			Eventually(t, "the driver to be healthy", func() bool { return d.Health(t.Context()) == nil })
+			wait.For(t, "the driver to be healthy", func() bool { return d.Health(t.Context()) == nil })
 			test(t, trial{s, d})
 		})
 	}
@@ -123,7 +124,7 @@ func closed(t *testing.T, s trial) {
 
 func unreachable(t *testing.T, s trial) {
 	s.Unreachable()
-	Eventually(t, "Health to fail", func() bool { return s.driver.Health(bounded(t)) != nil })
+	wait.For(t, "Health to fail", func() bool { return s.driver.Health(bounded(t)) != nil })
 	_, err := s.driver.Do(bounded(t), s.request(t))
 	WantFault(t, err, tool.Unavailable)
 	s.wantSeen(t, 0)
@@ -145,7 +146,7 @@ func silent(t *testing.T, s trial) {
 		_, err := s.driver.Do(ctx, request)
 		ended <- err
 	}()
-	Eventually(t, "the request to arrive", func() bool { return s.Seen() > 0 })
+	wait.For(t, "the request to arrive", func() bool { return s.Seen() > 0 })
 	cancel()
 	select {
 	case err := <-ended:

@@ -37,7 +37,7 @@ func Exchange(request *http.Request) (Answer, error) {
 		MaxResponseHeaderBytes: 64 << 10,
 	}
 	response, err := rpc.Send(transport, request)
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
+	if rpc.Unsent(err) {
 		return Answer{}, unreachable(request.URL.Host, err)
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/driver/drivertest"
 	"comstar/internal/driver/mqtt"
+	"comstar/internal/rig/wait"
 )
 
 func TestAReplyAtAndOverItsSize(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAReplyAtAndOverItsSize(t *testing.T) {
 		return broker.Message{Topic: request.ReplyTo, Payload: []byte(reply + strings.Repeat(" ", int(size.Load())-len(reply)))}
 	})
 	d := drivertest.Open(t, mqtt.Load, "url: "+b.URL, service)
-	drivertest.Eventually(t, "a connection", func() bool { return d.Health(t.Context()) == nil })
+	wait.For(t, "a connection", func() bool { return d.Health(t.Context()) == nil })
 	for over := range int64(2) {
 		size.Store(1<<20 + over)
 		if _, err := drivertest.Do(t, d, service, "feed", "{}"); (err != nil) != (over == 1) {

@@ -13,6 +13,7 @@ import (
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/driver/drivertest"
 	"comstar/internal/driver/mqtt"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -54,7 +55,7 @@ func open(t *testing.T, b *brokertest.Broker, name, more string) func(method, ar
 	d := drivertest.Open(t, mqtt.Load, "url: "+b.URL+"\n"+more, service)
 	return func(method, arguments, want string) {
 		t.Helper()
-		drivertest.Eventually(t, method+arguments+" to give "+want, func() bool {
+		wait.For(t, method+arguments+" to give "+want, func() bool {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
 			output, err := d.Do(ctx, drivertest.Request(t, service, method, arguments))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -24,10 +25,10 @@ func TestAgentsGuestsAndTheAudit(t *testing.T) {
 		"o/agent_providers/voice.yaml": "{id: client.voice, harness_profile: voice, mcp_providers: [shop, media_scan]}",
 		"o/agent_providers/batch.yaml": "{id: batch, mcp_providers: [media_scan]}",
 	})))
-	owner := hub.Connect("/mcp", hub.Token("ada"))
+	owner := hub.Connect("/mcp", hub.Token("resident"))
 	waitFor(t, owner, "shop_web_search", "lobby_map", "media_scan_run")
-	hub.Run("token", "create", "ada", "--agent", "vioce").Fails(1, "no agent")
-	voice, batch, guest := hub.Token("ada", "--agent", "voice"), hub.Token("bo", "--agent", "Batch"), hub.Token("cy", "--guest")
+	hub.Run("token", "create", "resident", "--agent", "vioce").Fails(1, "no agent")
+	voice, batch, guest := hub.Token("resident", "--agent", "voice"), hub.Token("tenant", "--agent", "Batch"), hub.Token("trainee", "--guest")
 
 	lists(t, hub.Connect("/mcp", batch), "media_scan_run")
 	lists(t, hub.Connect("/mcp", guest), "lobby_map")
@@ -40,15 +41,15 @@ func TestAgentsGuestsAndTheAudit(t *testing.T) {
 	for token, path := range map[string]string{voice: "media_scan", batch: "client.terminal", guest: "shop"} {
 		hub.Post("/mcp/"+path, token, listTools).Want(http.StatusForbidden)
 	}
-	for prefix, client := range map[string]*rig.Client{"shop_": owner, "": hub.Connect("/mcp/shop", hub.Token("ada"))} {
+	for prefix, client := range map[string]*rig.Client{"shop_": owner, "": hub.Connect("/mcp/shop", hub.Token("resident"))} {
 		client.Call(prefix+"cut_look", rig.Args{"q": "private-words"}).Fails(tool.Timeout)
 		client.Call(prefix+"cut_buy", nil).Fails(tool.Unknown)
 	}
 	owner.Call("no_such", nil)
 
-	hub.WaitLog(`msg=call user=cy token=\S+ provider=lobby tool=map room="" outcome=ok took=`)
-	hub.WaitLog(`user=bo .* tool=map .* outcome=PERMISSION_DENIED`)
-	hub.WaitLog(`msg=refused user=cy .* url=/mcp/shop status=403`)
+	hub.WaitLog(`msg=call user=trainee token=\S+ provider=lobby tool=map room="" outcome=ok took=`)
+	hub.WaitLog(`user=tenant .* tool=map .* outcome=PERMISSION_DENIED`)
+	hub.WaitLog(`msg=refused user=trainee .* url=/mcp/shop status=403`)
 	hub.WaitLog(`tool=no_such`)
 	if log := hub.Log(); strings.Count(log, "msg=call ") != 8 || strings.Contains(log, "private-words") || strings.Contains(log, guest) {
 		t.Error("want a line for each of 8 calls, and no arguments or tokens")
@@ -70,7 +71,7 @@ func TestOddToolsGetLastingNamesWhileOneProviderHangs(t *testing.T) {
 	})
 	later := remote(t, "a", plain("b.c"))
 	hub := rig.StartHub(t, configured(dir))
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	<-asked
 	waitFor(t, client, "a_b_c", "a_b_union")
 	client.Call("a_b_c", nil).Is(`{"from":"a_b c"}`)
@@ -80,7 +81,7 @@ func TestOddToolsGetLastingNamesWhileOneProviderHangs(t *testing.T) {
 
 	write(t, filepath.Join(dir, "o/mcp_providers/a.yaml"), later)
 	hub.Run("reload").OK()
-	rig.Eventually(t, "the colliding tool", func() bool { return len(ours()) == 4 })
+	wait.For(t, "the colliding tool", func() bool { return len(ours()) == 4 })
 	names := ours()
 	hub.Restart() // which loads a.yaml first; the client keeps its session id
 	if got := ours(); !slices.Equal(got, names) || len(names[2]) != 64 {
@@ -102,7 +103,7 @@ func TestReloadKeepsTerminalsAndRefusesMistakes(t *testing.T) {
 	agent := filepath.Join(dir, "o/agent_providers/a.yaml")
 	hub := rig.StartHub(t, configured(dir))
 	term := hub.AddTerminal("garage", configured(filepath.Join(dir, "pi")))
-	client := hub.Connect("/mcp", hub.Token("ada", "--agent", "a"))
+	client := hub.Connect("/mcp", hub.Token("resident", "--agent", "a"))
 
 	write(t, agent, "{id: a, mcp_providers: [client.door], harness_profile: [")
 	hub.Run("reload").Fails(1, "a.yaml:1")
@@ -122,7 +123,7 @@ func TestReloadKeepsTerminalsAndRefusesMistakes(t *testing.T) {
 
 	term.Stop()
 	hub.Restart()
-	offline := hub.Connect("/mcp/client.door/garage", hub.Token("ada"))
+	offline := hub.Connect("/mcp/client.door/garage", hub.Token("resident"))
 	lists(t, offline, "pulse")
 	offline.Call("pulse", nil).Fails(tool.Unavailable)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
 )
@@ -70,7 +71,7 @@ func providerFile(t *testing.T, id string, handler http.HandlerFunc) string {
 func waitFor(t *testing.T, client *rig.Client, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		rig.Eventually(t, name+" to be listed", func() bool { return slices.Contains(client.Names(), name) })
+		wait.For(t, name+" to be listed", func() bool { return slices.Contains(client.Names(), name) })
 	}
 }
 

@@ -47,7 +47,7 @@ func link(t *testing.T, google *oauthtest.Server, data, user string, paste bool)
 func TestOneURLSeesActsForEachUserAndSounds(t *testing.T) {
 	t.Parallel()
 	google, eyes := oauthtest.New(t), recognizertest.New(t, recognizertest.CodeProject)
-	eyes.See(recognizer.Face{UserID: "ada", Confidence: 0.9})
+	eyes.See(recognizer.Face{UserID: "resident", Confidence: 0.9})
 	everything := filepath.Join(rig.NodeDir(t), "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
 	hub := rig.StartHub(t, rig.Env(google.Env()...), rig.Env("GOOGLE_REFRESH_TOKEN=refresh-hub"), configured(rig.Files(t, map[string]string{
 		"agent.yaml": fmt.Sprintf("overlay: o\nvision: {url: %q, cameras: {kitchen: %q}}", eyes.URL, cameratest.Snapshot(t).URL),
@@ -56,43 +56,43 @@ func TestOneURLSeesActsForEachUserAndSounds(t *testing.T) {
 	})))
 	hub.AddTerminal("kitchen")
 	const showEnv = "google_workspace_get-env"
-	ada, bo, guest := hub.Connect("/mcp", hub.Token("ada")), hub.Connect("/mcp", hub.Token("bo")), hub.Connect("/mcp", hub.Token("ada", "--guest"))
-	if fault := ada.Call(showEnv, nil).Fails(tool.Unavailable); !strings.Contains(fault.Hint, "comstar google link ada") {
+	resident, tenant, guest := hub.Connect("/mcp", hub.Token("resident")), hub.Connect("/mcp", hub.Token("tenant")), hub.Connect("/mcp", hub.Token("resident", "--guest"))
+	if fault := resident.Call(showEnv, nil).Fails(tool.Unavailable); !strings.Contains(fault.Hint, "comstar google link resident") {
 		t.Errorf("not linked: %+v", fault)
 	}
-	link(t, google, hub.Data, "ada", false)
-	link(t, google, hub.Data, "bo", true)
+	link(t, google, hub.Data, "resident", false)
+	link(t, google, hub.Data, "tenant", true)
 
-	ada.Call("who_is_present", nil).Is(`{"people":[{"userid":"ada","confidence":0.9}],"count":1}`)
-	for user, client := range map[string]*rig.Client{"ada": ada, "bo": bo} {
+	resident.Call("who_is_present", nil).Is(`{"people":[{"userid":"resident","confidence":0.9}],"count":1}`)
+	for user, client := range map[string]*rig.Client{"resident": resident, "tenant": tenant} {
 		if env := text(t, client, showEnv); strings.Count(env, "refresh-") != 1 || !strings.Contains(env, "refresh-"+user) || !strings.Contains(env, user+"@example.com") {
 			t.Errorf("the child of %s has %s", user, env)
 		}
 	}
-	ada.Call("play_tone", rig.Args{"tone": "ack"}).Is(`{"ok":true,"tone":"ack"}`)
+	resident.Call("play_tone", rig.Args{"tone": "ack"}).Is(`{"ok":true,"tone":"ack"}`)
 	lists(t, guest)
 	for _, name := range []string{"who_is_present", showEnv, "play_tone"} {
 		guest.Call(name, nil).Fails(tool.PermissionDenied)
 	}
 
 	// Echo fails without its argument, as a Workspace tool does with a dead token.
-	google.Refuse("refresh-bo", oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been expired or revoked."})
-	if own := text(t, ada, "google_workspace_echo"); strings.Contains(own, "google link") {
+	google.Refuse("refresh-tenant", oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been expired or revoked."})
+	if own := text(t, resident, "google_workspace_echo"); strings.Contains(own, "google link") {
 		t.Errorf("a good token was blamed: %s", own)
 	}
 	for _, name := range []string{"google_workspace_echo", showEnv} {
-		if fault := bo.Call(name, nil).Fails(tool.Unavailable); !strings.Contains(fault.Message, "expired") || !strings.Contains(fault.Hint, "comstar google link bo") {
+		if fault := tenant.Call(name, nil).Fails(tool.Unavailable); !strings.Contains(fault.Message, "expired") || !strings.Contains(fault.Hint, "comstar google link tenant") {
 			t.Errorf("expired: %+v", fault)
 		}
 	}
-	hub.Run("google", "unlink", "bo").OK()
+	hub.Run("google", "unlink", "tenant").OK()
 	hub.Run("google", "link", "guest").Fails(1, "stands for anyone")
 
 	hub.Stop()
-	link(t, google, hub.Data, "cy", true)
+	link(t, google, hub.Data, "trainee", true)
 	hub.Start()
 	var accounts []struct{ User, Email, Problem string }
-	if hub.Run("google", "list", "--json").JSON(&accounts); fmt.Sprint(accounts) != "[{ada ada@example.com } {cy cy@example.com }]" {
+	if hub.Run("google", "list", "--json").JSON(&accounts); fmt.Sprint(accounts) != "[{resident resident@example.com } {trainee trainee@example.com }]" {
 		t.Errorf("after a restart: %v", accounts)
 	}
 	if strings.Contains(hub.Log(), "refresh-") {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/vision/camera/cameratest"
 	"comstar/internal/vision/recognizer"
 	"comstar/internal/vision/recognizer/recognizertest"
@@ -22,7 +23,7 @@ func configured(t *testing.T, format string, args ...any) rig.Option {
 
 func awaitStatus(t *testing.T, term *rig.Terminal, part string) {
 	t.Helper()
-	rig.Eventually(t, part+" in the status", func() bool { return strings.Contains(string(term.Get("status").Body), part) })
+	wait.For(t, part+" in the status", func() bool { return strings.Contains(string(term.Get("status").Body), part) })
 }
 
 func TestAttentionNeedsNoHub(t *testing.T) {
@@ -31,13 +32,13 @@ func TestAttentionNeedsNoHub(t *testing.T) {
 	term := rig.NewTerminal(t, configured(t, "vision: {camera: %q, url: %q}", strings.Replace(camera.URL, "//", "//u:hunter2@", 1), server.URL))
 	term.Start()
 	awaitStatus(t, term, `"vision":{"ok":true,"degraded":false,"camera_in_use":true,"present":[]}`)
-	server.See(recognizer.Face{UserID: "ada", Confidence: 0.9})
+	server.See(recognizer.Face{UserID: "resident", Confidence: 0.9})
 	awaitStatus(t, term, `"mode":"avatar"`)
-	awaitStatus(t, term, `"present":["ada"]`)
+	awaitStatus(t, term, `"present":["resident"]`)
 
 	term.Post("sleep", "").Want(200)
 	awaitStatus(t, term, `"camera_in_use":false`)
-	rig.Eventually(t, "the stream to be closed", func() bool { return !camera.Watched() })
+	wait.For(t, "the stream to be closed", func() bool { return !camera.Watched() })
 
 	camera.Set(cameratest.Offline)
 	term.Post("sleep", `{"action":"exit"}`).Want(200)
@@ -54,15 +55,15 @@ func TestAttentionNeedsNoHub(t *testing.T) {
 func TestTheHubSeesThroughTheTerminal(t *testing.T) {
 	t.Parallel()
 	camera, server := cameratest.Snapshot(t), recognizertest.New(t, recognizertest.CodeProject)
-	server.See(recognizer.Face{UserID: "ada", Confidence: 0.9})
+	server.See(recognizer.Face{UserID: "resident", Confidence: 0.9})
 	config := rig.Files(t, map[string]string{"agent.yaml": "vision:\n  url: " + server.URL})
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(config, "agent.yaml")))
 	term := hub.AddTerminal("hall", configured(t, "vision: {camera: %q}", camera.URL))
-	client := hub.Connect("/mcp/vision", hub.Token("ada"))
+	client := hub.Connect("/mcp/vision", hub.Token("resident"))
 	if n := camera.Requests(); n != 0 {
 		t.Errorf("%d pictures were taken unasked", n)
 	}
-	client.Call("who_is_present", nil).Is(`{"people":[{"userid":"ada","confidence":0.9}],"count":1}`)
+	client.Call("who_is_present", nil).Is(`{"people":[{"userid":"resident","confidence":0.9}],"count":1}`)
 	awaitStatus(t, term, `"camera_in_use":true`)
 	term.Post("sleep", "").Want(200)
 	if answer := client.Call("who_is_present", nil); answer.Succeeded() || !strings.Contains(string(answer.Body), "asleep") || server.Looks() != 1 {

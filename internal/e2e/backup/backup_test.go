@@ -15,7 +15,7 @@ func TestRestoredHubKeepsItsTerminalsAndTokens(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
 	hub.AddTerminal("kitchen")
-	before := hub.Token("ada")
+	before := hub.Token("resident")
 	file := filepath.Join(t.TempDir(), "hub.tar.gz")
 	hub.Run("backup", file).OK()
 	if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 {

@@ -15,6 +15,7 @@ import (
 	"comstar/internal/footprint"
 	"comstar/internal/operator"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -90,7 +91,7 @@ func (w *world) baseline(calls *load) []measure {
 func (w *world) compare(calls *load, before []measure) {
 	var after []measure
 	var leaks []string
-	for limit := time.Now().Add(rig.Patience); after == nil || leaks != nil && time.Now().Before(limit); {
+	for limit := time.Now().Add(wait.Patience); after == nil || leaks != nil && time.Now().Before(limit); {
 		after, leaks = w.measure(calls), nil
 		for i, m := range after {
 			if m.value > before[i].value+m.room {

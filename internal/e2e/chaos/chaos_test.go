@@ -16,6 +16,7 @@ import (
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 )
 
 var (
@@ -75,9 +76,9 @@ func newWorld(t *testing.T) *world {
 	w.hub = rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "hub.yaml")))
 	w.kitchen = w.hub.AddTerminal("kitchen", rig.Proxied(), rig.Flags("--config", filepath.Join(dir, "terminal.yaml")))
 	w.hall = w.hub.AddTerminal("hall", rig.Proxied(), rig.Flags("--audio", "pulse"), rig.Env(w.pulse.Env()...))
-	client := w.hub.Connect("/mcp", w.hub.Token("ada"))
+	client := w.hub.Connect("/mcp", w.hub.Token("resident"))
 	for _, name := range []string{"stdio_echo", "remote_echo", "kitchen_stdio_echo", "kitchen_feeder_feed"} {
-		rig.Eventually(t, name+" to be listed", func() bool { return slices.Contains(client.Names(), name) })
+		wait.For(t, name+" to be listed", func() bool { return slices.Contains(client.Names(), name) })
 	}
 	w.must(client.Close())
 	w.url, w.began = w.hub.URL+"/mcp", time.Now()

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -87,9 +88,9 @@ func (l *load) start(ctx context.Context, until time.Time) {
 func (l *load) awaitRecovery() {
 	began := time.Now()
 	for _, lane := range l.lanes {
-		rig.Eventually(l.t, lane.String()+" to work again", func() bool { return l.use(lane, false) == succeeded })
+		wait.For(l.t, lane.String()+" to work again", func() bool { return l.use(lane, false) == succeeded })
 	}
-	rig.Eventually(l.t, "the microphone to work again", func() bool { return l.hall.Get("mic").Has(`{"deviceOk":true}`) })
+	wait.For(l.t, "the microphone to work again", func() bool { return l.hall.Get("mic").Has(`{"deviceOk":true}`) })
 	l.say("everything works, after %v", time.Since(began).Round(time.Millisecond))
 }
 

@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestSameScores(t *testing.T) {
@@ -34,7 +35,7 @@ func TestSameScores(t *testing.T) {
 			hub := rig.StartHub(t, config)
 			hub.AddTerminal("lab", config)
 			token := hub.Token("tester")
-			rig.Eventually(t, "the terminal's provider", func() bool {
+			wait.For(t, "the terminal's provider", func() bool {
 				return hub.Post("/mcp/client.sample/lab", token, "{}").Status != http.StatusNotFound
 			})
 
@@ -70,7 +71,7 @@ func startServer(t *testing.T) string {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	})
-	rig.Eventually(t, "the server to listen", func() bool {
+	wait.For(t, "the server to listen", func() bool {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})

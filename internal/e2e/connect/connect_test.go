@@ -81,7 +81,7 @@ func TestWhatIsPrintedConnects(t *testing.T) {
 		{"cursor", "mcpServers", "", "~/.cursor/mcp.json"},
 		{"vscode", "servers", "http", "MCP: Open User Configuration"},
 	} {
-		out := hub.Run("connect", c.id, "--user", "Ada")
+		out := hub.Run("connect", c.id, "--user", "Resident")
 		server := parse(t, out, c.key)
 		if server.Type != c.kind || filepath.IsAbs(server.Command) != (c.id == "claude-desktop") || strings.Contains(out.Stderr+strings.Join(server.Args, ""), "cst_") {
 			t.Errorf("%s: got %+v and %q", c.id, server, out.Stderr)
@@ -98,7 +98,7 @@ func TestWhatIsPrintedConnects(t *testing.T) {
 	for _, token := range tokens(hub) {
 		users[token.Client] = token.User
 	}
-	const want = `{"claude-code":"ada","claude-desktop":"ada","cursor":"ada","home-assistant":"home-assistant","open-webui":"open-webui","vscode":"ada"}`
+	const want = `{"claude-code":"resident","claude-desktop":"resident","cursor":"resident","home-assistant":"home-assistant","open-webui":"open-webui","vscode":"resident"}`
 	if got, _ := json.Marshal(users); string(got) != want {
 		t.Errorf("the clients' users are %s", got)
 	}
@@ -118,7 +118,7 @@ func TestARefusalLeavesNoToken(t *testing.T) {
 	hub.Run("connect", "cursor", "--rooms", "a/b").Fails(1, "not valid")
 	hub.Run("connect", "cursor", "--url", "hub:8770").Fails(1, "not a web address")
 	hub.Run("connect", "cursor", "--url", "https://hub.example").Fails(1, "restart it with `--url https://hub.example`")
-	hub.Run("token", "create", "ada", "--metrics", "--guest").Fails(2, "reaches no tool")
+	hub.Run("token", "create", "resident", "--metrics", "--guest").Fails(2, "reaches no tool")
 
 	unwritable, err := os.Open(os.DevNull)
 	if err != nil {
@@ -174,7 +174,7 @@ func TestAClientAndABrowserGetInAtThePrintedURL(t *testing.T) {
 				front = proxy.Listener.Addr().String()
 				contains(t, server.URL, "http://hub.example/mcp")
 			}
-			hint := hub.Run("token", "create", "ada").Stderr
+			hint := hub.Run("token", "create", "resident").Stderr
 			contains(t, hint, server.URL)
 			if shown := hint + hub.Log(); strings.Contains(shown, "//[::]") || strings.Contains(server.URL, "127.0.0.1") != strings.Contains(out.Stderr, "no network address") {
 				t.Errorf("it printed %s, and %s", server.URL, shown)

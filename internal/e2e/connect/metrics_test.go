@@ -43,7 +43,7 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 	t.Parallel()
 	hub, _ := hubWithTools(t, 1)
 	kitchen := hub.AddTerminal("kitchen")
-	full, watcher := hub.Token("ada"), hub.Token("prometheus", "--metrics")
+	full, watcher := hub.Token("resident"), hub.Token("prometheus", "--metrics")
 	client := hub.Connect("/mcp", full)
 	client.Call("volume_set", rig.Args{"percent": 40}).OK()
 	client.Call("volume_set", rig.Args{"percent": 41}).OK()
@@ -76,7 +76,7 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 
 	rig.HTTP(t, http.MethodGet, hub.URL+"/metrics", "").Want(http.StatusUnauthorized)
 	for _, limit := range []string{"--guest", "--agent=helper", "--rooms=kitchen"} {
-		rig.HTTP(t, http.MethodGet, hub.URL+"/metrics", "", "Authorization: Bearer "+hub.Token("ada", limit)).Want(http.StatusForbidden)
+		rig.HTTP(t, http.MethodGet, hub.URL+"/metrics", "", "Authorization: Bearer "+hub.Token("resident", limit)).Want(http.StatusForbidden)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 // hubWithTools hosts the provider "many", which lists its tools in pages. Leaked is set if a secret reaches it.
@@ -42,7 +43,7 @@ func hubWithTools(t *testing.T, count int) (hub *rig.Hub, leaked *atomic.Bool) {
 		"agent_providers/helper.yaml": "id: helper\nmcp_providers: [many]",
 	})
 	hub = rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")))
-	rig.Eventually(t, "the hosted tools", func() bool { return strings.Contains(hub.Run("tools").OK(), "many_t0") })
+	wait.For(t, "the hosted tools", func() bool { return strings.Contains(hub.Run("tools").OK(), "many_t0") })
 	return hub, leaked
 }
 
@@ -106,7 +107,7 @@ func TestASecretURLStaysSecretAndEndsWhenRevoked(t *testing.T) {
 	hub := rig.StartHub(t)
 	url := hub.Run("connect", "home-assistant").OK()
 	id, secret := tokens(hub)[0].ID, regexp.MustCompile(`cst_\w+`).FindString(url)
-	bearer := hub.Token("ada")
+	bearer := hub.Token("resident")
 	path := strings.TrimPrefix(url, hub.URL)
 	hub.Post(path, bearer, ping).Want(http.StatusOK)
 
@@ -114,12 +115,15 @@ func TestASecretURLStaysSecretAndEndsWhenRevoked(t *testing.T) {
 		"/secret/" + bearer + "/mcp", "/" + path, "/." + path, "/x/.." + path, "/mcp" + path, strings.ToUpper(path),
 		path + "x", path + "/nobody", path + "/" + secret, path + "/../../../metrics", path[:len(path)-5] + "/mcp",
 		"/secret/" + secret, "/secret//" + secret + "/mcp", "/secret/" + secret[4:] + "//mcp", "/secret/" + secret + "/metrics",
-		"/mcp/" + secret, "/mcp//" + secret, "/mcp/%63" + secret[1:], "//mcp?token=" + secret,
+		"/mcp/" + secret, "/mcp//" + secret, "/mcp/%63" + secret[1:],
 	} {
 		response := hub.Post(miss, bearer, ping)
 		if answer := fmt.Sprint(response.Header, string(response.Body)); response.Status != http.StatusNotFound || strings.Contains(strings.ToLower(answer), secret[4:20]) {
 			t.Errorf("%s: %d %s", miss, response.Status, answer)
 		}
+	}
+	if moved := hub.Post("//mcp?token="+secret, bearer, ping); strings.Contains(fmt.Sprint(moved.Header, string(moved.Body)), secret) {
+		t.Errorf("a redirect repeats the secret: %v", moved.Header)
 	}
 
 	hub.Restart()

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -29,8 +30,9 @@ type browser struct {
 func openBrowser(t *testing.T) *browser {
 	t.Helper()
 	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(rig.Patience),
-		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))...)
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(wait.Patience),
+		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
 	ctx, stop := chromedp.NewContext(ctx)
 	var watching sync.WaitGroup
 	t.Cleanup(func() {
@@ -67,7 +69,7 @@ func openBrowser(t *testing.T) *browser {
 
 func run[T any](b *browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, wait.Patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -82,7 +84,7 @@ func (b *browser) open(url string) { b.t.Helper(); run(b, chromedp.Navigate(url)
 func (b *browser) until(format string, args ...any) {
 	b.t.Helper()
 	expression := fmt.Sprintf(format, args...)
-	rig.Eventually(b.t, expression, func() bool {
+	wait.For(b.t, expression, func() bool {
 		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
 		return holds
 	})

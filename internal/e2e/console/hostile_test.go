@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -47,7 +48,7 @@ func TestHostileTextStaysTextAndOtherSitesCanDoNothing(t *testing.T) {
 		"mcp_providers/odd.yaml": fmt.Sprintf("id: odd\nstreamable_http: {url: %q}", hostileServer(t)),
 	}))
 	client := hub.Connect("/mcp", hub.Token("resident"))
-	rig.Eventually(t, "the hosted tools", func() bool { return strings.Contains(strings.Join(client.Names(), " "), "odd_fails") })
+	wait.For(t, "the hosted tools", func() bool { return strings.Contains(strings.Join(client.Names(), " "), "odd_fails") })
 	b := openBrowser(t)
 	b.open(hub.Run("console").OK())
 	shown := func(selector string) {

@@ -19,6 +19,7 @@ import (
 
 	"comstar/internal/journal"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -67,7 +68,7 @@ func (r *run) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // call retries until the hub gives an answer other than UNAVAILABLE.
 func (r *run) call(grams int, key string) tool.Parts {
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"feeder_feed","arguments":{"grams":%[1]d,"idempotency_key":%q}}}`, grams, key)
-	ctx, cancel := context.WithTimeout(r.t.Context(), rig.Patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), wait.Patience)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, r.url, strings.NewReader(body))
@@ -116,7 +117,7 @@ func TestKillsRepeatNothing(t *testing.T) {
 	defer device.Close()
 	config := fmt.Sprintf("mcp: {services: [{path: %q, backend: {type: http, url: %q}}]}", filepath.Join(rig.Root(t), "examples/services/feeder.yaml"), device.URL)
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(rig.Files(t, map[string]string{"agent.yaml": config}), "agent.yaml")))
-	r.url, r.token = hub.URL+"/mcp", hub.Token("ada")
+	r.url, r.token = hub.URL+"/mcp", hub.Token("resident")
 
 	var taken atomic.Int64
 	var ordering sync.WaitGroup

@@ -17,6 +17,7 @@ import (
 
 	"comstar/internal/health"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/terminal"
 	"comstar/internal/vision/camera/cameratest"
 	"comstar/internal/vision/recognizer/recognizertest"
@@ -46,13 +47,13 @@ func TestEachOfTheHubsPartsPassesAndThenFails(t *testing.T) {
 	config := filepath.Join(dir, "agent.yaml")
 	hub := rig.StartHub(t, rig.Flags("--config", config), rig.Env(append(google.Env(), "KEY=hunter2")...))
 	hub.AddTerminal("hall", rig.Flags("--config", configFile(t, fmt.Sprintf("vision: {url: %q, camera: %q}", faces.URL, lens.URL))))
-	token := filepath.Join(hub.Data, "google", "ada.json")
+	token := filepath.Join(hub.Data, "google", "resident.json")
 	must(t, os.MkdirAll(filepath.Dir(token), 0o700))
-	must(t, os.WriteFile(token, []byte(`{"refresh_token":"refresh-ada"}`), 0o600))
+	must(t, os.WriteFile(token, []byte(`{"refresh_token":"refresh-resident"}`), 0o600))
 
 	r := hubDoctor(t, hub)
 	for _, part := range []string{
-		"hub", "config", "data folder", "disk", "vision server", "camera porch", "provider notes", "service feeder", "google ada", "operations",
+		"hub", "config", "data folder", "disk", "vision server", "camera porch", "provider notes", "service feeder", "google resident", "operations",
 		"hall/camera", "hall/vision server", "hall/config", "hall/data folder",
 	} {
 		r.want(part, health.OK, "")
@@ -67,11 +68,11 @@ func TestEachOfTheHubsPartsPassesAndThenFails(t *testing.T) {
 	closeNotes()
 	faces.Set(recognizertest.NoModule)
 	lens.Set(cameratest.Empty)
-	google.Refuse("refresh-ada", oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "revoked"})
+	google.Refuse("refresh-resident", oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "revoked"})
 	must(t, os.WriteFile(config, []byte("visoin: {}"), 0o600))
 	must(t, os.Chmod(hub.Data, 0o755))
 	must(t, os.Chmod(token, 0o644))
-	rig.Eventually(t, "the cameras' last pictures to grow old", func() bool {
+	wait.For(t, "the cameras' last pictures to grow old", func() bool {
 		r = hubDoctor(t, hub)
 		return r.has("camera porch", health.Failed, "") && r.has("hall/camera", health.Failed, "")
 	})
@@ -81,9 +82,9 @@ func TestEachOfTheHubsPartsPassesAndThenFails(t *testing.T) {
 	r.want("hall/vision server", health.Failed, "")
 	r.want("provider notes", health.Failed, "its server is running")
 	r.want("service feeder", health.Failed, "")
-	r.want("google ada", health.Failed, "`comstar google link ada`")
+	r.want("google resident", health.Failed, "`comstar google link resident`")
 	r.want("operations", health.Warning, "feeder.feed")
-	if text := fmt.Sprint(r.found); strings.Contains(text, "hunter2") || strings.Contains(text, "refresh-ada") {
+	if text := fmt.Sprint(r.found); strings.Contains(text, "hunter2") || strings.Contains(text, "refresh-resident") {
 		t.Errorf("a secret is in %s", text)
 	}
 }

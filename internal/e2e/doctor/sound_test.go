@@ -18,6 +18,7 @@ import (
 	"comstar/internal/hubdb"
 	"comstar/internal/rig"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/router"
 	"comstar/tunnel"
 )
@@ -50,7 +51,7 @@ func TestBothDoctorsFindAnUnpluggedMicrophone(t *testing.T) {
 	for i := range square {
 		square[i] = int16(3277 - 6554*(i/80%2))
 	}
-	rig.Eventually(t, "the level that is fed in", func() bool {
+	wait.For(t, "the level that is fed in", func() bool {
 		var feeding sync.WaitGroup
 		defer feeding.Wait()
 		feeding.Go(func() { pulse.Feed(t, square) })
@@ -161,7 +162,7 @@ func TestThePolledStateShowsAnUnpluggedMicrophone(t *testing.T) {
 	term.Start()
 	await := func(state health.State, words string) {
 		t.Helper()
-		rig.Eventually(t, "a microphone that is "+string(state), func() bool {
+		wait.For(t, "a microphone that is "+string(state), func() bool {
 			now, _, _ := rooms.State(ctx, "kitchen")
 			return report{t, now.Parts}.has("microphone", state, words)
 		})

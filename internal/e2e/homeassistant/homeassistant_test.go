@@ -11,6 +11,7 @@ import (
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/rig"
 	"comstar/internal/rig/linktest"
+	"comstar/internal/rig/wait"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -77,7 +78,7 @@ func TestHomeAssistantDrivesAndFollowsATerminal(t *testing.T) {
 		t.Errorf("20 bad commands left %d lines", lines)
 	}
 
-	hub.Connect("/mcp", hub.Token("ada")).Call("set_display", rig.Args{"room": "küche", "mode": "blank"}).OK()
+	hub.Connect("/mcp", hub.Token("resident")).Call("set_display", rig.Args{"room": "küche", "mode": "blank"}).OK()
 	kitchen.Post("volume", `{"percent":25}`).Want(200)
 	ha.shows("Küche", "25 OFF blank OFF ON")
 	hub.Run("call", "show", "room=küche", "text=Dinner", "seconds=600").OK()
@@ -115,7 +116,7 @@ func TestTheDevicesOutlastEveryRestart(t *testing.T) {
 	status := volume.Availability[0].Topic
 	told := ha.count(status)
 	ha.say(status, "offline") // as a late will of the last connection does
-	rig.Eventually(t, "the hub to deny it", func() bool { return ha.count(status) >= told+2 })
+	wait.For(t, "the hub to deny it", func() bool { return ha.count(status) >= told+2 })
 	ha.shows("hall", fresh)
 
 	hub.Kill()
@@ -142,7 +143,7 @@ func TestUnpairingLeavesNothingBehind(t *testing.T) {
 	t.Cleanup(path.Close)
 	ha := listen(t, mosquitto, "homeassistant")
 	hub, _ := start(t, section("tcp://"+path.Addr()))
-	rig.Eventually(t, "the hub's status", func() bool { return len(stored(t, mosquitto)) == 1 })
+	wait.For(t, "the hub's status", func() bool { return len(stored(t, mosquitto)) == 1 })
 	other, _ := start(t, section(mosquitto.URL))
 	add(other, "Attic").Stop()
 	ha.shows("Attic", terminalAway)
@@ -157,7 +158,7 @@ func TestUnpairingLeavesNothingBehind(t *testing.T) {
 	hub.Run("unpair", "attic").OK()
 	ha.shows("attic", "")
 	ha.say("homeassistant/status", "online")
-	rig.Eventually(t, "the removal to be repeated", func() bool { return ha.count(state) >= told+2 })
+	wait.For(t, "the removal to be repeated", func() bool { return ha.count(state) >= told+2 })
 	path.Stall()
 	path.Cut()
 	hub.Run("unpair", "cellar").OK()
@@ -167,7 +168,7 @@ func TestUnpairingLeavesNothingBehind(t *testing.T) {
 	ha.shows("cellar", hubAway)
 	hub.Start()
 	ha.shows("cellar", "")
-	rig.Eventually(t, "the broker to retain what it did before", func() bool { return slices.Equal(stored(t, mosquitto), before) })
+	wait.For(t, "the broker to retain what it did before", func() bool { return slices.Equal(stored(t, mosquitto), before) })
 	ha.shows("Attic", terminalAway)
 }
 

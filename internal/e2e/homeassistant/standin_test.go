@@ -12,7 +12,7 @@ import (
 
 	"comstar/internal/broker"
 	"comstar/internal/broker/brokertest"
-	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 // A standIn plays Home Assistant's MQTT integration. It knows no topic but those
@@ -135,7 +135,7 @@ func (ha *standIn) shows(room, want string) {
 			ha.t.Logf("%s shows %q", room, got)
 		}
 	}()
-	rig.Eventually(ha.t, fmt.Sprintf("%s to show %q", room, want), func() bool {
+	wait.For(ha.t, fmt.Sprintf("%s to show %q", room, want), func() bool {
 		got = ""
 		if e := ha.entities(room); len(e) > 0 {
 			got = fmt.Sprintf("%s %s %s %s %s", ha.state(e["Volume"]), ha.state(e["Mute"]), ha.state(e["Display mode"]), ha.state(e["Sleep"]), ha.state(e["Online"]))
@@ -167,7 +167,7 @@ func stored(t *testing.T, mosquitto *brokertest.Broker) []string {
 	fresh := listen(t, mosquitto, "homeassistant")
 	defer fresh.client.Close()
 	fresh.say("end", "of the retained messages")
-	rig.Eventually(t, "the retained messages", func() bool { return fresh.count("end") > 0 })
+	wait.For(t, "the retained messages", func() bool { return fresh.count("end") > 0 })
 	fresh.mu.Lock()
 	defer fresh.mu.Unlock()
 	delete(fresh.last, "end")

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -48,7 +49,7 @@ func contains(t *testing.T, got, want string) {
 }
 
 func waitTool(t *testing.T, client *rig.Client, name string) {
-	rig.Eventually(t, "the tool "+name, func() bool { return slices.Contains(client.Names(), name) })
+	wait.For(t, "the tool "+name, func() bool { return slices.Contains(client.Names(), name) })
 }
 
 // processesIn lists the living processes that work in a folder.
@@ -64,7 +65,7 @@ func TestEverythingWorksThroughTheHubAndDiesWithIt(t *testing.T) {
 		"hung.yaml": "id: hung\nenv_from: [LISTED]\ncommand: [sh, -c, 'trap \"\" TERM; sleep 999 & echo key $LISTED >&2; sleep 999']",
 	})
 	hub := rig.StartHub(t, config, rig.Env("LISTED=hunter2", "UNLISTED=private"))
-	token := hub.Token("ada")
+	token := hub.Token("resident")
 	all := hub.Connect("/mcp", token)
 	waitTool(t, all, "all_echo")
 	if env := text(t, all, "all_get-env", nil); !strings.Contains(env, "hunter2") || strings.Contains(env, "UNLISTED") {
@@ -85,7 +86,7 @@ func TestEverythingWorksThroughTheHubAndDiesWithIt(t *testing.T) {
 		t.Fatalf("only %q run", running)
 	}
 	hub.Kill()
-	rig.Eventually(t, "every child to die", func() bool { return len(processesIn(dir)) == 0 })
+	wait.For(t, "every child to die", func() bool { return len(processesIn(dir)) == 0 })
 }
 
 func useExtras(t *testing.T, transport mcp.Transport, revision string) {
@@ -105,7 +106,7 @@ func useExtras(t *testing.T, transport mcp.Transport, revision string) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	rig.Eventually(t, "four steps of progress", func() bool { return steps.Load() == 4 })
+	wait.For(t, "four steps of progress", func() bool { return steps.Load() == 4 })
 	if prompt, err := client.GetPrompt(ctx, &mcp.GetPromptParams{Name: "simple-prompt"}); err != nil || len(prompt.Messages) == 0 {
 		t.Errorf("the prompt is %v, %v", prompt, err)
 	}
@@ -120,7 +121,7 @@ func useExtras(t *testing.T, transport mcp.Transport, revision string) {
 	if err := client.Subscribe(ctx, &mcp.SubscribeParams{URI: uri}); err != nil {
 		t.Fatal(err)
 	}
-	rig.Eventually(t, "an update", func() bool {
+	wait.For(t, "an update", func() bool {
 		text(t, client, "toggle-subscriber-updates", nil) // sends one each time it is turned on
 		return updates.Load() > 0
 	})
@@ -132,9 +133,9 @@ func TestTwoUsersGetTwoChildren(t *testing.T) {
 		"id: google_workspace\ntransport: stdio_tunnel\nrequires_tokens: true\nenv_from: [GOOGLE_REFRESH_TOKEN]\ncommand: [%q]", server(t, "everything"))})
 	hub := rig.StartHub(t, config, rig.Env("GOOGLE_REFRESH_TOKEN=the-hubs"))
 	const path = "/mcp/client.google_workspace"
-	contains(t, text(t, hub.Connect(path, hub.Token("ada")), "get-env", nil), "comstar google link ada")
+	contains(t, text(t, hub.Connect(path, hub.Token("resident")), "get-env", nil), "comstar google link resident")
 	_ = os.MkdirAll(filepath.Join(hub.Data, "google"), 0o700)
-	for _, user := range []string{"ada", "bob"} {
+	for _, user := range []string{"resident", "tenant"} {
 		if err := os.WriteFile(filepath.Join(hub.Data, "google", user+".json"), []byte(`{"refresh_token":"token-of-`+user+`"}`), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -151,7 +152,7 @@ func TestAProviderOnATerminal(t *testing.T) {
 	})
 	hub := rig.StartHub(t)
 	terminal := hub.AddTerminal("garage", config)
-	token, note := hub.Token("ada"), rig.Args{"path": filepath.Join(dir, "note.txt")}
+	token, note := hub.Token("resident"), rig.Args{"path": filepath.Join(dir, "note.txt")}
 	all := hub.Connect("/mcp", token)
 	waitTool(t, all, "garage_files_read_text_file")
 	contains(t, text(t, all, "garage_files_read_text_file", note), "milk")

@@ -43,7 +43,7 @@ func TestATerminalsLife(t *testing.T) {
 	l := &life{t: t, card: flash(t), hub: rig.StartHub(t), random: rand.New(rand.NewPCG(*seed, 0))}
 	l.network = routeTo(l.hub)
 	l.writeCard()
-	token := l.hub.Token("ada")
+	token := l.hub.Token("resident")
 	l.hub.Stop()
 
 	l.cutWhileStarting("comstar-data.service", 4)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 // patience allows for emulation on a busy machine.
@@ -79,7 +80,7 @@ func boot(t *testing.T, dir, files, serial, extra string, args ...string) *machi
 	}()
 	t.Cleanup(m.finish)
 
-	check(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(rig.Patience)))
+	check(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(wait.Patience)))
 	m.monitor, err = listener.Accept()
 	check(t, err)
 	m.replies = json.NewDecoder(m.monitor)
@@ -90,7 +91,7 @@ func boot(t *testing.T, dir, files, serial, extra string, args ...string) *machi
 func (m *machine) finish() {
 	if m.t.Failed() && m.running() {
 		_, _ = io.WriteString(m.keyboard, "\njournalctl --no-pager -n 120 -o short-monotonic; echo journal''-ends\n")
-		for end := time.Now().Add(rig.Patience); !m.said("journal-ends") && time.Now().Before(end); {
+		for end := time.Now().Add(wait.Patience); !m.said("journal-ends") && time.Now().Before(end); {
 			time.Sleep(100 * time.Millisecond)
 		}
 		m.t.Logf("the console ends:\n%s", m.tail())

@@ -11,6 +11,7 @@ import (
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -31,7 +32,7 @@ func shown(term *rig.Terminal) string {
 
 func awaitShown(t *testing.T, term *rig.Terminal, text string) {
 	t.Helper()
-	rig.Eventually(t, "the alert to be ["+text+"]", func() bool { return shown(term) == text })
+	wait.For(t, "the alert to be ["+text+"]", func() bool { return shown(term) == text })
 }
 
 func TestAnAlertSoundsAndShowsThroughSleepMuteAndBlank(t *testing.T) {
@@ -39,7 +40,7 @@ func TestAnAlertSoundsAndShowsThroughSleepMuteAndBlank(t *testing.T) {
 	path, config := configure(t, onTerminals)
 	hub, pulse := rig.StartHub(t, config), pulsetest.Start(t)
 	term := hub.AddTerminal("hall", rig.Env(pulse.Env()...), rig.Flags("--audio", "pulse"))
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	client.Call("volume_mute", rig.Args{"muted": true}).OK()
 	client.Call("set_display", rig.Args{"mode": "blank"}).OK()
 	client.Call("sleep_enter", nil).OK()
@@ -50,7 +51,7 @@ func TestAnAlertSoundsAndShowsThroughSleepMuteAndBlank(t *testing.T) {
 	if red, _, _, _ := term.Screen().At(5, 5).RGBA(); red < 0x8000 {
 		t.Errorf("the screen's red is %#x", red)
 	}
-	rig.Eventually(t, "the chime to be heard twice", func() bool {
+	wait.For(t, "the chime to be heard twice", func() bool {
 		return len(slices.DeleteFunc(pulsetest.Pitches(room.Samples()), func(hertz int) bool { return hertz != 1319 })) >= 2
 	})
 
@@ -73,14 +74,14 @@ func TestAnAlertStandsUntilCleared(t *testing.T) {
 	_, config := configure(t, onTerminals)
 	hub := rig.StartHub(t, config)
 	attic, hall := hub.AddTerminal("attic"), hub.AddTerminal("hall")
-	client := hub.Connect("/mcp/iot.alert", hub.Token("ada"))
+	client := hub.Connect("/mcp/iot.alert", hub.Token("resident"))
 	smoke := rig.Args{"message": "Smoke", "id": "smoke"}
 
 	hub.Connect("/mcp", hub.Token("visitor", "--guest")).Call("iot_alert_trigger", smoke).Fails(tool.PermissionDenied)
 	if fault := client.Call("trigger", rig.Args{"message": "Smoke", "room": "cellar"}).Fails(tool.InvalidParams); !strings.Contains(fault.Message, "attic, hall") {
 		t.Errorf("the rooms go unnamed in %q", fault.Message)
 	}
-	child := hub.Connect("/mcp/iot.alert", hub.Token("bo", "--rooms", "hall"))
+	child := hub.Connect("/mcp/iot.alert", hub.Token("tenant", "--rooms", "hall"))
 	child.Call("trigger", rig.Args{"message": "Boo", "room": "attic"}).Fails(tool.PermissionDenied)
 	child.Call("trigger", smoke).Is(`{"success":true,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[]}`)
 	if text := shown(attic); text != "" {
@@ -118,8 +119,8 @@ func TestATerminalsOwnAlertNeedsNoHubToStand(t *testing.T) {
 	_, config := configure(t, onTerminals)
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("shed", config)
-	client := hub.Connect("/mcp", hub.Token("ada"))
-	rig.Eventually(t, "the terminal's tools", func() bool { return slices.Contains(client.Names(), "shed_iot_alert_trigger") })
+	client := hub.Connect("/mcp", hub.Token("resident"))
+	wait.For(t, "the terminal's tools", func() bool { return slices.Contains(client.Names(), "shed_iot_alert_trigger") })
 	leak := rig.Args{"message": "Leak", "id": "leak", "room": "Shed"}
 	client.Call("shed_iot_alert_trigger", leak).Is(`{"success":true,"id":"leak","reached":[{"room":"shed"}],"not_reached":[]}`)
 	hub.Stop()

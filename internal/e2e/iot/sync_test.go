@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestUploadsYieldToAnAlertAndOutliveAKill(t *testing.T) {
@@ -30,7 +31,7 @@ func TestUploadsYieldToAnAlertAndOutliveAKill(t *testing.T) {
 	t.Cleanup(server.Close)
 	awaitPosts := func(count int) {
 		t.Helper()
-		rig.Eventually(t, fmt.Sprint(count, " uploads"), func() bool {
+		wait.For(t, fmt.Sprint(count, " uploads"), func() bool {
 			mu.Lock()
 			defer mu.Unlock()
 			return len(keys) >= count
@@ -38,7 +39,7 @@ func TestUploadsYieldToAnAlertAndOutliveAKill(t *testing.T) {
 	}
 	_, config := configure(t, onTerminals, fmt.Sprintf("{builtin: iot.data_sync, backend: {type: http, url: %q, batch_size: 2, interval_ms: 100}}", server.URL))
 	hub := rig.StartHub(t, config)
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	want := []string{"a", "b", "c", "d", "e"}
 	for _, record := range slices.Concat(want, want) {
 		client.Call("iot_data_sync_enqueue", rig.Args{"record": record, "idempotency_key": record}).OK()
@@ -48,7 +49,7 @@ func TestUploadsYieldToAnAlertAndOutliveAKill(t *testing.T) {
 	awaitPosts(2)
 	hub.Kill()
 	hub.Start()
-	rig.Eventually(t, "an empty queue", func() bool {
+	wait.For(t, "an empty queue", func() bool {
 		return client.Call("iot_data_sync_status", nil).Has(`{"queued":0,"queued_bytes":0,"uploaded":5}`)
 	})
 

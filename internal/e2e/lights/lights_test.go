@@ -56,7 +56,7 @@ func TestASkillSwitchesALight(t *testing.T) {
 	hub.Run("skill", "run", "lights_control", "room=kitchen", "action=on").OK()
 	told(`{"state":"ON","brightness":254}`)
 
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	client.Call("skill_lights_control", rig.Args{"room": "Kitchen", "action": "off"}).Is(`{"success":true}`)
 	told(`{"state":"OFF"}`)
 	client.Call("home_lights_set_state", rig.Args{"room": "kitchen", "brightness": 50}).Is(`{"success":true}`)
@@ -79,7 +79,7 @@ func TestTheAlarmCodeIsKeptNowhere(t *testing.T) {
 		return broker.Message{Topic: "home/alarm", Payload: []byte(states[string(m.Payload)]), Retained: true}
 	})
 	hub := start(t, mosquitto)
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	client.Call("home_security_arm", rig.Args{"code": code}).Is(`{"success":true,"state":"armed_away"}`)
 	client.Call("home_security_status", nil).Is(`{"state":"armed_away"}`)
 	client.Call("home_security_disarm", rig.Args{"code": code, "idempotency_key": "k"}).Is(`{"success":true,"state":"disarmed"}`)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/rpc"
 	"comstar/internal/terminal"
 	"comstar/tunnel"
@@ -47,7 +48,7 @@ func newHouse(t *testing.T) *house {
 	ticket := must(tunnel.ParseTicket(h.Run("invite", "hall", "--address", h.Tunnel).OK()))
 	h.link = must(standIn.Connect(t.Context(), must(standIn.Pair(t.Context(), ticket))))
 	t.Cleanup(func() { _ = h.link.Close() })
-	h.client = h.Connect("/mcp", h.Token("ada"))
+	h.client = h.Connect("/mcp", h.Token("resident"))
 	return h
 }
 
@@ -129,12 +130,12 @@ func TestAnOfferStaysInItsRoom(t *testing.T) {
 		offer.Services = slices.Repeat([]terminal.Service{{Source: []byte("{{{")}}, 30)
 		return offer
 	}, http.NotFound)
-	rig.Eventually(t, "a flood of offers", func() bool { return turn.Load() >= 30 })
+	wait.For(t, "a flood of offers", func() bool { return turn.Load() >= 30 })
 	want := append(before, "hall_vision_set_display", "hall_way_set_display")
 	if slices.Sort(want); !slices.Equal(h.client.Names(), want) {
 		t.Errorf("the tools are %v, want %v", h.client.Names(), want)
 	}
-	if names := h.Connect("/mcp", h.Token("bo", "--rooms", "hall way")).Names(); len(names) != len(want)-2 {
+	if names := h.Connect("/mcp", h.Token("tenant", "--rooms", "hall way")).Names(); len(names) != len(want)-2 {
 		t.Errorf("the other room's token sees %v", names)
 	}
 	h.sound()
@@ -143,7 +144,7 @@ func TestAnOfferStaysInItsRoom(t *testing.T) {
 func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 	h := newHouse(t)
 	h.WaitOnline("hall")
-	token := h.Token("bo")
+	token := h.Token("tenant")
 	flood := h.Connect("/mcp", token)
 	var waits []func() rig.Answer
 	for range 20 {
@@ -153,7 +154,7 @@ func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 		must(h.link.Accept())
 	}
 	if conn, err := h.link.Dial(); err == nil {
-		_ = conn.SetDeadline(time.Now().Add(rig.Patience))
+		_ = conn.SetDeadline(time.Now().Add(wait.Patience))
 		_, _ = fmt.Fprintf(conn, "GET /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", token)
 		if n, err := conn.Read(make([]byte, 1)); n > 0 || os.IsTimeout(err) {
 			t.Errorf("the hub took a stream: %d bytes, %v", n, err)

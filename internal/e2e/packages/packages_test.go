@@ -77,5 +77,5 @@ func TestUnpackedPackagesDoTheMainJob(t *testing.T) {
 	t.Setenv("COMSTAR_TEST_BIN", filepath.Join(root, "usr/bin"))
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(root, "etc/comstar/agent.yaml")))
 	hub.AddTerminal("kitchen", rig.Flags("--config", filepath.Join(root, "etc/comstar/bridge.yaml")))
-	hub.Connect("/mcp", hub.Token("ada")).Call("play_tone", rig.Args{"tone": "ack"}).OK()
+	hub.Connect("/mcp", hub.Token("resident")).Call("play_tone", rig.Args{"tone": "ack"}).OK()
 }

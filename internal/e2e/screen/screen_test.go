@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func hall(t *testing.T) (*rig.Hub, *rig.Terminal, *rig.Client) {
 	dir := rig.Files(t, map[string]string{"c.yaml": "mcp: {services: [{builtin: iot.alert, backend: {type: terminals}}]}"})
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "c.yaml")))
-	return hub, hub.AddTerminal("hall"), hub.Connect("/mcp", hub.Token("ada"))
+	return hub, hub.AddTerminal("hall"), hub.Connect("/mcp", hub.Token("resident"))
 }
 
 func asJPEG(w io.Writer, img image.Image) error { return jpeg.Encode(w, img, nil) }
@@ -75,7 +76,7 @@ func TestACardComesAndGoesOnABlankScreen(t *testing.T) {
 	wantMiddle(t, client, color.RGBA{A: 255})
 
 	client.Call("show", rig.Args{"title": "Tea", "seconds": 1}).OK()
-	rig.Eventually(t, "the card to go", func() bool { return client.Call("screen_state", nil).Has(`{"on":false}`) })
+	wait.For(t, "the card to go", func() bool { return client.Call("screen_state", nil).Has(`{"on":false}`) })
 }
 
 func TestABadCardIsRefusedWithItsReason(t *testing.T) {
@@ -107,10 +108,10 @@ func TestBrightnessLastsAndNeedsAScreen(t *testing.T) {
 	client.Call("sleep_exit", nil).Is(`{"ok":true,"state":"awake"}`)
 	client.Call("sleep_status", nil).Is(`{"sleeping":false}`)
 	term.Restart()
-	rig.Eventually(t, "the same brightness", func() bool { return client.Call("screen_state", nil).Has(`{"brightness":0.5}`) })
+	wait.For(t, "the same brightness", func() bool { return client.Call("screen_state", nil).Has(`{"brightness":0.5}`) })
 
 	term.Restart(rig.Flags("--display", "off"))
-	rig.Eventually(t, "the terminal", func() bool { return client.Call("sleep_status", nil).Succeeded() })
+	wait.For(t, "the terminal", func() bool { return client.Call("sleep_status", nil).Succeeded() })
 	client.Call("show", rig.Args{"text": "Hello"}).Fails(tool.DeviceError)
 	client.Call("screen_set", rig.Args{"brightness": 1}).Fails(tool.DeviceError)
 	client.Call("screenshot", nil).Fails(tool.DeviceError)

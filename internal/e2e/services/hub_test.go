@@ -10,6 +10,7 @@ import (
 	"comstar/internal/broker/brokertest"
 	"comstar/internal/journal"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/service"
 	"comstar/internal/tool"
 )
@@ -18,7 +19,7 @@ func TestAFullDisk(t *testing.T) {
 	t.Parallel()
 	device := newFeeder(t)
 	hub := rig.StartHub(t, device.config)
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	setFull := func(full bool) { // the kernel then fails the hub's every write to a file
 		var limit unix.Rlimit
 		err := unix.Prlimit(hub.PID(), unix.RLIMIT_FSIZE, nil, &limit)
@@ -38,14 +39,14 @@ func TestAFullDisk(t *testing.T) {
 
 	// The disk fills between intent and outcome.
 	setFull(false)
-	wait := client.Go("feeder_feed", portion("a"))
+	answered := client.Go("feeder_feed", portion("a"))
 	device.await(1)
 	setFull(true)
 	device.answer()
-	wait().OK()
+	answered().OK()
 	client.Call("feeder_feed", portion("a")).OK().Is(`{"total":1}`)
 	setFull(false)
-	rig.Eventually(t, "the outcome to be written", func() bool {
+	wait.For(t, "the outcome to be written", func() bool {
 		var ops []journal.Operation
 		hub.Run("operations", "--json").JSON(&ops)
 		return len(ops) == 1 && ops[0].State == journal.Committed
@@ -60,7 +61,7 @@ func TestASkillHasItsServicesAccess(t *testing.T) {
 	hub := rig.StartHub(t, configure(t, "[{path: services/home_lights.yaml}]", "services/home_lights.yaml", skillFile))
 	guest := hub.Token("visitor", "--guest")
 	hub.Connect("/mcp", guest).Call(skill, on).Fails(tool.PermissionDenied)
-	if fault := hub.Connect("/mcp", hub.Token("ada")).Call(skill, on).Fails(tool.Unavailable); !strings.Contains(fault.Hint, "backend") {
+	if fault := hub.Connect("/mcp", hub.Token("resident")).Call(skill, on).Fails(tool.Unavailable); !strings.Contains(fault.Hint, "backend") {
 		t.Errorf("with no backend: %+v", fault)
 	}
 	var catalogue []service.Status
@@ -88,12 +89,12 @@ func TestTheExamplesSwitchALightOnARealBroker(t *testing.T) {
 	lamp, orders := mosquitto.Client(), mosquitto.Watch("zigbee2mqtt/den/set")
 	entry := fmt.Sprintf("[{path: services/home_lights.yaml, backend: {type: mqtt, url: %q}}]", mosquitto.URL)
 	hub := rig.StartHub(t, configure(t, entry, "services/home_lights.yaml", "skills/lights_control.yaml"))
-	rig.Eventually(t, "the hub to reach the broker", func() bool {
+	wait.For(t, "the hub to reach the broker", func() bool {
 		var catalogue []service.Status
 		hub.Run("services", "--json").JSON(&catalogue)
 		return catalogue[0].Healthy
 	})
-	wait := hub.Connect("/mcp", hub.Token("ada")).Go("skill_lights_control", rig.Args{"room": "den", "action": "on"})
+	answered := hub.Connect("/mcp", hub.Token("resident")).Go("skill_lights_control", rig.Args{"room": "den", "action": "on"})
 	order := brokertest.Next(t, orders).Payload
 	if string(order) != `{"state":"ON","brightness":254}` {
 		t.Errorf("the lamp was told %s", order)
@@ -101,5 +102,5 @@ func TestTheExamplesSwitchALightOnARealBroker(t *testing.T) {
 	if err := lamp.Publish(t.Context(), "zigbee2mqtt/den", order, false); err != nil {
 		t.Fatal(err)
 	}
-	wait().OK().Is(`{"success":true}`)
+	answered().OK().Is(`{"success":true}`)
 }

@@ -12,6 +12,7 @@ import (
 
 	"comstar/internal/journal"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -47,7 +48,7 @@ func (f *feeder) answer() { f.release <- struct{}{} }
 
 func (f *feeder) await(portions int64) {
 	f.t.Helper()
-	rig.Eventually(f.t, "the feeder to be reached", func() bool { return f.portions.Load() >= portions })
+	wait.For(f.t, "the feeder to be reached", func() bool { return f.portions.Load() >= portions })
 	f.want(portions)
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -15,31 +16,31 @@ func TestAServiceOnATerminal(t *testing.T) {
 	const feed = "kitchen_feeder_feed"
 	device, hub := newFeeder(t), rig.StartHub(t)
 	term := hub.AddTerminal("kitchen", device.config, rig.Proxied())
-	token := hub.Token("ada")
+	token := hub.Token("resident")
 	client := hub.Connect("/mcp", token)
-	rig.Eventually(t, "the tool to be listed", func() bool { return slices.Contains(client.Names(), feed) })
+	wait.For(t, "the tool to be listed", func() bool { return slices.Contains(client.Names(), feed) })
 
 	device.answer()
 	client.Call(feed, portion("a")).OK().Is(`{"total":1}`)
 	hub.Connect("/mcp/client.feeder/kitchen", token).Call("feed", portion("a")).OK().Is(`{"total":1}`)
 
 	// The tunnel is cut while the feeder works. The terminal knows the outcome when it is back.
-	wait := client.Go(feed, portion("b"))
+	answered := client.Go(feed, portion("b"))
 	device.await(2)
 	term.Link.Cut()
-	id := wait().Fails(tool.Unknown).Operation
+	id := answered().Fails(tool.Unknown).Operation
 	if ops := doubts(hub); len(ops) != 1 || ops[0].ID != id || ops[0].Key != "b" {
 		t.Fatalf("in doubt: %+v", ops)
 	}
 	device.answer()
-	rig.Eventually(t, "the doubt to be settled", func() bool { return len(doubts(hub)) == 0 })
+	wait.For(t, "the doubt to be settled", func() bool { return len(doubts(hub)) == 0 })
 	client.Call(feed, portion("b")).OK().Is(`{"total":2}`)
 
 	// The terminal dies while the feeder works, and comes back with no journal.
-	wait = client.Go(feed, portion("c"))
+	answered = client.Go(feed, portion("c"))
 	device.await(3)
 	term.Kill()
-	id = wait().Fails(tool.Unknown).Operation
+	id = answered().Fails(tool.Unknown).Operation
 	client.Call(feed, rig.Args{"grams": 1}).Fails(tool.Unavailable)
 	files, _ := filepath.Glob(filepath.Join(term.Data, "journal.db*"))
 	for _, file := range files {
@@ -49,7 +50,7 @@ func TestAServiceOnATerminal(t *testing.T) {
 	}
 	term.Start()
 	device.answer()
-	rig.Eventually(t, "the terminal to take orders", func() bool { return client.Call(feed, rig.Args{"grams": 1}).Succeeded() })
+	wait.For(t, "the terminal to take orders", func() bool { return client.Call(feed, rig.Args{"grams": 1}).Succeeded() })
 	for _, key := range []string{"c", "d", ""} { // each has the terminal asked
 		if got := client.Call(feed, portion(key)).Fails(tool.Unknown).Operation; got != id {
 			t.Errorf("the key %q names %s, want %s", key, got, id)

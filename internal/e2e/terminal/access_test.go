@@ -45,7 +45,7 @@ func TestAGuestNeverReachesATerminal(t *testing.T) {
 func TestRooms(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
-	owner := hub.Token("ada")
+	owner := hub.Token("resident")
 	client := hub.Connect("/mcp", owner)
 	client.Call("sleep_status", nil).Fails(tool.Unavailable)
 	inKitchen, inLivingRoom := hub.AddTerminal("kitchen"), hub.AddTerminal("Living Room")
@@ -79,9 +79,9 @@ func TestRooms(t *testing.T) {
 func TestRevokingEndsOpenStreams(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
-	revoked := hub.Token("Ada")
+	revoked := hub.Token("Resident")
 	var tokens []struct{ ID, User string }
-	if hub.Run("token", "list", "--json").JSON(&tokens); len(tokens) != 1 || tokens[0].User != "ada" {
+	if hub.Run("token", "list", "--json").JSON(&tokens); len(tokens) != 1 || tokens[0].User != "resident" {
 		t.Fatalf("the tokens are %v", tokens)
 	}
 	kept := hub.Token("grace")

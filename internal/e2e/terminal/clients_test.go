@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -23,12 +24,12 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func kitchen(t *testing.T, options ...rig.Option) (*rig.Hub, *rig.Terminal, *rig.Client) {
 	t.Helper()
 	hub := rig.StartHub(t)
-	return hub, hub.AddTerminal("kitchen", options...), hub.Connect("/mcp", hub.Token("ada"))
+	return hub, hub.AddTerminal("kitchen", options...), hub.Connect("/mcp", hub.Token("resident"))
 }
 
 func until(t *testing.T, client *rig.Client, name, members string) {
 	t.Helper()
-	rig.Eventually(t, name+" to answer "+members, func() bool { return client.Call(name, nil).Has(members) })
+	wait.For(t, name+" to answer "+members, func() bool { return client.Call(name, nil).Has(members) })
 }
 
 type step struct {

@@ -72,7 +72,7 @@ func TestTheOperatorListsAndCalls(t *testing.T) {
 	if hub.Run("tools", "--json").JSON(&tools); len(tools) != 18 {
 		t.Errorf("the tools are %v", tools)
 	}
-	for command, words := range map[string]string{"tools": "percent [room]", "terminals": "online", "token list": "ada"} {
+	for command, words := range map[string]string{"tools": "percent [room]", "terminals": "online", "token list": "resident"} {
 		if table := hub.Run(strings.Fields(command)...).OK(); !strings.Contains(table, words) {
 			t.Errorf("%s does not show %q:\n%s", command, words, table)
 		}
@@ -103,9 +103,9 @@ func TestExitCodes(t *testing.T) {
 		{[]string{"invite", "hall", "--address", "nowhere"}, 1, "HOST:PORT"},
 		{[]string{"invite", "hall", "--ttl", "0s"}, 1, "cannot last"},
 		{[]string{"unpair", "hall"}, 1, "no terminal"},
-		{[]string{"token", "create", "../ada"}, 1, "not valid"},
-		{[]string{"token", "create", "ada", "--rooms", ""}, 2, "may not be empty"},
-		{[]string{"token", "create", "ada", "--agent", ""}, 2, "may not be empty"},
+		{[]string{"token", "create", "../resident"}, 1, "not valid"},
+		{[]string{"token", "create", "resident", "--rooms", ""}, 2, "may not be empty"},
+		{[]string{"token", "create", "resident", "--agent", ""}, 2, "may not be empty"},
 		{[]string{"token", "revoke", "none"}, 1, "no token"},
 		{[]string{"call", "fly"}, 1, "no tool"},
 		{[]string{"call", "volume_set", "35"}, 2, "name=value"},

@@ -7,6 +7,7 @@ import (
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -79,7 +80,7 @@ func TestDevicesAreUnpluggedAndPluggedBack(t *testing.T) {
 	pulse.PlugSpeaker(t)
 	pulse.PlugMic(t)
 	recording := pulse.Record(t)
-	rig.Eventually(t, "a tone to play", func() bool { return client.Call("play_tone", rig.Args{"tone": "ack"}).Succeeded() })
+	wait.For(t, "a tone to play", func() bool { return client.Call("play_tone", rig.Args{"tone": "ack"}).Succeeded() })
 	wantLevel(t, "plugging back", pulsetest.Peak(recording.Stop()), before)
 	until(t, client, "mic_status", `{"deviceOk":true}`)
 }
@@ -93,7 +94,7 @@ func TestAMutedMicrophoneIsClosed(t *testing.T) {
 		t.Fatalf("%d streams are open on a live microphone", open)
 	}
 	term.Post("mic", `{"muted":true}`).Want(200)
-	rig.Eventually(t, "the microphone to close", func() bool { return pulse.CaptureStreams(t) == 0 })
+	wait.For(t, "the microphone to close", func() bool { return pulse.CaptureStreams(t) == 0 })
 	until(t, client, "mic_status", `{"muted":true}`)
 	term.Post("mic", `{"muted":false}`).Want(200)
 	until(t, client, "mic_status", `{"muted":false,"deviceOk":true}`)
@@ -164,7 +165,7 @@ func TestPixelsDifferByMode(t *testing.T) {
 		t.Errorf("only %.1f%% of the clock is lit", 100*lit)
 	}
 	show("avatar")
-	rig.Eventually(t, "the avatar to open its eyes", func() bool {
+	wait.For(t, "the avatar to open its eyes", func() bool {
 		avatar := term.Screen()
 		return difference(avatar, image.Black) > 0.02 && difference(avatar, clock) > 0.04
 	})

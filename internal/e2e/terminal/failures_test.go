@@ -17,6 +17,7 @@ import (
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -26,7 +27,7 @@ func catchMidCall(t *testing.T, term *rig.Terminal, start func(), acted func() b
 	t.Helper()
 	term.Link.Shape(0, 1500*time.Millisecond)
 	start()
-	rig.Eventually(t, "the terminal to act", acted)
+	wait.For(t, "the terminal to act", acted)
 	term.Link.Stall()
 	term.Link.Shape(0, 0)
 }
@@ -36,11 +37,11 @@ func volumeIs(term *rig.Terminal, percent int) func() bool {
 }
 
 // adjustMidCall leaves a volume_adjust from 30 to 40 done, but not answered.
-func adjustMidCall(t *testing.T, term *rig.Terminal, client *rig.Client) (wait func() rig.Answer) {
+func adjustMidCall(t *testing.T, term *rig.Terminal, client *rig.Client) (answered func() rig.Answer) {
 	t.Helper()
 	client.Call("volume_set", rig.Args{"percent": 30}).OK()
-	catchMidCall(t, term, func() { wait = client.Go("volume_adjust", rig.Args{"delta": 10}) }, volumeIs(term, 40))
-	return wait
+	catchMidCall(t, term, func() { answered = client.Go("volume_adjust", rig.Args{"delta": 10}) }, volumeIs(term, 40))
+	return answered
 }
 
 func TestACutLinkLeavesAToneUnknownAndNeverReplaysIt(t *testing.T) {
@@ -48,13 +49,13 @@ func TestACutLinkLeavesAToneUnknownAndNeverReplaysIt(t *testing.T) {
 	pulse := pulsetest.Start(t)
 	_, term, client := kitchen(t, append(onPulse(pulse), rig.Proxied())...)
 	recording := pulse.Record(t)
-	var wait func() rig.Answer
+	var answered func() rig.Answer
 	catchMidCall(t, term,
-		func() { wait = client.Go("play_tone", rig.Args{"tone": "ack"}) },
+		func() { answered = client.Go("play_tone", rig.Args{"tone": "ack"}) },
 		func() bool { return len(pulsetest.Pitches(recording.Samples())) >= 2 })
 	term.Link.Cut()
 	term.Link.Resume()
-	wait().Fails(tool.Unknown)
+	answered().Fails(tool.Unknown)
 
 	until(t, client, "sleep_status", `{"sleeping":false}`)
 	client.Call("play_tone", rig.Args{"tone": "error"}).OK()
@@ -66,9 +67,9 @@ func TestACutLinkLeavesAToneUnknownAndNeverReplaysIt(t *testing.T) {
 func TestAStalledLinkIsNoticed(t *testing.T) {
 	t.Parallel()
 	hub, term, client := kitchen(t, rig.Proxied())
-	wait := adjustMidCall(t, term, client)
+	answered := adjustMidCall(t, term, client)
 	client.Call("volume_get", nil).Fails(tool.Timeout)
-	wait().Fails(tool.Unknown)
+	answered().Fails(tool.Unknown)
 	hub.WaitOffline("kitchen")
 	client.Call("volume_adjust", rig.Args{"delta": 10}).Fails(tool.Unavailable)
 	term.Link.Resume()
@@ -78,11 +79,11 @@ func TestAStalledLinkIsNoticed(t *testing.T) {
 func TestTheTerminalIsKilledMidCall(t *testing.T) {
 	t.Parallel()
 	hub, term, client := kitchen(t, rig.Proxied())
-	wait := adjustMidCall(t, term, client)
+	answered := adjustMidCall(t, term, client)
 	term.Kill()
 	term.Link.Cut() // what it had sent is lost with it
 	term.Link.Resume()
-	wait().Fails(tool.Unknown)
+	answered().Fails(tool.Unknown)
 
 	hub.WaitOffline("kitchen")
 	wantTools(t, client.Names())
@@ -98,9 +99,9 @@ func TestTheHubIsKilledMidCall(t *testing.T) {
 	t.Parallel()
 	hub, term, direct := kitchen(t, rig.Proxied())
 	relayed := rig.Connect(t, hub.Stdio("/mcp", hub.Token("grace")), rig.Session, nil)
-	wait := adjustMidCall(t, term, relayed)
+	answered := adjustMidCall(t, term, relayed)
 	hub.Kill()
-	wait().Fails(tool.Unknown)
+	answered().Fails(tool.Unknown)
 	term.Link.Resume()
 	relayed.Call("play_tone", rig.Args{"tone": "ack"}).Fails(tool.Unavailable)
 	term.Post("volume", `{"action":"adjust","delta":5}`).Want(http.StatusOK) // it works alone
@@ -118,17 +119,17 @@ func TestSIGTERMLetsCallsFinish(t *testing.T) {
 	hub, term, client := kitchen(t, rig.Proxied())
 	stream := rig.Open(t, http.MethodGet, hub.URL+"/mcp", "", "Authorization: Bearer "+hub.Token("grace"))
 	defer stream.Body.Close()
-	wait := adjustMidCall(t, term, client)
+	answered := adjustMidCall(t, term, client)
 	hub.Signal(syscall.SIGTERM)
 	if _, err := io.ReadAll(stream.Body); err != nil {
 		t.Errorf("an open stream did not end cleanly: %v", err)
 	}
-	rig.Eventually(t, "the hub to take no more clients", func() bool {
+	wait.For(t, "the hub to take no more clients", func() bool {
 		conn, err := net.Dial("tcp", hub.Address())
 		return err != nil || conn.Close() != nil
 	})
 	term.Link.Resume()
-	wait().Is(`{"ok":true,"percent":40,"muted":false}`)
+	answered().Is(`{"ok":true,"percent":40,"muted":false}`)
 	if code := hub.Wait(); code != 0 {
 		t.Errorf("the hub left with status %d", code)
 	}
@@ -141,7 +142,7 @@ func TestCancellationHitsOnlyItsOwnCall(t *testing.T) {
 		cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`
 	)
 	hub, term, client := kitchen(t, rig.Proxied())
-	ada, grace := hub.Token("ada"), hub.Token("grace")
+	resident, grace := hub.Token("resident"), hub.Token("grace")
 	client.Call("volume_set", rig.Args{"percent": 0}).OK()
 	calls := map[string]chan tool.Parts{"one": nil, "two": nil, "": nil}
 	catchMidCall(t, term, func() {
@@ -151,14 +152,14 @@ func TestCancellationHitsOnlyItsOwnCall(t *testing.T) {
 			go func() {
 				var message struct{ Result tool.Parts }
 				defer func() { answered <- message.Result }()
-				hub.Post("/mcp", ada, adjust, "Mcp-Session-Id: "+session).Decode(&message)
+				hub.Post("/mcp", resident, adjust, "Mcp-Session-Id: "+session).Decode(&message)
 			}()
 		}
 	}, volumeIs(term, 30))
 
 	hub.Post("/mcp", grace, cancel, "Mcp-Session-Id: two").Want(http.StatusAccepted)
-	hub.Post("/mcp", ada, cancel).Want(http.StatusAccepted) // with no session, it could be anyone's
-	hub.Post("/mcp", ada, cancel, "Mcp-Session-Id: one").Want(http.StatusAccepted)
+	hub.Post("/mcp", resident, cancel).Want(http.StatusAccepted) // with no session, it could be anyone's
+	hub.Post("/mcp", resident, cancel, "Mcp-Session-Id: one").Want(http.StatusAccepted)
 	if fault := (<-calls["one"]).Fault(); fault == nil || fault.Code != tool.Unknown {
 		t.Errorf("the cancelled call ended with %+v", fault)
 	}

@@ -13,12 +13,13 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestOnlyAGoodTokenIsServed(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
-	token := hub.Token("ada")
+	token := hub.Token("resident")
 	rig.HTTP(t, http.MethodGet, hub.URL+"/healthz", "").Want(http.StatusOK)
 	for _, header := range []string{"", "Bearer", "Bearer wrong", "Basic " + token, token} {
 		for _, path := range []string{"/mcp", kitchenPath, "/mcp?access_token=" + token} {
@@ -41,7 +42,7 @@ func TestOnlyAGoodTokenIsServed(t *testing.T) {
 func TestOriginAndHost(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t, rig.Flags("--allow-host", "hub.example"))
-	token := hub.Token("ada")
+	token := hub.Token("resident")
 	for header, want := range map[string]int{
 		"Origin: " + hub.URL:                     http.StatusOK,
 		"Origin: http://localhost:6274":          http.StatusOK,
@@ -76,7 +77,7 @@ func TestTLS(t *testing.T) {
 	})
 	hub := rig.StartHub(t, rig.Flags("--tls-cert", dir+"/cert", "--tls-key", dir+"/key"))
 	hub.AddTerminal("kitchen")
-	token := hub.Token("ada")
+	token := hub.Token("resident")
 	client := rig.Connect(t, rig.Transport("https://"+hub.Address()+"/mcp", token, lender.Client().Transport), rig.Session, nil)
 	client.Call("sleep_status", nil).Is(`{"sleeping":false}`)
 	rig.HTTP(t, http.MethodGet, "http://"+hub.Address()+"/healthz", "").Want(http.StatusBadRequest)
@@ -96,7 +97,7 @@ func TestASecondHubIsRefused(t *testing.T) {
 	hub := rig.StartHub(t)
 	serve(t, "--data", hub.Data).Fails(1, "another hub is already running")
 	serve(t, "--listen", hub.Address()).Fails(1, "choose another --listen")
-	hub.Post("/mcp", hub.Token("ada"), listTools).Want(http.StatusOK)
+	hub.Post("/mcp", hub.Token("resident"), listTools).Want(http.StatusOK)
 }
 
 // dial starts a raw request to /mcp, and returns all that the hub says before it hangs up.
@@ -107,7 +108,7 @@ func dial(t *testing.T, hub *rig.Hub, rest string) string {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(rig.Patience))
+	_ = conn.SetDeadline(time.Now().Add(wait.Patience))
 	_, _ = io.WriteString(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"+rest)
 	answer, err := io.ReadAll(conn)
 	if err != nil && len(answer) == 0 {
@@ -120,7 +121,7 @@ func TestBodiesAreLimitedTo4MiB(t *testing.T) {
 	t.Parallel()
 	const limit = 4 << 20
 	hub := rig.StartHub(t)
-	token := hub.Token("ada")
+	token := hub.Token("resident")
 	full := listTools + strings.Repeat(" ", limit-len(listTools))
 	if response := hub.Post("/mcp", token, full).Want(http.StatusOK); !strings.Contains(string(response.Body), "play_tone") {
 		t.Errorf("a request at the limit gave %.200s", response.Body)

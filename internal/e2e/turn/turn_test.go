@@ -9,6 +9,7 @@ import (
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/voice/turn/chattest"
 )
 
@@ -35,13 +36,13 @@ reply: "The {room} lights are {action}."`,
 	})
 	k := kitchen{pulse: pulsetest.Start(t), hub: rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")), rig.Env("CHAT_KEY=sesame"))}
 	k.hub.AddTerminal("kitchen", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse"))
-	k.client = k.hub.Connect("/mcp", k.hub.Token("ada"))
+	k.client = k.hub.Connect("/mcp", k.hub.Token("resident"))
 	return k
 }
 
 // ask wakes the terminal, makes a request, and returns once a reply has been heard in the room.
 func (k kitchen) ask(t *testing.T, request string) {
-	rig.Eventually(t, "the wake word to be heard", func() bool {
+	wait.For(t, "the wake word to be heard", func() bool {
 		k.pulse.Say(t, "hey comstar")
 		return !k.client.Call("wait_for_event", rig.Args{"timeout_ms": 1000}).Has(`{"events":[]}`) ||
 			!k.client.Call("mic_status", nil).Has(`{"lastWakeAgoMs":null}`)
@@ -49,7 +50,7 @@ func (k kitchen) ask(t *testing.T, request string) {
 	k.pulse.Say(t, request)
 	recording := k.pulse.Record(t)
 	t.Log(k.hub.WaitLog(`msg=turn .*`)[0])
-	rig.Eventually(t, "more sound than a tone makes", func() bool {
+	wait.For(t, "more sound than a tone makes", func() bool {
 		loud := 0
 		for samples := recording.Samples(); len(samples) >= pulsetest.Rate/20; samples = samples[pulsetest.Rate/20:] {
 			if pulsetest.Peak(samples[:pulsetest.Rate/20]) > 0.01 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestUnitsAreValidAndConfined(t *testing.T) {
@@ -40,7 +41,7 @@ func TestProgramsNotifySystemd(t *testing.T) {
 		socket := must(net.ListenPacket("unixgram", path))(t)
 		t.Cleanup(func() { _ = socket.Close() })
 		start(rig.Env("NOTIFY_SOCKET="+path, "WATCHDOG_USEC=1500000"))
-		_ = socket.SetDeadline(time.Now().Add(rig.Patience))
+		_ = socket.SetDeadline(time.Now().Add(wait.Patience))
 		for _, want := range []string{"READY=1", "WATCHDOG=1", "WATCHDOG=1"} {
 			got := make([]byte, 100)
 			if n, _, err := socket.ReadFrom(got); err != nil || string(got[:n]) != want {

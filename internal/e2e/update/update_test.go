@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -127,7 +128,7 @@ func TestKillAtAnyMomentLeavesAVersionThatRuns(t *testing.T) {
 		if err := update.Start(); err != nil {
 			t.Fatal(err)
 		}
-		rig.Eventually(t, moment.logged, func() bool { return strings.Contains(term.Log()[before:], moment.logged) })
+		wait.For(t, moment.logged, func() bool { return strings.Contains(term.Log()[before:], moment.logged) })
 		time.Sleep(time.Duration(jitter.IntN(200)) * time.Millisecond)
 		term.Kill()
 		term.Start()
@@ -135,7 +136,7 @@ func TestKillAtAnyMomentLeavesAVersionThatRuns(t *testing.T) {
 		if !strings.Contains(out.String(), moment.outcome) || strings.Contains(out.String(), "unknown") {
 			t.Fatalf("killed after %q, want %q, got:\n%s", moment.logged, moment.outcome, &out)
 		}
-		rig.Eventually(t, "the terminal to take calls", func() bool { return hub.Run("call", "volume_get").Code == 0 })
+		wait.For(t, "the terminal to take calls", func() bool { return hub.Run("call", "volume_get").Code == 0 })
 	}
 
 	// A package is installed over the update.
@@ -146,7 +147,7 @@ func TestKillAtAnyMomentLeavesAVersionThatRuns(t *testing.T) {
 	}
 	hub.WaitOffline("kitchen")
 	bridge := rig.Command(t, nil, upgraded, "run", "--data", term.Data, "--control", "127.0.0.1:0", "--audio", "off", "--display", "off")
-	rig.Eventually(t, "the file to be closed everywhere", func() bool {
+	wait.For(t, "the file to be closed everywhere", func() bool {
 		bridge = rig.Command(t, nil, upgraded, bridge.Args[1:]...)
 		return bridge.Start() == nil
 	})

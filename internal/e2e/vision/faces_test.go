@@ -17,22 +17,22 @@ func TestEnrollListAndDelete(t *testing.T) {
 	dir := rig.Files(t, map[string]string{"a.jpg": string(cameratest.Picture(1)), "notes.txt": "text"})
 	photo := filepath.Join(dir, "a.jpg")
 
-	hub.Run("face", "enroll", "ada", photo).Fails(1, "found no face")
+	hub.Run("face", "enroll", "resident", photo).Fails(1, "found no face")
 	server.See(recognizer.Face{UserID: recognizer.Stranger})
-	hub.Run("face", "enroll", "ada").Fails(2, "either photos or --room")
+	hub.Run("face", "enroll", "resident").Fails(2, "either photos or --room")
 	hub.Run("face", "enroll", "Unknown", photo).Fails(1, "reserved")
 	hub.Run("face", "enroll", "guest", photo).Fails(1, "reserved")
-	hub.Run("face", "enroll", "ada", filepath.Join(dir, "notes.txt")).Fails(1, "not a JPEG or a PNG")
-	hub.Run("face", "enroll", "ada", "--room", "attic").Fails(1, "[hall]")
+	hub.Run("face", "enroll", "resident", filepath.Join(dir, "notes.txt")).Fails(1, "not a JPEG or a PNG")
+	hub.Run("face", "enroll", "resident", "--room", "attic").Fails(1, "[hall]")
 
-	hub.Run("face", "enroll", "Ada", photo, photo).OK()
-	hub.Run("face", "enroll", "bo", "--room", "Hall").OK()
-	if ada, bo := len(server.Photos("ada")), len(server.Photos("bo")); ada != 2 || bo != 3 {
-		t.Errorf("the server has %d and %d photos, want 2 and 3", ada, bo)
+	hub.Run("face", "enroll", "Resident", photo, photo).OK()
+	hub.Run("face", "enroll", "tenant", "--room", "Hall").OK()
+	if resident, tenant := len(server.Photos("resident")), len(server.Photos("tenant")); resident != 2 || tenant != 3 {
+		t.Errorf("the server has %d and %d photos, want 2 and 3", resident, tenant)
 	}
-	hub.Run("face", "delete", "ADA").OK()
-	hub.Run("face", "delete", "ada").Fails(1, "no face is enrolled")
-	if list := strings.Join(strings.Fields(hub.Run("face", "list", "--json").OK()), ""); list != `[{"userid":"bo"}]` {
+	hub.Run("face", "delete", "RESIDENT").OK()
+	hub.Run("face", "delete", "resident").Fails(1, "no face is enrolled")
+	if list := strings.Join(strings.Fields(hub.Run("face", "list", "--json").OK()), ""); list != `[{"userid":"tenant"}]` {
 		t.Errorf("the list is %s", list)
 	}
 }
@@ -40,5 +40,5 @@ func TestEnrollListAndDelete(t *testing.T) {
 func TestAHugePhotoIsRefusedWithNoHub(t *testing.T) {
 	t.Parallel()
 	dir := rig.Files(t, map[string]string{"a.jpg": string(cameratest.Picture(1)) + strings.Repeat(" ", vision.MaxPhotoBytes)})
-	rig.Run(t, nil, rig.HubProgram, "face", "enroll", "--data", dir, "ada", filepath.Join(dir, "a.jpg")).Fails(1, "over 10 MiB")
+	rig.Run(t, nil, rig.HubProgram, "face", "enroll", "--data", dir, "resident", filepath.Join(dir, "a.jpg")).Fails(1, "over 10 MiB")
 }

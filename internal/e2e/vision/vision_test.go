@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 	"comstar/internal/vision/camera/cameratest"
 	"comstar/internal/vision/recognizer"
@@ -44,16 +45,16 @@ func checkCamera(client *rig.Client, room string) (h health) {
 
 func TestTheToolsSayWhatACameraSees(t *testing.T) {
 	t.Parallel()
-	source := strings.Replace(cameratest.MJPEG(t).URL, "//", "//ada:${PASSWORD}@", 1)
+	source := strings.Replace(cameratest.MJPEG(t).URL, "//", "//resident:${PASSWORD}@", 1)
 	hub, server := startHub(t, "api_key_env: KEY, cameras: {Living Room: '"+source+"'}", rig.Env("KEY=hunter1", "PASSWORD=hunter2/#"))
 	server.RequireKey("hunter1")
-	client := hub.Connect("/mcp/vision", hub.Token("ada"))
+	client := hub.Connect("/mcp/vision", hub.Token("resident"))
 
 	client.Call("who_is_present", nil).Is(nobody)
 	client.Call("describe_view", nil).Is(`{"objects":[]}`)
-	server.See(recognizer.Face{UserID: "ada", Confidence: 0.9}, recognizer.Face{UserID: "ada", Confidence: 0.52})
+	server.See(recognizer.Face{UserID: "resident", Confidence: 0.9}, recognizer.Face{UserID: "resident", Confidence: 0.52})
 	server.SeeObjects(recognizer.Object{Label: "cat", Confidence: 0.5})
-	client.Call("who_is_present", nil).Is(`{"people":[{"userid":"ada","confidence":0.9},{"userid":"unknown","confidence":0}],"count":2}`)
+	client.Call("who_is_present", nil).Is(`{"people":[{"userid":"resident","confidence":0.9},{"userid":"unknown","confidence":0}],"count":2}`)
 	client.Call("describe_view", nil).Is(`{"objects":[{"label":"cat","confidence":0.5}]}`)
 
 	server.Set(recognizertest.Hung)
@@ -86,7 +87,7 @@ func TestABadCameraIsNeverFine(t *testing.T) {
 	hall, attic := cameratest.Snapshot(t), cameratest.Snapshot(t)
 	attic.Set(cameratest.Frozen)
 	hub, server := startHub(t, "guest_allowed: true, cameras: {hall: '"+hall.URL+"', attic: '"+attic.URL+"', shed: '${UNSET}'}")
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	client.Call("who_is_present", nil).Fails(tool.InvalidParams)
 	guest := hub.Connect("/mcp", hub.Token("visitor", "--guest", "--rooms", "hall"))
 	guest.Call("who_is_present", rig.Args{"room": "attic"}).Fails(tool.PermissionDenied)
@@ -109,17 +110,17 @@ func TestABadCameraIsNeverFine(t *testing.T) {
 		t.Errorf("the server got %d pictures, and only one was live", server.Looks())
 	}
 	hall.Set(cameratest.Live)
-	rig.Eventually(t, "the camera to recover", func() bool { return checkCamera(client, "hall").OK })
+	wait.For(t, "the camera to recover", func() bool { return checkCamera(client, "hall").OK })
 }
 
 func TestATerminalsOwnCamera(t *testing.T) {
 	t.Parallel()
 	hub, server := startHub(t, "cameras: {porch: terminal}")
 	term := hub.AddTerminal("kitchen", configured(t, "camera: '"+cameratest.MJPEG(t).URL+"'"))
-	client := hub.Connect("/mcp", hub.Token("ada"))
+	client := hub.Connect("/mcp", hub.Token("resident"))
 	kitchen := rig.Args{"room": "kitchen"}
-	server.See(recognizer.Face{UserID: "ada", Confidence: 0.8})
-	client.Call("who_is_present", kitchen).Is(`{"people":[{"userid":"ada","confidence":0.8}],"count":1}`)
+	server.See(recognizer.Face{UserID: "resident", Confidence: 0.8})
+	client.Call("who_is_present", kitchen).Is(`{"people":[{"userid":"resident","confidence":0.8}],"count":1}`)
 	client.Call("who_is_present", rig.Args{"room": "porch"}).Fails(tool.Unavailable)
 
 	term.Stop()

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"comstar/internal/rig/wait"
 )
 
 // Rate is the sample rate of a recording.
@@ -55,7 +57,7 @@ func (r *Rig) RecordSink(t testing.TB, sink string) *Recording {
 		_ = parec.Wait()
 	})
 	t.Cleanup(rec.end)
-	if !eventually(func() bool { return len(rec.tape.bytes()) > 0 }) {
+	if !wait.Until(func() bool { return len(rec.tape.bytes()) > 0 }) {
 		t.Fatalf("nothing arrives from %s.monitor; is it plugged in?", sink)
 	}
 	rec.began = time.Now()
@@ -79,7 +81,7 @@ func (r *Recording) Stop() []int16 {
 	r.t.Helper()
 	const margin = 2 * Rate / 20
 	want := max(len(r.tape.bytes()), 2*int(time.Since(r.began).Seconds()*Rate)) + margin
-	if !eventually(func() bool { return len(r.tape.bytes()) >= want }) {
+	if !wait.Until(func() bool { return len(r.tape.bytes()) >= want }) {
 		r.t.Fatal("the recording ended early; was the speaker unplugged?")
 	}
 	r.end()

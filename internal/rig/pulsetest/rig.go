@@ -13,7 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
+
+	"comstar/internal/rig/wait"
 )
 
 // Rig is a sound server that nothing outside the test uses.
@@ -113,7 +114,7 @@ func (r *Rig) StartServer(t testing.TB) {
 		t.Fatal(err)
 	}
 	r.server = server
-	if !eventually(func() bool {
+	if !wait.Until(func() bool {
 		conn, err := net.Dial("unix", r.path("native"))
 		return err == nil && conn.Close() == nil
 	}) {
@@ -195,13 +196,4 @@ func (r *Rig) index(t testing.TB, list, field string) string {
 		}
 	}
 	return ""
-}
-
-func eventually(condition func() bool) bool {
-	for deadline := time.Now().Add(20 * time.Second); !condition(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
 }

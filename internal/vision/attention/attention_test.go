@@ -10,18 +10,18 @@ import (
 
 func TestWhoIsPresent(t *testing.T) {
 	for name, test := range map[string]struct{ frames, want string }{ // a frame a second
-		"two frames are too few":          {"ada|ada", ""},
-		"three name a person":             {"ada|ada|ada", "ada"},
-		"they must be in a row":           {"ada|ada||ada|ada", ""},
-		"one frame does not count thrice": {"ada ada ada", ""},
-		"disagreement names nobody":       {"ada|bob|ada|bob", "unknown"},
-		"one wrong frame changes nothing": {"ada|ada|ada|bob", "ada"},
-		"a turned head is no stranger":    {"ada|ada|ada|unknown|unknown|unknown", "ada"},
-		"a face too many is":              {"ada unknown|ada unknown|ada unknown", "ada unknown"},
-		"looking away is not leaving":     {"ada|ada|ada||||", "ada"},
-		"five seconds unseen is":          {"ada|ada|ada|||||", ""},
-		"a stranger keeps no name alive":  {"ada|ada|ada|unknown|unknown|unknown|unknown|unknown", "unknown"},
-		"one leaves and one stays":        {"ada bob|ada bob|ada bob|bob|bob|bob|bob|bob", "bob"},
+		"two frames are too few":          {"resident|resident", ""},
+		"three name a person":             {"resident|resident|resident", "resident"},
+		"they must be in a row":           {"resident|resident||resident|resident", ""},
+		"one frame does not count thrice": {"resident resident resident", ""},
+		"disagreement names nobody":       {"resident|tenant|resident|tenant", "unknown"},
+		"one wrong frame changes nothing": {"resident|resident|resident|tenant", "resident"},
+		"a turned head is no stranger":    {"resident|resident|resident|unknown|unknown|unknown", "resident"},
+		"a face too many is":              {"resident unknown|resident unknown|resident unknown", "resident unknown"},
+		"looking away is not leaving":     {"resident|resident|resident||||", "resident"},
+		"five seconds unseen is":          {"resident|resident|resident|||||", ""},
+		"a stranger keeps no name alive":  {"resident|resident|resident|unknown|unknown|unknown|unknown|unknown", "unknown"},
+		"one leaves and one stays":        {"resident tenant|resident tenant|resident tenant|tenant|tenant|tenant|tenant|tenant", "tenant"},
 	} {
 		var room Room
 		for i, frame := range strings.Split(test.frames, "|") {

@@ -43,11 +43,11 @@ func TestAnEmptyRoomIsNoError(t *testing.T) {
 
 func TestAStrangerNeverGetsAResidentsName(t *testing.T) {
 	eachDialect(t, func(t *testing.T, server *recognizertest.Server, client *recognizer.Client) {
-		server.See(recognizer.Face{UserID: "Ada", Confidence: 0.67}, recognizer.Face{UserID: "ada", Confidence: 0.669})
+		server.See(recognizer.Face{UserID: "Resident", Confidence: 0.67}, recognizer.Face{UserID: "resident", Confidence: 0.669})
 		strict := recognizer.New(recognizer.Config{URL: server.URL, MinConfidence: 0.8})
 		for _, mode := range []recognizertest.Mode{recognizertest.Working, recognizertest.Careless} {
 			server.Set(mode)
-			for client, want := range map[*recognizer.Client]string{client: "[{ada 0.67} {unknown 0}]", strict: "[{unknown 0} {unknown 0}]"} {
+			for client, want := range map[*recognizer.Client]string{client: "[{resident 0.67} {unknown 0}]", strict: "[{unknown 0} {unknown 0}]"} {
 				if faces, err := client.Faces(t.Context(), cameratest.Picture(1)); fmt.Sprint(faces) != want {
 					t.Errorf("mode %d: got %v, %v, want %s", mode, faces, err, want)
 				}
@@ -77,16 +77,16 @@ func TestAFailedServerIsNotAnEmptyRoom(t *testing.T) {
 func TestAChangeIsReadBack(t *testing.T) {
 	eachDialect(t, func(t *testing.T, server *recognizertest.Server, client *recognizer.Client) {
 		ctx, photos := t.Context(), [][]byte{cameratest.Picture(1), cameratest.Picture(2)}
-		wantFault(t, client.Register(ctx, "ada", photos...), tool.DeviceError, "found no face")
+		wantFault(t, client.Register(ctx, "resident", photos...), tool.DeviceError, "found no face")
 		server.See(recognizer.Face{}, recognizer.Face{})
-		wantFault(t, client.Register(ctx, "ada", photos...), tool.DeviceError, "photo 1 shows 2 faces")
+		wantFault(t, client.Register(ctx, "resident", photos...), tool.DeviceError, "photo 1 shows 2 faces")
 		server.See(recognizer.Face{})
-		if err := client.Register(ctx, "ada", photos...); err != nil || !slices.EqualFunc(server.Photos("ada"), photos, slices.Equal) {
-			t.Fatalf("the server has %d photos after %v", len(server.Photos("ada")), err)
+		if err := client.Register(ctx, "resident", photos...); err != nil || !slices.EqualFunc(server.Photos("resident"), photos, slices.Equal) {
+			t.Fatalf("the server has %d photos after %v", len(server.Photos("resident")), err)
 		}
 		server.Set(recognizertest.Forgetful)
-		wantFault(t, client.Register(ctx, "bo", photos...), tool.DeviceError, "does not show it")
-		wantFault(t, client.Delete(ctx, "ada"), tool.DeviceError, "does not show it")
+		wantFault(t, client.Register(ctx, "tenant", photos...), tool.DeviceError, "does not show it")
+		wantFault(t, client.Delete(ctx, "resident"), tool.DeviceError, "does not show it")
 	})
 }
 

@@ -147,17 +147,6 @@ func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *deeds) (s
 	return textOf(result), nil
 }
 
-// faultOf gives a code to a call's error.
-func faultOf(err error) *tool.Fault {
-	if _, unsent := errors.AsType[*rpc.NotSent](err); unsent {
-		return tool.AsFault(err, tool.Unavailable)
-	}
-	if _, refused := errors.AsType[*rpc.Error](err); refused {
-		return tool.AsFault(err, tool.DeviceError)
-	}
-	return tool.Lost(err, tool.Traits{})
-}
-
 func textOf(result tool.Result) string {
 	parts := result.Parts()
 	var texts []string

@@ -98,7 +98,7 @@ func (e *exchange) call(ctx context.Context, run tool.Func, call tool.Call) (too
 	result, err := run(ctx, call)
 	e.calling += time.Since(began)
 	if err != nil {
-		return nil, faultOf(err)
+		return nil, tool.Explain(err, tool.Traits{})
 	}
 	if fault := result.Fault(); fault != nil {
 		return nil, fault

@@ -102,7 +102,7 @@ func same(t *testing.T, got []string, want ...string) {
 	}
 }
 
-const ada, bob, stranger = `{"userid":"ada"}`, `{"userid":"bob"}`, `{"userid":"unknown"}`
+const resident, tenant, stranger = `{"userid":"resident"}`, `{"userid":"tenant"}`, `{"userid":"unknown"}`
 
 func TestPhrasesNeedNoModel(t *testing.T) {
 	h := newHome(t, Room{})
@@ -127,11 +127,11 @@ func TestWhoSpeaksAndWhatTheyReach(t *testing.T) {
 	}{
 		{Room{}, "", "guest", open},
 		{Room{}, stranger, "guest", open},
-		{Room{}, ada + "," + stranger, "guest", open},
-		{Room{User: "family"}, ada + "," + bob, "family", "beep " + open},
-		{Room{}, ada, "ada", "beep " + open},
+		{Room{}, resident + "," + stranger, "guest", open},
+		{Room{User: "family"}, resident + "," + tenant, "family", "beep " + open},
+		{Room{}, resident, "resident", "beep " + open},
 		{Room{Allow: []string{"mail"}}, "", "guest", open},
-		{Room{Allow: []string{"mail", "home.security"}}, ada, "ada", "beep feeder_feed hall_home_security_disarm home_lights_set_state home_security_disarm mail_read skill_lights"},
+		{Room{Allow: []string{"mail", "home.security"}}, resident, "resident", "beep feeder_feed hall_home_security_disarm home_lights_set_state home_security_disarm mail_read skill_lights"},
 	} {
 		h := newHome(t, c.room)
 		h.faces = c.faces
@@ -150,9 +150,9 @@ func TestWhoSpeaksAndWhatTheyReach(t *testing.T) {
 }
 
 func TestHistoryStaysWithOneRecognisedPerson(t *testing.T) {
-	h := newHome(t, Room{User: "ada"})
+	h := newHome(t, Room{User: "resident"})
 	server := h.script(t, slices.Repeat([]string{chattest.Says("<think>hm</think>Noted.")}, 6)...)
-	for _, step := range [][]string{{ada, "a1"}, {bob, "b1"}, {stranger, "s1", "s2"}, {stranger, "s3"}, {ada, "a2"}} {
+	for _, step := range [][]string{{resident, "a1"}, {tenant, "b1"}, {stranger, "s1", "s2"}, {stranger, "s3"}, {resident, "a2"}} {
 		h.faces = step[0]
 		h.turn(step[1:]...)
 	}

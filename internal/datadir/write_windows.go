@@ -1,4 +1,4 @@
-package jsonfile
+package datadir
 
 import (
 	"io/fs"

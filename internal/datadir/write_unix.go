@@ -1,6 +1,6 @@
 //go:build unix
 
-package jsonfile
+package datadir
 
 import (
 	"io/fs"
