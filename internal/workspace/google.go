@@ -39,7 +39,7 @@ func neededScopes() []string {
 
 func (g Google) configured() error {
 	if g.config.ClientID == "" || g.config.ClientSecret == "" {
-		return errors.New("set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET to those of a Desktop OAuth client, as for the hub; docs/google.md shows how to make one")
+		return errors.New("set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET to those of a Desktop OAuth client, as for the hub; docs/reference/google.md shows how to make one")
 	}
 	return nil
 }

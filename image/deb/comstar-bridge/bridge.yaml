@@ -1,4 +1,4 @@
-# The terminal needs no settings. /usr/share/doc/comstar-bridge/docs/terminal.md lists them.
+# The terminal needs no settings. /usr/share/doc/comstar-bridge/docs/reference/terminal.md lists them.
 # After a change: sudo systemctl restart comstar-bridge
 
 # time_zone: Europe/Berlin
