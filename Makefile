@@ -9,7 +9,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 BUILD_PACKAGES := gcc libc6-dev
 SPEECH_PACKAGES := flite pocketsphinx pocketsphinx-en-us
 TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
-TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-sandbox
+TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-sandbox curl
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
