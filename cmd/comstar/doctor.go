@@ -11,7 +11,6 @@ import (
 	"comstar/internal/doctor"
 	"comstar/internal/health"
 	"comstar/internal/hosted"
-	"comstar/internal/hub"
 	"comstar/internal/operator"
 )
 
@@ -44,7 +43,7 @@ func (c *doctorCommand) examine(ctx context.Context) []health.Finding {
 	if errors.Is(err, context.DeadlineExceeded) {
 		down = health.Fail("hub", "it is running, but does not answer", "restart it, as with `systemctl restart comstar`")
 	}
-	checks := append(hosted.NodeChecks(loaded.Hosted), hub.FolderCheck(c.Data))
+	checks := append(hosted.NodeChecks(loaded.Hosted), doctor.HubFolder(c.Data))
 	return slices.Concat([]health.Finding{down}, local, health.Run(ctx, operator.CheckLimit, checks))
 }
 

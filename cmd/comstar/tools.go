@@ -46,7 +46,7 @@ func (c *callCommand) Run(env *cli.Env) error {
 	return sendCall(env, operator.Call, c.Data, c.Tool, c.Arguments)
 }
 
-func sendCall(env *cli.Env, command operator.Command[operator.ToolCall, tool.Parts], data, name string, arguments []string) error {
+func sendCall(env *cli.Env, command operator.Command[operator.ToolCall, json.RawMessage], data, name string, arguments []string) error {
 	call := operator.ToolCall{Tool: name, Arguments: map[string]string{}}
 	for i, argument := range arguments {
 		name, value, ok := strings.Cut(argument, "=")
@@ -63,8 +63,8 @@ func sendCall(env *cli.Env, command operator.Command[operator.ToolCall, tool.Par
 }
 
 // printResult prints the object of one of comstar's own answers, and the whole of any other.
-func printResult(env *cli.Env, result tool.Parts) error {
-	var shown any = result
+func printResult(env *cli.Env, whole json.RawMessage) error {
+	shown, result := whole, tool.Result(whole).Parts()
 	if result.Structured != nil {
 		shown = result.Structured
 		for _, note := range result.Content[min(1, len(result.Content)):] {

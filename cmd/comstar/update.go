@@ -54,7 +54,7 @@ type roomOutcome struct {
 }
 
 func (c *updateCommand) Run(env *cli.Env) error {
-	if len(c.Words) != map[bool]int{true: 1, false: 2}[c.All] {
+	if (c.All && len(c.Words) != 1) || (!c.All && len(c.Words) != 2) {
 		return cli.UsageError("the usage is `comstar update ROOM FILE` or `comstar update --all FILE`")
 	}
 	if c.Within < terminal.MinTrial || c.Within > terminal.MaxTrial {

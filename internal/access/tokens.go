@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,8 +143,8 @@ func (t *Tokens) List() []Token {
 func (t *Tokens) Revoke(id string) error {
 	var hash []byte
 	err := t.db.QueryRow("DELETE FROM tokens WHERE id = ? RETURNING hash", strings.ToLower(id)).Scan(&hash)
-	if err == sql.ErrNoRows { //nolint:errorlint // Scan returns it bare
-		return fmt.Errorf("no token has that id; `comstar token list` shows the ids")
+	if errors.Is(err, sql.ErrNoRows) {
+		return errors.New("no token has that id; `comstar token list` shows the ids")
 	} else if err != nil {
 		return fmt.Errorf("delete the token: %w", err)
 	}

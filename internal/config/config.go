@@ -2,10 +2,13 @@
 package config
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"strings"
 
+	"comstar/internal/doctor"
+	"comstar/internal/health"
 	"comstar/internal/router"
 	"comstar/internal/skill"
 	"comstar/internal/vision"
@@ -85,4 +88,16 @@ func (c *Hub) Summary() string {
 		summary += fmt.Sprintf(", discovery under %s on %s", c.MQTT.DiscoveryPrefix, c.MQTT.URL)
 	}
 	return summary
+}
+
+// Check reads the file again, and warns if it no longer names what c has.
+func (c *Hub) Check(file string) health.Check {
+	return health.Check{Part: "config", Run: func(context.Context) []health.Finding {
+		now, err := Load(file)
+		found := doctor.Config(file, now.Warnings, err)
+		if err == nil && now.Summary() != c.Summary() {
+			found = append(found, health.Warn("config", "the file has changed; the hub still has "+c.Summary(), "run `comstar reload`"))
+		}
+		return found
+	}}
 }

@@ -20,11 +20,7 @@ func (f *Fleet) CameraRooms() []string {
 }
 
 // Frame fetches a picture from the terminal's camera.
-func (f *Fleet) Frame(ctx context.Context, room string) (frame terminal.Frame, _ error) {
-	t, err := f.Terminal(room)
-	if err != nil {
-		return frame, err
-	}
-	err = t.Ask(ctx, terminal.FramePath, struct{}{}, &frame)
+func (f *Fleet) Frame(ctx context.Context, room string) (frame terminal.Frame, err error) {
+	err = f.Ask(ctx, room, terminal.FramePath, struct{}{}, &frame)
 	return frame, err
 }

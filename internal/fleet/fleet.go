@@ -131,7 +131,7 @@ func (f *Fleet) Unpair(name string) error {
 		return fmt.Errorf("unpair %q: %w", name, err)
 	}
 	if deleted == 0 {
-		return fmt.Errorf("no terminal is paired with the room %q; `comstar terminals` lists them", name)
+		return notPaired(name)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -139,6 +139,10 @@ func (f *Fleet) Unpair(name string) error {
 	maps.DeleteFunc(f.invites, func(_ secretHash, i *invite) bool { return caller.RoomKey(i.name) == room })
 	f.log.Info("unpaired a terminal", "room", room)
 	return nil
+}
+
+func notPaired(name string) error {
+	return fmt.Errorf("no terminal is paired with the room %q; `comstar terminals` lists them", name)
 }
 
 // List reports on every terminal, by room.

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 	"comstar/tunnel"
 )
 
-// inviteMemory is how long after it expires a ticket is still known as expired or used.
+// inviteMemory is how long after it expires a ticket is still known as expired or used. Making another then deletes it.
 const inviteMemory = 30 * 24 * time.Hour
 
 type secretHash [sha256.Size]byte
@@ -37,7 +38,7 @@ func (f *Fleet) loadInvites() error {
 		}
 		f.invites[secretHash(hash)] = &invite{name, time.UnixMilli(expires), usedBy}
 		return nil
-	}, "SELECT hash, name, expires, used_by FROM invites WHERE expires > ?", time.Now().Add(-inviteMemory).UnixMilli())
+	}, "SELECT hash, name, expires, used_by FROM invites")
 	if err != nil {
 		return fmt.Errorf("read the invites: %w", err)
 	}
@@ -59,15 +60,22 @@ func (f *Fleet) Invite(name string, ticket tunnel.Ticket, ttl time.Duration) (st
 	if err != nil {
 		return "", err
 	}
-	hash, expires := sha256.Sum256(ticket.Secret[:]), time.Now().Add(ttl)
+	hash, expires, forgotten := sha256.Sum256(ticket.Secret[:]), time.Now().Add(ttl), time.Now().Add(-inviteMemory)
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	_, err = f.db.Exec("INSERT INTO invites (hash, room, name, expires) VALUES (?, ?, ?, ?)", hash[:], room, name, expires.UnixMilli())
+	err = database.Transact(f.db, func(tx *sql.Tx) error {
+		if _, err := tx.Exec("DELETE FROM invites WHERE expires < ?", forgotten.UnixMilli()); err != nil {
+			return err
+		}
+		_, err := tx.Exec("INSERT INTO invites (hash, room, name, expires) VALUES (?, ?, ?, ?)", hash[:], room, name, expires.UnixMilli())
+		return err
+	})
 	if err != nil {
 		return "", fmt.Errorf("store the ticket: %w", err)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	maps.DeleteFunc(f.invites, func(_ secretHash, i *invite) bool { return i.expires.Before(forgotten) })
 	f.invites[hash] = &invite{name: name, expires: expires}
 	return text, nil
 }

@@ -39,6 +39,25 @@ func TestBadTicketsGainNothing(t *testing.T) {
 	})
 }
 
+func TestOldTicketsAreForgottenAndTheirTerminalsKept(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		c, old := r.client(), r.ticket("hall")
+		must(c.Pair(t.Context(), old))
+		time.Sleep(time.Hour + inviteMemory - 2*time.Minute)
+		for _, want := range []error{tunnel.ErrTicketUsed, tunnel.ErrTicketUnknown} {
+			time.Sleep(90 * time.Second)
+			r.ticket("attic")
+			for range 2 {
+				if _, err := r.client().Pair(t.Context(), old); !errors.Is(err, want) {
+					t.Errorf("got %v, want %v", err, want)
+				}
+				r.restart()
+			}
+		}
+		must(r.connect(c))
+	})
+}
+
 func TestALostAnswerIsMendedWithTheSameTicket(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, ticket := r.client(), r.ticket("Living Room")

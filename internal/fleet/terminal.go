@@ -117,7 +117,7 @@ func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) e
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
-		return tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).WithHint("send it a newer bridge with `comstar update`")
+		return oldBridge{tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).WithHint("send it a newer bridge with `comstar update`")}
 	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 500))
@@ -125,3 +125,8 @@ func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) e
 	}
 	return t.explain(rpc.Messages(response, func(data []byte) error { return json.Unmarshal(data, answer) }))
 }
+
+// oldBridge is the fault for a route that the terminal does not have.
+type oldBridge struct{ *tool.Fault }
+
+func (o oldBridge) Unwrap() error { return o.Fault }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"comstar/internal/config"
+	"comstar/internal/mirror"
 	"comstar/internal/operator"
 	"comstar/internal/vision"
 	"comstar/internal/voice/speech"
@@ -30,13 +31,11 @@ func (h *hub) apply(c *config.Hub) {
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)
 	h.applyServices(c)
-	h.applyMQTT(c)
+	h.mirror.Apply(mirror.Settings{Broker: c.MQTT.Config, Prefix: c.MQTT.DiscoveryPrefix})
 	if old := h.setup.Swap(next); old != nil {
-		old.close()
+		old.vision.Close()
 	}
 }
-
-func (s *setup) close() { s.vision.Close() }
 
 func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {
 	if h.Config == "" {

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"crypto/ed25519"
 	"encoding/hex"
 	"net/http"
 
@@ -13,7 +12,7 @@ import (
 
 func (h *hub) openConsole() {
 	h.console = console.New(console.Hub{
-		ID:     hex.EncodeToString(h.store.key.Public().(ed25519.PublicKey)[:4]),
+		ID:     hex.EncodeToString(h.store.publicKey()[:4]),
 		URL:    h.listeners.site.Public,
 		Router: h.router, Fleet: h.fleet, Tokens: h.tokens, Services: h.services, Hosted: h.hosted, Accounts: h.accounts,
 		Vision: func() *vision.Service { return h.setup.Load().vision },

@@ -19,6 +19,7 @@ import (
 	"comstar/internal/console"
 	"comstar/internal/fleet"
 	"comstar/internal/hosted"
+	"comstar/internal/metrics"
 	"comstar/internal/mirror"
 	"comstar/internal/router"
 	"comstar/internal/service"
@@ -89,9 +90,10 @@ func Run(ctx context.Context, options Options) error {
 	defer h.listeners.close()
 	h.hosted = hosted.NewGroup(hosted.Options{Data: h.Data, Router: h.router, Credentials: h.accounts, Log: h.Log})
 	defer h.hosted.Close()
+	h.metrics = metrics.New(h.router, metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}, h.Log)
 	h.openConsole()
 	h.apply(c)
-	defer func() { h.setup.Load().close() }()
+	defer func() { h.setup.Load().vision.Close() }()
 	return h.serve(ctx)
 }
 
@@ -106,7 +108,6 @@ func (h *hub) load() error {
 		return err
 	}
 	h.router = router.New(names, h.Log)
-	h.openMetrics()
 	if h.tokens, err = access.LoadTokens(h.store.db); err != nil {
 		return err
 	}
@@ -114,7 +115,7 @@ func (h *hub) load() error {
 		return err
 	}
 	h.openVoice()
-	h.openMirror()
+	h.mirror = &mirror.Mirror{Hub: h.store.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	return h.fleet.Offer(h.router, h.services)
 }
@@ -146,16 +147,6 @@ func (h *hub) serve(ctx context.Context) error {
 	url, _ := h.reach()
 	h.Log.Info("hub ready", "mcp", h.listeners.url+"/mcp", "tunnel", h.listeners.tunnel.Addr(), "data", h.Data, "url", url)
 	return all.Wait()
-}
-
-// health passes while the hub's store, roster and listener answer.
-func (h *hub) health(ctx context.Context) error {
-	var rows int
-	if err := h.store.db.QueryRowContext(ctx, "SELECT count(*) FROM identity").Scan(&rows); err != nil {
-		return fmt.Errorf("read the store: %w", err)
-	}
-	h.fleet.Keys() // blocks if the roster is stuck
-	return watchdog.Answers(ctx, h.listeners.url+"/healthz")
 }
 
 func (h *hub) publicRoutes() http.Handler {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"comstar/internal/connect"
+	"comstar/internal/discovery/announce"
 	"comstar/internal/operator"
 	"comstar/internal/origin"
 )
@@ -132,4 +133,15 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		return err
 	}
 	return nil
+}
+
+// announce answers terminals that look for the hub by mDNS, until ctx ends.
+func (h *hub) announce(ctx context.Context) {
+	bound := h.listeners.tunnel.Addr().(*net.TCPAddr)
+	if bound.IP.IsLoopback() {
+		return
+	}
+	if err := announce.Serve(ctx, h.store.publicKey(), bound); err != nil && ctx.Err() == nil {
+		h.Log.Warn("terminals will not find the hub if its address changes; give it a fixed one", "why", err)
+	}
 }

@@ -2,14 +2,18 @@ package hub
 
 import (
 	"context"
-	"crypto/ed25519"
+	"encoding/json"
 	"net/http"
 
 	"comstar/internal/access"
 	"comstar/internal/caller"
 	"comstar/internal/fleet"
+	"comstar/internal/footprint"
 	"comstar/internal/operator"
+	"comstar/internal/terminal"
 	"comstar/internal/tool"
+	"comstar/internal/vision"
+	"comstar/internal/workspace"
 	"comstar/tunnel"
 )
 
@@ -33,7 +37,7 @@ func (h *hub) operatorRoutes() http.Handler {
 	operator.Call.Handle(mux, h.call)
 	operator.Reload.Handle(mux, h.reload)
 	operator.Update.Handle(mux, h.update)
-	operator.Runtime.Handle(mux, readRuntime)
+	operator.Runtime.Handle(mux, func(context.Context, operator.None) (footprint.Runtime, error) { return footprint.Read(), nil })
 	operator.Connect.Handle(mux, h.connect)
 	h.consoleCommand(mux)
 	h.serviceRoutes(mux)
@@ -45,7 +49,7 @@ func (h *hub) operatorRoutes() http.Handler {
 }
 
 func (h *hub) invite(_ context.Context, in operator.Invitation) (operator.Ticket, error) {
-	ticket := tunnel.Ticket{Hub: h.store.key.Public().(ed25519.PublicKey), Addresses: in.Addresses}
+	ticket := tunnel.Ticket{Hub: h.store.publicKey(), Addresses: in.Addresses}
 	if len(ticket.Addresses) == 0 {
 		ticket.Addresses = addressesOf(h.listeners.tunnel)
 	}
@@ -53,8 +57,43 @@ func (h *hub) invite(_ context.Context, in operator.Invitation) (operator.Ticket
 	return operator.Ticket{Text: text, Addresses: ticket.Addresses, Replaces: h.fleet.Has(caller.RoomKey(in.Room))}, err
 }
 
-func (h *hub) call(ctx context.Context, in operator.ToolCall) (tool.Parts, error) {
+func (h *hub) call(ctx context.Context, in operator.ToolCall) (json.RawMessage, error) {
 	listing, _ := h.router.Find(in.Tool)
 	result, err := h.router.Call(ctx, tool.Call{Caller: caller.Operator(), Tool: in.Tool, Arguments: listing.Arguments(in.Arguments)})
-	return result.Parts(), err
+	return json.RawMessage(result), err
+}
+
+func (h *hub) update(ctx context.Context, in operator.RoomUpdate) (status terminal.UpdateStatus, _ error) {
+	t, err := h.fleet.Terminal(caller.RoomKey(in.Room))
+	if err != nil {
+		return status, err
+	}
+	if err = t.Ask(ctx, terminal.UpdatePath, in.Step, &status); err == nil && in.Step.Try != nil {
+		h.Log.Info("sent a terminal a new bridge", "room", t.Room, "sha256", in.Step.Try.SHA256, "outcome", status.Outcome)
+	}
+	return status, err
+}
+
+func (h *hub) faceRoutes(mux *http.ServeMux) {
+	operator.EnrolFace.Handle(mux, func(ctx context.Context, in vision.Enrolment) (string, error) {
+		return h.setup.Load().vision.Enrol(ctx, in)
+	})
+	operator.Faces.Handle(mux, func(ctx context.Context, _ operator.None) ([]string, error) {
+		return h.setup.Load().vision.Enrolled(ctx)
+	})
+	operator.DeleteFace.Handle(mux, func(ctx context.Context, user string) (operator.None, error) {
+		return operator.None{}, h.setup.Load().vision.Forget(ctx, user)
+	})
+}
+
+func (h *hub) googleRoutes(mux *http.ServeMux) {
+	operator.LinkGoogle.Handle(mux, func(_ context.Context, link operator.GoogleLink) (operator.None, error) {
+		return operator.None{}, h.accounts.Save(link.User, link.Grant)
+	})
+	operator.UnlinkGoogle.Handle(mux, func(_ context.Context, user string) (operator.None, error) {
+		return operator.None{}, h.accounts.Remove(user)
+	})
+	operator.GoogleAccounts.Handle(mux, func(context.Context, operator.None) ([]workspace.Account, error) {
+		return h.accounts.List(), nil
+	})
 }

@@ -53,14 +53,14 @@ func (h *hub) serviceRoutes(mux *http.ServeMux) {
 	operator.RunSkill.Handle(mux, h.runSkill)
 }
 
-func (h *hub) runSkill(ctx context.Context, in operator.ToolCall) (tool.Parts, error) {
+func (h *hub) runSkill(ctx context.Context, in operator.ToolCall) (json.RawMessage, error) {
 	var names []string
 	for _, s := range h.setup.Load().config.Skills {
 		if names = append(names, s.Name); strings.EqualFold(s.Name, in.Tool) {
 			entities, _ := json.Marshal(in.Arguments)
 			result, err := h.router.CallProvider(ctx, skill.ID(s.Name), tool.Call{Caller: caller.Operator(), Tool: s.Name, Arguments: entities})
-			return result.Parts(), err
+			return json.RawMessage(result), err
 		}
 	}
-	return tool.Parts{}, fmt.Errorf("there is no skill %q; the skills folder beside agent.yaml has %v", in.Tool, names)
+	return nil, fmt.Errorf("there is no skill %q; the skills folder beside agent.yaml has %v", in.Tool, names)
 }

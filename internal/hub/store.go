@@ -45,6 +45,8 @@ func openStore(dir string) (*store, error) {
 	return s, nil
 }
 
+func (s *store) publicKey() ed25519.PublicKey { return s.key.Public().(ed25519.PublicKey) }
+
 func (s *store) close() {
 	_ = s.db.Close()
 	_ = s.lock.Close()

@@ -2,8 +2,10 @@ package hub
 
 import (
 	"context"
+	"os"
 	"slices"
 
+	"comstar/internal/config"
 	"comstar/internal/router"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
@@ -45,4 +47,15 @@ func (h *hub) terminalProvider() *router.Provider {
 		p.Tools = append(p.Tools, spec.Listing())
 	}
 	return p
+}
+
+// talkOf is what a configuration says about spoken turns.
+func talkOf(c *config.Hub) *turn.Talk {
+	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: turn.Chat{URL: c.Voice.Chat.URL, Key: os.Getenv(c.Voice.Chat.KeyEnv)}}
+	for _, entry := range c.Voice.Rooms {
+		room := entry.Value
+		agent, _ := c.Agent(room.Agent)
+		talk.Rooms[entry.Key] = turn.Room{Agent: room.Agent, Prompt: agent.Prompt, Model: agent.Model, User: room.User, Allow: room.Allow}
+	}
+	return talk
 }

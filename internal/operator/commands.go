@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"encoding/json"
 	"time"
 
 	"comstar/internal/access"
@@ -18,15 +19,15 @@ import (
 
 // The commands for terminals, tokens and tools.
 const (
-	Invite      Command[Invitation, Ticket]     = "invite"
-	Terminals   Command[None, []fleet.Status]   = "terminals"
-	Unpair      Command[string, None]           = "unpair"
-	CreateToken Command[access.Grant, NewToken] = "token/create"
-	Tokens      Command[None, []access.Token]   = "token/list"
-	RevokeToken Command[string, None]           = "token/revoke"
-	Tools       Command[None, []tool.Listing]   = "tools"
-	Call        Command[ToolCall, tool.Parts]   = "call"
-	Reload      Command[None, Reloaded]         = "reload"
+	Invite      Command[Invitation, Ticket]        = "invite"
+	Terminals   Command[None, []fleet.Status]      = "terminals"
+	Unpair      Command[string, None]              = "unpair"
+	CreateToken Command[access.Grant, NewToken]    = "token/create"
+	Tokens      Command[None, []access.Token]      = "token/list"
+	RevokeToken Command[string, None]              = "token/revoke"
+	Tools       Command[None, []tool.Listing]      = "tools"
+	Call        Command[ToolCall, json.RawMessage] = "call"
+	Reload      Command[None, Reloaded]            = "reload"
 )
 
 // CreateMetricsToken takes a user. It is a command of its own so that an older hub refuses it, and makes no full token.
@@ -109,7 +110,7 @@ const (
 	Operations Command[int, []journal.Operation]  = "operations"
 	Doubts     Command[None, []journal.Operation] = "reconcile/list"
 	Resolve    Command[Resolution, None]          = "reconcile/resolve"
-	RunSkill   Command[ToolCall, tool.Parts]      = "skill/run"
+	RunSkill   Command[ToolCall, json.RawMessage] = "skill/run"
 )
 
 // A Resolution is a person's word on an unknown operation.

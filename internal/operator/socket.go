@@ -106,7 +106,10 @@ func (c Command[In, Out]) Send(ctx context.Context, dir string, in In) (out Out,
 	defer response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusOK:
-		return out, json.NewDecoder(response.Body).Decode(&out)
+		if err := json.NewDecoder(response.Body).Decode(&out); err != nil {
+			return out, fmt.Errorf("the hub did this, but its answer could not be read: %w", err)
+		}
+		return out, nil
 	case http.StatusNotFound:
 		return out, errors.New("the running hub is older than this command; restart it")
 	}

@@ -75,10 +75,10 @@ func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool
 		}
 	}
 	if !traits.Urgent {
-		if !r.calls.take(who.Token) {
+		if !r.calls.take(who.Token, 1) {
 			return nil, tool.Faultf(tool.Unavailable, "this token already has %d calls running", maxCalls).WithHint("wait for some to end")
 		}
-		defer r.calls.release(who.Token)
+		defer r.calls.release(who.Token, 1)
 	}
 	ctx, cancel := context.WithTimeout(ctx, policy.budget(who, target))
 	defer cancel()

@@ -35,11 +35,11 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 	ctx, done := r.inFlight.Track(req.Context(), who.Token+"/"+address, request)
 	defer done()
 	if request.Listens(req.Method) {
-		if !r.streams.take(who.Token) {
+		if !r.streams.take(who.Token, 1) {
 			http.Error(w, "this token has too many streams open; close some", http.StatusTooManyRequests)
 			return
 		}
-		defer r.streams.release(who.Token)
+		defer r.streams.release(who.Token, 1)
 		var end func()
 		ctx, end = r.whileOpen(ctx, who, address)
 		defer end()

@@ -24,26 +24,26 @@ func (r *Router) read(w http.ResponseWriter, req *http.Request, token string) (r
 	if size < 0 {
 		size = rpc.MaxRequest // until it has arrived
 	}
-	if !r.requests.take(token) {
+	if !r.requests.take(token, 1) {
 		tooMany(w, "this token has 1024 requests open; wait for some to end")
 		return nil, func() {}
 	}
-	if size > smallBody && !r.bodies.takeMany(token, size) {
-		r.requests.release(token)
+	if size > smallBody && !r.bodies.take(token, size) {
+		r.requests.release(token, 1)
 		tooMany(w, "this token's open requests would hold over 64 MiB; wait for some to end")
 		return nil, func() {}
 	}
 	request = rpc.Read(w, req)
 	if size <= smallBody {
-		return request, func() { r.requests.release(token) }
+		return request, func() { r.requests.release(token, 1) }
 	}
 	if request != nil && len(request.Body) < size {
-		r.bodies.releaseMany(token, size-len(request.Body))
+		r.bodies.release(token, size-len(request.Body))
 		size = len(request.Body)
 	}
 	return request, func() {
-		r.bodies.releaseMany(token, size)
-		r.requests.release(token)
+		r.bodies.release(token, size)
+		r.requests.release(token, 1)
 	}
 }
 
@@ -59,10 +59,7 @@ type quota struct {
 	held  map[string]int
 }
 
-func (q *quota) take(token string) bool { return q.takeMany(token, 1) }
-func (q *quota) release(token string)   { q.releaseMany(token, 1) }
-
-func (q *quota) takeMany(token string, count int) bool {
+func (q *quota) take(token string, count int) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.held[token]+count > q.limit {
@@ -75,7 +72,7 @@ func (q *quota) takeMany(token string, count int) bool {
 	return true
 }
 
-func (q *quota) releaseMany(token string, count int) {
+func (q *quota) release(token string, count int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.held[token] -= count; q.held[token] == 0 {

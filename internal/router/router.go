@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -85,9 +86,7 @@ func (r *Router) Replace(owner string, providers ...*Provider) {
 	for _, p := range providers {
 		r.providers[p.Address()] = p
 	}
-	for name, added := range routes {
-		r.routes[name] = added
-	}
+	maps.Copy(r.routes, routes)
 	r.changed.Raise()
 }
 
@@ -95,12 +94,8 @@ func (r *Router) Replace(owner string, providers ...*Provider) {
 func (r *Router) Providers() ([]*Provider, <-chan struct{}) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	providers := make([]*Provider, 0, len(r.providers))
-	for _, p := range r.providers {
-		providers = append(providers, p)
-	}
-	slices.SortFunc(providers, func(a, b *Provider) int { return cmp.Compare(a.Address(), b.Address()) })
-	return providers, r.changed.Next()
+	byAddress := func(a, b *Provider) int { return cmp.Compare(a.Address(), b.Address()) }
+	return slices.SortedFunc(maps.Values(r.providers), byAddress), r.changed.Next()
 }
 
 // Drain ends the notification streams, so that only calls keep a server from shutting down.

@@ -63,6 +63,7 @@ func TestOddToolsGetLastingNamesWhileOneProviderHangs(t *testing.T) {
 	dir := rig.Files(t, map[string]string{
 		"agent.yaml":             "overlay: o",
 		"o/mcp_providers/b.yaml": remote(t, "a_b", plain("c"), plain(strings.Repeat("long", 30)), union, `{"name":"bad","inputSchema":7}`),
+		"o/mcp_providers/l.yaml": remote(t, "links", plain("link")),
 		"o/mcp_providers/hung.yaml": providerFile(t, "hung", func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			asked <- struct{}{}
@@ -73,7 +74,7 @@ func TestOddToolsGetLastingNamesWhileOneProviderHangs(t *testing.T) {
 	hub := rig.StartHub(t, configured(dir))
 	client := hub.Connect("/mcp", hub.Token("resident"))
 	<-asked
-	waitFor(t, client, "a_b_c", "a_b_union")
+	waitFor(t, client, "a_b_c", "a_b_union", "links_link")
 	client.Call("a_b_c", nil).Is(`{"from":"a_b c"}`)
 	ours := func() []string {
 		return slices.DeleteFunc(client.Names(), func(name string) bool { return !strings.HasPrefix(name, "a_b_") })
@@ -90,6 +91,9 @@ func TestOddToolsGetLastingNamesWhileOneProviderHangs(t *testing.T) {
 	client.Call("a_b_c", nil).Is(`{"from":"a_b c"}`)
 	client.Call(names[1], nil).Is(`{"from":"a b.c"}`)
 	client.Call(names[2], nil).OK()
+	if printed := hub.Run("call", "links_link").OK(); !strings.Contains(printed, "file:///plan") {
+		t.Errorf("call left out part of a hosted server's result: %s", printed)
+	}
 }
 
 func TestReloadKeepsTerminalsAndRefusesMistakes(t *testing.T) {

@@ -56,6 +56,8 @@ func remote(t *testing.T, id string, listings ...string) string {
 			rpc.Respond(w, request, rpc.With(nil, "tools", tools), nil)
 		case request.Name == "cut_look", request.Name == "cut_buy":
 			panic(http.ErrAbortHandler)
+		case request.Name == "link":
+			rpc.Respond(w, request, []byte(`{"content":[{"type":"resource_link","name":"plan","uri":"file:///plan"}]}`), nil)
 		default:
 			rpc.Respond(w, request, json.RawMessage(tool.Success(rig.Args{"from": id + " " + request.Name})), nil)
 		}

@@ -1,4 +1,4 @@
-package hub
+package fleet
 
 import (
 	"cmp"
@@ -6,22 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"comstar/internal/build"
 	"comstar/internal/caller"
-	"comstar/internal/fleet"
 	"comstar/internal/health"
 	"comstar/internal/terminal"
-	"comstar/internal/tool"
 )
 
 const slowLink = time.Second
 
-func (h *hub) terminalChecks() (checks []health.Check) {
-	for _, t := range h.fleet.List() {
-		checks = append(checks, health.Check{Room: t.Room, Part: "link", Run: func(ctx context.Context) []health.Finding { return h.checkTerminal(ctx, t) }})
+// Checks asks each terminal about its link and its parts.
+func (f *Fleet) Checks() (checks []health.Check) {
+	for _, t := range f.List() {
+		checks = append(checks, health.Check{Room: t.Room, Part: "link", Run: func(ctx context.Context) []health.Finding { return f.check(ctx, t) }})
 	}
 	if checks == nil {
 		return []health.Check{health.One("terminals", func(context.Context) health.Finding {
@@ -31,7 +29,7 @@ func (h *hub) terminalChecks() (checks []health.Check) {
 	return checks
 }
 
-func (h *hub) checkTerminal(ctx context.Context, t fleet.Status) []health.Finding {
+func (f *Fleet) check(ctx context.Context, t Status) []health.Finding {
 	if !t.Online {
 		detail := "offline since the hub started"
 		if !t.Since.IsZero() {
@@ -41,7 +39,7 @@ func (h *hub) checkTerminal(ctx context.Context, t fleet.Status) []health.Findin
 			fmt.Sprintf("check its power and network, and read its screen; if it is gone for good, run `comstar unpair %q`", t.Room))}
 	}
 	room := caller.RoomKey(t.Room)
-	_, took, err := h.fleet.State(ctx, room)
+	_, took, err := f.State(ctx, room)
 	if err != nil && !tooOld(err) {
 		return []health.Finding{health.Blame("link", err, "the terminal is connected but does not answer; check its network, or switch it off and on")}
 	}
@@ -55,7 +53,7 @@ func (h *hub) checkTerminal(ctx context.Context, t fleet.Status) []health.Findin
 	}
 	const upgrade = "send it the hub's version of the bridge with `comstar update`"
 	var exam terminal.Examination
-	switch err := h.fleet.Ask(ctx, room, terminal.DoctorPath, struct{}{}, &exam); {
+	switch err := f.Ask(ctx, room, terminal.DoctorPath, struct{}{}, &exam); {
 	case tooOld(err):
 		return append(found, health.Warn("version", cmp.Or(t.Version, "its bridge")+" is too old to check its own parts", upgrade))
 	case err != nil:
@@ -68,8 +66,20 @@ func (h *hub) checkTerminal(ctx context.Context, t fleet.Status) []health.Findin
 	return append(found, slices.DeleteFunc(exam.Parts, func(f health.Finding) bool { return f.Part == "link" })...)
 }
 
-// tooOld goes by the hint, which is the hub's own; the message may quote the terminal.
 func tooOld(err error) bool {
-	fault, ok := errors.AsType[*tool.Fault](err)
-	return ok && strings.Contains(fault.Hint, "`comstar update`")
+	_, old := errors.AsType[oldBridge](err)
+	return old
+}
+
+// Log fetches the newest lines of a terminal's log. Its error says what to do.
+func (f *Fleet) Log(ctx context.Context, name string, lines int) (log terminal.Log, _ error) {
+	room := caller.RoomKey(name)
+	if !f.Has(room) {
+		return log, notPaired(name)
+	}
+	if err := f.Ask(ctx, room, terminal.LogPath, terminal.LogRequest{Lines: lines}, &log); err != nil {
+		why := health.Blame("log", err, "try again; `comstar doctor` checks the link")
+		return log, errors.New(why.Detail + "; " + why.Fix)
+	}
+	return log, nil
 }
