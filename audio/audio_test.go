@@ -166,6 +166,35 @@ func TestMicHealthComesFromFrames(t *testing.T) {
 	})
 }
 
+func TestSoundIsKeptOnlyWhileATapIsOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, Config{Backend: "virtual"})
+		oldest := func() int64 {
+			tap := s.Tap(0)
+			defer tap.Close()
+			defer tap.Close()
+			frame, err := tap.Read(t.Context())
+			must(t, err)
+			return frame.Index
+		}
+		held := s.Tap(0)
+		time.Sleep(15 * time.Second)
+		if index := oldest(); index != 0 {
+			t.Errorf("after 15 s the oldest frame is %d", index)
+		}
+		time.Sleep(5*time.Second + time.Millisecond)
+		if kept := s.NextFrame() - oldest(); kept != keptFrames {
+			t.Errorf("after 20 s, %d frames are kept", kept)
+		}
+		held.Close()
+		next := s.NextFrame()
+		time.Sleep(time.Second)
+		if s.mic.tape.ring != nil || oldest() != next {
+			t.Error("sound is kept with no tap open")
+		}
+	})
+}
+
 func TestChoosingAmongALSANames(t *testing.T) {
 	var pcms []Device
 	for _, id := range strings.Fields(`null lavrate default sysdefault mine sysdefault:CARD=Loopback

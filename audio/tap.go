@@ -34,12 +34,13 @@ func (f *Frame) AppendPCM(pcm []byte) []byte {
 	return pcm
 }
 
-// A Tap reads the microphone. The last 16 s are kept in memory, from the first
-// Tap on: one that falls further behind loses the oldest frames. Muting erases
-// them. A Tap is for one goroutine, and needs no closing.
+// A Tap reads the microphone. While any is open, the last 16 s are kept in
+// memory: one that falls further behind loses the oldest frames. Muting erases
+// them. A Tap is for one goroutine.
 type Tap struct {
-	tape *tape
-	next int64
+	tape   *tape
+	next   int64
+	closed bool
 }
 
 // Tap starts at the frame of that index, or at the oldest that is kept.
@@ -47,13 +48,27 @@ func (s *System) Tap(index int64) *Tap {
 	t := &s.mic.tape
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.ring == nil {
+	if t.taps++; t.taps == 1 {
 		t.ring = make([]Frame, keptFrames)
 	}
-	return &Tap{t, index}
+	return &Tap{tape: t, next: index}
 }
 
-// NextFrame is the index of the frame that is being captured.
+// Close erases the kept sound if no other Tap is open. A second Close is harmless.
+func (t *Tap) Close() {
+	t.tape.mu.Lock()
+	defer t.tape.mu.Unlock()
+	if t.closed {
+		return
+	}
+	t.closed = true
+	if t.tape.taps--; t.tape.taps == 0 {
+		t.tape.eraseLocked()
+		t.tape.ring = nil
+	}
+}
+
+// NextFrame is the index of the frame that is being captured. It stands still while no Tap is open.
 func (s *System) NextFrame() int64 {
 	t := &s.mic.tape
 	t.mu.Lock()
@@ -81,7 +96,8 @@ type tape struct {
 	grown wakeup.Signal
 
 	mu          sync.Mutex
-	ring        []Frame // nil until someone listens
+	taps        int
+	ring        []Frame // nil while there is no tap
 	first, next int64
 	partial     Frame
 	filled      int
@@ -118,6 +134,10 @@ func (t *tape) read(index int64) (Frame, bool) {
 func (t *tape) erase() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.eraseLocked()
+}
+
+func (t *tape) eraseLocked() {
 	clear(t.ring)
 	t.first, t.partial, t.filled = t.next, Frame{}, 0
 }

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -14,11 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"periph.io/x/conn/v3/gpio"
-	"periph.io/x/conn/v3/gpio/gpiotest"
-
 	"comstar/control"
-	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -171,49 +166,4 @@ func TestANightsOutageIsAFewLogLines(t *testing.T) {
 	if lines := strings.Count(log.String(), "no link to the hub"); lines != 8 {
 		t.Errorf("%d lines for eight hours, want 8", lines)
 	}
-}
-
-// readyPin says when its button is being watched; gpiotest drops edges from before then.
-type readyPin struct {
-	*gpiotest.Pin
-	watched chan struct{}
-}
-
-func (p readyPin) WaitForEdge(timeout time.Duration) bool {
-	select {
-	case p.watched <- struct{}{}:
-	default:
-	}
-	return p.Pin.WaitForEdge(timeout)
-}
-
-func TestButtonsAndLED(t *testing.T) {
-	b := openVirtual(t, Options{}, "pins: {sleep: gpio1, mic_mute: GPIO2, volume_up: GPIO3, volume_down: GPIO9, led: GPIO4}")
-	board := map[string]readyPin{}
-	for _, name := range []string{"GPIO1", "GPIO2", "GPIO3", "GPIO4"} {
-		board[name] = readyPin{&gpiotest.Pin{N: name, EdgesChan: make(chan gpio.Level, 8)}, make(chan struct{}, 1)}
-	}
-	b.update(func() { b.link.online = true })
-	ctx, cancel := context.WithCancel(t.Context())
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		b.runPins(ctx, func(name string) (gpio.PinIO, error) {
-			if pin, ok := board[name]; ok {
-				return pin, nil
-			}
-			return nil, errors.New("no pin " + name)
-		})
-	}()
-	defer func() { cancel(); <-stopped }()
-	press := func(name string) { <-board[name].watched; board[name].EdgesChan <- gpio.Low }
-
-	wait.For(t, "the LED is lit while online", func() bool { return board["GPIO4"].Read() == gpio.High })
-	press("GPIO1")
-	wait.For(t, "asleep, with the LED dark", func() bool { return b.Asleep() && board["GPIO4"].Read() == gpio.Low })
-	press("GPIO2")
-	wait.For(t, "the microphone is muted", func() bool { return b.Mic().Muted })
-	press("GPIO3")
-	wait.For(t, "the volume is up a step", func() bool { v, _ := b.Volume(); return v.Percent == 60 })
-	wait.For(t, "the missing pin is reported", func() bool { return strings.Contains(string(b.Status()), "no pin GPIO9") })
 }

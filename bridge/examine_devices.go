@@ -45,7 +45,9 @@ func (b *bridge) checkMic(ctx context.Context) health.Finding {
 	}
 	ctx, cancel := context.WithTimeout(ctx, levelLimit)
 	defer cancel()
-	decibels, err := level(ctx, b.audio.Tap(b.audio.NextFrame()))
+	tap := b.audio.Tap(b.audio.NextFrame())
+	defer tap.Close()
+	decibels, err := level(ctx, tap)
 	switch found := b.micPart(); {
 	case found.State != health.OK:
 		return found

@@ -18,7 +18,7 @@ const (
 	wordStarting = "starting"
 )
 
-func (b *bridge) state(context.Context, struct{}) (terminal.State, error) {
+func (b *bridge) state(context.Context, none) (terminal.State, error) {
 	state := terminal.State{Parts: b.parts()}
 	b.mu.Lock()
 	state.Mode, state.Sleeping = string(cmp.Or(b.settings.Mode, display.Clock)), b.asleep

@@ -55,6 +55,14 @@ func TestTheWakeWordIsCheckedByStartingIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantPart(t, health.Run(t.Context(), time.Minute, []health.Check{health.One("", b.checkWord)}), "wake word", want, "")
+		if want == health.Off {
+			wantPart(t, []health.Finding{b.checkMic(t.Context())}, "microphone", health.Warning, "digital silence")
+			before := b.audio.NextFrame()
+			tap := b.audio.Tap(0)
+			if frame, err := tap.Read(t.Context()); err != nil || frame.Index < before {
+				t.Errorf("with no wake word, frame %d outlived the check: %v", frame.Index, err)
+			}
+		}
 		release()
 	}
 }

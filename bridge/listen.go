@@ -55,8 +55,10 @@ func (b *bridge) summon(ctx context.Context, event terminal.Event, from int64) {
 	if l == nil {
 		return
 	}
+	kept := b.audio.Tap(from) // until the hub has had its chance
 	b.cue(ctx, o)
 	time.AfterFunc(takeUpWithin, func() {
+		defer kept.Close()
 		if ctx.Err() == nil {
 			b.update(func() {
 				if b.hearing.listening == l && l.stop == nil {
@@ -69,7 +71,6 @@ func (b *bridge) summon(ctx context.Context, event terminal.Event, from int64) {
 
 func (b *bridge) cue(ctx context.Context, o *opening) {
 	defer close(o.cued)
-	b.audio.Tap(o.from) // sound is kept from here on
 	tone, _ := audio.Tone("ack")
 	tone.Urgent = true
 	if _, err := b.audio.Play(ctx, tone); err != nil {
@@ -101,6 +102,7 @@ func (b *bridge) stopIfDeaf() {
 func (b *bridge) listen(ctx context.Context, order terminal.Listen) (terminal.Heard, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	defer b.audio.Tap(0).Close() // keeps the sound from the cue on
 	var l *listening
 	var o *opening
 	var pcm []byte
@@ -166,6 +168,7 @@ func (b *bridge) capture(ctx context.Context, l *listening, order terminal.Liste
 				return nil, o.err
 			}
 			tap = b.audio.Tap(o.from - utterance.History)
+			defer tap.Close()
 			speech = &utterance.Detector{From: o.from, AfterWord: o.afterWord, Max: min(time.Duration(order.MaxMs)*time.Millisecond, longestListen)}
 			// The wait for speech starts after the cue.
 			speech.Wait = time.Duration(order.WaitMs)*time.Millisecond + time.Duration(b.audio.NextFrame()-o.from)*audio.FrameTime

@@ -14,7 +14,7 @@ import (
 // hubRoutes is all that the hub can reach through the tunnel.
 func (b *bridge) hubRoutes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle(terminal.MCPPath+terminal.Alias, append(b.tools(), b.screenTools()...).Handler(terminal.ID))
+	mux.Handle(terminal.MCPPath+terminal.Alias, b.tools().Handler(terminal.ID))
 	handle(mux, terminal.HelloPath, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
 		b.update(func() { b.clock.set(hello.Time) })
 		offer := terminal.Offer{Camera: b.config.Vision.Camera != "", Providers: b.providers.offer()}

@@ -16,7 +16,6 @@ import (
 	"unicode/utf8"
 
 	"comstar/display"
-	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )
 
@@ -61,18 +60,6 @@ type shotAnswer struct {
 	OK     bool `json:"ok"`
 	Width  int  `json:"width"`
 	Height int  `json:"height"`
-}
-
-func (b *bridge) screenTools() tool.Set {
-	return tool.Set{
-		tool.Typed(terminal.Show, b.showCard),
-		tool.Typed(terminal.ScreenSet, b.setBrightness),
-		tool.Typed(terminal.SleepExit, func(context.Context, tool.Call, none) (stateAnswer, error) {
-			b.SetAsleep(false)
-			return stateAnswer{true, "awake"}, nil
-		}),
-		{Spec: terminal.Screenshot, Run: b.screenshot},
-	}
 }
 
 func (b *bridge) showCard(_ context.Context, _ tool.Call, in showRequest) (showAnswer, error) {

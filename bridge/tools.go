@@ -48,12 +48,19 @@ func (b *bridge) tools() tool.Set {
 		tool.Typed(terminal.SetDisplay, func(_ context.Context, _ tool.Call, in struct{ Mode display.Mode }) (modeAnswer, error) {
 			return modeAnswer{true, in.Mode}, b.setMode(in.Mode)
 		}),
+		tool.Typed(terminal.Show, b.showCard),
+		tool.Typed(terminal.ScreenSet, b.setBrightness),
+		{Spec: terminal.Screenshot, Run: b.screenshot},
 		tool.Typed(terminal.PlayTone, b.playTone),
 		tool.Typed(terminal.MicStatus, func(context.Context, tool.Call, none) (control.Mic, error) { return b.Mic(), nil }),
 		tool.Typed(terminal.ScreenState, b.screenState),
 		tool.Typed(terminal.SleepEnter, func(context.Context, tool.Call, none) (stateAnswer, error) {
 			b.SetAsleep(true)
 			return stateAnswer{true, "sleeping"}, nil
+		}),
+		tool.Typed(terminal.SleepExit, func(context.Context, tool.Call, none) (stateAnswer, error) {
+			b.SetAsleep(false)
+			return stateAnswer{true, "awake"}, nil
 		}),
 		tool.Typed(terminal.SleepStatus, func(context.Context, tool.Call, none) (sleepAnswer, error) { return sleepAnswer{b.Asleep()}, nil }),
 		tool.Typed(terminal.VolumeGet, func(context.Context, tool.Call, none) (volume, error) {
@@ -83,11 +90,13 @@ func (b *bridge) playTone(ctx context.Context, _ tool.Call, in struct{ Tone stri
 	return toneAnswer{OK: true, Tone: in.Tone, Muted: !heard}, err
 }
 
-func (b *bridge) screenState(context.Context, tool.Call, none) (screenAnswer, error) {
-	if scene := b.scene(); scene.Alert != "" {
-		return screenAnswer{On: true, Brightness: 1}, b.redraw()
-	} else if scene.Mode != display.Blank {
-		return screenAnswer{On: true, Brightness: scene.Brightness}, b.redraw()
+// screenState calls a blank screen off even while it shows badges, so that the answer follows set_display.
+func (b *bridge) screenState(context.Context, tool.Call, none) (state screenAnswer, _ error) {
+	switch scene := b.scene(); {
+	case scene.Alert != "":
+		state = screenAnswer{On: true, Brightness: 1}
+	case scene.Mode != display.Blank:
+		state = screenAnswer{On: true, Brightness: scene.Brightness}
 	}
-	return screenAnswer{}, b.redraw()
+	return state, b.redraw()
 }

@@ -63,6 +63,11 @@ func (b *bridge) spotWakeWord(ctx context.Context, heard func(after int64)) {
 		return
 	}
 	var tap *audio.Tap // made late, so that a terminal with no engine keeps no sound
+	defer func() {
+		if tap != nil {
+			tap.Close()
+		}
+	}()
 	wake.Spotter{
 		Config: b.config.Wake, Dir: b.data, State: b.noteWordState, Heard: heard,
 		Read: func(ctx context.Context) (audio.Frame, error) {

@@ -40,7 +40,8 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	}
 
 	b.SetAsleep(true)
-	room.Say(t, "hey comstar turn on the kitchen lights")
+	command := pulsetest.Speech(t, "rms", "hey comstar turn on the kitchen lights")
+	running.Go(func() { room.Feed(t, command) }) // beside the test, which has only takeUpWithin to answer
 	wait.For(t, "it listens", func() bool { return b.scene().Listening })
 	heard, _ := b.listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})
 	if seconds := float64(len(heard.PCM)) / 2 / terminal.HeardRate; seconds < 1.3 || heard.Fault != nil {

@@ -86,7 +86,7 @@ func Handler(t Terminal) http.Handler {
 		case !(origin.Policy{}).Allows(r):
 			fail(w, http.StatusForbidden, "forbidden", "the Host and any Origin must be a loopback name")
 		case !known:
-			fail(w, http.StatusNotFound, "not_found", "the routes under /control/ are sleep, volume, mic, status and screen.png")
+			fail(w, http.StatusNotFound, "not_found", "the routes under /control/ are sleep, volume, mic, status, screen.png and doctor")
 		case r.Method == http.MethodGet && route.get != nil:
 			route.get(w, request{})
 		case r.Method == http.MethodPost && route.post != nil:

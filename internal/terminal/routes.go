@@ -67,3 +67,6 @@ type Frame struct {
 	AgeMs   *int64 `json:"age_ms,omitempty"` // of this frame, or with a problem, of the last good one
 	Problem string `json:"problem,omitempty"`
 }
+
+// AddressPrefix goes before an alias where a configuration or a listing gives the address of a terminal's provider.
+const AddressPrefix = "tunnel://session-mcp/"

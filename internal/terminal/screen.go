@@ -32,5 +32,3 @@ var (
 		Description: "Return what the room's screen shows now, as a PNG image. This is not the camera.",
 	}
 )
-
-func screenSpecs() []tool.Spec { return []tool.Spec{Show, ScreenSet, SleepExit, Screenshot} }

@@ -75,5 +75,8 @@ var (
 
 // Specs lists the tools that the hub passes on to a terminal.
 func Specs() []tool.Spec {
-	return append([]tool.Spec{SetDisplay, PlayTone, MicStatus, ScreenState, SleepEnter, SleepStatus, VolumeGet, VolumeSet, VolumeAdjust, VolumeMute}, screenSpecs()...)
+	return []tool.Spec{
+		SetDisplay, PlayTone, MicStatus, ScreenState, SleepEnter, SleepStatus, VolumeGet, VolumeSet, VolumeAdjust, VolumeMute,
+		Show, ScreenSet, SleepExit, Screenshot,
+	}
 }
