@@ -51,23 +51,26 @@ type Pattern struct{ Lit, Dark time.Duration }
 // The LED is dark once ctx has ended.
 func LED(ctx context.Context, pin gpio.PinOut, current func() (Pattern, <-chan struct{})) error {
 	defer func() { _ = pin.Out(gpio.Low) }()
+	var shown Pattern
+	var flip <-chan time.Time
 	for lit := true; ctx.Err() == nil; {
 		pattern, changed := current()
-		var flip <-chan time.Time
 		switch {
 		case pattern.Lit == 0 || pattern.Dark == 0:
-			lit = pattern.Lit > 0
+			lit, flip = pattern.Lit > 0, nil
+		case pattern == shown && flip != nil: // or frequent changes would hold the flip off for ever
 		case lit:
 			flip = time.After(pattern.Lit)
 		default:
 			flip = time.After(pattern.Dark)
 		}
+		shown = pattern
 		if err := pin.Out(gpio.Level(lit)); err != nil {
 			return fmt.Errorf("drive the LED on %s: %w", pin.Name(), err)
 		}
 		select {
 		case <-flip:
-			lit = !lit
+			lit, flip = !lit, nil
 		case <-changed:
 		case <-ctx.Done():
 		}

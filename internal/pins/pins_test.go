@@ -37,3 +37,22 @@ func TestABouncingContactIsOnePress(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLEDKeepsItsRhythmThroughOtherChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pin, changed := &gpiotest.Pin{N: "GPIO24"}, make(chan struct{})
+		go func() {
+			_ = LED(t.Context(), pin, func() (Pattern, <-chan struct{}) {
+				return Pattern{Lit: 100 * time.Millisecond, Dark: 1900 * time.Millisecond}, changed
+			})
+		}()
+		time.Sleep(50 * time.Millisecond)
+		for second := range 5 {
+			if lit := pin.Read() == gpio.High; lit != (second%2 == 0) {
+				t.Errorf("in second %d, lit is %v", second, lit)
+			}
+			changed <- struct{}{}
+			time.Sleep(time.Second)
+		}
+	})
+}
