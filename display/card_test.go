@@ -56,6 +56,14 @@ func TestListeningIsSaidInEveryModeAndAnAlertOutranksACard(t *testing.T) {
 	}
 }
 
+func TestABlankScreenThatIsLitShowsOnlyBadges(t *testing.T) {
+	p, scene := testPicture(t, 320, 240), ordinary(Blank)
+	scene.CameraInUse, scene.Notice, p.volume = true, "No network", volume{50, false, noon().Add(volumeTime)}
+	if p.update(scene, noon()); words(p) != "|Camera in use" {
+		t.Errorf("it says %q", words(p))
+	}
+}
+
 func TestTheMouthFollowsTheSound(t *testing.T) {
 	p := testPicture(t, 320, 240)
 	p.speech = newSpeech(slices.Concat(hum(1), make([]int16, 8000), hum(1)), 8000, noon())

@@ -60,6 +60,9 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 		return l
 	}
 	l.badges(s)
+	if s.Mode == Blank {
+		return l
+	}
 	l.notice(s.Notice)
 	if s.Mode == Clock {
 		l.clock(s, c.minute)
