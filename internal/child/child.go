@@ -2,6 +2,8 @@
 package child
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +30,7 @@ type Config struct {
 	Command []string
 	Env     []string // NAME=value, added to a minimal base
 	Dir     string
+	Input   string       // if set, all that stdin gets; it must fit a pipe
 	Secrets []string     // masked in the log and in Err
 	Log     *slog.Logger // gets stderr by lines; nil keeps only the tail, for Err
 }
@@ -37,14 +40,15 @@ type Process struct {
 	Stdin  io.WriteCloser
 	Stdout io.Reader // can be read to its end after Done, but not after Stop
 
-	stdout *os.File
-	group  *group
-	done   chan struct{}
-	err    error
+	name          string
+	group         *group
+	stop          context.CancelFunc
+	done, stopped chan struct{}
+	err           error
 }
 
-// Start runs the command. Call Stop in the end, even if it has exited.
-func Start(config Config) (*Process, error) {
+// Start runs the command until ctx ends. Call Stop in the end, even if it has exited.
+func Start(ctx context.Context, config Config) (*Process, error) {
 	if len(config.Command) == 0 {
 		return nil, errors.New("start a child: the command is empty")
 	}
@@ -61,7 +65,7 @@ func Start(config Config) (*Process, error) {
 	}
 	defer theirs.Close()
 	cmd.Stdout = theirs
-	p := &Process{Stdout: stdout, stdout: stdout, done: make(chan struct{})}
+	p := &Process{Stdout: stdout, name: name, done: make(chan struct{}), stopped: make(chan struct{})}
 	if p.Stdin, err = cmd.StdinPipe(); err == nil {
 		p.group, err = startGroup(cmd)
 	}
@@ -77,6 +81,16 @@ func Start(config Config) (*Process, error) {
 			p.err = fmt.Errorf("%s: %w%s", name, err, tail)
 		}
 	}()
+	ctx, p.stop = context.WithCancel(ctx)
+	context.AfterFunc(ctx, func() {
+		defer close(p.stopped)
+		p.shutDown()
+		_ = stdout.Close()
+	})
+	if config.Input != "" {
+		_, _ = io.WriteString(p.Stdin, config.Input) // an early exit shows in Err
+		_ = p.Stdin.Close()
+	}
 	return p, nil
 }
 
@@ -104,8 +118,21 @@ func (p *Process) Err() error {
 	}
 }
 
+// Lost says why a pipe to the child has broken, after giving it a moment to exit. It is never nil.
+func (p *Process) Lost() error {
+	if !p.endsWithin(termGrace) {
+		return fmt.Errorf("%s closed its input or output", p.name)
+	}
+	return cmp.Or(p.err, fmt.Errorf("%s exited", p.name))
+}
+
 // Stop closes stdin, then sends the group SIGTERM, then SIGKILL, and waits. It may be called again.
 func (p *Process) Stop() {
+	p.stop()
+	<-p.stopped
+}
+
+func (p *Process) shutDown() {
 	_ = p.Stdin.Close()
 	if !p.endsWithin(closeGrace) {
 		p.group.terminate()
@@ -114,7 +141,6 @@ func (p *Process) Stop() {
 		p.group.close()
 	}
 	<-p.done
-	_ = p.stdout.Close()
 }
 
 func (p *Process) endsWithin(limit time.Duration) bool {
@@ -124,4 +150,19 @@ func (p *Process) endsWithin(limit time.Duration) bool {
 	case <-time.After(limit):
 		return false
 	}
+}
+
+// A Backoff spaces out restarts. The first costs no wait, and later ones 250 ms, doubling up to Max.
+type Backoff struct {
+	Max  time.Duration
+	next time.Duration
+}
+
+// After returns the wait that follows a run of this length. A run longer than Max clears the record.
+func (b *Backoff) After(run time.Duration) (wait time.Duration) {
+	if run <= b.Max {
+		wait = b.next
+	}
+	b.next = min(max(2*wait, 250*time.Millisecond), b.Max)
+	return wait
 }

@@ -3,28 +3,24 @@ package child
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"io"
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
 
-func shell(t *testing.T, config Config, script string) *Process {
-	t.Helper()
-	config.Command = []string{"sh", "-c", script}
-	p, err := Start(config)
+func TestExitKeepsOutputAndKillsWhatIsLeft(t *testing.T) {
+	t.Setenv("PRIVATE", "leak")
+	const script = `sleep 999 & echo "$KEY$PRIVATE"; printf "bad $KEY" >&2; exit 3`
+	p, err := Start(t.Context(), Config{Command: []string{"sh", "-c", script}, Env: []string{"KEY=hunter2"}, Secrets: []string{"hunter2"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(p.Stop)
-	return p
-}
-
-func TestExitKeepsOutputAndKillsWhatIsLeft(t *testing.T) {
-	t.Setenv("PRIVATE", "leak")
-	p := shell(t, Config{Env: []string{"KEY=hunter2"}, Secrets: []string{"hunter2"}}, `sleep 999 & echo "$KEY$PRIVATE"; printf "bad $KEY" >&2; exit 3`)
+	defer p.Stop()
 	<-p.Done()
 	if out, err := io.ReadAll(p.Stdout); string(out) != "hunter2\n" || err != nil { // ends only once sleep is dead
 		t.Errorf("stdout is %q, %v", out, err)
@@ -34,12 +30,28 @@ func TestExitKeepsOutputAndKillsWhatIsLeft(t *testing.T) {
 	}
 }
 
-func TestStopEndsAChildThatIgnoresSignals(t *testing.T) {
-	p := shell(t, Config{}, `trap '' TERM; echo ready; sleep 999`)
+func TestAChildThatIgnoresSignalsEndsWithItsContext(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	p, err := Start(ctx, Config{Input: "ready\n", Command: []string{"sh", "-c", `trap '' TERM; cat; sleep 999`}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Stop()
 	_, _ = bufio.NewReader(p.Stdout).ReadString('\n')
-	p.Stop()
-	if err := p.Err(); err == nil || !strings.Contains(err.Error(), "killed") {
-		t.Errorf("the error is %v", err)
+	cancel()
+	if <-p.Done(); !strings.Contains(p.Lost().Error(), "killed") {
+		t.Errorf("the error is %v", p.Lost())
+	}
+}
+
+func TestRestartsBackOffUntilARunLasts(t *testing.T) {
+	b := Backoff{Max: time.Second}
+	for i, step := range []struct{ run, wait time.Duration }{{0, 0}, {0, 250}, {0, 500}, {1000, 1000}, {0, 1000}, {1001, 0}, {0, 250}} {
+		if wait := b.After(step.run * time.Millisecond); wait != step.wait*time.Millisecond {
+			t.Errorf("restart %d waits %v", i+1, wait)
+		}
 	}
 }
 

@@ -36,9 +36,9 @@ type wire interface {
 	greeted(revision string)
 }
 
-// A client lets many callers share one run of a server. Its crew ends when that run does.
+// A client lets many callers share one run of a server. Its scope ends when that run does.
 type client struct {
-	*crew
+	*scope
 	wire      wire
 	broadcast rpc.Notify // gets what belongs to no request, and must not block
 	stateless bool

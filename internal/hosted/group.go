@@ -48,7 +48,6 @@ type member struct {
 	*provider
 	aliases      []string
 	guests, slow bool
-	personal     bool
 }
 
 // NewGroup returns an empty group.
@@ -64,7 +63,7 @@ func (g *Group) Apply(specs []Spec) {
 		if g.Credentials == nil {
 			id = spec.clientID()
 		}
-		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow, personal: spec.RequiresTokens}
+		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow}
 		if i := slices.IndexFunc(g.members, func(old member) bool { return old.id == id && reflect.DeepEqual(old.target, spec.target) }); i >= 0 {
 			m.provider = g.members[i].provider
 		} else {
@@ -85,13 +84,12 @@ func (g *Group) Apply(specs []Spec) {
 }
 
 func (m member) equal(other member) bool {
-	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow && m.personal == other.personal &&
-		slices.Equal(m.aliases, other.aliases)
+	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow && slices.Equal(m.aliases, other.aliases)
 }
 
 func (g *Group) newProvider(id string, t target) *provider {
 	p := &provider{
-		crew: newCrew(context.Background()), id: id, target: t, group: g, log: g.Log.With("provider", id),
+		scope: newScope(context.Background()), id: id, target: t, group: g, log: g.Log.With("provider", id),
 		instances: map[string]*instance{}, attempted: make(chan struct{}),
 	}
 	if t.url != nil {
@@ -120,7 +118,7 @@ func (g *Group) publishLocked() {
 	for _, m := range g.members {
 		offered, _ := m.offered()
 		p := &router.Provider{
-			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.personal, Tools: offered.Tools, Call: m.call,
+			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser, Tools: offered.Tools, Call: m.call,
 			Extras: func(who caller.Caller) rpc.Server { return extras{m.provider, who} },
 		}
 		if m.transport != nil {

@@ -161,13 +161,27 @@ func TestToolsAreStoredAndAnIdleChildStops(t *testing.T) {
 
 func TestACrashIsUnknownAndRestartsBackOff(t *testing.T) {
 	b := start(t, standInCommand()+"env_from: [KEY]")
+	b.waitTools("p_last p_who ")
 	b.want("resident", "crash", "UNKNOWN")
 	if health := b.Health()[0]; health.State != "failed" || !strings.HasSuffix(health.LastError, "dying with ***") {
 		t.Errorf("health is %v", health)
 	}
-	b.want("resident", "who", " ")
+	if who := b.want("resident", "who", ""); strings.Contains(who, "UNAVAILABLE") {
+		t.Errorf("the first restart gave %s", who)
+	}
 	wait.For(t, "a refusal", func() bool { return strings.Contains(b.want("resident", "crash", ""), "may start again") })
 	wait.For(t, "a restart", func() bool { return !strings.Contains(b.want("resident", "who", ""), "UNAVAILABLE") })
+}
+
+func TestARunThatIsAbandonedKeepsItsFailure(t *testing.T) {
+	b := start(t, "required_env: [NO_SUCH_TOKEN]\ncommand: [never-started]")
+	in, r := b.members[0].instance(""), &run{client: &client{scope: newScope(t.Context())}}
+	in.current = r
+	r.end(io.ErrClosedPipe)
+	in.abandon(r)
+	if _, failure := in.state(); !errors.Is(failure, io.ErrClosedPipe) {
+		t.Errorf("the failure is %v", failure)
+	}
 }
 
 func TestEachUserHasAChild(t *testing.T) {
@@ -304,7 +318,7 @@ func FuzzReceive(f *testing.F) {
 	f.Add(`{"id":2,"error":{"code":1}}`)
 	f.Add(`{"method":"notifications/progress","params":{"progressToken":"1"}}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		c := &client{crew: newCrew(t.Context()), pending: map[string]*question{}, broadcast: (&audience{}).tell}
+		c := &client{scope: newScope(t.Context()), pending: map[string]*question{}, broadcast: (&audience{}).tell}
 		c.stop()
 		q, _ := c.open()
 		var message rpc.Message

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"comstar/internal/child"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
@@ -22,7 +20,6 @@ const (
 	childStart  = 3 * time.Minute // npx may have to download it
 	remoteStart = 10 * time.Second
 	maxBackoff  = 30 * time.Second
-	steadyAfter = 30 * time.Second // a run this long clears the backoff
 )
 
 // An instance is a provider's server for one user, or for all, across its restarts.
@@ -35,7 +32,7 @@ type instance struct {
 	current   *run
 	account   map[string]string // of the latest run
 	failure   error             // why the latest run ended, if not by our choice
-	backoff   backoff.ExponentialBackOff
+	backoff   child.Backoff
 	notBefore time.Time
 }
 
@@ -90,7 +87,7 @@ func (in *instance) acquire(ctx context.Context, account map[string]string) (*ru
 func (in *instance) claim(account map[string]string) (*run, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.bury()
+	in.noteEnd()
 	if !maps.Equal(account, in.account) {
 		in.retireLocked()
 		in.account, in.notBefore = account, time.Time{}
@@ -100,7 +97,7 @@ func (in *instance) claim(account map[string]string) (*run, error) {
 			return nil, fmt.Errorf("%w; it may start again in %s", in.failure, wait.Round(100*time.Millisecond))
 		}
 		r := &run{began: time.Now(), ready: make(chan struct{}), listed: make(chan struct{}), toolsChanged: make(chan struct{}, 1)}
-		r.client = &client{crew: newCrew(in.provider.ctx), pending: map[string]*question{}, broadcast: func(method string, params json.RawMessage) {
+		r.client = &client{scope: newScope(in.provider.ctx), pending: map[string]*question{}, broadcast: func(method string, params json.RawMessage) {
 			if method == "notifications/tools/list_changed" {
 				offer(r.toolsChanged, struct{}{})
 			} else {
@@ -130,7 +127,7 @@ func (in *instance) release(r *run) {
 func (in *instance) abandon(r *run) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.current == r {
+	if in.noteEnd(); in.current == r {
 		in.current = nil
 	}
 	if r.busy == 0 {
@@ -145,14 +142,14 @@ func (in *instance) retire() {
 }
 
 func (in *instance) retireLocked() {
-	if in.bury(); in.current != nil {
+	if in.noteEnd(); in.current != nil {
 		in.current.end(errStopped)
 		in.current = nil
 	}
 }
 
-// bury takes note of a run that has ended. A child's first failure costs no wait.
-func (in *instance) bury() {
+// noteEnd takes note of a run that has ended.
+func (in *instance) noteEnd() {
 	r := in.current
 	if r == nil || r.ctx.Err() == nil {
 		return
@@ -163,10 +160,12 @@ func (in *instance) bury() {
 	}
 	in.failure = context.Cause(r.ctx)
 	in.log.Warn("hosted server failed", "why", in.failure)
-	if in.backoff.Multiplier == 0 || time.Since(r.began) > steadyAfter && closed(r.ready) {
-		in.backoff = backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, Multiplier: 2, MaxInterval: maxBackoff}
-	} else if in.provider.target.url == nil {
-		in.notBefore = time.Now().Add(in.backoff.NextBackOff())
+	var served time.Duration
+	if closed(r.ready) {
+		served = time.Since(r.began)
+	}
+	if in.provider.target.url == nil {
+		in.notBefore = time.Now().Add(in.backoff.After(served))
 	}
 }
 
@@ -176,7 +175,7 @@ func (in *instance) live(r *run, account map[string]string) {
 	defer func() {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		in.bury()
+		in.noteEnd()
 	}()
 	secrets := slices.AppendSeq(slices.Clone(in.provider.target.secrets), maps.Values(account))
 	description, err := in.start(r, account, secrets)
@@ -249,14 +248,14 @@ func (in *instance) idleLeft(r *run) time.Duration {
 		return left
 	}
 	in.retireLocked()
-	in.backoff = backoff.ExponentialBackOff{}
+	in.backoff = child.Backoff{Max: maxBackoff}
 	return idle
 }
 
 func (in *instance) state() (running bool, failure error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.bury()
+	in.noteEnd()
 	return in.current != nil && closed(in.current.ready), in.failure
 }
 

@@ -42,7 +42,7 @@ func (p *pager) send(_ context.Context, _ rpc.Message, asked *question) error {
 
 func TestAToolListAtAndOverItsLimits(t *testing.T) {
 	for _, list := range []struct{ pages, each, want int }{{100, 10, 1000}, {101, 1, 0}, {1, 1001, 0}} {
-		c := &client{crew: newCrew(t.Context()), pending: map[string]*question{}}
+		c := &client{scope: newScope(t.Context()), pending: map[string]*question{}}
 		c.wire = &pager{c, list.pages, list.each}
 		if got, err := listTools(c); len(got) != list.want || (err != nil) != (list.want == 0) {
 			t.Errorf("%+v: %d tools, %v", list, len(got), err)

@@ -9,13 +9,14 @@ import (
 	"sync"
 
 	"comstar/internal/caller"
+	"comstar/internal/child"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
 )
 
 // A provider serves one spec.
 type provider struct {
-	*crew
+	*scope
 	id        string
 	target    target
 	group     *Group
@@ -39,7 +40,7 @@ func (p *provider) instance(user string) *instance {
 		if user != "" {
 			log = log.With("user", user)
 		}
-		p.instances[user] = &instance{provider: p, log: log}
+		p.instances[user] = &instance{provider: p, log: log, backoff: child.Backoff{Max: maxBackoff}}
 	}
 	return p.instances[user]
 }

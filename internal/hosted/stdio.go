@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"time"
 
 	"comstar/internal/child"
 	"comstar/internal/rpc"
@@ -26,7 +25,7 @@ type pipe struct {
 
 // openPipe starts a child that lives as long as the client.
 func openPipe(c *client, config child.Config) error {
-	process, err := child.Start(config)
+	process, err := child.Start(c.ctx, config)
 	if err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func (p *pipe) write() {
 		select {
 		case line := <-p.outbox:
 			if _, err := p.process.Stdin.Write(line); err != nil {
-				p.ended()
+				p.client.end(p.process.Lost())
 				return
 			}
 		case <-p.client.ctx.Done():
@@ -72,7 +71,6 @@ func (p *pipe) write() {
 }
 
 func (p *pipe) read() {
-	defer p.ended()
 	for reader := bufio.NewReaderSize(p.process.Stdout, 32<<10); ; {
 		line, whole, err := readLine(reader, rpc.MaxResult)
 		var message rpc.Message
@@ -82,18 +80,9 @@ func (p *pipe) read() {
 			p.client.receive(message, nil)
 		}
 		if err != nil {
+			p.client.end(p.process.Lost())
 			return
 		}
-	}
-}
-
-// ended gives the child a moment to say why its pipe has closed.
-func (p *pipe) ended() {
-	select {
-	case <-p.process.Done():
-		p.client.end(cmp.Or(p.process.Err(), errors.New("the server exited")))
-	case <-time.After(time.Second):
-		p.client.end(errors.New("the server closed its input or output"))
 	}
 }
 

@@ -17,11 +17,10 @@ import (
 	"comstar/internal/vision/recognizer"
 )
 
-// The limits of one enrolment.
-const (
-	MaxPhotos     = 10
-	MaxPhotoBytes = 10 << 20
-)
+// MaxPhotos is the most that one enrolment takes.
+const MaxPhotos = 10
+
+const maxPhotoBytes = 10 << 20
 
 // Enrolling from a camera takes a few frames, so that one blink does not spoil it.
 const (
@@ -43,12 +42,12 @@ func ReadPhoto(path string) ([]byte, error) {
 		return nil, fmt.Errorf("read a photo: %w", err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxPhotoBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxPhotoBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("read a photo: %w", err)
 	}
-	if len(data) > MaxPhotoBytes {
-		return nil, fmt.Errorf("the photo %q is over %d MiB; scale it down", path, MaxPhotoBytes>>20)
+	if len(data) > maxPhotoBytes {
+		return nil, fmt.Errorf("the photo %q is over %d MiB; scale it down", path, maxPhotoBytes>>20)
 	}
 	if _, _, err := image.DecodeConfig(bytes.NewReader(data)); err != nil {
 		return nil, fmt.Errorf("the photo %q is not a JPEG or a PNG; convert it to one", path)

@@ -1,9 +1,13 @@
 package vision
 
 import (
+	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"comstar/internal/vision/camera/cameratest"
 	"comstar/internal/vision/recognizer"
 	"comstar/internal/vision/recognizer/recognizertest"
 )
@@ -18,5 +22,17 @@ func TestProbeNeedsTheFaceModule(t *testing.T) {
 	server.Set(recognizertest.NoModule)
 	if s.Probe(t.Context()) == nil {
 		t.Error("a server with no face module passed")
+	}
+}
+
+func TestAPhotoAtAndOverItsSize(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.jpg")
+	for over := range int64(2) {
+		if err := errors.Join(os.WriteFile(path, cameratest.Picture(1), 0o600), os.Truncate(path, 10<<20+over)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := ReadPhoto(path); (err != nil) != (over == 1) {
+			t.Errorf("%d over: %v", over, err)
+		}
 	}
 }

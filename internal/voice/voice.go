@@ -3,7 +3,6 @@ package voice
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -66,9 +65,5 @@ func (v *Voice) Transcribe(ctx context.Context, pcm []byte) (string, error) {
 		return "", nil
 	}
 	engines, likely := v.Engines()
-	text, err := engines.Transcribe(ctx, pcm, likely)
-	if err != nil {
-		return "", tool.AsFault(fmt.Errorf("transcribe: %w", err), tool.DeviceError)
-	}
-	return text, nil
+	return engines.Transcribe(ctx, pcm, likely)
 }

@@ -1,8 +1,11 @@
-// Package turn talks to a real terminal and hub through PulseAudio, with the embedded speech engines.
+// Package turn talks to a real terminal and hub through PulseAudio.
 package turn
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,14 +24,15 @@ type kitchen struct {
 	client *rig.Client
 }
 
-func start(t *testing.T, chat string) kitchen {
+func start(t *testing.T, chat, stt string) kitchen {
 	dir := rig.Files(t, map[string]string{
 		"agent.yaml": fmt.Sprintf(`overlay: o
 mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}]}
 voice:
   chat: {url: %q, api_key_env: CHAT_KEY}
+  stt: {%s}
   rooms: {Kitchen: {agent: house}}
-`, chat),
+`, chat, stt),
 		"o/agent_providers/house.yaml": "id: client.house\nmodel: small\nsystem_prompt: Be kind.\nmcp_providers: [home.lights, client.terminal]",
 		"skills/lights.yaml": `handler: {type: deterministic, service: home.lights, method: set_state, parameter_mapping: {room: "{entities.room}", state: "{entities.action}"}}
 phrases: ["turn {action} the {room} lights"]
@@ -63,7 +67,7 @@ func (k kitchen) ask(t *testing.T, request string) {
 
 func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
 	t.Parallel()
-	k := start(t, chattest.Start(t).URL)
+	k := start(t, chattest.Start(t).URL, "")
 	k.client.Call("sleep_enter", nil).OK()
 	k.ask(t, "turn on the kitchen lights")
 	k.hub.WaitLog(`user=guest by=skill outcome=ok`)
@@ -80,11 +84,17 @@ func TestAModelCallsTools(t *testing.T) {
 	t.Parallel()
 	call := chattest.Calls("home_lights_set_state", `{"room":"hall","state":"on"}`)
 	chat := chattest.Start(t, call, call, chattest.Says("I have put the hall lights on for you."))
-	k := start(t, chat.URL)
-	k.ask(t, "it is very dark out there and I am going home")
+	stt := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.WriteString(w, `{"text":"It is dark."}`)
+	}))
+	t.Cleanup(stt.Close)
+	k := start(t, chat.URL, fmt.Sprintf("type: openai, url: %q", stt.URL))
+	k.ask(t, "it is very dark")
 	k.hub.WaitLog(`user=guest by=model outcome=ok`)
 	last := chat.Requests()[2]
 	if last.Model != "small" || last.Authorization != "Bearer sesame" || !strings.HasPrefix(last.Contents("system")[0], "Be kind.") ||
+		last.Contents("user")[0] != "It is dark." ||
 		strings.Count(strings.Join(last.Contents("tool"), ""), `"success":true`) != 2 || strings.Contains(last.Body, "play_tone") {
 		t.Errorf("the model was asked %+v", last)
 	}

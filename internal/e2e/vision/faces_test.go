@@ -2,11 +2,11 @@ package vision_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"comstar/internal/rig"
-	"comstar/internal/vision"
 	"comstar/internal/vision/camera/cameratest"
 	"comstar/internal/vision/recognizer"
 )
@@ -25,20 +25,16 @@ func TestEnrollListAndDelete(t *testing.T) {
 	hub.Run("face", "enroll", "resident", filepath.Join(dir, "notes.txt")).Fails(1, "not a JPEG or a PNG")
 	hub.Run("face", "enroll", "resident", "--room", "attic").Fails(1, "[hall]")
 
-	hub.Run("face", "enroll", "Resident", photo, photo).OK()
+	tenPhotos := append([]string{"face", "enroll", "Resident"}, slices.Repeat([]string{photo}, 10)...)
+	hub.Run(append(tenPhotos, photo)...).Fails(2, "at most 10")
+	hub.Run(tenPhotos...).OK()
 	hub.Run("face", "enroll", "tenant", "--room", "Hall").OK()
-	if resident, tenant := len(server.Photos("resident")), len(server.Photos("tenant")); resident != 2 || tenant != 3 {
-		t.Errorf("the server has %d and %d photos, want 2 and 3", resident, tenant)
+	if resident, tenant := len(server.Photos("resident")), len(server.Photos("tenant")); resident != 10 || tenant != 3 {
+		t.Errorf("the server has %d and %d photos, want 10 and 3", resident, tenant)
 	}
 	hub.Run("face", "delete", "RESIDENT").OK()
 	hub.Run("face", "delete", "resident").Fails(1, "no face is enrolled")
 	if list := strings.Join(strings.Fields(hub.Run("face", "list", "--json").OK()), ""); list != `[{"userid":"tenant"}]` {
 		t.Errorf("the list is %s", list)
 	}
-}
-
-func TestAHugePhotoIsRefusedWithNoHub(t *testing.T) {
-	t.Parallel()
-	dir := rig.Files(t, map[string]string{"a.jpg": string(cameratest.Picture(1)) + strings.Repeat(" ", vision.MaxPhotoBytes)})
-	rig.Run(t, nil, rig.HubProgram, "face", "enroll", "--data", dir, "resident", filepath.Join(dir, "a.jpg")).Fails(1, "over 10 MiB")
 }

@@ -112,21 +112,3 @@ func TestABadCameraIsNeverFine(t *testing.T) {
 	hall.Set(cameratest.Live)
 	wait.For(t, "the camera to recover", func() bool { return checkCamera(client, "hall").OK })
 }
-
-func TestATerminalsOwnCamera(t *testing.T) {
-	t.Parallel()
-	hub, server := startHub(t, "cameras: {porch: terminal}")
-	term := hub.AddTerminal("kitchen", configured(t, "camera: '"+cameratest.MJPEG(t).URL+"'"))
-	client := hub.Connect("/mcp", hub.Token("resident"))
-	kitchen := rig.Args{"room": "kitchen"}
-	server.See(recognizer.Face{UserID: "resident", Confidence: 0.8})
-	client.Call("who_is_present", kitchen).Is(`{"people":[{"userid":"resident","confidence":0.8}],"count":1}`)
-	client.Call("who_is_present", rig.Args{"room": "porch"}).Fails(tool.Unavailable)
-
-	term.Stop()
-	hub.WaitOffline("kitchen")
-	client.Call("who_is_present", kitchen).Fails(tool.Unavailable)
-	if h := checkCamera(client, "kitchen"); h.OK || h.LastFrameAgeMs == nil || !strings.Contains(h.Problem, "offline") {
-		t.Errorf("an offline terminal's camera is %+v", h)
-	}
-}

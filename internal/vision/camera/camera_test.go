@@ -137,14 +137,12 @@ func TestASlowCameraWorksUntilItFreezes(t *testing.T) {
 	})
 }
 
-func TestPicturesThatDoNotDecode(t *testing.T) {
-	for want, size := range map[string]string{"65535×65535": "\xff\xff\xff\xff", "does not decode": "\x02\x00\x02\x00"} {
-		synctest.Test(t, func(t *testing.T) {
-			var n int
-			mustFail(t, polled(t, func() []byte {
-				n++
-				return bytes.Replace(cameratest.Picture(n), []byte("\x00\x30\x00\x40"), []byte(size), 1)
-			}), want)
-		})
-	}
+func TestAPictureThatDoesNotDecodeIsNoFrame(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var n int
+		mustFail(t, polled(t, func() []byte {
+			n++
+			return bytes.Replace(cameratest.Picture(n), []byte("\x00\x30\x00\x40"), []byte("\x02\x00\x02\x00"), 1)
+		}), "does not decode")
+	})
 }

@@ -4,8 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"image"
-	"image/jpeg"
+	"strings"
 	"testing"
 
 	"comstar/internal/vision/camera/cameratest"
@@ -22,14 +21,12 @@ func TestAPictureAtAndOverItsSize(t *testing.T) {
 	}
 }
 
+// A header that passes the limit meets the decoder, which finds too few pixels behind it.
 func TestAPictureAtAndOverItsPixels(t *testing.T) {
-	for over := range 2 {
-		var data bytes.Buffer
-		if err := jpeg.Encode(&data, image.NewGray(image.Rect(0, 0, 4096, 2304+over)), nil); err != nil {
-			t.Fatal(err)
-		}
-		if err := (picture{jpeg: data.Bytes()}).decode(); (err != nil) != (over == 1) {
-			t.Errorf("%d rows over: %v", over, err)
+	for size, want := range map[string]string{"\x09\x00\x10\x00": "does not decode", "\x09\x01\x10\x00": "is 4096×2305"} {
+		resized := bytes.Replace(cameratest.Picture(1), []byte("\x00\x30\x00\x40"), []byte(size), 1)
+		if err := (picture{jpeg: resized}).decode(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

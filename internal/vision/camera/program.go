@@ -1,10 +1,8 @@
 package camera
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"strings"
 
@@ -12,7 +10,7 @@ import (
 )
 
 func readRpicam(f *feed) error {
-	return readProgram(f, "", child.Config{Command: strings.Fields(
+	return readProgram(f, child.Config{Command: strings.Fields(
 		"rpicam-vid -v 0 -t 0 -n --codec mjpeg --width 640 --height 480 --framerate 5 --flush -o -")})
 }
 
@@ -25,7 +23,7 @@ option timeout 10000000
 option analyzeduration 1
 option fpsprobesize 0
 `
-	return readProgram(f, playlist, child.Config{Secrets: secrets(u), Command: strings.Fields(`ffmpeg -nostdin -loglevel error
+	return readProgram(f, child.Config{Input: playlist, Secrets: secrets(u), Command: strings.Fields(`ffmpeg -nostdin -loglevel error
 		-protocol_whitelist pipe,rtsp,rtsps,rtp,tcp,tls -analyzeduration 1 -fpsprobesize 0 -threads 1 -f concat -safe 0 -i pipe:0
 		-map 0:v:0 -vf fps=5,scale='min(1280,iw)':-2 -threads 1 -c:v mjpeg -q:v 5 -flush_packets 1 -f image2pipe pipe:1`)})
 }
@@ -42,30 +40,15 @@ func secrets(u *url.URL) (parts []string) {
 }
 
 // readProgram runs a program that writes JPEGs back to back.
-func readProgram(f *feed, input string, config child.Config) error {
-	name := config.Command[0]
-	program, err := child.Start(config)
+func readProgram(f *feed, config child.Config) error {
+	program, err := child.Start(f.ctx, config)
 	if err != nil {
-		return fmt.Errorf("%w; check that %s is installed", err, name)
+		return fmt.Errorf("%w; check that %s is installed", err, config.Command[0])
 	}
-	stopped := make(chan struct{})
-	context.AfterFunc(f.ctx, func() {
-		defer close(stopped)
-		program.Stop()
-	})
-	_, _ = io.WriteString(program.Stdin, input) // a program that has died is reported below
-	_ = program.Stdin.Close()
+	defer program.Stop()
 	if err = readStream(f, program.Stdout); !errors.Is(err, errTooLarge) {
-		select {
-		case <-program.Done():
-		case <-f.ctx.Done():
-		}
-		err = fmt.Errorf("%s ended; check the camera and how it is named", name)
-		if cause := program.Err(); cause != nil {
-			err = fmt.Errorf("%w (%w)", err, cause)
-		}
+		err = fmt.Errorf("%w; check the camera and how it is named", program.Lost())
 	}
-	f.stop(err)
-	<-stopped
+	f.stop(err) // so that callers need not wait for the program to go
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net"
 	"net/textproto"
@@ -16,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/rig/wait"
 	"comstar/internal/vision/camera/cameratest"
 )
 
@@ -82,11 +84,10 @@ func serveRTSP(conn net.Conn, pictures [][]byte) {
 
 // whenStarted repeats the question while a busy machine is still starting the program.
 func whenStarted(t *testing.T, c *Camera) (err error) {
-	for range 8 {
-		if _, err = c.Frame(t.Context()); err == nil || !strings.Contains(err.Error(), errSilent.Error()) {
-			break
-		}
-	}
+	wait.For(t, "the program to start", func() bool {
+		_, err = c.Frame(t.Context())
+		return !errors.Is(err, errSilent)
+	})
 	return err
 }
 
@@ -94,11 +95,9 @@ func TestRTSPThroughFFmpeg(t *testing.T) {
 	t.Parallel()
 	address := rtspCamera(t)
 	live := open(t, "rtsp://u:hunter'2%2F@"+address+"/live?it's=1")
-	began := time.Now()
 	if err := whenStarted(t, live); err != nil {
 		t.Fatal(err)
 	}
-	t.Log("first frame after", time.Since(began))
 	var commands []byte
 	lists, _ := filepath.Glob("/proc/self/task/*/children")
 	for _, list := range lists {

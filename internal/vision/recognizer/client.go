@@ -111,7 +111,7 @@ func (c *Client) exchange(ctx context.Context, route string, form url.Values, pi
 		return 0, nil, err
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	return response.StatusCode, body, err
 }
 
@@ -128,6 +128,8 @@ func (c *Client) read(route string, status int, body []byte) (reply, error) {
 		return reply{}, c.faultf(tool.DeviceError, "wants another API key").WithHint("put it in the variable that vision.api_key_env names")
 	case status == http.StatusServiceUnavailable || status == http.StatusBadGateway || status == http.StatusTooManyRequests:
 		return reply{}, c.faultf(tool.Unavailable, "is not ready: HTTP %d", status).WithHint(seeItsLog)
+	case len(body) > maxAnswer:
+		return reply{}, c.faultf(tool.DeviceError, "answered %s with over %d MiB", route, maxAnswer>>20).WithHint("check vision.url")
 	case unreadable:
 		return reply{}, c.faultf(tool.DeviceError, "answered %s with HTTP %d and no result", route, status).WithHint("check vision.url")
 	case answer.Success && status == http.StatusOK:

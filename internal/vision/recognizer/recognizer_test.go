@@ -100,7 +100,8 @@ func TestOddAnswers(t *testing.T) {
 		words  string
 	}{
 		{200, `<html>`, tool.DeviceError, "no result"},
-		{200, `{}`, tool.DeviceError, "no reason given"},
+		{200, `{}` + strings.Repeat(" ", 1<<20-2), tool.DeviceError, "no reason given"},
+		{200, `{}` + strings.Repeat(" ", 1<<20-1), tool.DeviceError, "over 1 MiB"},
 		{200, `{"success":false,"error":"The request timed out."}`, tool.Timeout, "did not answer"},
 		{400, `{"success":false,"error":"bad key hunter2"}`, tool.DeviceError, "bad key ***"},
 		{401, ``, tool.DeviceError, "api_key_env"},

@@ -1,8 +1,9 @@
 package speech
 
 import (
+	"cmp"
 	"context"
-	"io"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,21 +23,28 @@ func installed(program string) bool {
 	return err == nil
 }
 
-// run returns the file "out" that a program leaves in dir, as these programs cannot write to a pipe.
-func run(ctx context.Context, dir, stdin string, command ...string) ([]byte, error) {
-	p, err := child.Start(child.Config{Command: command, Dir: dir})
+// run starts a program in a private folder with these files, and returns the
+// file "out" that it leaves there: these programs cannot write to a pipe.
+func run(ctx context.Context, program child.Config, files map[string][]byte) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "comstar-speech")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	for name, data := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+	}
+	if err != nil {
+		return nil, err
+	}
+	program.Dir = dir
+	p, err := child.Start(ctx, program)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Stop()
-	_, _ = io.WriteString(p.Stdin, stdin) // one sentence fits the pipe, and an early exit shows in Err
-	_ = p.Stdin.Close()
-	select {
-	case <-p.Done():
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if err := p.Err(); err != nil {
+	<-p.Done()
+	if err := cmp.Or(ctx.Err(), p.Err()); err != nil {
 		return nil, err
 	}
 	out, err := os.Open(filepath.Join(dir, "out"))
@@ -55,12 +63,7 @@ func embeddedSay(ctx context.Context, text string) (terminal.Clip, error) {
 	if !installed(command[0]) {
 		return terminal.Clip{}, missing("voice", "the package flite or espeak-ng")
 	}
-	dir, err := os.MkdirTemp("", "comstar-speech")
-	if err != nil {
-		return terminal.Clip{}, err
-	}
-	defer os.RemoveAll(dir)
-	wav, err := run(ctx, dir, text+"\n", command...)
+	wav, err := run(ctx, child.Config{Command: command, Input: text + "\n"}, nil)
 	if err != nil {
 		return terminal.Clip{}, err
 	}

@@ -73,17 +73,14 @@ func New(config Config, log *slog.Logger) *Engines {
 
 // Say makes the sound of one sentence.
 func (e *Engines) Say(ctx context.Context, sentence string) (terminal.Clip, error) {
-	return job(ctx, e.saying, "make speech", func(ctx context.Context) (clip terminal.Clip, err error) {
-		switch s := e.config.TTS; s.Type {
-		case "wyoming":
-			clip, err = s.wyomingSay(ctx, sentence)
-		case "openai":
-			clip, err = s.openAISay(ctx, sentence)
-		default:
-			clip, err = embeddedSay(ctx, sentence)
-		}
-		return clip, err
-	})
+	say := embeddedSay
+	switch s := e.config.TTS; s.Type {
+	case "wyoming":
+		say = s.wyomingSay
+	case "openai":
+		say = s.openAISay
+	}
+	return job(ctx, e.saying, "make speech", func(ctx context.Context) (terminal.Clip, error) { return say(ctx, sentence) })
 }
 
 // Transcribe takes sound at terminal.HeardRate.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"comstar/internal/voice/wyoming"
@@ -15,15 +16,14 @@ import (
 func TestEmbeddedEnginesHearCommandsAndForceNone(t *testing.T) {
 	likely := []Phrase{
 		{{"turn"}, {"on", "off"}, {"the"}, {"kitchen", "living room", "zzyqx"}, {"lights"}},
-		{{"go to sleep"}}, {{"volume"}, {"up", "down"}},
+		{{"mute", "unmute"}, {"the speaker"}},
 	}
-	e := New(Config{}, slog.Default())
 	for said, command := range map[string]bool{
-		"turn on the kitchen lights": true, "turn off the living room lights": true, "go to sleep": true, "volume up": true,
-		"what is the weather like": false, "do not turn on the kitchen lights": false,
+		"turn off the living room lights": true, "unmute the speaker": true, "what is the weather like": false, "do not turn on the kitchen lights": false,
 	} {
 		t.Run(said, func(t *testing.T) {
 			t.Parallel()
+			e := New(Config{}, slog.Default())
 			clip, err := e.Say(t.Context(), said)
 			if err != nil {
 				t.Fatal(err, "(`make test` installs it)")
@@ -33,10 +33,8 @@ func TestEmbeddedEnginesHearCommandsAndForceNone(t *testing.T) {
 			if err != nil || heard == "" || (command && heard != said) {
 				t.Fatal(heard, err)
 			}
-			for _, start := range []string{"turn", "go", "volume"} {
-				if !command && bytes.HasPrefix([]byte(heard), []byte(start)) {
-					t.Errorf("forced into %q", heard)
-				}
+			if !command && (strings.HasPrefix(heard, "turn") || strings.Contains(heard, "mute")) {
+				t.Errorf("forced into %q", heard)
 			}
 		})
 	}
@@ -48,6 +46,11 @@ func TestAgreement(t *testing.T) {
 	} {
 		if agree(open, "turn on the kitchen lights") != want {
 			t.Errorf("%q: want %v", open, want)
+		}
+	}
+	for do, undo := range map[string]string{"lock the front door": "unlock the front door", "arm the alarm system": "disarm the alarm system"} {
+		if agree(do, undo) || agree(undo, do) {
+			t.Errorf("%q passes for its opposite", do)
 		}
 	}
 }

@@ -3,18 +3,20 @@ package speech
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"comstar/internal/child"
 )
 
 const (
 	sphinx      = "pocketsphinx_batch"
 	sphinxModel = "/usr/share/pocketsphinx/model/en-us/"
 	sphinxWords = sphinxModel + "cmudict-en-us.dict"
+	// ownWords are those of the terminal's commands that the dictionary lacks.
+	ownWords = "unmute AH N M Y UW T\n"
 	// decisive words change what a sentence asks for, however alike the rest sounds.
 	decisive = "not don't never no didn't won't can't on off up down is are did why what when if"
 )
@@ -28,7 +30,7 @@ func (e *Engines) sphinxHear(ctx context.Context, pcm []byte, likely []Phrase) (
 	}
 	var closed string
 	var decoding sync.WaitGroup
-	if rules, words := grammar(likely, dictionary); words != nil {
+	if rules, words := grammar(likely, append(dictionary, ownWords...)); words != nil {
 		decoding.Go(func() {
 			var err error
 			closed, err = decode(ctx, map[string][]byte{"heard.raw": pcm, "rules": rules, "words": words}, "-jsgf", "rules", "-dict", "words", "-bestpath", "no")
@@ -46,20 +48,9 @@ func (e *Engines) sphinxHear(ctx context.Context, pcm []byte, likely []Phrase) (
 }
 
 func decode(ctx context.Context, files map[string][]byte, flags ...string) (string, error) {
-	dir, err := os.MkdirTemp("", "comstar-speech")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
 	files["list"] = []byte("heard\n")
-	for name, data := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), data, 0o600))
-	}
-	if err != nil {
-		return "", err
-	}
 	command := []string{sphinx, "-hmm", sphinxModel + "en-us", "-adcin", "yes", "-cepdir", ".", "-cepext", ".raw", "-ctl", "list", "-hyp", "out"}
-	out, err := run(ctx, dir, "", append(command, flags...)...)
+	out, err := run(ctx, child.Config{Command: append(command, flags...)}, files)
 	text, _, _ := strings.Cut(string(out), "(") // the score follows
 	return strings.TrimSpace(text), err
 }
@@ -103,14 +94,27 @@ func grammar(likely []Phrase, dictionary []byte) (rules, words []byte) {
 	return []byte("#JSGF V1.0;\ngrammar likely;\npublic <said> = " + strings.Join(sentences, " | ") + ";\n"), words
 }
 
-// agree allows one letter in five to differ, and no decisive word to be dropped.
+// agree allows one letter in five to differ, unless that changes what is asked for.
 func agree(open, closed string) bool {
-	for word := range strings.FieldsSeq(open) {
-		if slices.Contains(strings.Fields(decisive), word) && !slices.Contains(strings.Fields(closed), word) {
+	heard, expected := strings.Fields(open), strings.Fields(closed)
+	for i, word := range heard {
+		if slices.Contains(strings.Fields(decisive), word) && !slices.Contains(expected, word) {
+			return false
+		}
+		// With a word more, the open model may have split the prefix off.
+		if len(heard) == len(expected) && (undoes(word, expected[i]) || undoes(expected[i], word)) {
 			return false
 		}
 	}
-	a, b := strings.ReplaceAll(open, " ", ""), strings.ReplaceAll(closed, " ", "")
+	letters := strings.Join(expected, "")
+	return 5*editDistance(strings.Join(heard, ""), letters) <= len(letters)
+}
+
+func undoes(word, other string) bool {
+	return word == "un"+other || word == "dis"+other || word == "de"+other
+}
+
+func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
@@ -125,5 +129,5 @@ func agree(open, closed string) bool {
 			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
 		}
 	}
-	return 5*row[len(b)] <= len(b)
+	return row[len(b)]
 }

@@ -35,7 +35,7 @@ func (e *exchange) converse(ctx context.Context, past []message, text string) (s
 	for _, listing := range e.Router.Tools(e.who) {
 		request.Tools = append(request.Tools, offer(listing))
 	}
-	done := &deeds{exchange: rand.Text(), answers: map[string]string{}}
+	done := &effects{exchange: rand.Text(), answers: map[string]string{}}
 	for range maxRounds {
 		began := time.Now()
 		said, err := e.talk.Chat.complete(ctx, request)
@@ -86,8 +86,8 @@ func offer(listing tool.Listing) chatTool {
 	return chatTool{Type: "function", Function: function{Name: listing.Name, Description: listing.Description(), Parameters: schema}}
 }
 
-// deeds are the side effects of one exchange.
-type deeds struct {
+// effects are the side effects of one exchange.
+type effects struct {
 	exchange string
 	answers  map[string]string // by key
 	last     string
@@ -95,21 +95,21 @@ type deeds struct {
 }
 
 // key is the same for a retry. An idempotent call counts as new after a different one, so that on, off, on ends on.
-func (d *deeds) key(listing tool.Listing, arguments map[string]any) string {
+func (d *effects) key(listing tool.Listing, arguments map[string]any) string {
 	sorted, _ := json.Marshal(arguments)
-	deed := listing.Name + string(sorted)
-	if deed != d.last {
-		d.last = deed
+	effect := listing.Name + string(sorted)
+	if effect != d.last {
+		d.last = effect
 		d.changes++
 	}
 	if listing.Idempotent {
-		deed += fmt.Sprint(d.changes)
+		effect += fmt.Sprint(d.changes)
 	}
-	return fmt.Sprintf("turn-%s-%.8x", d.exchange, sha256.Sum256([]byte(deed)))
+	return fmt.Sprintf("turn-%s-%.8x", d.exchange, sha256.Sum256([]byte(effect)))
 }
 
 // callFor returns what to tell the model, or an error that ends the exchange.
-func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *deeds) (string, error) {
+func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *effects) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}

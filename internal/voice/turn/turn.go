@@ -155,7 +155,7 @@ func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 func (e *exchange) say(ctx context.Context, reply string) bool {
 	ctx, cancel := context.WithTimeout(ctx, sayLimit)
 	defer cancel()
-	muted, err := e.Voice.Say(ctx, e.who.Here, strings.TrimSpace(reply))
+	muted, err := e.Voice.Say(ctx, e.who.Here, clip(strings.TrimSpace(reply), maxReply))
 	if err != nil {
 		e.Log.Warn("a turn's reply was not all said", "room", e.who.Here, "why", err)
 	}

@@ -119,7 +119,10 @@ func TestPhrasesNeedNoModel(t *testing.T) {
 	same(t, h.done, "guest sleep_enter@kitchen {}")
 }
 
-func TestWhoSpeaksAndWhatTheyReach(t *testing.T) {
+// In a bubble time stands still, so that vision is never late on a busy machine.
+func TestWhoSpeaksAndWhatTheyReach(t *testing.T) { synctest.Test(t, whoSpeaksAndWhatTheyReach) }
+
+func whoSpeaksAndWhatTheyReach(t *testing.T) {
 	const open = "feeder_feed home_lights_set_state skill_lights"
 	for _, c := range []struct {
 		room               Room
@@ -127,6 +130,8 @@ func TestWhoSpeaksAndWhatTheyReach(t *testing.T) {
 	}{
 		{Room{}, "", "guest", open},
 		{Room{}, stranger, "guest", open},
+		{Room{User: "guest"}, "", "guest", open},
+		{Room{}, `{"userid":"guest"}`, "guest", open},
 		{Room{}, resident + "," + stranger, "guest", open},
 		{Room{User: "family"}, resident + "," + tenant, "family", "beep " + open},
 		{Room{}, resident, "resident", "beep " + open},
@@ -150,6 +155,10 @@ func TestWhoSpeaksAndWhatTheyReach(t *testing.T) {
 }
 
 func TestHistoryStaysWithOneRecognisedPerson(t *testing.T) {
+	synctest.Test(t, historyStaysWithOnePerson)
+}
+
+func historyStaysWithOnePerson(t *testing.T) {
 	h := newHome(t, Room{User: "resident"})
 	server := h.script(t, slices.Repeat([]string{chattest.Says("<think>hm</think>Noted.")}, 6)...)
 	for _, step := range [][]string{{resident, "a1"}, {tenant, "b1"}, {stranger, "s1", "s2"}, {stranger, "s3"}, {resident, "a2"}} {
@@ -210,9 +219,26 @@ func TestAFailingModelIsOwnedUpTo(t *testing.T) {
 	h.script(t, chattest.Calls("feeder_feed", "{}"))
 	h.turn("feed the cat")
 	same(t, h.said, sayFailed+sayPartly)
-	h.script(t, slices.Repeat([]string{chattest.Calls("beep", "{}")}, 20)...)
+	server := h.script(t, slices.Repeat([]string{chattest.Calls("beep", "{}")}, 20)...)
 	h.turn("beep")
-	same(t, h.said, sayFailed)
+	if same(t, h.said, sayFailed); len(server.Requests()) != 6 {
+		t.Errorf("the model was asked %d times", len(server.Requests()))
+	}
+}
+
+func TestTheCallsOfOneAnswerAreLimited(t *testing.T) {
+	h := newHome(t, Room{})
+	for calls, reply := range map[int]string{16: "Fed.", 17: sayFailed} {
+		h.script(t, chattest.Calls(slices.Repeat([]string{"feeder_feed", "{}"}, calls)...), chattest.Says("Fed."))
+		h.turn("feed the cat")
+		same(t, h.said, reply)
+	}
+}
+
+func TestASkillsLongReplyIsCut(t *testing.T) {
+	h, room := newHome(t, Room{}), strings.Repeat("x", 2001)
+	h.turn("turn on the " + room + " lights")
+	same(t, h.said, room[:2000])
 }
 
 func TestOneTurnARoomWithin15Seconds(t *testing.T) {

@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
@@ -20,9 +19,15 @@ const (
 	historyMessages = 12
 )
 
-// caller is this user speaking in the room, or a guest if user is empty.
+// anonymous reports whether a user id stands for nobody in particular.
+func anonymous(user string) bool { return user == "" || user == "guest" || user == "unknown" }
+
+// caller is this user speaking in the room.
 func (r Room) caller(key, user string) caller.Caller {
-	return caller.Caller{Token: "voice:" + key, User: cmp.Or(user, "guest"), Guest: user == "", Agent: r.Agent, Here: key, Allow: r.Allow}
+	if anonymous(user) {
+		user = "guest"
+	}
+	return caller.Caller{Token: "voice:" + key, User: user, Guest: anonymous(user), Agent: r.Agent, Here: key, Allow: r.Allow}
 }
 
 // look asks vision in the background. Resident is empty unless it saw one face, and knew it.
@@ -51,7 +56,7 @@ func (h *Host) onlyResident(ctx context.Context, hub caller.Caller) string {
 	if err != nil || json.Unmarshal(result.Parts().Structured, &present) != nil || len(present.People) != 1 {
 		return ""
 	}
-	if user, err := caller.UserID(present.People[0].UserID); err == nil && user != "unknown" {
+	if user, err := caller.UserID(present.People[0].UserID); err == nil && !anonymous(user) {
 		return user
 	}
 	return ""

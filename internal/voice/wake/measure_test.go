@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,11 @@ import (
 const rate = pulsetest.SpeechRate
 
 func voices() []string { return []string{"awb", "kal16", "rms", "slt"} }
+
+func measured() (c Config) {
+	c.Sensitivity, _ = strconv.ParseFloat(os.Getenv("SENSITIVITY"), 64) // unset is the default
+	return c
+}
 
 // TestMeasureHits says the wake word at five speeds, with and without a command, in white noise.
 func TestMeasureHits(t *testing.T) {
@@ -42,7 +48,7 @@ func TestMeasureHits(t *testing.T) {
 			sound[i] += int16(random.NormFloat64() * level / math.Pow(10, snr/20))
 		}
 		ends := map[int]int{}
-		for _, after := range spot(t, Config{}, sound) {
+		for _, after := range spot(t, measured(), sound) {
 			at := int(after) * rate / 50
 			clip, _ := slices.BinarySearch(starts, at)
 			ends[clip-1] = (at - starts[max(clip-1, 0)]) * 1000 / rate
@@ -85,7 +91,7 @@ func TestMeasureFalseWakes(t *testing.T) {
 			sound = append(sound, pulsetest.Speech(t, voices()[turn%4], strings.Join(passage, " "))...)
 			sound = append(sound, make([]int16, rate/2)...)
 		}
-		wakes += len(spot(t, Config{}, sound))
+		wakes += len(spot(t, measured(), sound))
 		length += time.Duration(len(sound)) * time.Second / rate
 		fmt.Printf("%d false wakes in %v\n", wakes, length.Round(time.Second))
 		if length >= time.Hour {

@@ -30,7 +30,9 @@ const (
 	pipeFrames = 110
 )
 
-func (s Spotter) startSphinx() (*child.Process, error) {
+var errDue = errors.New("the child is due to be replaced")
+
+func (s Spotter) startSphinx(ctx context.Context) (*child.Process, error) {
 	if _, err := exec.LookPath(program); err != nil {
 		return nil, fmt.Errorf("there is no wake word, since %s is missing; install the packages pocketsphinx and pocketsphinx-en-us", program)
 	}
@@ -45,7 +47,7 @@ func (s Spotter) startSphinx() (*child.Process, error) {
 		}
 	}
 	threshold := math.Pow(10, -40*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
-	return child.Start(child.Config{Env: []string{libraries}, Command: []string{
+	return child.Start(ctx, child.Config{Env: []string{libraries}, Command: []string{
 		program, "-infile", "/dev/stdin", "-hmm", modelDir + "en-us", "-dict", path, "-time", "yes",
 		"-keyphrase", strings.Join(s.Config.words(), " "), "-kws_threshold", fmt.Sprintf("%.3g", threshold),
 		"-vad_postspeech", "30", // it reports only at a pause, of this many hundredths of a second
@@ -54,12 +56,11 @@ func (s Spotter) startSphinx() (*child.Process, error) {
 
 // runSphinx returns nil when the child is due to be replaced.
 func (s Spotter) runSphinx(ctx context.Context) error {
-	process, err := s.startSphinx()
+	process, err := s.startSphinx(ctx)
 	if err != nil {
 		return err
 	}
 	defer process.Stop()
-	defer context.AfterFunc(ctx, process.Stop)()
 	ctx, cancel := context.WithCancel(ctx)
 	var fed ledger
 	var reading sync.WaitGroup
@@ -71,40 +72,23 @@ func (s Spotter) runSphinx(ctx context.Context) error {
 			}
 		}
 	})
-	err = s.feed(ctx, process, &fed)
-	_ = process.Stdin.Close()
+	err = s.feed(ctx, process.Stop, func(index int64, pcm []byte) error {
+		count := fed.add(index)
+		_, err := process.Stdin.Write(pcm)
+		if err == nil && count == pipeFrames {
+			s.State(nil)
+		} else if err == nil && count == lifeFrames {
+			return errDue
+		}
+		return err
+	})
+	_ = process.Stdin.Close() // it reports what it still holds, and exits
 	defer time.AfterFunc(stuckAfter, process.Stop).Stop()
 	reading.Wait()
-	<-process.Done()
-	if err != nil {
-		return fmt.Errorf("the wake word's engine stopped, and will be started again: %w", cmp.Or(process.Err(), err))
+	if errors.Is(err, errDue) {
+		return nil
 	}
-	return nil
-}
-
-func (s Spotter) feed(ctx context.Context, process *child.Process, fed *ledger) error {
-	stuck := time.AfterFunc(stuckAfter, process.Stop)
-	defer stuck.Stop()
-	var pcm []byte
-	for count := range lifeFrames {
-		stuck.Stop()
-		frame, err := s.next(ctx)
-		if errors.Is(err, context.Canceled) {
-			return errors.New(program + " ended")
-		} else if err != nil {
-			return err
-		}
-		fed.add(frame.Index)
-		pcm = frame.AppendPCM(pcm[:0])
-		stuck.Reset(stuckAfter)
-		if _, err := process.Stdin.Write(pcm); err != nil {
-			return err
-		}
-		if count == pipeFrames {
-			s.State(nil)
-		}
-	}
-	return nil
+	return fmt.Errorf("the wake word's engine stopped, and will be started again: %w", process.Lost())
 }
 
 // wordEnd reads a line "PHRASE START END SCORE" as a count of frames. Any other line is -1.
@@ -126,9 +110,9 @@ type ledger struct {
 	indexes [1024]atomic.Int64
 }
 
-func (l *ledger) add(index int64) {
+func (l *ledger) add(index int64) (count int64) {
 	l.indexes[l.count.Load()%int64(len(l.indexes))].Store(index)
-	l.count.Add(1)
+	return l.count.Add(1)
 }
 
 func (l *ledger) after(end int64) (index int64, ok bool) {

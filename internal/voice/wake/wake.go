@@ -8,13 +8,11 @@ import (
 	"time"
 
 	"comstar/audio"
+	"comstar/internal/child"
 )
 
-const (
-	firstRetry, lastRetry = 250 * time.Millisecond, time.Minute
-	// stuckAfter is how long an engine may refuse sound before it is started afresh.
-	stuckAfter = 10 * time.Second
-)
+// stuckAfter is how long an engine may refuse sound before it is started afresh.
+const stuckAfter = 10 * time.Second
 
 // ErrOff is the state of a wake word that the configuration turns off.
 var ErrOff = errors.New("the wake word is turned off in the configuration")
@@ -40,31 +38,33 @@ func (s Spotter) Run(ctx context.Context) {
 	case server:
 		spot = s.runServer
 	}
-	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
+	for backoff := (child.Backoff{Max: time.Minute}); ctx.Err() == nil; {
 		began := time.Now()
-		err := spot(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		if err != nil {
+		if err := spot(ctx); err != nil && ctx.Err() == nil {
 			s.State(err)
 		}
-		if time.Since(began) > lastRetry {
-			delay = firstRetry
-		}
 		select {
-		case <-time.After(delay):
+		case <-time.After(backoff.After(time.Since(began))):
 		case <-ctx.Done():
-			return
 		}
 	}
 }
 
-// next is the next frame that is not the terminal's own sound.
-func (s Spotter) next(ctx context.Context) (audio.Frame, error) {
-	for {
-		if frame, err := s.Read(ctx); err != nil || !frame.Own {
-			return frame, err
+// feed sends each frame that is not the terminal's own sound, until reading
+// or sending fails. It calls abort to end a send that is stuck.
+func (s Spotter) feed(ctx context.Context, abort func(), send func(index int64, pcm []byte) error) error {
+	stuck := time.AfterFunc(stuckAfter, abort)
+	stuck.Stop()
+	for pcm := []byte(nil); ; {
+		frame, err := s.Read(ctx)
+		if err == nil && !frame.Own {
+			pcm = frame.AppendPCM(pcm[:0])
+			stuck.Reset(stuckAfter)
+			err = send(frame.Index, pcm)
+			stuck.Stop()
+		}
+		if err != nil {
+			return err
 		}
 	}
 }

@@ -2,14 +2,15 @@ package wake
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"testing"
 
 	"comstar/audio"
 	"comstar/internal/rig/pulsetest"
+	"comstar/internal/rig/wait"
 	"comstar/internal/voice/wyoming"
 )
 
@@ -30,13 +31,14 @@ func frames(sound []int16) func(context.Context) (audio.Frame, error) {
 func spot(t *testing.T, config Config, sound []int16) (ends []int64) {
 	t.Helper()
 	s := Spotter{Config: config, Dir: t.TempDir(), Read: frames(sound), State: func(error) {}, Heard: func(after int64) { ends = append(ends, after) }}
-	if err := s.runSphinx(t.Context()); !errors.Is(err, io.EOF) {
+	if err := s.runSphinx(t.Context()); !strings.HasSuffix(err.Error(), program+" exited") {
 		t.Fatalf("%v; `make test` installs pocketsphinx", err)
 	}
 	return ends
 }
 
 func TestAnyPhrase(t *testing.T) {
+	t.Parallel()
 	sound := slices.Concat(pulsetest.Speech(t, "rms", "hello computer"), make([]int16, pulsetest.SpeechRate))
 	if ends := spot(t, Config{Phrase: "Hello, computer!"}, sound); len(ends) != 1 {
 		t.Errorf("its own phrase was found at %v", ends)
@@ -51,7 +53,7 @@ func TestAWyomingServerIsDialledAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), stuckAfter)
+	ctx, cancel := context.WithTimeout(t.Context(), wait.Patience)
 	defer cancel()
 	context.AfterFunc(ctx, func() { listener.Close() })
 	served := make(chan struct{})

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"comstar/internal/terminal"
 	"comstar/internal/voice/wyoming"
@@ -46,18 +45,11 @@ func (s Spotter) converse(ctx context.Context, fail context.CancelCauseFunc) err
 		wyoming.Event{Type: "detect", Data: wyoming.Data{Names: strings.Fields(s.Config.Model)}},
 		wyoming.Event{Type: "audio-start", Data: format},
 	)
-	stuck := time.AfterFunc(stuckAfter, conn.Close)
-	defer stuck.Stop()
-	for pcm := []byte(nil); err == nil; {
-		stuck.Stop()
-		frame, ended := s.next(ctx)
-		if ended != nil {
-			return ended
-		}
-		pcm = frame.AppendPCM(pcm[:0])
-		after.Store(frame.Index + 1)
-		stuck.Reset(stuckAfter)
-		err = conn.Write(wyoming.Event{Type: "audio-chunk", Data: format, Payload: pcm})
+	if err != nil {
+		return err
 	}
-	return err
+	return s.feed(ctx, conn.Close, func(index int64, pcm []byte) error {
+		after.Store(index + 1)
+		return conn.Write(wyoming.Event{Type: "audio-chunk", Data: format, Payload: pcm})
+	})
 }

@@ -1,25 +1,17 @@
-// Package attention_test runs a real hub and bridge against a stand-in camera and vision server.
-package attention_test
+package vision_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/wait"
+	"comstar/internal/tool"
 	"comstar/internal/vision/camera/cameratest"
 	"comstar/internal/vision/recognizer"
 	"comstar/internal/vision/recognizer/recognizertest"
 )
-
-func TestMain(m *testing.M) { rig.Main(m) }
-
-func configured(t *testing.T, format string, args ...any) rig.Option {
-	dir := rig.Files(t, map[string]string{"bridge.yaml": fmt.Sprintf(format, args...)})
-	return rig.Flags("--config", filepath.Join(dir, "bridge.yaml"))
-}
 
 func awaitStatus(t *testing.T, term *rig.Terminal, part string) {
 	t.Helper()
@@ -29,7 +21,7 @@ func awaitStatus(t *testing.T, term *rig.Terminal, part string) {
 func TestAttentionNeedsNoHub(t *testing.T) {
 	t.Parallel()
 	camera, server := cameratest.MJPEG(t), recognizertest.New(t, recognizertest.CodeProject)
-	term := rig.NewTerminal(t, configured(t, "vision: {camera: %q, url: %q}", strings.Replace(camera.URL, "//", "//u:hunter2@", 1), server.URL))
+	term := rig.NewTerminal(t, configured(t, fmt.Sprintf("camera: %q, url: %q", strings.Replace(camera.URL, "//", "//u:hunter2@", 1), server.URL)))
 	term.Start()
 	awaitStatus(t, term, `"vision":{"ok":true,"degraded":false,"camera_in_use":true,"present":[]}`)
 	server.See(recognizer.Face{UserID: "resident", Confidence: 0.9})
@@ -54,19 +46,27 @@ func TestAttentionNeedsNoHub(t *testing.T) {
 
 func TestTheHubSeesThroughTheTerminal(t *testing.T) {
 	t.Parallel()
-	camera, server := cameratest.Snapshot(t), recognizertest.New(t, recognizertest.CodeProject)
+	camera := cameratest.Snapshot(t)
+	hub, server := startHub(t, "cameras: {porch: terminal}")
 	server.See(recognizer.Face{UserID: "resident", Confidence: 0.9})
-	config := rig.Files(t, map[string]string{"agent.yaml": "vision:\n  url: " + server.URL})
-	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(config, "agent.yaml")))
-	term := hub.AddTerminal("hall", configured(t, "vision: {camera: %q}", camera.URL))
+	term := hub.AddTerminal("hall", configured(t, "camera: '"+camera.URL+"'"))
 	client := hub.Connect("/mcp/vision", hub.Token("resident"))
+	hall := rig.Args{"room": "hall"}
 	if n := camera.Requests(); n != 0 {
 		t.Errorf("%d pictures were taken unasked", n)
 	}
-	client.Call("who_is_present", nil).Is(`{"people":[{"userid":"resident","confidence":0.9}],"count":1}`)
+	client.Call("who_is_present", hall).Is(`{"people":[{"userid":"resident","confidence":0.9}],"count":1}`)
+	client.Call("who_is_present", rig.Args{"room": "porch"}).Fails(tool.Unavailable)
 	awaitStatus(t, term, `"camera_in_use":true`)
 	term.Post("sleep", "").Want(200)
-	if answer := client.Call("who_is_present", nil); answer.Succeeded() || !strings.Contains(string(answer.Body), "asleep") || server.Looks() != 1 {
+	if answer := client.Call("who_is_present", hall); answer.Succeeded() || !strings.Contains(string(answer.Body), "asleep") || server.Looks() != 1 {
 		t.Errorf("asleep, after %d looks: %s", server.Looks(), answer.Body)
+	}
+
+	term.Stop()
+	hub.WaitOffline("hall")
+	client.Call("who_is_present", hall).Fails(tool.Unavailable)
+	if h := checkCamera(client, "hall"); h.OK || h.LastFrameAgeMs == nil || !strings.Contains(h.Problem, "offline") {
+		t.Errorf("an offline terminal's camera is %+v", h)
 	}
 }

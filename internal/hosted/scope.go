@@ -5,22 +5,22 @@ import (
 	"sync"
 )
 
-// A crew is a set of goroutines that end together.
-type crew struct {
+// A scope is a set of goroutines that end together.
+type scope struct {
 	ctx     context.Context
 	end     context.CancelCauseFunc
 	mu      sync.Mutex
 	running sync.WaitGroup
 }
 
-func newCrew(parent context.Context) *crew {
-	c := &crew{}
+func newScope(parent context.Context) *scope {
+	c := &scope{}
 	c.ctx, c.end = context.WithCancelCause(parent)
 	return c
 }
 
-// spawn returns false, having run nothing, once the crew has ended.
-func (c *crew) spawn(work func()) bool {
+// spawn returns false, having run nothing, once the scope has ended.
+func (c *scope) spawn(work func()) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx.Err() != nil {
@@ -30,8 +30,8 @@ func (c *crew) spawn(work func()) bool {
 	return true
 }
 
-// stop ends the crew and waits for it.
-func (c *crew) stop() {
+// stop ends the scope and waits for it.
+func (c *scope) stop() {
 	c.mu.Lock()
 	c.end(errStopped)
 	c.mu.Unlock()
