@@ -1,4 +1,4 @@
-package backup_test
+package formats_test
 
 import (
 	"os"
@@ -8,8 +8,6 @@ import (
 
 	"comstar/internal/rig"
 )
-
-func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestRestoredHubKeepsItsTerminalsAndTokens(t *testing.T) {
 	t.Parallel()

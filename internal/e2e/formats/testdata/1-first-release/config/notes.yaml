@@ -1,0 +1,2 @@
+id: notes
+streamable_http: {url: "http://device.invalid/mcp"}
