@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,6 +65,19 @@ func TestEntitiesBecomeArguments(t *testing.T) {
 		}
 		if string(got) != want {
 			t.Errorf("%s gave %s (%v), want %s", entities, got, err, want)
+		}
+	}
+}
+
+func TestAReplyClaimsOnlyWhatHappened(t *testing.T) {
+	s := Skill{reply: "The {room} has {lux}."}
+	for output, want := range map[string]string{
+		`{"success":true,"lux":1200000}`: "The back hall has 1200000.",
+		`{"room":"den"}`:                 "The den has unknown.",
+		`{"success":false,"lux":3}`:      "That did not work, or only in part.",
+	} {
+		if got := s.Reply(tool.Values{"room": "back_hall"}, tool.Success(json.RawMessage(output))); got != want {
+			t.Errorf("%s gave %q, want %q", output, got, want)
 		}
 	}
 }

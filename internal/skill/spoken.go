@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"comstar/internal/tool"
@@ -50,14 +50,24 @@ func (s *Skill) Match(words []string, room string) (tool.Values, bool) {
 	return nil, false
 }
 
-// Reply is what to say once the skill has succeeded. The result's fields win over entities of the same name.
+// Reply is what to say once the skill has answered. The result's fields win over entities of the same name.
 func (s *Skill) Reply(entities tool.Values, result tool.Result) string {
-	values := maps.Clone(entities)
-	_ = json.Unmarshal(result.Parts().Structured, &values)
+	var output tool.Values
+	_ = json.Unmarshal(result.Parts().Structured, &output)
+	if output["success"] == false { // as when some of a room's lights are offline
+		return "That did not work, or only in part."
+	}
 	return slotPattern().ReplaceAllStringFunc(s.reply, func(slot string) string {
-		value := values[slotPattern().FindStringSubmatch(slot)[1]]
-		if value == nil {
+		name := slotPattern().FindStringSubmatch(slot)[1]
+		value, given := output[name]
+		if !given {
+			value = entities[name]
+		}
+		switch value := value.(type) {
+		case nil:
 			return "unknown"
+		case float64:
+			return strconv.FormatFloat(value, 'f', -1, 64)
 		}
 		return strings.ReplaceAll(fmt.Sprint(value), "_", " ")
 	})
