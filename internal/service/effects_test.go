@@ -123,6 +123,13 @@ func TestKeys(t *testing.T) {
 	})
 }
 
+func TestAnEchoedSecretIsNoOutput(t *testing.T) {
+	m := Method{Method: driver.Method{Input: tool.Fields{{Name: "code", Secret: true}, {Name: "door"}}}}
+	if got := committed(journal.Operation{}, m, []byte(`{"code":"tulip7","door":"back"}`)).Output; string(got) != `{"door":"back"}` {
+		t.Errorf("the journal would hold %s", got)
+	}
+}
+
 func repeat(id string) string { return fmt.Sprintf(`{"repeat_of":%q}`, id) }
 
 func TestDoubts(t *testing.T) {

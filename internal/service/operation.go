@@ -36,9 +36,11 @@ type operation struct {
 	ended    journal.State
 }
 
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
+
 func newOperation(ctx context.Context, in intent, arguments json.RawMessage, fingerprint string) *operation {
 	op := &operation{intent: in, waiters: 1, done: make(chan struct{}), Operation: journal.Operation{
-		ID: strings.ToLower(rand.Text()[:16]), Service: in.service.Name, Method: in.method.Name, Key: in.key, User: in.caller.User,
+		ID: newID(), Service: in.service.Name, Method: in.method.Name, Key: in.key, User: in.caller.User,
 		Room: in.service.Room, Device: in.service.Device, Arguments: arguments, Idempotent: in.method.Idempotent,
 		Started: time.Now().UTC().Truncate(time.Millisecond), State: journal.Pending, Fingerprint: fingerprint, RepeatOf: in.repeatOf,
 	}}

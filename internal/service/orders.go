@@ -2,9 +2,7 @@ package service
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"comstar/internal/caller"
@@ -94,7 +92,7 @@ func (r *Runtime) Testify(ctx context.Context, q terminal.Inquiry) (terminal.Ver
 	}
 	// The order may still be on its way, so the promise that it will not happen is written down.
 	never := journal.Operation{
-		ID: strings.ToLower(rand.Text()[:16]), Key: q.Key, Arguments: json.RawMessage("{}"), Started: time.Now().UTC(),
+		ID: newID(), Key: q.Key, Arguments: json.RawMessage("{}"), Started: time.Now().UTC(),
 		State: journal.Failed, Cause: "the order never arrived", Fingerprint: renounced,
 	}
 	if err := r.journal.Begin(never, q.Key); err != nil {

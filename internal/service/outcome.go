@@ -2,6 +2,7 @@ package service
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,6 +29,31 @@ func committed(op journal.Operation, m Method, output json.RawMessage) journal.O
 		op.Cause = "the device's answer does not fit the method's output: " + err.Error()
 	}
 	return op
+}
+
+// checkOutput keeps the fields that the method declares. If it declares none, it keeps
+// all but those named like a secret argument, which a device may echo.
+func (m Method) checkOutput(output json.RawMessage) (json.RawMessage, error) {
+	var members map[string]json.RawMessage
+	if len(output) > 0 && json.Unmarshal(output, &members) != nil && m.Output != nil {
+		return nil, errors.New("it is not a JSON object")
+	}
+	kept := map[string]json.RawMessage{}
+	for name, value := range members {
+		argument, _ := m.Input.Find(name)
+		if _, declared := m.Output.Find(name); declared || (m.Output == nil && !argument.Secret) {
+			kept[name] = value
+		}
+	}
+	output, _ = json.Marshal(kept)
+	if m.Output == nil {
+		return output, nil
+	}
+	values, err := m.Output.Check(output)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(values)
 }
 
 func (o outcome) result(in intent) (tool.Result, error) {

@@ -6,7 +6,6 @@ package service
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"comstar/internal/driver"
@@ -55,37 +54,7 @@ func (s *Service) Provider() *router.Provider {
 }
 
 // address tells the same service in two rooms apart.
-func (s *Service) address() string { return address(s.Room, s.Name) }
-
-func address(room, name string) string { return name + "/" + room }
-
-// checkOutput keeps the fields that the method declares, or all of them if it declares none.
-func (m Method) checkOutput(output json.RawMessage) (json.RawMessage, error) {
-	members := map[string]json.RawMessage{}
-	if len(output) > 0 && json.Unmarshal(output, &members) != nil {
-		if m.Output == nil {
-			return json.RawMessage("{}"), nil
-		}
-		return nil, errors.New("it is not a JSON object")
-	}
-	for name := range members {
-		if _, declared := m.Output.Find(name); !declared && m.Output != nil {
-			delete(members, name)
-		}
-	}
-	if members == nil {
-		members = map[string]json.RawMessage{}
-	}
-	output, _ = json.Marshal(members)
-	if m.Output == nil {
-		return output, nil
-	}
-	values, err := m.Output.Check(output)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(values)
-}
+func (s *Service) address() string { return s.Name + "/" + s.Room }
 
 // absent stands in for a driver that is not configured, or could not be opened.
 type absent struct{ fault *tool.Fault }

@@ -27,12 +27,8 @@ const MaxQueued = 256
 // maxShare is how much of MaxQueued one owner may take.
 const maxShare = 224
 
-var (
-	// ErrBusy is returned past MaxQueued, or past an owner's share of it.
-	ErrBusy = errors.New("its queue is full")
-	// ErrPreempted is the cause with which a turn's context ends when it has to give way.
-	ErrPreempted = errors.New("preempted by more urgent work")
-)
+// ErrBusy is returned past MaxQueued, or past an owner's share of it.
+var ErrBusy = errors.New("its queue is full")
 
 // A Scheduler's zero value is ready to use.
 type Scheduler struct {
@@ -67,7 +63,7 @@ type Turn struct {
 	// Context ends if the turn is preempted, and for no other reason.
 	Context context.Context
 
-	preempt   context.CancelCauseFunc
+	preempt   context.CancelFunc
 	granted   chan struct{}
 	scheduler *Scheduler
 	lane      *Lane
@@ -90,7 +86,7 @@ func (s *Scheduler) Wait(ctx context.Context, lane *Lane, work Work) (*Turn, err
 
 func (s *Scheduler) newTurn(lane *Lane, work Work) *Turn {
 	t := &Turn{Work: work, granted: make(chan struct{}), scheduler: s, lane: lane}
-	t.Context, t.preempt = context.WithCancelCause(context.Background())
+	t.Context, t.preempt = context.WithCancel(context.Background())
 	return t
 }
 
@@ -190,7 +186,7 @@ func (l *Lane) preempt(count int) {
 	}
 	for _, t := range slices.Backward(l.running) {
 		if count > 0 && t.Priority == P2 && t.Repeatable && t.Context.Err() == nil {
-			t.preempt(ErrPreempted)
+			t.preempt()
 			count--
 		}
 	}

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"context"
 	"flag"
 	"slices"
 	"testing"
@@ -72,7 +71,7 @@ func checkLane(t *rapid.T, lane *Lane, turns []*Turn) {
 			continue
 		case waiting[turn.Priority] > 0:
 			t.Fatal("a turn passed an earlier one of its priority")
-		case context.Cause(turn.Context) != nil && !mayYield:
+		case turn.Context.Err() != nil && !mayYield:
 			t.Fatalf("%+v was interrupted", turn.Work)
 		case turn.Priority == P0:
 			continue
