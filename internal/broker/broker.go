@@ -15,8 +15,8 @@ import (
 	"comstar/internal/tool"
 )
 
-// MaxPayload bounds a message in either direction. A larger incoming one ends the connection.
-const MaxPayload = 16 << 20
+// maxPayload bounds a message in either direction. A larger incoming one ends the connection.
+const maxPayload = 16 << 20
 
 const (
 	firstPause = 100 * time.Millisecond
@@ -212,8 +212,8 @@ func (c *Client) Publish(ctx context.Context, topic string, payload []byte, reta
 	if err := CheckTopic(topic); err != nil {
 		return tool.Faultf(tool.InvalidParams, "%s", err)
 	}
-	if len(payload) > MaxPayload {
-		return tool.Faultf(tool.InvalidParams, "an MQTT message has at most %d bytes", MaxPayload)
+	if len(payload) > maxPayload {
+		return tool.Faultf(tool.InvalidParams, "an MQTT message has at most %d bytes", maxPayload)
 	}
 	s, err := c.current(ctx)
 	if err != nil {

@@ -2,17 +2,25 @@ package broker_test
 
 import (
 	"context"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
 	"testing"
 
 	"comstar/internal/broker"
 	"comstar/internal/broker/brokertest"
+	"comstar/internal/rig"
 	"comstar/internal/rig/linktest"
 	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
 func TestAMessageInDoubtIsNeverSentAgain(t *testing.T) {
+	t.Parallel()
 	mosquitto := brokertest.Start(t)
 	messages := mosquitto.Watch("t/#")
 	link, err := linktest.Listen(mosquitto.Address)
@@ -59,6 +67,7 @@ func TestAMessageInDoubtIsNeverSentAgain(t *testing.T) {
 }
 
 func TestSubscriptionsOutliveTheBroker(t *testing.T) {
+	t.Parallel()
 	mosquitto := brokertest.Start(t)
 	client := mosquitto.Client()
 	messages := make(chan broker.Message, 8)
@@ -80,5 +89,32 @@ func TestSubscriptionsOutliveTheBroker(t *testing.T) {
 	}
 	if got := string(brokertest.Next(t, messages).Payload); got != "late" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTLSAndAPassword(t *testing.T) {
+	issuer := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
+	issuer.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := rig.Files(t, map[string]string{
+		"cert": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})),
+		"key":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	})
+	if said, err := exec.Command("mosquitto_passwd", "-c", "-b", dir+"/passwords", "hub", "sesame").CombinedOutput(); err != nil {
+		t.Fatalf("run mosquitto_passwd, which `make test` installs: %v %s", err, said)
+	}
+	mosquitto := brokertest.Start(t, "certfile "+dir+"/cert", "keyfile "+dir+"/key", "password_file "+dir+"/passwords")
+	for _, c := range []struct{ password, caFile, want string }{
+		{"sesame", dir + "/cert", "<nil>"}, {"hunter2", dir + "/cert", "not Authorized"}, {"sesame", "", "unknown authority"}, {"", dir + "/cert", "is not set"},
+	} {
+		t.Setenv("BROKER_PASSWORD", c.password)
+		client := broker.Connect(broker.Config{URL: "mqtts://" + mosquitto.Address, Username: "hub", PasswordEnv: "BROKER_PASSWORD", CAFile: c.caFile}, broker.Options{})
+		if got := fmt.Sprint(client.Ping(t.Context())); !strings.Contains(got, c.want) || strings.Contains(got, "hunter2") {
+			t.Errorf("%+v gave %s", c, got)
+		}
+		_ = client.Close()
 	}
 }

@@ -2,18 +2,16 @@ package broker
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"comstar/internal/driver"
 	"comstar/internal/yamlfile"
 )
 
@@ -42,7 +40,7 @@ func (c *Config) Check(at yamlfile.At) {
 	c.CAFile = at.Path(c.CAFile)
 	if err == nil && !secure {
 		at.Errorf("ca_file", "ca_file needs an mqtts:// url")
-	} else if _, err := c.tlsConfig(); err != nil {
+	} else if _, err := driver.Trust(c.CAFile); err != nil {
 		at.Errorf("ca_file", "%s", err)
 	}
 }
@@ -52,40 +50,21 @@ var errNoPassword = errors.New("the environment variable that password_env names
 
 func (c Config) address() (hostPort string, secure bool, err error) {
 	malformed := errors.New("a broker's url is like tcp://HOST:1883, or mqtts://HOST:8883 for TLS")
-	u, err := url.Parse(c.URL)
-	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+	u := driver.ParseURL(c.URL, "tcp", "mqtt", "mqtts", "ssl", "tls")
+	if u == nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
 		return "", false, malformed
 	}
 	if u.User != nil {
 		return "", false, errors.New("a broker's url holds no credentials; use username and password_env")
 	}
 	port := cmp.Or(u.Port(), "1883")
-	switch u.Scheme {
-	case "tcp", "mqtt":
-	case "mqtts", "ssl", "tls":
-		port, secure = cmp.Or(u.Port(), "8883"), true
-	default:
-		return "", false, malformed
+	if secure = u.Scheme != "tcp" && u.Scheme != "mqtt"; secure {
+		port = cmp.Or(u.Port(), "8883")
 	}
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		return "", false, malformed
 	}
 	return net.JoinHostPort(u.Hostname(), port), secure, nil
-}
-
-func (c Config) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if c.CAFile == "" {
-		return config, nil
-	}
-	pem, err := os.ReadFile(c.CAFile)
-	if err != nil {
-		return nil, err
-	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", c.CAFile)
-	}
-	return config, nil
 }
 
 const maxTopic = 1024

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
+
+	"comstar/internal/driver"
 )
 
 const (
@@ -38,7 +40,7 @@ func open(ctx context.Context, config Config) (net.Conn, error) {
 	if !secure {
 		return dialer.DialContext(ctx, "tcp", address)
 	}
-	trust, err := config.tlsConfig()
+	trust, err := driver.Trust(config.CAFile)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +63,7 @@ func dial(ctx context.Context, config Config, will *Message) (*session, error) {
 		SetKeepAlive(keepAlive).SetPingTimeout(patience).SetConnectTimeout(patience).SetWriteTimeout(patience).
 		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return conn, nil }).
 		SetConnectionLostHandler(func(_ paho.Client, err error) { s.end(fmt.Errorf("the connection was lost: %w", err)) })
-	options.MaxIncomingPacketSize = MaxPayload + 2*maxTopic
+	options.MaxIncomingPacketSize = maxPayload + 2*maxTopic
 	if will != nil {
 		options.SetBinaryWill(will.Topic, will.Payload, 1, will.Retained)
 	}

@@ -29,6 +29,9 @@ type Driver interface {
 	Close() error
 }
 
+// Stopped is what a driver answers after Close.
+func Stopped() error { return tool.Faultf(tool.Unavailable, "the service has stopped") }
+
 // A Request is one attempt at a method.
 type Request struct {
 	Method    Method
@@ -111,10 +114,4 @@ type Terminals interface {
 	DeliverAlerts(ctx context.Context, room string) (terminal.Alerted, error)
 	// BehindOnAlerts lists the rooms that are online and have not confirmed it.
 	BehindOnAlerts() []string
-}
-
-// Section is embedded in each driver's own configuration.
-type Section struct {
-	At   yamlfile.At
-	Type string `yaml:"type"`
 }

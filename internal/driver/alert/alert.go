@@ -5,6 +5,7 @@ package alert
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -54,7 +55,7 @@ type alerts struct {
 }
 
 // opener checks the service's methods, and joins the store to an outlet.
-func opener(at yamlfile.At, service driver.Service, open func(*alerts, driver.Env) (outlet, error)) driver.Opener {
+func opener(at yamlfile.At, service driver.Service, open func(*alerts, driver.Env) outlet) driver.Opener {
 	for _, m := range service.Methods {
 		takes, known := map[string][]string{"trigger": {"message", "room", "id"}, "clear": {"room", "id"}, "list": nil}[m.Name]
 		if !known {
@@ -67,7 +68,7 @@ func opener(at yamlfile.At, service driver.Service, open func(*alerts, driver.En
 			}
 		}
 	}
-	return func(env driver.Env) (_ driver.Driver, err error) {
+	return func(env driver.Env) (driver.Driver, error) {
 		a := &alerts{path: filepath.Join(env.Data, storeFile)}
 		var record stored
 		if err := jsonfile.Load(a.path, storeFormat, &record); err != nil {
@@ -75,10 +76,7 @@ func opener(at yamlfile.At, service driver.Service, open func(*alerts, driver.En
 		}
 		a.board = record.Alerts
 		a.closed, a.shut = context.WithCancel(context.Background())
-		if a.outlet, err = open(a, env); err != nil {
-			a.shut()
-			return nil, err
-		}
+		a.outlet = open(a, env)
 		return a, nil
 	}
 }
@@ -91,7 +89,7 @@ func (a *alerts) standing() board {
 
 func (a *alerts) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
 	if a.closed.Err() != nil {
-		return nil, errClosed()
+		return nil, driver.Stopped()
 	}
 	if _, inRooms := a.outlet.(*terminals); inRooms && request.Caller.Guest {
 		return nil, tool.Faultf(tool.PermissionDenied, "a guest may not use the terminals")
@@ -127,13 +125,19 @@ func (a *alerts) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	return json.Marshal(result)
 }
 
-func errClosed() error { return tool.Faultf(tool.Unavailable, "%s is closed", Name) }
+// sent commits a change that has gone out, so a failure is no longer a fault.
+func sent(commit func() error) (report, error) {
+	if err := commit(); err != nil {
+		return report{}, fmt.Errorf("it was sent, but could not be stored: %s", err.Error())
+	}
+	return report{Success: true}, nil
+}
 
 func (a *alerts) commit(c change) (cleared int, _ error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.closed.Err() != nil {
-		return 0, errClosed()
+		return 0, driver.Stopped()
 	}
 	next, cleared, err := c.applyTo(a.board)
 	if err != nil {
@@ -148,7 +152,7 @@ func (a *alerts) commit(c change) (cleared int, _ error) {
 
 func (a *alerts) Health(ctx context.Context) error {
 	if a.closed.Err() != nil {
-		return errClosed()
+		return driver.Stopped()
 	}
 	return a.outlet.health(ctx)
 }

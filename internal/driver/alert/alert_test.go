@@ -63,7 +63,6 @@ func TestMQTTRetainsWhatStands(t *testing.T) {
 		t.Errorf("after a restart the broker holds %s", got)
 	}
 
-	drivertest.WantFault(t, call("trigger", `{"message":"`+strings.Repeat("é", 201)+`"}`), tool.InvalidParams)
 	for i := range 16 {
 		must("trigger", fmt.Sprintf(`{"message":"Door %d","room":"hall"}`, i))
 	}

@@ -20,9 +20,7 @@ func LoadHTTP(section yamlfile.Raw, service driver.Service) driver.Opener {
 		return nil
 	}
 	open := cfg.Check()
-	return opener(cfg.At, service, func(*alerts, driver.Env) (outlet, error) {
-		return webhook{open()}, nil
-	})
+	return opener(cfg.At, service, func(*alerts, driver.Env) outlet { return webhook{open()} })
 }
 
 func (w webhook) carry(ctx context.Context, c change, commit func() error) (report, error) {

@@ -3,7 +3,8 @@ package alert
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+
+	"golang.org/x/sync/semaphore"
 
 	"comstar/internal/broker"
 	"comstar/internal/driver"
@@ -16,7 +17,7 @@ type retained struct {
 	alerts *alerts
 	client *broker.Client
 	topic  string
-	turn   chan struct{} // held from reading the board to committing it
+	turn   *semaphore.Weighted // held from reading the board to committing it
 }
 
 // LoadMQTT is a driver.Loader.
@@ -33,20 +34,18 @@ func LoadMQTT(section yamlfile.Raw, service driver.Service) driver.Opener {
 	if err := broker.CheckTopic(cfg.Topic); err != nil {
 		cfg.At.Errorf("topic", "%s", err)
 	}
-	return opener(cfg.At, service, func(a *alerts, env driver.Env) (outlet, error) {
-		r := &retained{alerts: a, topic: cfg.Topic, turn: make(chan struct{}, 1)}
+	return opener(cfg.At, service, func(a *alerts, env driver.Env) outlet {
+		r := &retained{alerts: a, topic: cfg.Topic, turn: semaphore.NewWeighted(1)}
 		r.client = broker.Connect(cfg.Config, broker.Options{Log: env.Log, OnConnect: r.restore})
-		return r, nil
+		return r
 	})
 }
 
 // restore mends a broker that has forgotten the message, or holds a change that was never committed.
 func (r *retained) restore(ctx context.Context, client *broker.Client) {
-	select {
-	case r.turn <- struct{}{}:
+	if r.turn.Acquire(ctx, 1) == nil {
+		defer r.turn.Release(1)
 		_ = r.publish(ctx, client, r.alerts.standing()) // it fails only with the connection, and the next one tries again
-		<-r.turn
-	case <-ctx.Done():
 	}
 }
 
@@ -59,12 +58,10 @@ func (r *retained) publish(ctx context.Context, client *broker.Client, b board) 
 }
 
 func (r *retained) carry(ctx context.Context, c change, commit func() error) (report, error) {
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
+	if r.turn.Acquire(ctx, 1) != nil {
 		return report{}, tool.Faultf(tool.Unavailable, "the MQTT broker has not answered an earlier alert")
 	}
+	defer r.turn.Release(1)
 	next, _, err := c.applyTo(r.alerts.standing())
 	if err == nil {
 		err = r.publish(ctx, r.client, next)
@@ -73,14 +70,6 @@ func (r *retained) carry(ctx context.Context, c change, commit func() error) (re
 		return report{}, err
 	}
 	return sent(commit)
-}
-
-// sent commits a change that has gone out, so a failure is no longer a fault.
-func sent(commit func() error) (report, error) {
-	if err := commit(); err != nil {
-		return report{}, fmt.Errorf("it was sent, but could not be stored: %s", err.Error())
-	}
-	return report{Success: true}, nil
 }
 
 func (r *retained) health(ctx context.Context) error { return r.client.Ping(ctx) }

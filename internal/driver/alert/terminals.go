@@ -35,13 +35,13 @@ func LoadTerminals(section yamlfile.Raw, service driver.Service) driver.Opener {
 	if !section.Decode(&cfg) {
 		return nil
 	}
-	return opener(cfg.At, service, func(a *alerts, env driver.Env) (outlet, error) {
+	return opener(cfg.At, service, func(a *alerts, env driver.Env) outlet {
 		t := &terminals{Terminals: env.Terminals, alerts: a, alone: env.OnTerminal}
 		t.PostAlerts(a.standing().in)
 		if !t.alone {
 			t.retrying.Go(t.retry)
 		}
-		return t, nil
+		return t
 	})
 }
 

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"comstar/internal/database"
 	"comstar/internal/driver"
 	"comstar/internal/tool"
@@ -37,7 +39,7 @@ type syncer struct {
 	queue
 	to        destination
 	batchSize int
-	turn      chan struct{} // held by the one flush that uploads
+	turn      *semaphore.Weighted // held by the one flush that uploads
 	problem   atomic.Pointer[string]
 
 	closed     context.Context
@@ -46,16 +48,12 @@ type syncer struct {
 	background sync.WaitGroup
 }
 
-func open(l Limits, env driver.Env, connect func() (destination, error)) (driver.Driver, error) {
+func open(l Limits, env driver.Env, connect func() destination) (driver.Driver, error) {
 	db, err := database.Open(filepath.Join(env.Data, storeFile), []string{schema})
 	if err != nil {
 		return nil, err
 	}
-	s := &syncer{queue: queue{db, int64(l.MaxRecords), int64(l.MaxMiB) << 20}, batchSize: l.BatchSize, turn: make(chan struct{}, 1)}
-	if s.to, err = connect(); err != nil {
-		_ = db.Close()
-		return nil, err
-	}
+	s := &syncer{queue: queue{db, int64(l.MaxRecords), int64(l.MaxMiB) << 20}, to: connect(), batchSize: l.BatchSize, turn: semaphore.NewWeighted(1)}
 	s.closed, s.shut = context.WithCancel(context.Background())
 	if l.IntervalMs > 0 {
 		s.background.Go(func() { s.flushEvery(time.Duration(l.IntervalMs)*time.Millisecond, env) })
@@ -90,7 +88,7 @@ func (s *syncer) enter() (leave func(), _ error) {
 	s.calls.RLock()
 	if s.closed.Err() != nil {
 		s.calls.RUnlock()
-		return nil, tool.Faultf(tool.Unavailable, "%s is closed", Name)
+		return nil, driver.Stopped()
 	}
 	return s.calls.RUnlock, nil
 }
@@ -162,12 +160,10 @@ func (s *syncer) flush(ctx context.Context) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.closed, cancel)()
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
+	if s.turn.Acquire(ctx, 1) != nil {
 		return nil, tool.Faultf(tool.Unavailable, "another flush is still running")
 	}
+	defer s.turn.Release(1)
 	before, err := s.totals()
 	now := before
 	for err == nil && now.Uploaded < before.Uploaded+before.Queued {

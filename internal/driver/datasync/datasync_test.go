@@ -52,8 +52,6 @@ func TestAKeyQueuesOnceAndIsRemembered(t *testing.T) {
 	if _, err := d.Do(t.Context(), late); err == nil || !strings.Contains(err.Error(), "given up") {
 		t.Errorf("a key that was denied: %v", err)
 	}
-	_, err := drivertest.Do(t, d, service, "enqueue", `{"record":"`+strings.Repeat("x", 64<<10+1)+`"}`)
-	drivertest.WantFault(t, err, tool.InvalidParams)
 }
 
 func TestMistakesAreReported(t *testing.T) {

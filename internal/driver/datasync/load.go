@@ -66,9 +66,7 @@ func LoadHTTP(section yamlfile.Raw, service driver.Service) driver.Opener {
 	cfg.check(cfg.At, service)
 	openDevice := cfg.Check()
 	return func(env driver.Env) (driver.Driver, error) {
-		return open(cfg.Limits, env, func() (destination, error) {
-			return web{openDevice()}, nil
-		})
+		return open(cfg.Limits, env, func() destination { return web{openDevice()} })
 	}
 }
 
@@ -97,8 +95,8 @@ func LoadMQTT(section yamlfile.Raw, service driver.Service) driver.Opener {
 		cfg.At.Errorf("topic", "%s", err)
 	}
 	return func(env driver.Env) (driver.Driver, error) {
-		return open(cfg.Limits, env, func() (destination, error) {
-			return topic{broker.Connect(cfg.Config, broker.Options{Log: env.Log}), cfg.Topic}, nil
+		return open(cfg.Limits, env, func() destination {
+			return topic{broker.Connect(cfg.Config, broker.Options{Log: env.Log}), cfg.Topic}
 		})
 	}
 }

@@ -151,7 +151,7 @@ func silent(t *testing.T, s trial) {
 	select {
 	case err := <-ended:
 		WantLost(t, err)
-	case <-time.After(patience):
+	case <-time.After(wait.Patience):
 		t.Fatal("Do outlived its context")
 	}
 	if err := s.driver.Close(); err != nil {

@@ -6,16 +6,16 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"comstar/internal/driver"
+	"comstar/internal/rig/wait"
 	"comstar/internal/service"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
-
-const patience = 10 * time.Second
 
 // Builtin is an embedded service. Only an external test package can import this one.
 func Builtin(t testing.TB, name string) driver.Service {
@@ -40,12 +40,7 @@ func Load(load driver.Loader, backend string, s driver.Service) (driver.Opener, 
 		Backend yamlfile.Raw `yaml:"backend"`
 	}
 	report := &yamlfile.Report{}
-	source := []byte("backend:\n  ")
-	for _, b := range []byte(backend) {
-		if source = append(source, b); b == '\n' {
-			source = append(source, "  "...)
-		}
-	}
+	source := []byte(strings.ReplaceAll("backend:\n"+backend, "\n", "\n  "))
 	if !report.Decode("agent.yaml", source, &file) {
 		return nil, report
 	}
@@ -78,7 +73,7 @@ func Request(t testing.TB, s driver.Service, method, arguments string) driver.Re
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := driver.Request{Method: s.Methods[i], Arguments: values, Deadline: time.Now().Add(patience)}
+	request := driver.Request{Method: s.Methods[i], Arguments: values, Deadline: time.Now().Add(wait.Patience)}
 	if request.Method.SideEffect {
 		request.Key = rand.Text()
 	}
@@ -102,7 +97,7 @@ func WantLost(t testing.TB, err error) {
 }
 
 func bounded(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), wait.Patience)
 	t.Cleanup(cancel)
 	return ctx
 }

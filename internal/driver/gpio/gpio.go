@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
 	"periph.io/x/conn/v3/gpio"
 
 	"comstar/internal/caller"
@@ -27,7 +28,7 @@ func open(p plan, find func(string) (gpio.PinIO, error), env driver.Env) *board 
 	closed := make(chan struct{})
 	b := &board{plan: p, lines: map[string]*line{}, stop: sync.OnceFunc(func() { close(closed) })}
 	for name, setup := range p.pins {
-		b.lines[name] = &line{pinSetup: setup, name: name, find: find, turn: make(chan struct{}, 1), closed: closed}
+		b.lines[name] = &line{pinSetup: setup, name: name, find: find, turn: semaphore.NewWeighted(1), closed: closed}
 	}
 	if err := b.Health(context.Background()); err != nil {
 		env.Log.Warn("a pin could not be claimed; each call tries again", "why", err)

@@ -6,8 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"periph.io/x/conn/v3/gpio"
 
+	"comstar/internal/driver"
 	"comstar/internal/tool"
 )
 
@@ -16,7 +18,7 @@ type line struct {
 	pinSetup
 	name   string
 	find   func(string) (gpio.PinIO, error)
-	turn   chan struct{} // held for a whole set or pulse
+	turn   *semaphore.Weighted // held for a whole set or pulse
 	closed chan struct{}
 
 	mu  sync.Mutex
@@ -30,7 +32,7 @@ func (l *line) with(f func() error) error {
 	defer l.mu.Unlock()
 	select {
 	case <-l.closed:
-		return tool.Faultf(tool.Unavailable, "the service has stopped")
+		return driver.Stopped()
 	default:
 	}
 	if l.pin == nil {
@@ -69,14 +71,10 @@ func (l *line) read() (on bool, err error) {
 }
 
 func (l *line) inTurn(ctx context.Context, f func() error) error {
-	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
-	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
+	if l.turn.Acquire(ctx, 1) != nil {
 		return tool.Faultf(tool.Unavailable, "the call ended before %s was free", l.name)
 	}
+	defer l.turn.Release(1)
 	return f()
 }
 

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
-	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -18,6 +16,7 @@ import (
 
 	"comstar/internal/driver"
 	"comstar/internal/driver/home"
+	"comstar/internal/rpc"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -50,16 +49,12 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 	home.CheckMethods(c.At, service)
 	c.check(name, domain)
 	return func(driver.Env) (driver.Driver, error) {
-		return &server{config: c, service: name, domain: domain, http: &http.Client{
-			Transport:     &http.Transport{IdleConnTimeout: 30 * time.Second},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		}}, nil
+		return &server{config: c, service: name, domain: domain, transport: &http.Transport{IdleConnTimeout: 30 * time.Second}}, nil
 	}
 }
 
 func (c *config) check(service, domain string) {
-	u, err := url.Parse(c.URL)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil || strings.ContainsAny(c.URL, "?#") {
+	if u := driver.ParseURL(c.URL, "http", "https"); u == nil || u.User != nil || strings.ContainsAny(c.URL, "?#") {
 		c.At.Errorf("url", "Home Assistant's url is like http://HOST:8123, with no credentials or query")
 	}
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api")
@@ -87,7 +82,7 @@ func (c *config) check(service, domain string) {
 type server struct {
 	config
 	service, domain string
-	http            *http.Client
+	transport       *http.Transport
 	closed          atomic.Bool
 }
 
@@ -99,14 +94,14 @@ func (s *server) Health(ctx context.Context) error { return s.fetch(ctx, "", nil
 
 func (s *server) Close() error {
 	s.closed.Store(true)
-	s.http.CloseIdleConnections()
+	s.transport.CloseIdleConnections()
 	return nil
 }
 
 // send makes one request, a POST if there is a body. A fault means that none was sent.
 func (s *server) send(ctx context.Context, path string, body any) (status int, answer []byte, err error) {
 	if s.closed.Load() {
-		return 0, nil, tool.Faultf(tool.Unavailable, "the Home Assistant driver is closed")
+		return 0, nil, driver.Stopped()
 	} else if s.missing != nil {
 		return 0, nil, s.missing
 	}
@@ -115,19 +110,17 @@ func (s *server) send(ctx context.Context, path string, body any) (status int, a
 		method = http.MethodPost
 		data, _ = json.Marshal(body)
 	}
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, s.URL+"/api/"+path, bytes.NewReader(data))
 	if err != nil {
 		return 0, nil, tool.AsFault(err, tool.InvalidParams)
 	}
 	request.Header.Set("Authorization", "Bearer "+s.token)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := s.http.Do(request)
-	if err != nil && !connected.Load() {
+	response, err := rpc.Send(s.transport, request)
+	if rpc.Unsent(err) {
 		return 0, nil, tool.Faultf(tool.Unavailable, "cannot reach Home Assistant: %s", err).WithHint("check that it runs, and the url")
 	} else if err != nil {
-		return 0, nil, err
+		return 0, nil, fmt.Errorf("wait for Home Assistant to answer /api/%s: %w", path, err)
 	}
 	defer response.Body.Close()
 	if answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1)); len(answer) > maxAnswer {

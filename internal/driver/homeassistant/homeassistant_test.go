@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"comstar/internal/driver/drivertest"
 	"comstar/internal/driver/homeassistant"
@@ -26,6 +25,7 @@ type standIn struct {
 	states, pending  map[string]object
 	actions          int
 	refusing, silent bool
+	polled           func() // runs when a state is read after an action
 }
 
 func start(t *testing.T) *standIn {
@@ -67,6 +67,9 @@ func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "states":
 		out = slices.Collect(maps.Values(s.states))
 	case s.states[id] != nil:
+		if s.actions > 0 && s.polled != nil {
+			s.polled()
+		}
 		if out = s.states[id]; s.pending[id] != nil {
 			s.states[id] = s.pending[id]
 		}
@@ -140,8 +143,9 @@ func TestAnAcceptedCallProvesNothing(t *testing.T) {
 	s.locked(func() { s.silent = true })()
 	service := drivertest.Builtin(t, "home.lights")
 	d := drivertest.Open(t, homeassistant.Load, "token_env: HA_ADMIN\nurl: "+s.URL, service)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
+	s.locked(func() { s.polled = cancel })()
 	_, err := d.Do(ctx, drivertest.Request(t, service, "set_state", `{"room":"living_room"}`))
 	drivertest.WantLost(t, err)
 }

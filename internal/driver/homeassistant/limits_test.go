@@ -1,7 +1,7 @@
 package homeassistant_test
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -13,14 +13,14 @@ import (
 
 func TestAnAnswerAtAndOverItsSize(t *testing.T) {
 	t.Setenv("HA_USER", "user")
-	for over := range 2 {
+	for over, want := range []string{"answered 404", "over 16 MiB"} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			const answer = `{}`
-			_, _ = io.WriteString(w, answer+strings.Repeat(" ", 16<<20+over-len(answer)))
+			w.WriteHeader(http.StatusNotFound) // so that it is read, and not parsed
+			_, _ = w.Write(make([]byte, 16<<20+over))
 		}))
 		t.Cleanup(server.Close)
 		d := drivertest.Open(t, homeassistant.Load, "token_env: HA_USER\nurl: "+server.URL, drivertest.Builtin(t, "home.lights"))
-		if err := d.Health(t.Context()); (err != nil) != (over == 1) {
+		if err := d.Health(t.Context()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%d over: %v", over, err)
 		}
 	}

@@ -59,10 +59,9 @@ func Load(section yamlfile.Raw, _ driver.Service) driver.Opener {
 }
 
 func (c Config) address(key, text string) *url.URL {
-	address, err := url.Parse(text)
-	if err != nil || address.Hostname() == "" || address.Fragment != "" || address.Scheme != "http" && address.Scheme != "https" {
+	address := driver.ParseURL(text, "http", "https")
+	if address == nil {
 		c.At.Errorf(key, "%s takes an address such as http://127.0.0.1:9000", key)
-		return nil
 	}
 	return address
 }

@@ -17,17 +17,16 @@ const (
 	connectTime = 5 * time.Second
 )
 
-// An Answer is an HTTP response, read.
-type Answer struct {
-	Status int
-	Body   []byte
-	// Cut says why there is no Body: it broke off, or passed 1 MiB.
-	Cut error
+// An answer is an HTTP response, read.
+type answer struct {
+	status int
+	body   []byte
+	cut    error // why there is no body: it broke off, or passed 1 MiB
 }
 
-// Exchange sends a request at most once, through no proxy, and follows no redirect. Its error
+// exchange sends a request at most once, through no proxy, and follows no redirect. Its error
 // is UNAVAILABLE if nothing was sent, and is otherwise no Fault. It names no more of the URL than the host.
-func Exchange(request *http.Request) (Answer, error) {
+func exchange(request *http.Request) (answer, error) {
 	// A kept connection may have died unnoticed. Go would then send a request with an
 	// Idempotency-Key again, and any other would have an unknown outcome.
 	transport := &http.Transport{
@@ -38,10 +37,10 @@ func Exchange(request *http.Request) (Answer, error) {
 	}
 	response, err := rpc.Send(transport, request)
 	if rpc.Unsent(err) {
-		return Answer{}, unreachable(request.URL.Host, err)
+		return answer{}, unreachable(request.URL.Host, err)
 	}
 	if err != nil {
-		return Answer{}, fmt.Errorf("wait for %s to answer: %w", request.URL.Host, err)
+		return answer{}, fmt.Errorf("wait for %s to answer: %w", request.URL.Host, err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
@@ -49,18 +48,18 @@ func Exchange(request *http.Request) (Answer, error) {
 		err = errors.New("it is larger than 1 MiB")
 	}
 	if err != nil {
-		return Answer{Status: response.StatusCode, Cut: fmt.Errorf("read the answer of %s: %w", request.URL.Host, err)}, nil
+		return answer{status: response.StatusCode, cut: fmt.Errorf("read the answer of %s: %w", request.URL.Host, err)}, nil
 	}
-	return Answer{Status: response.StatusCode, Body: body}, nil
+	return answer{status: response.StatusCode, body: body}, nil
 }
 
 func unreachable(host string, cause error) error {
 	return tool.Faultf(tool.Unavailable, "reach %s: %v", host, cause).WithHint("check that the device is on, and the backend's url")
 }
 
-// Failure is what a status means to driver.Driver's Do, and is nil for 2xx.
+// failure is what a status means to driver.Driver's Do, and is nil for 2xx.
 // Repeatable is true of a read and of an idempotent method.
-func Failure(status int, repeatable bool, message string) error {
+func failure(status int, repeatable bool, message string) error {
 	// 302 and 303 are also how a form says "done", and a 500 may come after the deed.
 	doubtful := status == http.StatusFound || status == http.StatusSeeOther || status == http.StatusInternalServerError
 	switch {

@@ -43,28 +43,28 @@ func (d *device) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	if request.Key != "" {
 		post.Header.Set("Idempotency-Key", request.Key)
 	}
-	answer, err := Exchange(post)
+	answer, err := exchange(post)
 	if err != nil {
 		return nil, err
 	}
-	if answer.Status/100 != 2 {
-		message := fmt.Sprintf("%s answered %s with HTTP %d%s", d.base.Host, method.Name, answer.Status, d.quote(answer.Body, request))
-		return nil, Failure(answer.Status, method.Idempotent || !method.SideEffect, message)
+	if answer.status/100 != 2 {
+		message := fmt.Sprintf("%s answered %s with HTTP %d%s", d.base.Host, method.Name, answer.status, d.quote(answer.body, request))
+		return nil, failure(answer.status, method.Idempotent || !method.SideEffect, message)
 	}
-	switch output := bytes.TrimSpace(answer.Body); {
+	switch output := bytes.TrimSpace(answer.body); {
 	case json.Valid(output) && output[0] == '{':
 		return output, nil
 	case method.SideEffect: // the status has said that it happened
 		return json.RawMessage("{}"), nil
-	case answer.Cut != nil:
-		return nil, tool.AsFault(answer.Cut, tool.DeviceError)
+	case answer.cut != nil:
+		return nil, tool.AsFault(answer.cut, tool.DeviceError)
 	}
 	return nil, tool.Faultf(tool.DeviceError, "%s answered %s with no JSON object", d.base.Host, method.Name)
 }
 
 func (d *device) ready() error {
 	if d.closed.Load() {
-		return tool.Faultf(tool.Unavailable, "the service has stopped")
+		return driver.Stopped()
 	}
 	return d.missing
 }
@@ -135,7 +135,7 @@ func (a asker) Ask(ctx context.Context, question driver.Question) (driver.Answer
 	if err != nil {
 		return driver.Answer{}, err
 	}
-	answer, err := Exchange(get)
+	answer, err := exchange(get)
 	if err != nil {
 		return driver.Answer{}, err
 	}
@@ -143,8 +143,8 @@ func (a asker) Ask(ctx context.Context, question driver.Question) (driver.Answer
 		Done   *bool           `json:"done"`
 		Output json.RawMessage `json:"output"`
 	}
-	if answer.Status != http.StatusOK || json.Unmarshal(answer.Body, &status) != nil || status.Done == nil {
-		return driver.Answer{}, fmt.Errorf(`ask %s about an operation: HTTP %d, where only 200 with "done" true or false tells`, get.URL.Host, answer.Status)
+	if answer.status != http.StatusOK || json.Unmarshal(answer.body, &status) != nil || status.Done == nil {
+		return driver.Answer{}, fmt.Errorf(`ask %s about an operation: HTTP %d, where only 200 with "done" true or false tells`, get.URL.Host, answer.status)
 	}
 	if *status.Done && !bytes.HasPrefix(status.Output, []byte("{")) {
 		status.Output = json.RawMessage("{}")

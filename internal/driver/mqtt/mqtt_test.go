@@ -109,17 +109,24 @@ func TestOnlyAMatchingLiveStateConfirms(t *testing.T) {
 	t.Parallel()
 	b := brokertest.Start(t)
 	b.Retain("zigbee2mqtt/hall", `{"state":"ON","brightness":254}`)
-	b.Device("zigbee2mqtt/hall/set", func(broker.Message) broker.Message {
-		return broker.Message{Topic: "zigbee2mqtt/hall", Payload: []byte(`{"state":"OFF"}`)}
-	})
+	commands := b.Watch("zigbee2mqtt/hall/set")
 	service := drivertest.Builtin(t, "home.lights")
 	d := drivertest.Open(t, mqtt.Load, "url: "+b.URL, service)
 	_, err := drivertest.Do(t, d, service, "set_state", `{"room":"+"}`)
 	drivertest.WantFault(t, err, tool.InvalidParams)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err = d.Do(ctx, drivertest.Request(t, service, "set_state", `{"room":"hall"}`))
-	drivertest.WantLost(t, err)
+	request, ended := drivertest.Request(t, service, "set_state", `{"room":"hall"}`), make(chan error, 1)
+	go func() {
+		_, err := d.Do(ctx, request)
+		ended <- err
+	}()
+	brokertest.Next(t, commands)
+	b.Retain("zigbee2mqtt/hall", `{"state":"OFF"}`)
+	b.Retain("zigbee2mqtt/bridge/state", "offline")
+	wait.For(t, "both messages to be heard", func() bool { return d.Health(t.Context()) != nil })
+	cancel()
+	drivertest.WantLost(t, <-ended)
 }
 
 func TestMistakes(t *testing.T) {

@@ -87,7 +87,7 @@ func (d *device) Do(_ context.Context, request driver.Request) (json.RawMessage,
 // state is that of the room named, or else of the first room.
 func (d *device) state(arguments tool.Values) (tool.Values, error) {
 	if d.states == nil {
-		return nil, errStopped()
+		return nil, driver.Stopped()
 	}
 	name, _ := arguments["room"].(string)
 	room := caller.RoomKey(name)
@@ -125,13 +125,11 @@ func blank(field tool.Field) any {
 	return 0
 }
 
-func errStopped() error { return tool.Faultf(tool.Unavailable, "the service has stopped") }
-
 func (d *device) Health(context.Context) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.states == nil {
-		return errStopped()
+		return driver.Stopped()
 	}
 	return nil
 }

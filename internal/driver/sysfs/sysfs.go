@@ -97,7 +97,7 @@ func (k *kernel) Do(ctx context.Context, request driver.Request) (json.RawMessag
 // sensors looks afresh each time: 1-Wire and USB sensors come and go.
 func (k *kernel) sensors() ([]sensor, error) {
 	if k.life.Err() != nil {
-		return nil, tool.Faultf(tool.Unavailable, "the service has stopped")
+		return nil, driver.Stopped()
 	}
 	found := k.discover()
 	if len(found) == 0 {

@@ -2,14 +2,14 @@ package viss
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"maps"
 	"net"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/semaphore"
 
 	"comstar/internal/driver"
 	"comstar/internal/yamlfile"
@@ -43,14 +43,13 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 		s.token, s.missing = driver.Secret(cfg.At, "token_env", cfg.TokenEnv)
 	}
 	return func(driver.Env) (driver.Driver, error) {
-		return &vehicle{server: s, methods: methods, turn: make(chan struct{}, 1)}, nil
+		return &vehicle{server: s, methods: methods, turn: semaphore.NewWeighted(1)}, nil
 	}
 }
 
 func (c config) address() string {
-	address, err := url.Parse(c.URL)
-	switch {
-	case err != nil, address.Hostname() == "", address.Scheme != "wss" && address.Scheme != "ws":
+	switch address := driver.ParseURL(c.URL, "wss", "ws"); {
+	case address == nil:
 		c.At.Errorf("url", "url takes an address such as wss://vehicle.local:6443")
 	case address.User != nil, address.RawQuery != "":
 		c.At.Errorf("url", "url takes no password or query; give a token with token_env")
@@ -64,13 +63,11 @@ func (c config) trust() *tls.Config {
 	if c.CAFile == "" {
 		return nil
 	}
-	roots := x509.NewCertPool()
-	if pem, err := yamlfile.Read(c.At.Path(c.CAFile)); err != nil {
-		c.At.Errorf("ca_file", "read ca_file: %v", err)
-	} else if !roots.AppendCertsFromPEM(pem) {
-		c.At.Errorf("ca_file", "%s holds no PEM certificate", c.CAFile)
+	trust, err := driver.Trust(c.At.Path(c.CAFile))
+	if err != nil {
+		c.At.Errorf("ca_file", "%s", err)
 	}
-	return &tls.Config{RootCAs: roots}
+	return trust
 }
 
 func (c config) paths() map[string]string {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"comstar/internal/driver"
 	"comstar/internal/tool"
 )
@@ -13,18 +15,16 @@ import (
 type vehicle struct {
 	server
 	methods map[string]method
-	turn    chan struct{} // one change at a time, or two destinations could mix
+	turn    *semaphore.Weighted // one change at a time, or two destinations could mix
 	closed  atomic.Bool
 }
 
 func (v *vehicle) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
 	if request.Method.SideEffect {
-		select {
-		case v.turn <- struct{}{}:
-			defer func() { <-v.turn }()
-		case <-ctx.Done():
+		if v.turn.Acquire(ctx, 1) != nil {
 			return nil, tool.Faultf(tool.Unavailable, "the vehicle is still busy with an earlier change")
 		}
+		defer v.turn.Release(1)
 	}
 	s, err := v.connect(ctx)
 	if err != nil {
@@ -36,7 +36,7 @@ func (v *vehicle) Do(ctx context.Context, request driver.Request) (json.RawMessa
 
 func (v *vehicle) connect(ctx context.Context) (*session, error) {
 	if v.closed.Load() {
-		return nil, tool.Faultf(tool.Unavailable, "the service has stopped")
+		return nil, driver.Stopped()
 	}
 	return v.dial(ctx)
 }
