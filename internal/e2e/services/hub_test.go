@@ -1,13 +1,11 @@
 package services
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
-	"comstar/internal/broker/brokertest"
 	"comstar/internal/journal"
 	"comstar/internal/rig"
 	"comstar/internal/rig/wait"
@@ -58,7 +56,7 @@ func TestASkillHasItsServicesAccess(t *testing.T) {
 	t.Parallel()
 	const skill, skillFile = "skill_lights_control", "skills/lights_control.yaml"
 	on := rig.Args{"room": "den", "action": "on"}
-	hub := rig.StartHub(t, configure(t, "[{path: services/home_lights.yaml}]", "services/home_lights.yaml", skillFile))
+	hub := rig.StartHub(t, configure(t, "{path: services/home_lights.yaml}", "services/home_lights.yaml", skillFile))
 	guest := hub.Token("visitor", "--guest")
 	hub.Connect("/mcp", guest).Call(skill, on).Fails(tool.PermissionDenied)
 	if fault := hub.Connect("/mcp", hub.Token("resident")).Call(skill, on).Fails(tool.Unavailable); !strings.Contains(fault.Hint, "backend") {
@@ -69,7 +67,7 @@ func TestASkillHasItsServicesAccess(t *testing.T) {
 		t.Errorf("the catalogue is %+v", catalogue)
 	}
 
-	hub.Restart(configure(t, "[{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}]", skillFile))
+	hub.Restart(configure(t, "{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}", skillFile))
 	client := hub.Connect("/mcp", guest)
 	want := func(state string) {
 		t.Helper()
@@ -81,26 +79,4 @@ func TestASkillHasItsServicesAccess(t *testing.T) {
 	want("on")
 	hub.Run("skill", "run", "lights_control", "room=den", "action=off").OK()
 	want("off")
-}
-
-func TestTheExamplesSwitchALightOnARealBroker(t *testing.T) {
-	t.Parallel()
-	mosquitto := brokertest.Start(t)
-	lamp, orders := mosquitto.Client(), mosquitto.Watch("zigbee2mqtt/den/set")
-	entry := fmt.Sprintf("[{path: services/home_lights.yaml, backend: {type: mqtt, url: %q}}]", mosquitto.URL)
-	hub := rig.StartHub(t, configure(t, entry, "services/home_lights.yaml", "skills/lights_control.yaml"))
-	wait.For(t, "the hub to reach the broker", func() bool {
-		var catalogue []service.Status
-		hub.Run("services", "--json").JSON(&catalogue)
-		return catalogue[0].Healthy
-	})
-	answered := hub.Connect("/mcp", hub.Token("resident")).Go("skill_lights_control", rig.Args{"room": "den", "action": "on"})
-	order := brokertest.Next(t, orders).Payload
-	if string(order) != `{"state":"ON","brightness":254}` {
-		t.Errorf("the lamp was told %s", order)
-	}
-	if err := lamp.Publish(t.Context(), "zigbee2mqtt/den", order, false); err != nil {
-		t.Fatal(err)
-	}
-	answered().OK().Is(`{"success":true}`)
 }

@@ -1,3 +1,4 @@
+// Package services runs services and skills in the real hub and bridge.
 package services
 
 import (
@@ -40,7 +41,7 @@ func newFeeder(t *testing.T) *feeder {
 		}
 	}))
 	t.Cleanup(server.Close)
-	f.config = configure(t, fmt.Sprintf("[{path: services/feeder.yaml, backend: {type: http, url: %q}}]", server.URL), "services/feeder.yaml")
+	f.config = configure(t, fmt.Sprintf("{path: services/feeder.yaml, backend: {type: http, url: %q}}", server.URL), "services/feeder.yaml")
 	return f
 }
 
@@ -59,9 +60,13 @@ func (f *feeder) want(portions int64) {
 	}
 }
 
-// configure gives a program these mcp.services, with copies of some examples beside them.
 func configure(t *testing.T, services string, examples ...string) rig.Option {
-	files := map[string]string{"agent.yaml": "mcp: {services: " + services + "}"}
+	return rig.Flags("--config", writeConfig(t, services, examples...))
+}
+
+// writeConfig writes an agent.yaml with these entries in mcp.services, and copies of some examples beside it.
+func writeConfig(t *testing.T, services string, examples ...string) (path string) {
+	files := map[string]string{"agent.yaml": "mcp: {services: [" + services + "]}"}
 	for _, name := range examples {
 		text, err := os.ReadFile(filepath.Join(rig.Root(t), "examples", name))
 		if err != nil {
@@ -69,7 +74,7 @@ func configure(t *testing.T, services string, examples ...string) rig.Option {
 		}
 		files[name] = string(text)
 	}
-	return rig.Flags("--config", filepath.Join(rig.Files(t, files), "agent.yaml"))
+	return filepath.Join(rig.Files(t, files), "agent.yaml")
 }
 
 func portion(key string) rig.Args { return rig.Args{"grams": 20, "idempotency_key": key} }

@@ -1,8 +1,7 @@
-package lights
+package services
 
 import (
 	"bytes"
-	_ "embed"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,27 +15,9 @@ import (
 	"comstar/internal/tool"
 )
 
-//go:embed testdata/home_lights.yaml
-var service string
-
-//go:embed testdata/lights_control.yaml
-var skill string
-
-func TestMain(m *testing.M) { rig.Main(m) }
-
-func start(t *testing.T, mosquitto *brokertest.Broker) *rig.Hub {
-	dir := rig.Files(t, map[string]string{
-		"services/home_lights.yaml":  service,
-		"skills/lights_control.yaml": skill,
-		"agent.yaml": fmt.Sprintf(`mcp:
-  services:
-    - path: services/home_lights.yaml
-      backend: {type: mqtt, url: %[1]q}
-    - builtin: home.security
-      backend: {type: mqtt, url: %[1]q}
-`, mosquitto.URL),
-	})
-	return rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")))
+func hubOnBroker(t *testing.T, mosquitto *brokertest.Broker) *rig.Hub {
+	entries := fmt.Sprintf("{path: services/home_lights.yaml, backend: %s}, {builtin: home.security, backend: %[1]s}", "{type: mqtt, url: "+mosquitto.URL+"}")
+	return rig.StartHub(t, configure(t, entries, "services/home_lights.yaml", "skills/lights_control.yaml"))
 }
 
 func TestASkillSwitchesALight(t *testing.T) {
@@ -52,7 +33,7 @@ func TestASkillSwitchesALight(t *testing.T) {
 			t.Fatalf("the light was told %s, want %s", got, want)
 		}
 	}
-	hub := start(t, mosquitto)
+	hub := hubOnBroker(t, mosquitto)
 	hub.Run("skill", "run", "lights_control", "room=kitchen", "action=on").OK()
 	told(`{"state":"ON","brightness":254}`)
 
@@ -78,7 +59,7 @@ func TestTheAlarmCodeIsKeptNowhere(t *testing.T) {
 	mosquitto.Device("home/alarm/set", func(m broker.Message) broker.Message {
 		return broker.Message{Topic: "home/alarm", Payload: []byte(states[string(m.Payload)]), Retained: true}
 	})
-	hub := start(t, mosquitto)
+	hub := hubOnBroker(t, mosquitto)
 	client := hub.Connect("/mcp", hub.Token("resident"))
 	client.Call("home_security_arm", rig.Args{"code": code}).Is(`{"success":true,"state":"armed_away"}`)
 	client.Call("home_security_status", nil).Is(`{"state":"armed_away"}`)

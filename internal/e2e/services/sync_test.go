@@ -1,4 +1,4 @@
-package iot_test
+package services
 
 import (
 	"encoding/json"
@@ -37,7 +37,7 @@ func TestUploadsYieldToAnAlertAndOutliveAKill(t *testing.T) {
 			return len(keys) >= count
 		})
 	}
-	_, config := configure(t, onTerminals, fmt.Sprintf("{builtin: iot.data_sync, backend: {type: http, url: %q, batch_size: 2, interval_ms: 100}}", server.URL))
+	config := configure(t, onTerminals+", "+fmt.Sprintf("{builtin: iot.data_sync, backend: {type: http, url: %q, batch_size: 2, interval_ms: 100}}", server.URL))
 	hub := rig.StartHub(t, config)
 	client := hub.Connect("/mcp", hub.Token("resident"))
 	want := []string{"a", "b", "c", "d", "e"}
