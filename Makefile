@@ -40,7 +40,7 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE_RIG := internal/rig/node
 SUITES := .tools/conformance
 
-.PHONY: build demo install dist dist-test fresh-test test test-deps crash conformance lint clean
+.PHONY: build demo install dist dist-test fresh-test test test-deps crash fuzz conformance lint clean
 .NOTPARALLEL:
 
 build:
@@ -89,6 +89,11 @@ crash:
 	@scripts/need $(BUILD_PACKAGES)
 	go test -count=1 -v ./internal/e2e/crash -calls 1000 -seed $(SEED)
 
+FUZZ_TIME ?= 5s
+fuzz:
+	@scripts/need $(BUILD_PACKAGES)
+	@scripts/fuzz $(FUZZ_TIME)
+
 conformance: $(SUITES)/node_modules/.package-lock.json
 	go build -o $(SUITES)/server github.com/mark3labs/mcp-go/examples/conformance
 	go test -tags conformance -count=1 -v ./internal/e2e/conformance
@@ -109,7 +114,6 @@ $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 include image/image.mk
-include internal/e2e/limits/fuzz.mk
 include internal/e2e/chaos/chaos.mk
 include internal/bench/bench.mk
 
