@@ -121,6 +121,7 @@ func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, re
 		out.start(response)
 		response.Body = io.NopCloser(io.TeeReader(response.Body, out))
 		err = rpc.Messages(response, keep)
+		_, _ = out.Write(nil) // renews the write deadline, which a quiet stream has outlived, so that it ends cleanly
 		if !out.answered && err == nil && out.resumable {
 			out.answered = true // the client will ask for the rest
 		}
