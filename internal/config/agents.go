@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"comstar/internal/hosted"
+	"comstar/internal/terminal"
 	"comstar/internal/yamlfile"
 )
 
@@ -23,6 +24,15 @@ type Agent struct {
 
 // agentKey lets an agent be named with or without "client.".
 func agentKey(id string) string { return strings.TrimPrefix(strings.ToLower(id), "client.") }
+
+// providerKey is the id that an allowlist's entry means, which may be a terminal's provider by its address.
+func providerKey(entry string) string {
+	id := strings.ToLower(strings.TrimSpace(entry))
+	if alias, ok := strings.CutPrefix(id, terminal.AddressPrefix); ok {
+		return "client." + alias
+	}
+	return id
+}
 
 // Agent finds an agent by its id.
 func (c *Hub) Agent(id string) (Agent, bool) {
@@ -53,7 +63,7 @@ func (c *Hub) loadAgents() {
 			agent.At.Warnf("", "with no mcp_providers list, this agent's tokens reach nothing")
 		}
 		for i, id := range agent.Providers {
-			agent.Providers[i] = strings.ToLower(strings.TrimSpace(id))
+			agent.Providers[i] = providerKey(id)
 			if !c.provides(agent.Providers[i]) {
 				agent.At.Warnf("mcp_providers", "the hub has no provider %q, so this entry counts only if a terminal runs one; the nearest is %s",
 					id, yamlfile.Nearest(id, slices.Sorted(maps.Keys(c.ids))))

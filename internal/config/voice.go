@@ -70,7 +70,7 @@ func (c *Hub) checkVoiceRoom(at yamlfile.At, room *VoiceRoom) {
 		}
 	}
 	for i, id := range room.Allow {
-		if room.Allow[i] = strings.ToLower(strings.TrimSpace(id)); !c.provides(room.Allow[i]) {
+		if room.Allow[i] = providerKey(id); !c.provides(room.Allow[i]) {
 			room.At.Warnf("allow", "the hub has no provider %q, so this entry counts only if a terminal runs one", id)
 		}
 	}

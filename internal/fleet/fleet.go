@@ -55,15 +55,16 @@ type member struct {
 
 // Status is what is known of one terminal.
 type Status struct {
-	Room     string    `json:"room"`
-	Online   bool      `json:"online"`
-	Paired   time.Time `json:"paired"`
-	Since    time.Time `json:"since,omitzero"` // when it last came or went
-	Address  string    `json:"address,omitempty"`
-	Version  string    `json:"version,omitempty"`
-	Camera   bool      `json:"camera,omitempty"`
-	Twin     string    `json:"twin,omitempty"` // the address of a copy that was turned away
-	twinSeen time.Time
+	Room      string    `json:"room"`
+	Online    bool      `json:"online"`
+	Paired    time.Time `json:"paired"`
+	Since     time.Time `json:"since,omitzero"` // when it last came or went
+	Address   string    `json:"address,omitempty"`
+	Version   string    `json:"version,omitempty"`
+	Camera    bool      `json:"camera,omitempty"`
+	Twin      string    `json:"twin,omitempty"` // the address of a copy that was turned away
+	Providers []string  `json:"providers"`      // their addresses
+	twinSeen  time.Time
 }
 
 // Load reads the terminals and invites tables.
@@ -86,6 +87,7 @@ func Load(db *sql.DB, log *slog.Logger) (*Fleet, error) {
 // enrol puts a terminal in a room, in place of any other with that room or key.
 func (f *Fleet) enrol(name string, key ed25519.PublicKey, paired time.Time) {
 	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, room: caller.RoomKey(name), key: key}
+	m.Providers = addressesOf(nil)
 	m.greetings, m.lines = rate.NewLimiter(1, greetingBurst), rate.NewLimiter(1, lineBurst)
 	m.paired, m.drop = context.WithCancel(context.Background())
 	f.forget(f.rooms[m.room])

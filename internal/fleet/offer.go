@@ -81,16 +81,25 @@ func (f *Fleet) publish(m *member, record []byte) {
 		}
 		providers = append(providers, f.provider(m.room, offered))
 	}
+	providers = f.replace(m.room, offer, providers...)
 	f.mu.Lock()
-	m.offer, m.Camera = record, offer.Camera
-	f.mu.Unlock()
-	f.replace(m.room, offer, providers...)
+	defer f.mu.Unlock()
+	m.offer, m.Camera, m.Providers = record, offer.Camera, addressesOf(providers)
 }
 
-// replace gives the router a room's hosted providers, and the services in its offer.
-func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.Provider) {
+// addressesOf lists client.terminal, and then what else a terminal runs.
+func addressesOf(providers []*router.Provider) []string {
+	addresses := []string{terminal.AddressPrefix + terminal.Alias}
+	for _, p := range providers {
+		addresses = append(addresses, terminal.AddressPrefix+strings.TrimPrefix(p.ID, "client."))
+	}
+	return addresses
+}
+
+// replace gives the router a room's hosted providers, and the services in its offer. It returns them all.
+func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.Provider) []*router.Provider {
 	if f.router == nil {
-		return
+		return nil
 	}
 	link := func(ctx context.Context, path string, question, answer any) error {
 		return f.Ask(ctx, room, path, question, answer)
@@ -99,6 +108,7 @@ func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.
 		providers = append(providers, s.Provider())
 	}
 	f.router.Replace("room "+room, providers...)
+	return providers
 }
 
 func (f *Fleet) provider(room string, offered terminal.Provider) *router.Provider {

@@ -115,7 +115,7 @@ func TestReloadKeepsTerminalsAndRefusesMistakes(t *testing.T) {
 	hub.WaitLog("kept the old configuration")
 	client.Call("volume_get", nil).OK()
 
-	write(t, agent, "{id: a, mcp_providers: [client.door]}")
+	write(t, agent, "{id: a, mcp_providers: ['tunnel://session-mcp/door']}")
 	hub.Signal(syscall.SIGHUP)
 	waitFor(t, client, "garage_door_pulse")
 	client.Call("garage_door_pulse", nil).Is(`{"from":"door pulse"}`)
@@ -127,6 +127,9 @@ func TestReloadKeepsTerminalsAndRefusesMistakes(t *testing.T) {
 
 	term.Stop()
 	hub.Restart()
+	if listed := hub.Run("terminals", "--json").OK(); !strings.Contains(listed, `"tunnel://session-mcp/door"`) {
+		t.Errorf("the terminals are %s", listed)
+	}
 	offline := hub.Connect("/mcp/client.door/garage", hub.Token("resident"))
 	lists(t, offline, "pulse")
 	offline.Call("pulse", nil).Fails(tool.Unavailable)
