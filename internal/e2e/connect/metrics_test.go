@@ -14,6 +14,7 @@ import (
 
 	"comstar/internal/hubdb"
 	"comstar/internal/rig"
+	"comstar/internal/rig/wait"
 	"comstar/internal/tool"
 )
 
@@ -51,7 +52,11 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 	for _, c := range []*rig.Client{client, hub.Connect("/mcp/many", full)} {
 		_, _ = c.CallTool(t.Context(), &mcp.CallToolParams{Name: "invented"})
 	}
-	series := scrape(t, hub, watcher)
+	var series map[string]float64
+	wait.For(t, "the forwarded call, which is counted after its answer has left", func() bool {
+		series = scrape(t, hub, watcher)
+		return series["comstar_calls_total error many (other)"] > 0
+	})
 	for key, want := range map[string]float64{
 		"comstar_calls_total ok client.terminal volume_set":             2,
 		"comstar_calls_total INVALID_PARAMS client.terminal volume_set": 1,

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,15 +20,12 @@ import (
 	"comstar/internal/tool"
 )
 
-// catchMidCall starts a call on a slow link, and stalls the link once the
-// terminal has acted, while the answer is still on its way.
+// catchMidCall starts a call, and returns once the terminal has acted. The answer waits in the link until that resumes.
 func catchMidCall(t *testing.T, term *rig.Terminal, start func(), acted func() bool) {
 	t.Helper()
-	term.Link.Shape(0, 1500*time.Millisecond)
+	term.Link.StallDialler()
 	start()
 	wait.For(t, "the terminal to act", acted)
-	term.Link.Stall()
-	term.Link.Shape(0, 0)
 }
 
 func volumeIs(term *rig.Terminal, percent int) func() bool {

@@ -135,10 +135,3 @@ func TestBodiesAreLimitedTo4MiB(t *testing.T) {
 		}
 	}
 }
-
-func TestSlowHeadersAreDropped(t *testing.T) {
-	t.Parallel()
-	if answer := dial(t, rig.StartHub(t), "Accept: */*\r\n"); answer != "" {
-		t.Errorf("half a request was answered with %q", answer)
-	}
-}

@@ -27,6 +27,7 @@ type path struct {
 	closed  bool
 	flowing chan struct{} // closed unless stalled
 	stalled bool
+	oneWay  bool // a stall holds only what the dialler sends
 	bits    int
 	delay   time.Duration
 	free    [2]time.Time // when each direction will have sent its queue
@@ -55,10 +56,15 @@ func (p *path) Cut() {
 }
 
 // Stall holds back all bytes and all closes, on new connections too.
-func (p *path) Stall() {
+func (p *path) Stall() { p.stall(false) }
+
+// StallDialler is Stall for what the dialling end sends; that end still hears the other.
+func (p *path) StallDialler() { p.stall(true) }
+
+func (p *path) stall(oneWay bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.stalled {
+	if p.oneWay = oneWay; !p.stalled {
 		p.stalled, p.flowing = true, make(chan struct{})
 	}
 }
@@ -101,7 +107,7 @@ func (p *path) carry(near net.Conn, dial func(context.Context) (net.Conn, error)
 	p.running.Go(func() {
 		defer cancel()
 		defer near.Close()
-		if !p.await(ctx, time.Time{}) {
+		if !p.await(ctx, 0, time.Time{}) {
 			return
 		}
 		far, err := dial(ctx)
@@ -112,7 +118,7 @@ func (p *path) carry(near net.Conn, dial func(context.Context) (net.Conn, error)
 		for direction, ends := range [2][2]net.Conn{{near, far}, {far, near}} {
 			queue := make(chan packet, queueDepth)
 			pumps.Go(func() { p.take(ctx, direction, ends[0], queue) })
-			pumps.Go(func() { p.deliver(ctx, queue, ends[1]); cancel() })
+			pumps.Go(func() { p.deliver(ctx, direction, queue, ends[1]); cancel() })
 		}
 		<-ctx.Done()
 		_, _ = near.Close(), far.Close()
@@ -163,11 +169,11 @@ func (p *path) schedule(direction, size int) time.Time {
 	return sent.Add(p.delay)
 }
 
-func (p *path) deliver(ctx context.Context, queue <-chan packet, to net.Conn) {
+func (p *path) deliver(ctx context.Context, direction int, queue <-chan packet, to net.Conn) {
 	for {
 		select {
 		case next := <-queue:
-			if !p.await(ctx, next.due) || next.data == nil {
+			if !p.await(ctx, direction, next.due) || next.data == nil {
 				return
 			}
 			_, _ = to.Write(next.data) // if it has closed, the other direction says so in turn
@@ -178,7 +184,7 @@ func (p *path) deliver(ctx context.Context, queue <-chan packet, to net.Conn) {
 }
 
 // await waits for due and for the end of any stall; false means that ctx ended first.
-func (p *path) await(ctx context.Context, due time.Time) bool {
+func (p *path) await(ctx context.Context, direction int, due time.Time) bool {
 	if wait := time.Until(due); wait > 0 {
 		select {
 		case <-time.After(wait):
@@ -186,11 +192,13 @@ func (p *path) await(ctx context.Context, due time.Time) bool {
 		}
 	}
 	p.mu.Lock()
-	flowing := p.flowing
+	flowing, spared := p.flowing, p.oneWay && direction == 1
 	p.mu.Unlock()
-	select {
-	case <-flowing:
-	case <-ctx.Done():
+	if !spared {
+		select {
+		case <-flowing:
+		case <-ctx.Done():
+		}
 	}
 	return ctx.Err() == nil
 }
