@@ -93,7 +93,6 @@ func TestAnIdleConnectionLastsTwoMinutes(t *testing.T) {
 	})
 }
 
-
 func TestAQuietForwardedStreamOutlivesEveryTimeout(t *testing.T) {
 	quiet := func(caller.Caller, *http.Request) (*http.Response, error) {
 		events, end := io.Pipe()
