@@ -29,6 +29,13 @@ func TestPasswordsStayAsTyped(t *testing.T) {
 	}
 }
 
+func TestTheSpaceAfterAColonMayBeMissingOrNoBreak(t *testing.T) {
+	s, err := parse([]byte("hostname:hall\nwifi:\n  name:'a #b'\n  password:\u00a0password\u00a0\n"))
+	if err != nil || s.Hostname != "hall" || s.WiFi.Name != "a #b" || s.WiFi.Password != "password" {
+		t.Errorf("read %q, %q and %q, %v", s.Hostname, s.WiFi.Name, s.WiFi.Password, err)
+	}
+}
+
 func TestMistakesNameTheirLineAndNoSecret(t *testing.T) {
 	const wifi = "wifi:\n  name: x\n  "
 	for text, want := range map[string]string{

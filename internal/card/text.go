@@ -76,6 +76,11 @@ func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''"
 
 // straighten rewrites lines into YAML that means what was typed, and returns the bridge section.
 func straighten(name string, lines []string, keys map[string]span, report *yamlfile.Report) (bridge string) {
+	for _, at := range keys { // the space after a colon is often missing, or a no-break one
+		if head, value, _ := strings.Cut(lines[at.first], ":"); matches(` *[\w-]+`, head) {
+			lines[at.first] = head + ": " + strings.TrimSpace(value)
+		}
+	}
 	curly := regexp.MustCompile(`^([^:#]+:[ \t]+)(?:[“”„«](.*)[“”»"]|"(.*)[“”]|[‘’‚](.*)[‘’']|'(.*)[‘’])([ \t]+#.*|[ \t]*)$`)
 	for i, line := range lines {
 		if m := curly.FindStringSubmatch(line); m != nil && !matches(quoted, strings.TrimSpace(line[len(m[1]):])) {
