@@ -4,12 +4,15 @@ IMAGE_TEST_PACKAGES := qemu-system-arm socat openssh-client device-tree-compiler
 IMAGE ?= dist/comstar-$(VERSION)-arm64.img.xz
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=MIRROR,SECURITY_MIRROR,XZ_LEVEL,IMAGE_URL,http_proxy,https_proxy)
 
+# What is given to others names no folder of the machine that built it.
+TRIMMED = GOFLAGS="$$(go env GOFLAGS) -trimpath"
+
 .PHONY: image image-test
 
 image:
 	@scripts/need $(IMAGE_PACKAGES)
-	$(MAKE) build GOARCH=arm64 VERSION=$(VERSION)
-	CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./internal/appliance
+	$(TRIMMED) $(MAKE) build GOARCH=arm64 VERSION=$(VERSION)
+	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./internal/appliance
 	@mkdir -p dist
 	$(AS_ROOT) image/build bin/arm64 dist $(VERSION)
 
@@ -17,6 +20,6 @@ image:
 image-test:
 	@test -f $(IMAGE) || $(MAKE) image VERSION=$(VERSION)
 	@scripts/need $(IMAGE_TEST_PACKAGES)
-	$(MAKE) build GOARCH=arm64 BIN=.tools/image-update VERSION=$(VERSION)-next
+	$(TRIMMED) $(MAKE) build GOARCH=arm64 BIN=.tools/image-update VERSION=$(VERSION)-next
 	go test -tags image -count=1 -v -timeout 60m ./internal/e2e/image -image "$(abspath $(IMAGE))" -seed $(SEED) \
 		-update "$(CURDIR)/.tools/image-update/comstar-bridge" -keep "$(CURDIR)/dist/image-test"

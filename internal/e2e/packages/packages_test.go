@@ -51,7 +51,11 @@ func TestUnpackedPackagesDoTheMainJob(t *testing.T) {
 		deb := filepath.Join(work, name+"_1.0_"+runtime.GOARCH+".deb")
 		contents := run(t, "dpkg-deb", "--contents", deb)
 		matches(t, contents, `^drwxr-xr-x root/root .* \./$`, `^-rwxr-xr-x root/root .*/usr/bin/`+name+`$`,
-			`^-rw------- root/root .*/etc/comstar/`+files[1], `/systemd/system/`+name+`.service$`, `/sysusers.d/`+name+`.conf$`, `/man1/`+name+`.1.gz$`)
+			`^-rw------- root/root .*/etc/comstar/`+files[1], `/systemd/system/`+name+`.service$`, `/sysusers.d/`+name+`.conf$`, `/man1/`+name+`.1.gz$`,
+			`/doc/`+name+`/docs/reference/packages.md$`)
+		if name == rig.BridgeProgram {
+			matches(t, contents, `/udev/rules.d/90-comstar-mixer.rules$`, `^-rwxr-xr-x .*/usr/libexec/comstar/open-mixer$`)
+		}
 		if strings.Contains(contents, "./var/") {
 			t.Errorf("%s owns something in /var, which dpkg would remove", name)
 		}
