@@ -60,6 +60,8 @@ func TestATerminalsLife(t *testing.T) {
 	l.isAnAppliance()
 	l.answersTools()
 	l.showsTheClock()
+	l.startsTheWakeWord()
+	l.answersTheDoctor()
 	l.keepsNoSecretsOnTheCard()
 	l.cutAmidCalls()
 	l.cutAmidCalls()
@@ -170,6 +172,34 @@ func (l *life) showsTheClock() {
 	l.client.Call("set_display", rig.Args{"mode": "clock"}).OK()
 	l.await("the avatar to go", time.Second, func() bool { return lit(l.screenshot("clock")) < face })
 	l.awaitPicture("clock")
+}
+
+// startsTheWakeWord goes as far as it can with no microphone: the engine has its model, and waits for sound.
+func (l *life) startsTheWakeWord() {
+	const waitsIn = "cat /dev/null $(grep -ls ^pocketsphinx /proc/[0-9]*/comm | sed s/comm/wchan/) || true"
+	l.await("the wake word's engine to read its pipe", time.Second, func() bool { return strings.Contains(l.shell(waitsIn), "pipe") })
+}
+
+func (l *life) answersTheDoctor() {
+	var findings []struct{ Room, Part, State, Detail string }
+	report := l.hub.Run("doctor", "--json").Stdout // its status is 1, for the microphone
+	check(l.t, json.Unmarshal([]byte(report), &findings))
+	found := map[string]string{}
+	for _, f := range findings {
+		if f.Room == "kitchen" {
+			found[f.Part] = f.State + ": " + f.Detail
+		}
+	}
+	for part, want := range map[string]string{
+		"config": "ok", "data folder": "ok", "disk": "ok", "speaker": "ok", "screen": "ok", "wake word": "warning: it has no microphone",
+	} {
+		if !strings.HasPrefix(found[part], want) {
+			l.t.Errorf("the doctor says %q of the %s, want %s", found[part], part, want)
+		}
+	}
+	if log := l.hub.Run("logs", "kitchen", "--lines", "1000").OK(); !strings.Contains(log, "connected to the hub") {
+		l.t.Errorf("comstar logs gives:\n%s", log)
+	}
 }
 
 func (l *life) keepsNoSecretsOnTheCard() {
