@@ -12,8 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"syscall"
 
 	"comstar/bridge"
 	"comstar/internal/card"
@@ -97,7 +95,7 @@ func (a *appliance) takeCard(ctx context.Context, state *stored) error {
 	}
 	state.Settings = s
 	if s.Ticket != "" {
-		if err := a.handOver(s.Ticket); err != nil {
+		if err := datadir.Replace(a.path(ticketFile), []byte(s.Ticket), 0o600); err != nil {
 			return fmt.Errorf("store the ticket: %w", err)
 		}
 	}
@@ -136,24 +134,6 @@ func (a *appliance) read(name string, raw []byte, last card.Settings) (s card.Se
 	return s, true
 }
 
-// handOver leaves the ticket in the bridge's data folder, as a file of that folder's owner.
-func (a *appliance) handOver(ticket string) error {
-	path := a.path(ticketFile)
-	folder, err := os.Stat(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	if err := datadir.Replace(path, []byte(ticket), 0o600); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW, 0)
-	if err != nil {
-		return err
-	}
-	owner := folder.Sys().(*syscall.Stat_t)
-	return errors.Join(file.Chown(int(owner.Uid), int(owner.Gid)), file.Sync(), file.Close())
-}
-
 // allowSSH writes the file without which comstar-ssh.service does not start.
 func (a *appliance) allowSSH(key string) error {
 	path := a.path(authorizedKeys)
@@ -163,5 +143,5 @@ func (a *appliance) allowSSH(key string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return datadir.Replace(path, []byte(strings.TrimSpace(key)+"\n"), 0o600)
+	return datadir.Replace(path, []byte(key+"\n"), 0o600)
 }

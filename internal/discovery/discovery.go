@@ -23,8 +23,8 @@ const (
 	// afterFirst is how long further answers are awaited, so that a false one cannot hide the hub's.
 	afterFirst = 200 * time.Millisecond
 	maxFound   = 8
-	// MaxPacket is the most that is read of a packet.
-	MaxPacket = 1500
+	// MaxPacket is the largest that mDNS allows. On Windows, a read into less room fails.
+	MaxPacket = 9000
 )
 
 // Group is where mDNS questions go.

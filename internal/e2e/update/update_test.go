@@ -77,15 +77,15 @@ func TestGoodUpdateOutlastsBrokenOnes(t *testing.T) {
 
 	foreign := bytes.Clone(standIn[:100])
 	foreign[18] = 40
-	for _, bad := range []struct{ file, outcome, why string }{
-		{write(t, []byte("#!/bin/sh\n")), "refused", "not a Linux executable"},
-		{write(t, foreign), "refused", "is for arm,"},
-		{write(t, standIn[:100]), "rolled back", "did not start"},
-		{release(t, standIn, "crash"), "rolled back", "before it reconnected (exit status 3)"},
-		{release(t, standIn, "hang"), "rolled back", "did not reconnect within 2s"},
-		{release(t, standIn, "reconnect, then crash"), "rolled back", "exit status 4"},
+	for _, bad := range []struct{ file, within, outcome, why string }{
+		{write(t, []byte("#!/bin/sh\n")), "30s", "refused", "not a Linux executable"},
+		{write(t, foreign), "30s", "refused", "is for arm,"},
+		{write(t, standIn[:100]), "30s", "rolled back", "did not start"},
+		{release(t, standIn, "crash"), "30s", "rolled back", "before it reconnected (exit status 3)"},
+		{release(t, standIn, "hang"), "1s", "rolled back", "did not reconnect within 1s"},
+		{release(t, standIn, "reconnect, then crash"), "30s", "rolled back", "exit status 4"},
 	} {
-		says(t, hub.Run("update", "kitchen", bad.file, "--within", "2s"), 1, bad.outcome, bad.why, "next")
+		says(t, hub.Run("update", "kitchen", bad.file, "--within", bad.within), 1, bad.outcome, bad.why, "next")
 	}
 	term.Restart()
 	runs(t, term, "next")
