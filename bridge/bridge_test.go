@@ -113,6 +113,14 @@ func TestMissingDevicesAreErrors(t *testing.T) {
 	}
 }
 
+func TestACardAtItsLimitsIsShown(t *testing.T) {
+	b := openVirtual(t, Options{}, "screen: {width: 240, height: 240}")
+	full := showRequest{Title: strings.Repeat("é", maxCardTitle), Text: strings.Repeat("é", maxCardText), Seconds: 3600}
+	if _, err := b.showCard(t.Context(), tool.Call{}, full); err != nil || b.scene().Card == nil {
+		t.Errorf("the scene is %+v: %v", b.scene(), err)
+	}
+}
+
 func TestSettingsSurviveARestart(t *testing.T) {
 	data := t.TempDir()
 	first := openVirtual(t, Options{Data: data}, "")

@@ -18,6 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"comstar/audio"
 	"comstar/internal/doctor"
 	"comstar/internal/health"
 	"comstar/internal/pins"
@@ -117,6 +118,9 @@ func borrowDevices(ctx context.Context, options Options, config config) (_ *brid
 	b.settings.MicMuted = saved.MicMuted
 	if err := b.openParts(options); err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(b.data))
+	}
+	if saved.Volume != nil && b.audio.Status().Speaker.Backend != "pulse" { // a server's sink has its own, which is left alone
+		_ = b.audio.SetVolume(audio.Volume(*saved.Volume)) // the speaker's check reports a missing one
 	}
 	for _, name := range config.Pins.names() {
 		if _, err := pins.ByName(name); err != nil {

@@ -62,9 +62,21 @@ func TestTheWakeWordIsCheckedByStartingIt(t *testing.T) {
 			if frame, err := tap.Read(t.Context()); err != nil || frame.Index < before {
 				t.Errorf("with no wake word, frame %d outlived the check: %v", frame.Index, err)
 			}
+			tap.Close()
 		}
 		release()
 	}
+}
+
+func TestAStoppedBridgesDoctorKnowsThatTheSpeakerIsMuted(t *testing.T) {
+	options := Options{Data: t.TempDir(), Audio: "virtual", Display: "off"}
+	ask(openVirtual(t, options, ""), http.MethodPost, "volume", `{"action":"mute","muted":true}`)
+	b, release, err := borrowDevices(t.Context(), options, defaultConfig())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	wantPart(t, []health.Finding{b.checkSpeaker(t.Context())}, "speaker", health.Warning, "muted")
 }
 
 func TestClockSkewAndTooManyDoctors(t *testing.T) {

@@ -50,6 +50,7 @@ func (b board) press(name string) {
 // wantLED watches it for two seconds.
 func (b board) wantLED(t *testing.T, want string) {
 	t.Helper()
+	synctest.Wait()
 	led, flips := b["GPIO4"], 0
 	for last, end := led.Read(), time.Now().Add(2*time.Second); time.Now().Before(end); last = led.Read() {
 		time.Sleep(50 * time.Millisecond)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"comstar/internal/rig/pulsetest"
@@ -53,7 +54,7 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	}
 }
 
-func TestListeningStopsAtMuteAndSpeechAtAnAlert(t *testing.T) {
+func TestListeningStopsAtMute(t *testing.T) {
 	t.Parallel()
 	b := openVirtual(t, Options{}, "")
 	order := terminal.Listen{WaitMs: 20000, MaxMs: 20000}
@@ -70,10 +71,18 @@ func TestListeningStopsAtMuteAndSpeechAtAnAlert(t *testing.T) {
 	if heard := <-first; heard.Fault == nil || !strings.Contains(heard.Fault.Message, "muted") || b.scene().Listening {
 		t.Errorf("after muting: %+v", heard)
 	}
-	b.changeAlerts(func(a *alerts) { a.own = []terminal.Alert{{Message: "Smoke"}} })
-	if spoken, _ := b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); !spoken.Cut {
-		t.Errorf("during an alert: %+v", spoken)
-	}
+}
+
+func TestAnAlertCutsSpeechShortAndKeepsItOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, began := openVirtual(t, Options{Audio: "virtual", Display: "off"}, ""), time.Now()
+		time.AfterFunc(time.Second, func() { b.changeAlerts(func(a *alerts) { a.own = []terminal.Alert{{Message: "Smoke"}} }) })
+		for range 2 {
+			if spoken, _ := b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 5*2*8000)}); !spoken.Cut || time.Since(began) > 2*time.Second {
+				t.Errorf("after %v: %+v", time.Since(began), spoken)
+			}
+		}
+	})
 }
 
 func TestAWakeWordIsNotDeliveredLate(t *testing.T) {
@@ -103,14 +112,18 @@ func TestWakeWordMistakes(t *testing.T) {
 }
 
 func TestNoCueNoListening(t *testing.T) {
-	b := openVirtual(t, Options{Audio: "off", Display: "virtual"}, "")
-	o := &opening{cued: make(chan struct{})}
-	if b.cue(t.Context(), o); tool.AsFault(o.err, "").Code != tool.DeviceError {
-		t.Errorf("a cue with no speaker gave %v", o.err)
-	}
-	if heard, _ := b.listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.PCM != nil || heard.Fault == nil || heard.Fault.Code != tool.DeviceError {
-		t.Errorf("listening with no speaker gave %+v", heard)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		b := openVirtual(t, Options{Audio: "virtual", Display: "off"}, "")
+		var playing sync.WaitGroup
+		defer playing.Wait()
+		for range 8 { // which leaves the speaker no room for the cue
+			playing.Go(func() { _, _ = b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}) })
+		}
+		synctest.Wait()
+		if heard, _ := b.listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.Fault == nil || !strings.Contains(heard.Fault.Message, "without a tone") {
+			t.Errorf("listening with no cue gave %+v", heard)
+		}
+	})
 }
 
 func TestQuietHoursTurnSpeechDown(t *testing.T) {
