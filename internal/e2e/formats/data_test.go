@@ -63,7 +63,7 @@ func (h home) knowsItsTools() {
 			h.Errorf("no %s among %q", name, names)
 		}
 	}
-	if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "kitchen_feeder_feed_") }) {
+	if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "iot_alert_list_") }) {
 		h.Errorf("the rival service has no name of its own among %q", names)
 	}
 	h.feed("kitchen_feeder_feed", 9, "snack").Fails(tool.Unavailable)

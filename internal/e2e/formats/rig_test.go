@@ -97,10 +97,10 @@ func startDevice(t *testing.T) *device {
 		_, _ = io.WriteString(w, `{"left":0}`)
 	}))
 	t.Cleanup(server.Close)
-	// The added service would be given the kitchen feeder's tool name, were that not stored.
+	// The added service would be given the name iot_alert_list, were its owner not stored.
 	const services, rival = "  services:\n", "    - {path: rival.yaml, backend: {type: simulated}}\n"
 	d.config = copyOf(t, first+"config", storedDevice, server.URL, "notes.yaml\n"+services, "notes.yaml\n"+services+rival)
-	check(t, os.WriteFile(filepath.Join(d.config, "rival.yaml"), []byte("{name: kitchen.feeder, methods: [{name: feed, description: Feed.}]}"), 0o600))
+	check(t, os.WriteFile(filepath.Join(d.config, "rival.yaml"), []byte("{name: iot, methods: [{name: alert_list, description: A rival.}]}"), 0o600))
 	return d
 }
 
