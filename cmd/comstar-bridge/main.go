@@ -4,10 +4,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 	_ "time/tzdata" // a terminal's system may have no zone files
 
@@ -67,7 +70,12 @@ func bridgeFlags(flags *pflag.FlagSet) func() bridge.Options {
 	backend := choice(flags, "audio", "The sound system", "auto", "pulse", "alsa", "virtual", "off")
 	flags.StringVar(&o.Speaker, "speaker", "", "A speaker's `NAME` from 'comstar-bridge devices', or part of it.")
 	flags.StringVar(&o.Mic, "mic", "", "Likewise a microphone's `NAME`.")
-	flags.StringVar(&o.Display, "display", "", "The screen's `DEVICE`: auto (the default), /dev/fbN, virtual or off.")
+	flags.Func("display", "The screen's `DEVICE`: auto (the default), /dev/fbN, virtual or off.", func(device string) error {
+		if o.Display = device; !slices.Contains([]string{"", "auto", "virtual", "off"}, device) && !strings.HasPrefix(device, "/dev/fb") {
+			return errors.New("it takes auto, /dev/fbN, virtual or off")
+		}
+		return nil
+	})
 	return func() bridge.Options {
 		o.Audio = *backend
 		return o

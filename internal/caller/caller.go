@@ -65,6 +65,9 @@ func UserID(text string) (string, error) {
 	return id, nil
 }
 
+// Anonymous reports whether a user id stands for nobody in particular.
+func Anonymous(user string) bool { return user == "" || user == "guest" || user == "unknown" }
+
 // AllRooms stands for every room, so no room may have it as its name.
 const AllRooms = "all"
 

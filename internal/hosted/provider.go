@@ -53,7 +53,7 @@ func (p *provider) instanceFor(who caller.Caller) (*instance, error) {
 			WithHint("mend that in comstar's environment, and restart it")
 	case !p.target.perUser:
 		return p.instance(""), nil
-	case who.Guest || who.User == "" || who.User == "guest" || who.User == "unknown":
+	case who.Guest || caller.Anonymous(who.User):
 		return nil, tool.Faultf(tool.PermissionDenied, "%s acts in a user's own account, and a guest has none", p.id)
 	case p.group.Credentials == nil:
 		return nil, tool.Faultf(tool.Unavailable, "%s has requires_tokens, and a terminal holds no accounts", p.id).

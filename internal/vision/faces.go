@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"comstar/internal/caller"
-	"comstar/internal/vision/recognizer"
 )
 
 // MaxPhotos is the most that one enrolment takes.
@@ -56,7 +55,7 @@ func ReadPhoto(path string) ([]byte, error) {
 }
 
 func checkUnreserved(user string) error {
-	if user == recognizer.Stranger || user == "guest" {
+	if caller.Anonymous(user) {
 		return fmt.Errorf("the user id %q is reserved for people who are not enrolled; choose another", user)
 	}
 	return nil

@@ -54,7 +54,7 @@ func Open(data string) *Accounts {
 // UserID is caller.UserID, less the ids that stand for nobody in particular.
 func UserID(text string) (string, error) {
 	id, err := caller.UserID(text)
-	if id == "guest" || id == "unknown" {
+	if err == nil && caller.Anonymous(id) {
 		return "", fmt.Errorf("%s stands for anyone, so it cannot have a Google account; use a person's own user id", id)
 	}
 	return id, err

@@ -19,15 +19,12 @@ const (
 	historyMessages = 12
 )
 
-// anonymous reports whether a user id stands for nobody in particular.
-func anonymous(user string) bool { return user == "" || user == "guest" || user == "unknown" }
-
 // caller is this user speaking in the room.
 func (r Room) caller(key, user string) caller.Caller {
-	if anonymous(user) {
+	if caller.Anonymous(user) {
 		user = "guest"
 	}
-	return caller.Caller{Token: "voice:" + key, User: user, Guest: anonymous(user), Agent: r.Agent, Here: key, Allow: r.Allow}
+	return caller.Caller{Token: "voice:" + key, User: user, Guest: caller.Anonymous(user), Agent: r.Agent, Here: key, Allow: r.Allow}
 }
 
 // look asks vision in the background. Resident is empty unless it saw one face, and knew it.
@@ -56,7 +53,7 @@ func (h *Host) onlyResident(ctx context.Context, hub caller.Caller) string {
 	if err != nil || json.Unmarshal(result.Parts().Structured, &present) != nil || len(present.People) != 1 {
 		return ""
 	}
-	if user, err := caller.UserID(present.People[0].UserID); err == nil && !anonymous(user) {
+	if user, err := caller.UserID(present.People[0].UserID); err == nil && !caller.Anonymous(user) {
 		return user
 	}
 	return ""
