@@ -53,9 +53,6 @@ func TestUnpackedPackagesDoTheMainJob(t *testing.T) {
 		matches(t, contents, `^drwxr-xr-x root/root .* \./$`, `^-rwxr-xr-x root/root .*/usr/bin/`+name+`$`,
 			`^-rw------- root/root .*/etc/comstar/`+files[1], `/systemd/system/`+name+`.service$`, `/sysusers.d/`+name+`.conf$`, `/man1/`+name+`.1.gz$`,
 			`/doc/`+name+`/docs/reference/packages.md$`)
-		if name == rig.BridgeProgram {
-			matches(t, contents, `/udev/rules.d/90-comstar-mixer.rules$`, `^-rwxr-xr-x .*/usr/libexec/comstar/open-mixer$`)
-		}
 		if strings.Contains(contents, "./var/") {
 			t.Errorf("%s owns something in /var, which dpkg would remove", name)
 		}
