@@ -41,7 +41,7 @@ func (c *Client) reach(ctx context.Context, hub ed25519.PublicKey, addresses []s
 	config := c.config.Clone()
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		if key := peerKey(&state); key == nil || !key.Equal(hub) {
-			return errImpostor
+			return ErrImpostor
 		}
 		return nil
 	}
@@ -142,7 +142,7 @@ func (c *Client) shake(ctx context.Context, address string, config *tls.Config) 
 func unreachable(failures []error) error {
 	causes := make([]string, len(failures))
 	for i, err := range failures {
-		if errors.Is(err, errImpostor) {
+		if errors.Is(err, ErrImpostor) {
 			return err
 		}
 		causes[i] = err.Error()

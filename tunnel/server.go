@@ -97,7 +97,7 @@ func (s *Server) handshake(step func(http.ResponseWriter, *http.Request, ed25519
 		var err error
 		switch key := peerKey(r.TLS); {
 		case !slices.Contains(strings.Split(r.Header.Get(protocolHeader), ","), protocol):
-			err = errProtocol
+			err = ErrProtocol
 		case key == nil:
 			err = ErrUnpaired
 		default:

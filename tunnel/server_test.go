@@ -32,7 +32,7 @@ func TestAnImpostorLearnsNothing(t *testing.T) {
 		})
 		_, pairErr := r.client().Pair(t.Context(), Ticket{Hub: r.pairing.Hub, Addresses: r.pairing.Addresses})
 		_, connectErr := r.client().Connect(t.Context(), r.pairing)
-		if !errors.Is(pairErr, errImpostor) || !errors.Is(connectErr, errImpostor) {
+		if !errors.Is(pairErr, ErrImpostor) || !errors.Is(connectErr, ErrImpostor) {
 			t.Errorf("pair: %v; connect: %v", pairErr, connectErr)
 		}
 		synctest.Wait()
@@ -65,7 +65,7 @@ func TestProtocolVersions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if shared != (response.Header.Get(protocolHeader) == "1") || shared == errors.Is(refusalIn(response), errProtocol) {
+			if shared != (response.Header.Get(protocolHeader) == "1") || shared == errors.Is(refusalIn(response), ErrProtocol) {
 				t.Errorf("offer %q: %s", offer, response.Status)
 			}
 			_ = response.Body.Close()
