@@ -76,7 +76,7 @@ fresh-test:
 
 test: test-deps lint
 	$(GO_BUILD) -race -o .tools/race/ $(COMMANDS)
-	COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" scripts/go-test -race -count=1 ./...
+	GORACE=atexit_sleep_ms=0 COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" scripts/go-test -race -vet=off -count=1 ./...
 
 test-deps:
 	@scripts/need $(TEST_PACKAGES)
