@@ -6,15 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"mime/multipart"
-	"net/http"
-	"net/url"
 	"os"
 	"slices"
-	"strings"
 
 	"comstar/internal/terminal"
+	"comstar/internal/voice/openai"
 	"comstar/internal/voice/wyoming"
 )
 
@@ -68,30 +65,16 @@ func (s Server) wyomingHear(ctx context.Context, pcm []byte) (text string, _ err
 
 // post quotes no refusal's body, which may repeat the key.
 func (s Server) post(ctx context.Context, route, contentType string, body []byte) ([]byte, error) {
-	u, err := url.Parse(s.URL)
-	if err != nil {
-		return nil, errors.New("the url cannot be read")
-	}
-	u.Path = strings.TrimSuffix(cmp.Or(strings.TrimRight(u.Path, "/"), "/v1"), route) + route
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, u.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, errors.New("the url cannot be read")
-	}
-	request.Header.Set("Content-Type", contentType)
-	if key := os.Getenv(s.APIKeyEnv); key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
-	} else if s.APIKeyEnv != "" {
+	key := os.Getenv(s.APIKeyEnv)
+	if key == "" && s.APIKeyEnv != "" {
 		return nil, errors.New("the variable that api_key_env names is not set")
 	}
-	response, err := http.DefaultTransport.RoundTrip(request) // follows no redirect
+	answer, err := openai.Server{URL: s.URL, Key: key}.Post(ctx, route, contentType, body)
 	if err != nil {
-		return nil, fmt.Errorf("reach %s: %w", u.Host, err)
+		return nil, err
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s%s answered HTTP %d", u.Host, u.Path, response.StatusCode)
-	}
-	return readSound(response.Body)
+	defer answer.Close()
+	return readSound(answer)
 }
 
 func (s Server) openAISay(ctx context.Context, text string) (terminal.Clip, error) {

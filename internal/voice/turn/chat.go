@@ -1,16 +1,15 @@
 package turn
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"strings"
+
+	"comstar/internal/voice/openai"
 )
 
 const maxChatAnswer = 1 << 20
@@ -66,42 +65,19 @@ func (c toolCall) arguments() (object map[string]any, _ error) {
 	return object, nil
 }
 
-// endpoint takes the server's root, its /v1, or the whole address.
-func (c Chat) endpoint() string {
-	u, err := url.Parse(c.URL)
-	if err != nil {
-		return c.URL
-	}
-	base := strings.TrimRight(u.Path, "/")
-	u.Path = strings.TrimSuffix(cmp.Or(base, "/v1"), "/chat/completions") + "/chat/completions"
-	return u.String()
-}
-
-// complete asks for the model's next message. Its errors hold neither the URL nor anything said.
+// complete asks for the model's next message. Its errors hold nothing that was said.
 func (c Chat) complete(ctx context.Context, question chatRequest) (message, error) {
 	body, err := json.Marshal(question)
 	if err != nil {
 		return message{}, fmt.Errorf("write to the chat server: %w", err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint(), bytes.NewReader(body))
+	response, err := openai.Server(c).Post(ctx, "/chat/completions", "application/json", body)
 	if err != nil {
-		return message{}, errors.New("voice.chat.url is not a URL")
+		return message{}, fmt.Errorf("ask the chat server: %w; check voice.chat, and that the agent's model is there and takes tools", err)
 	}
-	request.Header.Set("Content-Type", "application/json")
-	if c.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Key)
-	}
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return message{}, fmt.Errorf("reach the chat server: %w; check voice.chat.url", errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return message{}, fmt.Errorf("the chat server answered HTTP %d; check voice.chat, and that the agent's model is there and takes tools", response.StatusCode)
-	}
+	defer response.Close()
 	var answer struct{ Choices []struct{ Message message } }
-	if json.NewDecoder(io.LimitReader(response.Body, maxChatAnswer)).Decode(&answer) != nil || len(answer.Choices) == 0 {
+	if json.NewDecoder(io.LimitReader(response, maxChatAnswer)).Decode(&answer) != nil || len(answer.Choices) == 0 {
 		return message{}, errors.New("the chat server's answer is not a chat completion of up to 1 MiB; check voice.chat.url")
 	}
 	return answer.Choices[0].Message, nil
