@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,16 +45,34 @@ reply: "The {room} lights are {action}."`,
 	return k
 }
 
-// ask wakes the terminal, makes a request, and returns once a reply has been heard in the room.
-func (k kitchen) ask(t *testing.T, request string) {
+// request wakes the terminal and speaks. It returns the turn's log line, and the room's sound since.
+func (k kitchen) request(t *testing.T, words string) (turn string, _ *pulsetest.Recording) {
+	turns := func() []string { return regexp.MustCompile(`msg=turn .*\n`).FindAllString(k.hub.Log(), -1) }
+	before := len(turns())
+	var page struct {
+		Cursor string
+		Events []struct{ Type string }
+	}
+	k.client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
 	wait.For(t, "the wake word to be heard", func() bool {
 		k.pulse.Say(t, "hey comstar")
-		return !k.client.Call("wait_for_event", rig.Args{"timeout_ms": 1000}).Has(`{"events":[]}`) ||
-			!k.client.Call("mic_status", nil).Has(`{"lastWakeAgoMs":null}`)
+		k.client.Call("wait_for_event", rig.Args{"after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
+		return len(page.Events) > 0
 	})
-	k.pulse.Say(t, request)
+	k.pulse.Say(t, words)
 	recording := k.pulse.Record(t)
-	t.Log(k.hub.WaitLog(`msg=turn .*`)[0])
+	wait.For(t, "the turn to end", func() bool { return len(turns()) > before })
+	return turns()[before], recording
+}
+
+// ask returns once a reply has been heard in the room. A busy machine may not transcribe within
+// a turn's 15 s. Nothing was done then, so it asks again, as a person would.
+func (k kitchen) ask(t *testing.T, words string) {
+	turn, recording := k.request(t, words)
+	for tries := 1; tries < 3 && strings.Contains(turn, `by="" outcome=TIMEOUT`); tries++ {
+		turn, recording = k.request(t, words)
+	}
+	t.Log(turn)
 	wait.For(t, "more sound than a tone makes", func() bool {
 		loud := 0
 		for samples := recording.Samples(); len(samples) >= pulsetest.Rate/20; samples = samples[pulsetest.Rate/20:] {

@@ -49,7 +49,9 @@ func TestShapeIsSharedAndStallHidesAClose(t *testing.T) {
 			near[i], far[i] = must(network.Dial(t.Context(), "", "")), must(listener.Accept())
 			must(near[i].Write(make([]byte, 125_000)))
 		}
-		must(io.ReadFull(far[1], make([]byte, 125_000)))
+		for _, conn := range far {
+			must(io.ReadFull(conn, make([]byte, 125_000)))
+		}
 		if took := time.Since(began); took != 2020*time.Millisecond {
 			t.Errorf("two megabits took %s", took)
 		}
