@@ -48,7 +48,7 @@ reply: "The {room} lights are {action}."`,
 // request wakes the terminal and speaks. It returns the turn's log line, and the room's sound since.
 func (k kitchen) request(t *testing.T, words string) (turn string, _ *pulsetest.Recording) {
 	turns := func() []string { return regexp.MustCompile(`msg=turn .*\n`).FindAllString(k.hub.Log(), -1) }
-	before := len(turns())
+	before, speech := len(turns()), pulsetest.Speech(t, "rms", words)
 	var page struct {
 		Cursor string
 		Events []struct{ Type string }
@@ -59,17 +59,17 @@ func (k kitchen) request(t *testing.T, words string) (turn string, _ *pulsetest.
 		k.client.Call("wait_for_event", rig.Args{"after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
 		return len(page.Events) > 0
 	})
-	k.pulse.Say(t, words)
+	k.pulse.Feed(t, speech)
 	recording := k.pulse.Record(t)
 	wait.For(t, "the turn to end", func() bool { return len(turns()) > before })
 	return turns()[before], recording
 }
 
-// ask returns once a reply has been heard in the room. A busy machine may not transcribe within
-// a turn's 15 s. Nothing was done then, so it asks again, as a person would.
+// ask returns once a reply has been heard in the room. A busy machine may speak too late, or not transcribe
+// within a turn's 15 s. Nothing was done then, so it asks again, as a person would.
 func (k kitchen) ask(t *testing.T, words string) {
 	turn, recording := k.request(t, words)
-	for tries := 1; tries < 3 && strings.Contains(turn, `by="" outcome=TIMEOUT`); tries++ {
+	for tries := 1; tries < 3 && regexp.MustCompile(`nothing_heard|by="" outcome=TIMEOUT`).MatchString(turn); tries++ {
 		turn, recording = k.request(t, words)
 	}
 	t.Log(turn)

@@ -77,6 +77,9 @@ func (e *exchange) run(ctx context.Context, first bool, passing *history) bool {
 	began := time.Now()
 	pcm, err := e.Voice.Hear(hearing, e.who.Here, wait, first)
 	if len(pcm) == 0 && (err == nil || !first) {
+		if first {
+			e.Log.Info("turn", "room", e.who.Here, "outcome", "nothing_heard", "listened", time.Since(began))
+		}
 		return false
 	}
 
