@@ -22,7 +22,7 @@ type Hub struct {
 // StartHub returns once a new hub is ready.
 func StartHub(t testing.TB, options ...Option) *Hub {
 	t.Helper()
-	h := &Hub{Data: t.TempDir(), URL: "http://127.0.0.1:0", Tunnel: "127.0.0.1:0"}
+	h := &Hub{Data: t.TempDir(), URL: "http://" + Reserve(t), Tunnel: Reserve(t)}
 	h.Process = newProcess(t, "the hub")
 	h.settings.env = []string{"COMSTAR_DATA=" + h.Data}
 	h.Start(options...)

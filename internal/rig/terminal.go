@@ -5,7 +5,6 @@ import (
 	"image"
 	"image/png"
 	"net/http"
-	"net/url"
 	"testing"
 
 	"comstar/internal/rig/linktest"
@@ -24,7 +23,7 @@ type Terminal struct {
 
 // NewTerminal returns a terminal that is neither paired nor running.
 func NewTerminal(t testing.TB, options ...Option) *Terminal {
-	term := &Terminal{Data: t.TempDir(), address: "127.0.0.1:0"}
+	term := &Terminal{Data: t.TempDir(), address: Reserve(t)}
 	term.Process = newProcess(t, "the terminal")
 	term.settings.env = []string{"COMSTAR_BRIDGE_DATA=" + term.Data}
 	term.settings.apply(options)
@@ -55,9 +54,7 @@ func (term *Terminal) Start(options ...Option) {
 	term.settings.apply(options)
 	args := []string{"run", "--control", term.address, "--audio", "virtual", "--display", "virtual"}
 	term.start(term.settings.env, BridgeProgram, append(args, term.settings.flags...)...)
-	control, err := url.Parse(term.WaitLog(`msg="bridge ready" control=(\S+)\s`)[1])
-	check(term.t, err)
-	term.address, term.URL = control.Host, "http://"+control.Host
+	term.URL = term.WaitLog(`msg="bridge ready" control=(\S+)\s`)[1]
 }
 
 // Restart is Stop, then Start.

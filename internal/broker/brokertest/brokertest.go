@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -27,14 +28,9 @@ type Broker struct {
 // Start returns once the broker listens. Settings are further lines of mosquitto.conf.
 func Start(t testing.TB, settings ...string) *Broker {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := listener.Addr().(*net.TCPAddr)
-	_ = listener.Close()
+	address := netip.MustParseAddrPort(rig.Reserve(t))
 	// Only root heeds "user". Changing user would cancel the signal that ends it with the test.
-	config := fmt.Sprintf("user root\nlistener %d 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n", address.Port)
+	config := fmt.Sprintf("user root\nlistener %d 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n", address.Port())
 	for _, line := range settings {
 		config += line + "\n"
 	}

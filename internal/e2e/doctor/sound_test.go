@@ -93,10 +93,7 @@ func TestAStoppedBridgesDoctorOpensTheDevicesItself(t *testing.T) {
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen", options...)
 
-	elsewhere, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, elsewhere.Close())
-	bridgeDoctor(t, term, "--control", elsewhere.Addr().String()).want("bridge", health.Failed, "`--control`")
+	bridgeDoctor(t, term, "--control", rig.Reserve(t)).want("bridge", health.Failed, "`--control`")
 
 	term.Stop()
 	before, _ := os.ReadDir(term.Data)
