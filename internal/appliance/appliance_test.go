@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"comstar/internal/card"
+	"comstar/internal/jsonfile"
 	"comstar/tunnel"
 )
 
@@ -146,6 +147,35 @@ func TestBoots(t *testing.T) {
 	if known, _ := filepath.Glob(m.path(iwdDir + "/*")); len(known) != 1 || filepath.Base(known[0]) != "Open Air.open" || m.get(authorizedKeys) != "" {
 		t.Errorf("iwd knows %q, and SSH allows %q", known, m.get(authorizedKeys))
 	}
+}
+
+func TestStoredSettings(t *testing.T) {
+	released, err := os.ReadFile("../e2e/formats/testdata/1-first-release/card.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := newMachine(t)
+	m.put(storedFile, string(released))
+	m.start("there is no comstar.yaml")
+	m.holds(iwdDir+"/=436166c3a92032.psk", `Passphrase=test\s#password`)
+	m.holds(iwdConfig, "Country=DE")
+	m.holds(bridgeConfig, "rotate: 90")
+	m.holds(bridgeConfig, "Europe/Berlin")
+	m.holds(authorizedKeys, "ssh-ed25519")
+	if m.hostname != "hall" {
+		t.Errorf("the host name is %q", m.hostname)
+	}
+
+	const newer, settings = `{"version":9999}`, "wifi:\n  name: Home\n  password: correct horse\n  country: DE\n"
+	m.put(onCard, settings)
+	m.put(storedFile, newer)
+	if err := m.boot(t.Context()); !errors.Is(err, jsonfile.ErrNewer) || m.get(storedFile) != newer || m.get(onCard) != settings {
+		t.Errorf("newer settings gave %v, and became %s", err, m.get(storedFile))
+	}
+
+	m.put(storedFile, `{"vers`)
+	m.start("The stored settings are lost")
+	m.holds(storedFile, "correct horse")
 }
 
 func TestSaysWhatIsHappening(t *testing.T) {

@@ -31,14 +31,16 @@ type stored struct {
 	Erasing []byte `json:"erasing,omitempty"`
 }
 
-// boot fails only if the bridge cannot be given a configuration. All else is a mistake to show.
+// boot fails only if the stored settings are newer, or the bridge cannot be given any. All else is a mistake to show.
 func (a *appliance) boot(ctx context.Context) error {
 	if err := os.MkdirAll(a.path(runDir), 0o755); err != nil {
 		return err
 	}
 	var state stored
-	if err := jsonfile.Load(a.path(storedFile), storedFormat, &state); err != nil {
-		a.complain("The stored settings are lost", err)
+	if err := jsonfile.Load(a.path(storedFile), storedFormat, &state); errors.Is(err, jsonfile.ErrNewer) {
+		return err
+	} else if err != nil { // the image has no shell to mend it from
+		a.complain("The stored settings are lost", fmt.Errorf("%s cannot be read, so %s must hold them all, the Wi-Fi password too", storedFile, card.FileName))
 		state = stored{}
 	}
 	state.Version = storedFormat

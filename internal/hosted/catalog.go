@@ -38,10 +38,17 @@ func (p *provider) catalogPath() string { return filepath.Join(p.group.Data, "ho
 // loadCatalog runs before the provider is shared. A remote server is always asked again.
 func (p *provider) loadCatalog() {
 	if err := jsonfile.Load(p.catalogPath(), catalogFormat, &p.catalog); err != nil {
-		p.log.Warn("the stored tool list cannot be read, so the server is asked for it")
-		p.catalog = catalog{}
+		p.catalog, p.storedIsNewer = catalog{}, errors.Is(err, jsonfile.ErrNewer)
+		p.log.Warn("the stored tool list cannot be read, so the server is asked for it", "newer", p.storedIsNewer)
 	}
 	p.fresh = p.catalog.Fingerprint == p.target.fingerprint && p.target.url == nil
+}
+
+func (p *provider) storeCatalog(c catalog) error {
+	if p.storedIsNewer {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(p.catalogPath()), 0o700), jsonfile.Save(p.catalogPath(), c))
 }
 
 func (p *provider) offered() (offered catalog, fresh bool) {
@@ -125,7 +132,7 @@ func (p *provider) refresh(c *client, description rpc.Description, secrets []str
 	if skipped != nil {
 		p.log.Warn("some tools are left out", "why", skipped)
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(p.catalogPath()), 0o700), jsonfile.Save(p.catalogPath(), next)); err != nil {
+	if err := p.storeCatalog(next); err != nil {
 		p.log.Warn("the tool list is not stored; check the disk", "why", err)
 	}
 	if !sameJSON(previous.Tools, next.Tools) {

@@ -159,6 +159,24 @@ func TestToolsAreStoredAndAnIdleChildStops(t *testing.T) {
 	b.waitGone(who)
 }
 
+func TestADamagedToolListIsReplacedAndANewerOneKept(t *testing.T) {
+	b := start(t, standInCommand())
+	b.waitTools("p_last p_who ")
+	path := filepath.Join(b.Data, "hosted", "p.json")
+	for stored, wantKept := range map[string]bool{`{"version":9999}`: true, `{"vers`: false} {
+		b.Close()
+		if err := os.WriteFile(path, []byte(stored), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		b.Apply([]Spec{b.spec})
+		b.waitTools("p_last p_who ")
+		b.Close()
+		if now, _ := os.ReadFile(path); (string(now) == stored) != wantKept {
+			t.Errorf("%s became %.100s", stored, now)
+		}
+	}
+}
+
 func TestACrashIsUnknownAndRestartsBackOff(t *testing.T) {
 	b := start(t, standInCommand()+"env_from: [KEY]")
 	b.waitTools("p_last p_who ")

@@ -27,9 +27,10 @@ type provider struct {
 	mu        sync.Mutex
 	instances map[string]*instance // by user; "" serves everyone, or only lists tools
 
-	saving  sync.Mutex
-	catalog catalog // written under saving and mu
-	fresh   bool
+	saving        sync.Mutex
+	catalog       catalog // written under saving and mu
+	fresh         bool
+	storedIsNewer bool // a later release stored the catalog, so this one keeps its own in memory
 }
 
 func (p *provider) instance(user string) *instance {

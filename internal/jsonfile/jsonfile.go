@@ -11,6 +11,9 @@ import (
 	"comstar/internal/datadir"
 )
 
+// ErrNewer is wrapped when a later release wrote the record, which must then not be replaced.
+var ErrNewer = errors.New("upgrade comstar")
+
 // Format is embedded in every record.
 type Format struct {
 	Version int `json:"version"`
@@ -26,7 +29,7 @@ func Load(path string, newest int, into any) error {
 	}
 	var format Format
 	if err = json.Unmarshal(data, &format); err == nil && format.Version > newest {
-		return fmt.Errorf("%s is in format %d, and this release reads up to %d; upgrade comstar", path, format.Version, newest)
+		return fmt.Errorf("%s is in format %d, and this release reads up to %d; %w", path, format.Version, newest, ErrNewer)
 	} else if err == nil {
 		err = json.Unmarshal(data, into)
 	}
