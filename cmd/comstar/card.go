@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/term"
+
 	"comstar/internal/card"
 	"comstar/internal/cli"
 	"comstar/internal/datadir"
@@ -86,23 +88,27 @@ func wifiPassword(env *cli.Env) (string, error) {
 	if password, set := os.LookupEnv("COMSTAR_WIFI_PASSWORD"); set {
 		return password, nil
 	}
+	read := func() ([]byte, error) { return bufio.NewReader(io.LimitReader(env.In, 1024)).ReadBytes('\n') }
 	if in, ok := env.In.(*os.File); ok {
-		if restore, err := card.HideTyping(in); err == nil {
-			defer restore()
+		if state, err := term.GetState(int(in.Fd())); err == nil {
+			defer func() { _ = term.Restore(int(in.Fd()), state) }() // an interrupt would leave the echo off
+			read = func() ([]byte, error) { return term.ReadPassword(int(in.Fd())) }
 			env.Hintf("Type the Wi-Fi password, which is not shown, and press Enter:")
 		}
 	}
-	typed := make(chan string, 1)
+	var line []byte
+	ended := make(chan error, 1)
 	go func() { // a read from a terminal cannot be interrupted; it ends with the program
-		line, _ := bufio.NewReader(io.LimitReader(env.In, 1024)).ReadString('\n')
-		typed <- line
+		var err error
+		line, err = read()
+		ended <- err
 	}()
 	select {
-	case line := <-typed:
-		if line == "" {
+	case err := <-ended:
+		if err != nil && len(line) == 0 {
 			return "", errors.New("no Wi-Fi password came on standard input; give it there or in $COMSTAR_WIFI_PASSWORD, empty for an open network")
 		}
-		return strings.TrimRight(strings.TrimPrefix(line, "\uFEFF"), "\r\n"), nil
+		return strings.TrimRight(strings.TrimPrefix(string(line), "\uFEFF"), "\r\n"), nil
 	case <-env.Ctx.Done():
 		return "", env.Ctx.Err()
 	}
