@@ -3,7 +3,6 @@ package viss
 import (
 	"crypto/tls"
 	"maps"
-	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"comstar/internal/driver"
+	"comstar/internal/origin"
 	"comstar/internal/yamlfile"
 )
 
@@ -53,7 +53,7 @@ func (c config) address() string {
 		c.At.Errorf("url", "url takes an address such as wss://vehicle.local:6443")
 	case address.User != nil, address.RawQuery != "":
 		c.At.Errorf("url", "url takes no password or query; give a token with token_env")
-	case address.Scheme == "ws" && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback():
+	case address.Scheme == "ws" && !origin.Loopback(address.Hostname()):
 		c.At.Errorf("url", "ws is for this machine only; use wss, with ca_file for a private certificate")
 	}
 	return c.URL

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/agnivade/levenshtein"
+
 	"comstar/internal/child"
 )
 
@@ -107,27 +109,9 @@ func agree(open, closed string) bool {
 		}
 	}
 	letters := strings.Join(expected, "")
-	return 5*editDistance(strings.Join(heard, ""), letters) <= len(letters)
+	return 5*levenshtein.ComputeDistance(strings.Join(heard, ""), letters) <= len(letters)
 }
 
 func undoes(word, other string) bool {
 	return word == "un"+other || word == "dis"+other || word == "de"+other
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
