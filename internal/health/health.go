@@ -12,7 +12,7 @@ const (
 	Failed  State = "failed"
 )
 
-// A Finding is what one check found.
+// A Finding is what one check found. Through bridge.Doctor, its fields are promised to other programs.
 type Finding struct {
 	Room   string `json:"room,omitempty"` // set by the hub, for a terminal's
 	Part   string `json:"part"`
