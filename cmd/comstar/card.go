@@ -90,9 +90,10 @@ func wifiPassword(env *cli.Env) (string, error) {
 	}
 	read := func() ([]byte, error) { return bufio.NewReader(io.LimitReader(env.In, 1024)).ReadBytes('\n') }
 	if in, ok := env.In.(*os.File); ok {
-		if state, err := term.GetState(int(in.Fd())); err == nil {
-			defer func() { _ = term.Restore(int(in.Fd()), state) }() // an interrupt would leave the echo off
-			read = func() ([]byte, error) { return term.ReadPassword(int(in.Fd())) }
+		fd := int(in.Fd()) // taken here, since the read may outlive the file
+		if state, err := term.GetState(fd); err == nil {
+			defer func() { _ = term.Restore(fd, state) }() // an interrupt would leave the echo off
+			read = func() ([]byte, error) { return term.ReadPassword(fd) }
 			env.Hintf("Type the Wi-Fi password, which is not shown, and press Enter:")
 		}
 	}
