@@ -48,6 +48,7 @@ type member struct {
 	*provider
 	aliases      []string
 	guests, slow bool
+	traits       traitPatterns
 }
 
 // NewGroup returns an empty group.
@@ -64,6 +65,7 @@ func (g *Group) Apply(specs []Spec) {
 			id = spec.clientID()
 		}
 		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow}
+		m.traits = traitPatterns{readOnly: spec.ReadOnly, idempotent: spec.Idempotent}
 		if i := slices.IndexFunc(g.members, func(old member) bool { return old.id == id && reflect.DeepEqual(old.target, spec.target) }); i >= 0 {
 			m.provider = g.members[i].provider
 		} else {
@@ -84,7 +86,8 @@ func (g *Group) Apply(specs []Spec) {
 }
 
 func (m member) equal(other member) bool {
-	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow && slices.Equal(m.aliases, other.aliases)
+	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow &&
+		slices.Equal(m.aliases, other.aliases) && m.traits.equal(other.traits)
 }
 
 func (g *Group) newProvider(id string, t target) *provider {
@@ -118,7 +121,8 @@ func (g *Group) publishLocked() {
 	for _, m := range g.members {
 		offered, _ := m.offered()
 		p := &router.Provider{
-			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser, Tools: offered.Tools, Call: m.call,
+			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser,
+			Tools: m.traits.apply(offered.Tools), Call: m.call,
 			Extras: func(who caller.Caller) rpc.Server { return extras{m.provider, who} },
 		}
 		if m.transport != nil {

@@ -30,6 +30,8 @@ type Spec struct {
 	RequiresTokens bool          `yaml:"requires_tokens"`
 	GuestAllowed   bool          `yaml:"guest_allowed"`
 	Slow           bool          `yaml:"slow"`
+	ReadOnly       []string      `yaml:"read_only"`
+	Idempotent     []string      `yaml:"idempotent"`
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
 	HTTP           struct {
 		yamlfile.Lenient
@@ -55,6 +57,8 @@ func Load(path string, report *yamlfile.Report) (spec Spec, ok bool) {
 	}
 	spec.checkNames()
 	spec.checkTransport()
+	spec.checkPatterns("read_only", spec.ReadOnly)
+	spec.checkPatterns("idempotent", spec.Idempotent)
 	if spec.At.Has("idle_timeout") && spec.IdleTimeout < 100*time.Millisecond {
 		spec.At.Errorf("idle_timeout", "idle_timeout must be at least 100ms, such as 10m")
 	}
