@@ -22,16 +22,20 @@ type grantFlags struct {
 	Guest bool     `help:"Reach only what is marked guest_allowed, and never a terminal."`
 	Agent *string  `help:"Reach only this agent's providers." placeholder:"ID"`
 	Rooms []string `help:"Reach only these rooms." placeholder:"A,B"`
+	Allow []string `help:"With --rooms, also reach these providers that belong to no room, such as home.security." placeholder:"NAME"`
 }
 
 // grant refuses an empty limit, as from an unset shell variable, which would grant everything.
 func (f grantFlags) grant(user string) (access.Grant, error) {
-	grant := access.Grant{User: user, Guest: f.Guest, Rooms: f.Rooms}
+	grant := access.Grant{User: user, Guest: f.Guest, Rooms: f.Rooms, Allow: f.Allow}
 	if f.Agent != nil {
 		grant.Agent = strings.TrimSpace(*f.Agent)
 	}
 	if (f.Agent != nil && grant.Agent == "") || (f.Rooms != nil && len(f.Rooms) == 0) {
 		return grant, cli.UsageError("--agent and --rooms may not be empty; leave one out to set no limit")
+	}
+	if len(f.Allow) > 0 && len(f.Rooms) == 0 {
+		return grant, cli.UsageError("--allow needs --rooms; a token that is not limited to rooms needs no provider allowed")
 	}
 	return grant, nil
 }
@@ -53,12 +57,15 @@ func (c *tokenCreateCommand) Run(env *cli.Env) error {
 	case !c.Metrics:
 		token, err = operator.CreateToken.Send(env.Ctx, c.Data, grant)
 	case grant.Limited():
-		err = cli.UsageError("a --metrics token reaches no tool, so it takes no --guest, --agent or --rooms")
+		err = cli.UsageError("a --metrics token reaches no tool, so it takes no --guest, --agent, --rooms or --allow")
 	default:
 		token, err = operator.CreateMetricsToken.Send(env.Ctx, c.Data, c.User)
 	}
 	if err != nil {
 		return err
+	}
+	if token.Token.Guest && !c.Guest {
+		env.Hintf("%s", access.AnonymousNote(token.Token.User))
 	}
 	env.Hintf("Token %s is shown only now. Send it to %s as `Authorization: Bearer TOKEN`.", token.Token.ID, token.URL)
 	return printSecret(env, c.Data, token.Token.ID, token.Secret)
@@ -84,11 +91,12 @@ func (c *tokenListCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tCREATED\tCLIENT", func(t access.Token) []string {
+	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tCREATED\tCLIENT\tALLOW", func(t access.Token) []string {
 		if t.Metrics {
-			return []string{t.ID, t.User, "false", "", "none", when(t.Created), "(metrics)"}
+			return []string{t.ID, t.User, "false", "", "none", when(t.Created), "(metrics)", ""}
 		}
-		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, cmp.Or(strings.Join(t.Rooms, ","), "all"), when(t.Created), t.Client}
+		rooms := cmp.Or(strings.Join(t.Rooms, ","), "all")
+		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, rooms, when(t.Created), t.Client, strings.Join(t.Allow, ",")}
 	})
 }
 

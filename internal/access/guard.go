@@ -11,7 +11,7 @@ import (
 // A Handler serves a caller who has been identified.
 type Handler func(http.ResponseWriter, *http.Request, caller.Caller)
 
-// Require passes on only requests with a good bearer token, and ends them if it is revoked.
+// Require passes on only requests with a good bearer token, and ends them with [ErrRevoked] if it is revoked.
 // A bad token costs one hash, and its body is never read.
 func (t *Tokens) Require(next Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -51,9 +51,9 @@ func (t *Tokens) bearer(w http.ResponseWriter, r *http.Request) *liveToken {
 }
 
 func (token *liveToken) serve(w http.ResponseWriter, r *http.Request, next Handler) {
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(token.valid, cancel)()
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	defer context.AfterFunc(token.valid, func() { cancel(ErrRevoked) })()
 	next(w, r.WithContext(ctx), token.Caller())
 }
 

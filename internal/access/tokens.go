@@ -19,16 +19,8 @@ import (
 	"comstar/internal/database"
 )
 
-// A Grant is what a token allows.
-type Grant struct {
-	User  string   `json:"user"`
-	Guest bool     `json:"guest"`
-	Agent string   `json:"agent,omitempty"`
-	Rooms []string `json:"rooms,omitempty"`
-}
-
-// Limited reports whether the grant withholds anything.
-func (g Grant) Limited() bool { return g.Guest || g.Agent != "" || len(g.Rooms) > 0 }
+// ErrRevoked is the cause with which a revoked token's requests are cancelled.
+var ErrRevoked = errors.New("the token was revoked")
 
 // A Token is the stored part of a bearer token: all but its secret.
 type Token struct {
@@ -51,10 +43,20 @@ func (t Token) confined() Token {
 	return t
 }
 
+// inEffect undoes confined. It also makes a guest of an anonymous user, whom earlier releases stored with full access.
+func (t Token) inEffect() Token {
+	if t.Metrics {
+		t.Grant = Grant{User: t.User}
+	} else if caller.Anonymous(t.User) {
+		t.Guest = true
+	}
+	return t
+}
+
 // Caller is whom the token's calls are made for.
 func (t Token) Caller() caller.Caller {
 	t = t.confined()
-	return caller.Caller{Token: t.ID, User: t.User, Guest: t.Guest, Agent: t.Agent, Rooms: t.Rooms}
+	return caller.Caller{Token: t.ID, User: t.User, Guest: t.Guest, Agent: t.Agent, Rooms: t.Rooms, Allow: t.Allow}
 }
 
 type liveToken struct {
@@ -82,10 +84,7 @@ func LoadTokens(db *sql.DB) (*Tokens, error) {
 		if err := json.Unmarshal(record, &token); err != nil {
 			return err
 		}
-		if token.Metrics {
-			token.Grant = Grant{User: token.User}
-		}
-		t.admit([sha256.Size]byte(hash), token)
+		t.admit([sha256.Size]byte(hash), token.inEffect())
 		return nil
 	}, "SELECT hash, record FROM tokens")
 	if err != nil {
@@ -104,18 +103,11 @@ func (t *Tokens) admit(hash [sha256.Size]byte, token Token) {
 
 // Create completes a token with its id and date, and stores it. Its secret cannot be had again.
 func (t *Tokens) Create(token Token) (_ Token, secret string, err error) {
-	grant := &token.Grant
-	if grant.User, err = caller.UserID(grant.User); err != nil {
+	token.Grant, err = token.Normalize()
+	if err != nil {
 		return Token{}, "", err
 	}
-	grant.Rooms = slices.Clone(grant.Rooms)
-	for i, room := range grant.Rooms {
-		if grant.Rooms[i], err = caller.CheckRoom(room); err != nil {
-			return Token{}, "", err
-		}
-	}
-	slices.Sort(grant.Rooms)
-	grant.Rooms = slices.Compact(grant.Rooms)
+	token = token.inEffect()
 	token.ID, token.Created = strings.ToLower(rand.Text()[:8]), time.Now().UTC().Truncate(time.Second)
 	secret = "cst_" + strings.ToLower(rand.Text()+rand.Text()[:14])
 	hash := sha256.Sum256([]byte(secret))

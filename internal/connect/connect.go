@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"comstar/internal/access"
+	"comstar/internal/caller"
 	"comstar/internal/origin"
 )
 
@@ -81,6 +82,9 @@ func (c Client) Setup(hub Target, token access.Token, secret string) Setup {
 	setup.Notes = append(setup.Notes, hub.Advice...)
 	if !local && strings.HasPrefix(hub.URL, "http:") {
 		setup.Notes = append(setup.Notes, "Over plain HTTP the secret crosses the network unencrypted; `comstar serve --tls-cert FILE --tls-key FILE` prevents that.")
+	}
+	if caller.Anonymous(token.User) {
+		setup.Notes = append(setup.Notes, access.AnonymousNote(token.User))
 	}
 	setup.Notes = append(setup.Notes, fmt.Sprintf("The secret is shown only now, and acts as the user %s. `comstar token revoke %s` ends it.", token.User, token.ID))
 	return setup

@@ -11,6 +11,7 @@ import (
 	"comstar/internal/access"
 	"comstar/internal/connect"
 	"comstar/internal/operator"
+	"comstar/internal/router"
 	"comstar/internal/vision"
 	"comstar/internal/workspace"
 )
@@ -34,8 +35,27 @@ type person struct {
 
 type token struct {
 	access.Token
-	Reach []string
-	More  int
+	Reach    []string
+	More     int      // how many Reach leaves out
+	Roomless []string // what only its Allow lets it reach
+}
+
+func (c *Console) describeToken(t access.Token, providers []*router.Provider) token {
+	shown := token{Token: t}
+	roomsOnly := t.Caller()
+	roomsOnly.Allow = nil
+	for _, p := range providers {
+		switch {
+		case !c.hub.Router.Permits(t.Caller(), p):
+		case !c.hub.Router.Permits(roomsOnly, p):
+			shown.Roomless = append(shown.Roomless, p.Address())
+		case len(shown.Reach) < shownReach:
+			shown.Reach = append(shown.Reach, p.Address())
+		default:
+			shown.More++
+		}
+	}
+	return shown
 }
 
 func (c *Console) people(r *http.Request) (any, error) {
@@ -46,14 +66,7 @@ func (c *Console) people(r *http.Request) (any, error) {
 	}
 	providers, _ := c.hub.Router.Providers()
 	for _, t := range c.hub.Tokens.List() {
-		shown := token{Token: t}
-		for _, p := range providers {
-			if c.hub.Router.Permits(t.Caller(), p) {
-				shown.Reach = append(shown.Reach, p.Address())
-			}
-		}
-		shown.Reach, shown.More = shown.Reach[:min(len(shown.Reach), shownReach)], max(0, len(shown.Reach)-shownReach)
-		of(t.User).Tokens = append(of(t.User).Tokens, shown)
+		of(t.User).Tokens = append(of(t.User).Tokens, c.describeToken(t, providers))
 	}
 	for _, account := range c.hub.Accounts.List() {
 		of(account.User).Google = &account
@@ -75,12 +88,22 @@ func (c *Console) people(r *http.Request) (any, error) {
 }
 
 func (c *Console) connect(r *http.Request) (outcome, error) {
-	grant := access.Grant{User: r.PostFormValue("user"), Guest: r.PostFormValue("guest") != "", Agent: strings.TrimSpace(r.PostFormValue("agent"))}
-	if rooms := strings.TrimSpace(r.PostFormValue("rooms")); rooms != "" {
-		grant.Rooms = strings.Split(rooms, ",")
+	grant := access.Grant{
+		User:  r.PostFormValue("user"),
+		Guest: r.PostFormValue("guest") != "",
+		Agent: strings.TrimSpace(r.PostFormValue("agent")),
+		Rooms: commaList(r.PostFormValue("rooms")),
+		Allow: commaList(r.PostFormValue("allow")),
 	}
 	setup, err := c.hub.Connect(r.Context(), operator.Connection{Client: r.PostFormValue("client"), Grant: grant})
 	return outcome{Text: setup.Where, Paste: setup.Paste, Notes: setup.Notes}, err
+}
+
+func commaList(text string) []string {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	return strings.Split(text, ",")
 }
 
 func (c *Console) revoke(r *http.Request) (outcome, error) {

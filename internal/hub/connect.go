@@ -10,6 +10,7 @@ import (
 	"comstar/internal/access"
 	"comstar/internal/connect"
 	"comstar/internal/operator"
+	"comstar/internal/yamlfile"
 )
 
 // connect makes the token last, so that a refusal leaves none.
@@ -62,7 +63,26 @@ func (h *hub) issue(token access.Token, path string) (operator.NewToken, error) 
 		}
 		token.Agent = strings.ToLower(agent.ID)
 	}
+	for _, name := range token.Allow {
+		if err := h.checkProvider(strings.TrimSpace(name)); err != nil {
+			return operator.NewToken{}, err
+		}
+	}
 	token, secret, err := h.tokens.Create(token)
 	url, _ := h.reach()
 	return operator.NewToken{Token: token, Secret: secret, URL: url + path}, err
+}
+
+// checkProvider refuses a name that is no provider's id or alias.
+func (h *hub) checkProvider(name string) error {
+	providers, _ := h.router.Providers()
+	var known []string
+	for _, p := range providers {
+		if p.AnswersTo(name) {
+			return nil
+		}
+		known = append(known, p.ID)
+		known = append(known, p.Aliases...)
+	}
+	return fmt.Errorf("there is no provider %.64q to allow; the nearest is %s", name, yamlfile.Nearest(name, known))
 }
