@@ -91,12 +91,12 @@ func (c *tokenListCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tCREATED\tCLIENT\tALLOW", func(t access.Token) []string {
+	return cli.List(env, c.Listing, tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tALLOW\tCREATED\tCLIENT", func(t access.Token) []string {
 		if t.Metrics {
-			return []string{t.ID, t.User, "false", "", "none", when(t.Created), "(metrics)", ""}
+			return []string{t.ID, t.User, "false", "", "none", "", when(t.Created), "(metrics)"}
 		}
 		rooms := cmp.Or(strings.Join(t.Rooms, ","), "all")
-		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, rooms, when(t.Created), t.Client, strings.Join(t.Allow, ",")}
+		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, rooms, strings.Join(t.Allow, ","), when(t.Created), t.Client}
 	})
 }
 
