@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"path/filepath"
 
 	"comstar/internal/caller"
 	"comstar/internal/driver"
@@ -18,12 +17,12 @@ func (b *bridge) openServices() (err error) {
 	if len(b.config.MCP.Services) == 0 {
 		return nil
 	}
-	if b.services, err = service.Open(filepath.Join(b.data, "journal.db"), b.log); err == nil {
-		b.services.Apply(b.config.MCP.Services, b.config.MCP.KeepOperations, driver.Env{
-			Data: b.data, Terminals: ownRoom{b}, OnTerminal: true, Call: b.callService,
-		})
+	if b.services, err = service.Open(b.data, b.log); err != nil {
+		return err
 	}
-	return err
+	b.services.Operations().Configure(b.config.Operations())
+	b.services.Apply(b.config.MCP.Services, driver.Env{Data: b.data, Terminals: ownRoom{b}, OnTerminal: true, Call: b.callService})
+	return nil
 }
 
 func (b *bridge) callService(ctx context.Context, name, method string) (tool.Result, error) {
@@ -42,6 +41,7 @@ func (b *bridge) serviceRoutes(mux *http.ServeMux) {
 		return b.services.Obey(ctx, order), nil
 	})
 	handle(mux, terminal.InquiryPath, b.services.Testify)
+	handle(mux, terminal.WithdrawPath, b.services.Withdraw)
 	handle(mux, terminal.HealthPath, func(ctx context.Context, name string) (service.Status, error) {
 		if s := b.services.Service("", name); s != nil {
 			return s.Status(ctx), nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"comstar/internal/hosted"
+	"comstar/internal/operation"
 	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/vision"
@@ -26,6 +27,7 @@ type Providers struct {
 		} `yaml:"providers"`
 		Services       []*service.Entry `yaml:"services"`
 		KeepOperations time.Duration    `yaml:"keep_operations"`
+		RetryWindow    time.Duration    `yaml:"retry_window"`
 	} `yaml:"mcp"`
 	Overlay string `yaml:"overlay"`
 
@@ -64,6 +66,14 @@ func (p *Providers) Resolve(at yamlfile.At) {
 	if p.MCP.At.Has("keep_operations") && p.MCP.KeepOperations < time.Hour {
 		p.MCP.At.Errorf("keep_operations", "keep_operations takes 1h or more, since a key is forgotten with its operation")
 	}
+	if p.MCP.At.Has("retry_window") && p.MCP.RetryWindow < time.Second {
+		p.MCP.At.Errorf("retry_window", "retry_window takes 1s or more, such as 10m")
+	}
+}
+
+// Operations is what the configuration says about the journal.
+func (p *Providers) Operations() operation.Settings {
+	return operation.Settings{Keep: p.MCP.KeepOperations, RetryWindow: p.MCP.RetryWindow}
 }
 
 func (p *Providers) claim(at yamlfile.At, id string) bool {

@@ -6,11 +6,12 @@ import (
 
 	"comstar/internal/health"
 	"comstar/internal/journal"
+	"comstar/internal/operation"
 )
 
 // HubFolder checks a hub's data folder, whether a hub runs on it or not.
 func HubFolder(dir string) health.Check {
-	return Folder(dir, "hub.db*", "journal.db*", "google/*.json")
+	return Folder(dir, "hub.db*", "journal.db*", "journal.key", "google/*.json")
 }
 
 // Operations warns of side effects whose outcome is unknown.
@@ -25,5 +26,16 @@ func Operations(j *journal.Journal) health.Check {
 			return health.Warn(part, detail, "see whether they happened, and settle them with `comstar reconcile`")
 		}
 		return health.Good(part, "none has an unknown outcome")
+	})
+}
+
+// Journal fails while side effects are refused.
+func Journal(operations *operation.Tracker) health.Check {
+	const part = "journal"
+	return health.One(part, func(context.Context) health.Finding {
+		if err := operations.Health(); err != nil {
+			return health.Fail(part, err.Error(), "free some space on the disk that holds the data folder")
+		}
+		return health.Good(part, "it took a write")
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"strings"
 	"time"
 
 	"comstar/internal/caller"
@@ -41,14 +40,8 @@ type Request struct {
 	Caller caller.Caller
 	// Deadline is when the caller stops waiting. An attempt may run past it.
 	Deadline time.Time
-}
-
-// CheckRoom refuses a room that the caller's token does not reach.
-func (r Request) CheckRoom(room string) error {
-	if r.Caller.Reaches(caller.RoomKey(room)) {
-		return nil
-	}
-	return tool.Faultf(tool.PermissionDenied, "this token is limited to some rooms").WithHint("name one of %s", strings.Join(r.Caller.Rooms, ", "))
+	// Unwanted closes when no caller waits any more. A device that queues should then drop the request, if it has not begun.
+	Unwanted <-chan struct{}
 }
 
 // A Method is what a driver may know of one.
@@ -61,14 +54,20 @@ type Method struct {
 
 // An Asker is a driver whose device remembers operations by key.
 type Asker interface {
-	// Ask returns an error whenever it cannot be sure.
+	// Ask returns an error whenever it cannot be sure. Only the device that was sent an operation can deny it.
 	Ask(ctx context.Context, question Question) (Answer, error)
+}
+
+// A Named driver can tell its device from another that takes its place.
+type Named interface {
+	// Device is stored with each operation, so it holds no secret.
+	Device() string
 }
 
 // A Question asks what became of an operation.
 type Question struct {
 	Key string
-	// Device is the service's when the operation was sent, and Age how long ago that was.
+	// Device is the Named driver's when the operation was sent, and Age how long ago that was.
 	Device string
 	Age    time.Duration
 }

@@ -38,6 +38,14 @@ func (h *hub) apply(c *config.Hub) {
 }
 
 func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {
+	if certificate := h.listeners.certificate; certificate != nil {
+		if err := certificate.load(); err != nil {
+			return operator.Reloaded{}, fmt.Errorf("kept the old certificate and configuration: %w", err)
+		}
+		if h.Config == "" {
+			return operator.Reloaded{Summary: "the certificate"}, nil
+		}
+	}
 	if h.Config == "" {
 		return operator.Reloaded{}, errors.New("this hub has no configuration to reload; restart it with --config agent.yaml")
 	}

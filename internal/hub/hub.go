@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -77,7 +76,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer h.store.close()
-	if h.services, err = service.Open(filepath.Join(h.Data, "journal.db"), h.Log); err != nil {
+	if h.services, err = service.Open(h.Data, h.Log); err != nil {
 		return err
 	}
 	defer h.services.Close()
@@ -108,6 +107,7 @@ func (h *hub) load() error {
 		return err
 	}
 	h.router = router.New(names, h.Log)
+	h.router.Operations = h.services.Operations()
 	if h.tokens, err = access.LoadTokens(h.store.db); err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (h *hub) serve(ctx context.Context) error {
 
 func (h *hub) publicRoutes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	mux.HandleFunc("GET /healthz", h.serveHealth)
 	mux.Handle("/mcp", h.tokens.Require(h.router.Serve))
 	mux.Handle("/mcp/", h.tokens.Require(h.router.Serve))
 	mux.Handle("GET /metrics", h.tokens.RequireWatcher(h.metrics))

@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
 
 	"comstar/internal/connect"
+	"comstar/internal/delivery"
 	"comstar/internal/discovery/announce"
 	"comstar/internal/operator"
 	"comstar/internal/origin"
@@ -28,6 +30,7 @@ type listeners struct {
 	url                   string // as this machine reaches the MCP listener
 	site                  connect.Site
 	origin                origin.Policy
+	certificate           *certificate // nil without TLS
 }
 
 func listen(o Options) (_ *listeners, err error) {
@@ -54,15 +57,16 @@ func listen(o Options) (_ *listeners, err error) {
 	l.site.Bound = l.mcp.Addr().(*net.TCPAddr).AddrPort()
 	l.origin = origin.Policy{Exposed: !l.site.Bound.Addr().IsLoopback(), Hosts: hosts}
 	if o.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(o.TLSCert, o.TLSKey)
-		if err != nil {
-			return nil, fmt.Errorf("load %s and %s: %w; --tls-cert and --tls-key take PEM files", o.TLSCert, o.TLSKey, err)
+		l.certificate = &certificate{certFile: o.TLSCert, keyFile: o.TLSKey, log: o.Log}
+		if err := l.certificate.load(); err != nil {
+			return nil, err
 		}
-		l.site.Certificate = certificate.Leaf
+		leaf := l.certificate.current.Leaf
+		l.site.Certificate = leaf
 		if !l.origin.Exposed { // a forwarded port is reached by a name on the certificate
-			l.origin.Hosts = append(l.origin.Hosts, certificate.Leaf.DNSNames...)
+			l.origin.Hosts = append(l.origin.Hosts, leaf.DNSNames...)
 		}
-		l.mcp = tls.NewListener(l.mcp, &tls.Config{Certificates: []tls.Certificate{certificate}})
+		l.mcp = tls.NewListener(l.mcp, &tls.Config{GetCertificate: l.certificate.get})
 	} else if l.origin.Exposed {
 		o.Log.Warn("serving plain HTTP beyond loopback, so tokens cross the network unencrypted; use --tls-cert and --tls-key", "listen", o.Listen)
 	}
@@ -105,10 +109,12 @@ func addressesOf(listener net.Listener) []string {
 // serveHTTP serves until ctx ends. Requests then have drainTimeout to finish,
 // after which they are cancelled, which gives their callers an error code.
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	requests, cancelRequests := context.WithCancel(context.Background())
+	requests, cancelWith := context.WithCancelCause(context.Background())
+	cancelRequests := func() { cancelWith(errors.New("the hub is stopping")) }
 	defer cancelRequests()
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           logPanics(log, delivery.Handler(handler)),
+		ConnContext:       delivery.ConnContext,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
@@ -133,6 +139,23 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		return err
 	}
 	return nil
+}
+
+// logPanics leaves the URL out, since it may hold a secret.
+func logPanics(log *slog.Logger, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			cause := recover()
+			if cause == nil {
+				return
+			}
+			if err, _ := cause.(error); !errors.Is(err, http.ErrAbortHandler) {
+				log.Error("a request's handler panicked; please report this", "panic", cause, "stack", string(debug.Stack()))
+			}
+			panic(http.ErrAbortHandler)
+		}()
+		next.ServeHTTP(w, r)
+	})
 }
 
 // announce answers terminals that look for the hub by mDNS, until ctx ends.

@@ -25,7 +25,8 @@ func (h *hub) applyServices(c *config.Hub) {
 	env := driver.Env{Data: h.Data, Terminals: h.fleet, Call: func(ctx context.Context, name, method string) (tool.Result, error) {
 		return h.router.CallProvider(ctx, name, tool.Call{Caller: caller.Operator(), Tool: method})
 	}}
-	for _, s := range h.services.Apply(c.MCP.Services, c.MCP.KeepOperations, env) {
+	h.services.Operations().Configure(c.Operations())
+	for _, s := range h.services.Apply(c.MCP.Services, env) {
 		providers = append(providers, s.Provider())
 	}
 	if !slices.ContainsFunc(c.MCP.Services, func(e *service.Entry) bool { return backend.UsesTerminals(e.Backend) }) {

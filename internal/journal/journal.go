@@ -5,6 +5,7 @@ package journal
 import (
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -12,7 +13,8 @@ import (
 	"comstar/internal/database"
 )
 
-// Released migrations never change: add to the end.
+// Released migrations never change: add to the end. A bridge that is rolled back
+// must open its successor's journal, so prefer a new field in the record.
 var migrations = []string{`
 	CREATE TABLE journal (only INTEGER PRIMARY KEY CHECK (only = 1), id TEXT NOT NULL, uptime INTEGER NOT NULL,
 		forgotten INTEGER); -- the uptime of the latest record to have expired
@@ -34,8 +36,13 @@ type Journal struct {
 	before time.Duration // uptime when opened
 
 	committing sync.Mutex
-	mu         sync.Mutex
-	waiting    []*change
+	// Both are guarded by committing.
+	recovered   bool
+	interrupted []Operation
+
+	mu      sync.Mutex
+	waiting []*change
+	problem error // of the latest write
 }
 
 type change struct {
@@ -46,42 +53,37 @@ type change struct {
 
 // Open opens or creates the journal. What was pending when it was last open
 // was sent and not answered: FAILED if idempotent, and otherwise UNKNOWN.
+// On a full disk it still opens, for reading, and [Journal.Problem] says so.
 func Open(path string) (*Journal, error) {
 	db, err := database.Open(path, migrations)
 	if err != nil {
 		return nil, fmt.Errorf("the journal of side effects: %w", err)
 	}
-	j := &Journal{db: db, opened: time.Now()}
-	if err := j.load(); err != nil {
-		_ = db.Close()
-		return nil, fmt.Errorf("recover the journal %s: %w", path, err)
+	j := &Journal{ID: rand.Text(), db: db, opened: time.Now()}
+	const identity = "SELECT id, max(uptime, (SELECT coalesce(max(uptime), 0) FROM operations)) FROM journal"
+	err = db.QueryRow(identity).Scan(&j.ID, &j.before)
+	if err == nil || errors.Is(err, sql.ErrNoRows) {
+		j.interrupted, err = j.query("WHERE state IN ('PENDING', 'UNKNOWN') AND state = 'PENDING'")
 	}
+	if err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("read the journal %s: %w", path, err)
+	}
+	_ = j.write(func(*sql.Tx) error { return nil }) // recovers, or leaves that to the next write
 	return j, nil
 }
 
-func (j *Journal) load() error {
-	if _, err := j.db.Exec("INSERT OR IGNORE INTO journal VALUES (1, ?, 0, NULL)", rand.Text()); err != nil {
+// recover settles what an earlier run left pending. It is part of the first write that succeeds.
+func (j *Journal) recover(tx *sql.Tx) error {
+	if _, err := tx.Exec("INSERT OR IGNORE INTO journal VALUES (1, ?, 0, NULL)", j.ID); err != nil {
 		return err
 	}
-	if err := j.db.QueryRow("SELECT id, max(uptime, (SELECT coalesce(max(uptime), 0) FROM operations)) FROM journal").Scan(&j.ID, &j.before); err != nil {
-		return err
-	}
-	pending, err := j.query("WHERE state IN ('PENDING', 'UNKNOWN') AND state = 'PENDING'")
-	if err != nil {
-		return err
-	}
-	return database.Transact(j.db, func(tx *sql.Tx) error {
-		for _, op := range pending {
-			op.State, op.Cause = Unknown, "comstar stopped before the device answered"
-			if op.Idempotent {
-				op.State = Failed
-			}
-			if err := j.update(tx, op); err != nil {
-				return err
-			}
+	for _, op := range j.interrupted {
+		if err := j.save(tx, op, nil); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Close closes the file.
@@ -89,32 +91,25 @@ func (j *Journal) Close() error { return j.db.Close() }
 
 // uptime is how long the journal has been open, in all. Ages are measured by
 // it, since a Pi's clock may jump by decades.
-func (j *Journal) uptime() time.Duration { return j.before + time.Since(j.opened) }
+// It is always past before, so that this run's records can be told from earlier ones.
+func (j *Journal) uptime() time.Duration { return j.before + 1 + time.Since(j.opened) }
 
-// Expire drops the records that have been settled for longer than keep. Time
-// since the last call is forgotten in a crash, which only keeps records longer.
-func (j *Journal) Expire(keep time.Duration) error {
-	return j.write(func(tx *sql.Tx) error {
-		const expired = "FROM operations WHERE state IN ('COMMITTED', 'FAILED') AND uptime < ?"
-		now := j.uptime()
-		if _, err := tx.Exec("UPDATE journal SET forgotten = coalesce((SELECT max(uptime) "+expired+"), forgotten)", now-keep); err != nil {
-			return err
-		}
-		if _, err := tx.Exec("DELETE FROM keys WHERE operation IN (SELECT id "+expired+")", now-keep); err != nil {
-			return err
-		}
-		if _, err := tx.Exec("DELETE "+expired, now-keep); err != nil {
-			return err
-		}
-		_, err := tx.Exec("UPDATE journal SET uptime = ?", now)
-		return err
-	})
+// Problem is why the latest write failed, or nil.
+func (j *Journal) Problem() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.problem
 }
 
-// Remembers reports whether every record younger than age is still here.
-func (j *Journal) Remembers(age time.Duration) (whole bool, err error) {
-	err = j.db.QueryRow("SELECT forgotten IS NULL OR forgotten < ? FROM journal", j.uptime()-max(age, 0)).Scan(&whole)
-	return whole, err
+// Probe makes a write as large as an operation's, and keeps nothing of it.
+func (j *Journal) Probe() error {
+	probe := Operation{ID: "probe", State: Failed}
+	return j.write(func(tx *sql.Tx) error {
+		if err := j.save(tx, probe, []string{probe.ID}); err != nil {
+			return err
+		}
+		return remove(tx, probe.ID)
+	})
 }
 
 // write commits a change together with all that arrived during the last commit, so that they share one sync.
@@ -133,7 +128,28 @@ func (j *Journal) write(apply func(*sql.Tx) error) error {
 	batch := j.waiting
 	j.waiting = nil
 	j.mu.Unlock()
-	err := database.Transact(j.db, func(tx *sql.Tx) error {
+
+	err := j.commit(batch)
+	if err != nil {
+		j.checkpoint() // a log that cannot grow can still be used again from its start
+	}
+	j.recovered = j.recovered || err == nil
+	for _, c := range batch {
+		c.done, c.err = true, err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.problem = err
+	return err
+}
+
+func (j *Journal) commit(batch []*change) error {
+	return database.Transact(j.db, func(tx *sql.Tx) error {
+		if !j.recovered {
+			if err := j.recover(tx); err != nil {
+				return err
+			}
+		}
 		for _, c := range batch {
 			if err := c.apply(tx); err != nil {
 				return err
@@ -141,8 +157,7 @@ func (j *Journal) write(apply func(*sql.Tx) error) error {
 		}
 		return nil
 	})
-	for _, c := range batch {
-		c.done, c.err = true, err
-	}
-	return err
 }
+
+// checkpoint moves SQLite's write-ahead log into the file, if the disk allows.
+func (j *Journal) checkpoint() { _, _ = j.db.Exec("PRAGMA wal_checkpoint(RESTART)") }

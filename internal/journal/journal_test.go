@@ -27,7 +27,7 @@ func filled(t *testing.T, ops ...Operation) (path string) {
 	j := must(Open(path))
 	defer j.Close()
 	for _, op := range ops {
-		check(j.Begin(op, op.ID))
+		check(j.Save(op, op.ID))
 	}
 	return path
 }

@@ -1,15 +1,14 @@
 package router
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/operation"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
 )
@@ -65,9 +64,11 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 
 func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool.Result, error) {
 	who, p, traits := call.Caller, target.provider, target.listing.Traits
+	ctx, stopWatching := r.watched.add(ctx, who, target) // first, so that no change slips between it and the check
+	defer stopWatching()
 	policy := r.currentPolicy()
-	if !policy.permits(who, target) {
-		return nil, tool.Faultf(tool.PermissionDenied, "this token may not use %s", call.Tool)
+	if fault := cmp.Or(policy.check(who, target), checkRoomArgument(p, call)); fault != nil {
+		return nil, fault
 	}
 	if p.Rooms != nil && call.Room == "" {
 		if fault := takeRoom(p, call); fault != nil {
@@ -82,22 +83,10 @@ func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool
 	}
 	ctx, cancel := context.WithTimeout(ctx, policy.budget(who, target))
 	defer cancel()
-	return p.Call(ctx, *call)
-}
-
-// takeRoom moves the room from the call's arguments to its Room.
-func takeRoom(p *Provider, call *tool.Call) (fault *tool.Fault) {
-	var named string
-	if bytes.Contains(call.Arguments, []byte(`"room"`)) {
-		arguments := rpc.Members(call.Arguments)
-		if raw, ok := arguments["room"]; ok {
-			if json.Unmarshal(raw, &named) != nil {
-				return tool.Faultf(tool.InvalidParams, "room takes the name of a room, as text")
-			}
-			delete(arguments, "room")
-			call.Arguments, _ = json.Marshal(arguments)
-		}
+	if r.Operations == nil || !p.journals(target.listing) {
+		return p.Call(ctx, *call)
 	}
-	call.Room, fault = p.pickRoom(call.Caller, call.Tool, named)
-	return fault
+	return r.Operations.DoTool(ctx, operation.Tool{
+		Provider: p.ID, Room: cmp.Or(call.Room, p.Room), Listing: target.listing, Private: p.Journalling == Private, Call: p.Call,
+	}, *call)
 }

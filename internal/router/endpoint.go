@@ -22,14 +22,25 @@ type endpoint struct {
 	room     string    // set when the URL names the room
 }
 
-func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, int) {
+// A refusal is the HTTP answer for a URL that is not the caller's.
+type refusal struct {
+	status int
+	text   string
+}
+
+var (
+	forbidden = &refusal{http.StatusForbidden, "this token may not use that provider or room"}
+	notFound  = &refusal{http.StatusNotFound, "there is no such provider or room; /mcp serves every tool that this token may use"}
+)
+
+func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, *refusal) {
 	e := &endpoint{router: r, who: who}
 	if address == "" {
-		return e, 0
+		return e, nil
 	}
 	id, room, _ := strings.Cut(address, "/")
 	if room = caller.RoomKey(room); room != "" && !who.Reaches(room) {
-		return nil, http.StatusForbidden
+		return nil, forbidden
 	}
 	r.mu.RLock()
 	if e.provider = r.providers[id+"/"+room]; e.provider == nil {
@@ -39,15 +50,17 @@ func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, int) {
 	r.mu.RUnlock() // before asking Rooms, whose owner may hold its own lock while it calls Replace
 	switch p := e.provider; {
 	case p == nil && (who.Guest || who.Agent != ""):
-		return nil, http.StatusForbidden
+		return nil, forbidden
 	case p == nil:
-		return nil, http.StatusNotFound
+		return nil, notFound
+	case policy.judge(who, route{provider: p}) == roomless:
+		return nil, &refusal{http.StatusForbidden, roomlessFault(p, p.ID).Error()}
 	case !policy.permits(who, route{provider: p}):
-		return nil, http.StatusForbidden
+		return nil, forbidden
 	case e.room != "" && (p.Rooms == nil || !p.Rooms.Has(room)):
-		return nil, http.StatusNotFound
+		return nil, notFound
 	}
-	return e, 0
+	return e, nil
 }
 
 // extras is nil unless the URL is a hosted server's.
@@ -92,11 +105,9 @@ func (e *endpoint) tools() []tool.Listing {
 	listings, policy := []tool.Listing{}, e.router.currentPolicy()
 	for _, listing := range e.provider.Tools {
 		target := route{e.provider, listing}
-		if e.room == "" {
-			listing = target.shown(listing.Name)
-		}
 		if policy.permits(e.who, target) {
-			listings = append(listings, listing)
+			p := e.provider
+			listings = append(listings, p.withArguments(listing, p.Rooms != nil && e.room == "", p.Journalling != Private))
 		}
 	}
 	return listings

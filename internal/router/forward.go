@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -33,11 +34,7 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 	}
 	ctx, out := req.Context(), &passage{w: w}
 	if request.Method == "tools/call" && request.ID != nil {
-		listing, _ := e.provider.Find(request.Name)
-		passing := *e.provider
-		passing.Call = func(ctx context.Context, _ tool.Call) (tool.Result, error) { return e.pass(ctx, out, req, request) }
-		result, err := e.router.run(ctx, route{&passing, listing}, tool.Call{Caller: e.who})
-		out.finish(request, json.RawMessage(result), err)
+		e.forwardCall(out, req, request)
 		return true
 	}
 	if request.Method == "tools/call" {
@@ -48,7 +45,8 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 		ctx, cancel = context.WithTimeout(ctx, e.router.currentPolicy().budget(e.who, route{provider: e.provider}))
 		defer cancel()
 	}
-	_, err := e.pass(ctx, out, req, request)
+	_, err := e.pass(ctx, out, req, request.Body)
+	out.leftToClient = errors.Is(err, errResumable)
 	if rpc.Unsent(err) {
 		if req.Method != http.MethodGet {
 			return false
@@ -64,6 +62,53 @@ func (e *endpoint) forward(w http.ResponseWriter, req *http.Request, request *rp
 		rpc.Respond(w, request, nil, err)
 	}
 	return true
+}
+
+// forwardCall keeps the provider's answer back until the router and its journal have seen it.
+func (e *endpoint) forwardCall(out *passage, req *http.Request, request *rpc.Request) {
+	listing, _ := e.provider.Find(request.Name)
+	out.holds = true
+	passing := *e.provider
+	passing.Call = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		body := request.Body
+		if !bytes.Equal(call.Arguments, request.Arguments) {
+			body = rpc.With(body, "params", rpc.With(request.Params, "arguments", call.Arguments))
+		}
+		result, err := e.pass(ctx, out, req, body)
+		// The client could fetch the rest of a stream itself, but then the journal would never learn the outcome.
+		for errors.Is(err, errResumable) && e.router.Operations != nil && e.provider.journals(listing) {
+			result, err = e.resume(ctx, out, req)
+		}
+		out.leftToClient = errors.Is(err, errResumable)
+		return result, err
+	}
+	result, err := e.router.run(req.Context(), route{&passing, listing}, tool.Call{Caller: e.who, Arguments: request.Arguments})
+	out.finish(request, json.RawMessage(result), err)
+}
+
+// resume asks for the rest of a stream that ended without its answer. Its errors never say that nothing was sent.
+func (e *endpoint) resume(ctx context.Context, out *passage, req *http.Request) (tool.Result, error) {
+	select {
+	case <-time.After(out.retry):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	req = req.Clone(ctx)
+	req.Method = http.MethodGet
+	req.Header.Set("Last-Event-Id", out.lastEvent)
+	response, err := e.send(ctx, req, nil)
+	if err != nil {
+		return nil, errors.New(err.Error())
+	}
+	defer response.Body.Close()
+	if !isStream(response) {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return out.copyStream(response)
+}
+
+func isStream(response *http.Response) bool {
+	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 }
 
 // awaitProvider holds a notification stream open while the provider is away, since clients give up
@@ -94,8 +139,8 @@ func (e *endpoint) send(ctx context.Context, req *http.Request, body []byte) (*h
 }
 
 // pass copies the provider's response to the client, and returns the answer that it held.
-func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, request *rpc.Request) (tool.Result, error) {
-	response, err := e.send(ctx, req, request.Body)
+func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, body []byte) (tool.Result, error) {
+	response, err := e.send(ctx, req, body)
 	if err != nil {
 		return nil, err
 	}
@@ -109,41 +154,11 @@ func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, re
 		return nil, &rpc.StatusError{Status: status, Text: http.StatusText(status)}
 	}
 
-	var answer rpc.Message
-	keep := func(data []byte) error {
-		var message rpc.Message
-		if json.Unmarshal(data, &message) == nil && message.Method == "" && message.ID != nil {
-			answer, out.answered = message, true
-		}
-		return nil
-	}
-	if strings.HasPrefix(kind, "text/event-stream") {
+	if isStream(response) {
 		out.start(response)
-		response.Body = io.NopCloser(io.TeeReader(response.Body, out))
-		err = rpc.Messages(response, keep)
-		_, _ = out.Write(nil) // renews the write deadline, which a quiet stream has outlived, so that it ends cleanly
-		if !out.answered && err == nil && out.resumable {
-			out.answered = true // the client will ask for the rest
-		}
-	} else if body, readErr := rpc.ReadAll(response); readErr != nil {
-		return nil, readErr
-	} else {
-		_ = keep(body)
-		out.start(response)
-		out.answered = true
-		_, _ = out.Write(body)
+		return out.copyStream(response)
 	}
-	switch {
-	case answer.Result != nil:
-		return tool.Result(answer.Result), nil
-	case answer.Error != nil:
-		return nil, answer.Error
-	case out.answered:
-		return nil, rpc.Errorf(0, "HTTP %d", response.StatusCode)
-	case err == nil:
-		err = io.ErrUnexpectedEOF
-	}
-	return nil, err
+	return out.copyBody(response)
 }
 
 // copyHeaders lets through what MCP needs, and never a token, a cookie or a claim about the caller.
@@ -153,35 +168,5 @@ func copyHeaders(to, from http.Header) {
 		case strings.HasPrefix(name, "Mcp-"), name == "Content-Type", name == "Accept", name == "Last-Event-Id", name == "Allow", name == "Cache-Control":
 			to[name] = values
 		}
-	}
-}
-
-// A passage is the client's side of a forwarded request.
-type passage struct {
-	w                            http.ResponseWriter
-	started, answered, resumable bool
-}
-
-func (p *passage) start(response *http.Response) {
-	p.started = true
-	copyHeaders(p.w.Header(), response.Header)
-	p.w.Header().Set("Content-Security-Policy", "sandbox")
-	p.w.WriteHeader(response.StatusCode)
-	if response.ContentLength < 0 {
-		_, _ = p.Write(nil)
-	}
-}
-
-func (p *passage) Write(data []byte) (int, error) {
-	p.resumable = p.resumable || bytes.HasPrefix(data, []byte("id:")) || bytes.Contains(data, []byte("\nid:"))
-	return len(data), rpc.Push(p.w, data)
-}
-
-// finish answers for a provider that did not.
-func (p *passage) finish(request *rpc.Request, result json.RawMessage, err error) {
-	if !p.started {
-		rpc.Respond(p.w, request, result, err)
-	} else if !p.answered {
-		_, _ = p.Write(append([]byte("\n\n"), rpc.Event(request.Response(result, err))...))
 	}
 }

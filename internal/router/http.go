@@ -18,13 +18,10 @@ func (r *Router) Serve(w http.ResponseWriter, req *http.Request, who caller.Call
 // ServeAddress answers for the provider with this address. Unless forward is set, it never
 // hands the request to the provider's own endpoint: it needs no session, and its list is filtered.
 func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who caller.Caller, address string, forward bool) {
-	e, status := r.endpoint(who, address)
+	e, refused := r.endpoint(who, address)
 	if e == nil {
-		r.log.Info("refused", "user", who.User, "token", who.Token, "url", "/mcp/"+clip(address), "status", status)
-		http.Error(w, map[int]string{
-			http.StatusForbidden: "this token may not use that provider or room",
-			http.StatusNotFound:  "there is no such provider or room; /mcp serves every tool that this token may use",
-		}[status], status)
+		r.log.Info("refused", "user", who.User, "token", who.Token, "url", "/mcp/"+clip(address), "status", refused.status)
+		http.Error(w, refused.text, refused.status)
 		return
 	}
 	request, release := r.read(w, req, who.Token)

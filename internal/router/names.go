@@ -25,12 +25,14 @@ var illegal = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 
 // Names gives each tool its name on /mcp, for good. The first to want a name
 // keeps it; a later one, or one too long, gets a suffix made from its address.
+// But no room keeps a name that starts like another room's, as hall_way_x does in hall.
 type Names struct {
 	db      *sql.DB
 	mu      sync.Mutex
 	byTool  map[toolKey]string
 	taken   map[string]bool
 	perRoom map[string]int
+	rooms   map[string]bool // their prefixes
 }
 
 type toolKey struct{ provider, room, tool string }
@@ -38,7 +40,7 @@ type toolKey struct{ provider, room, tool string }
 // LoadNames reads the tool_names table. With a nil db, nothing is stored.
 // Reserved names are kept for providers that use their own.
 func LoadNames(db *sql.DB, reserved []string) (*Names, error) {
-	n := &Names{db: db, byTool: map[toolKey]string{}, taken: map[string]bool{}, perRoom: map[string]int{}}
+	n := &Names{db: db, byTool: map[toolKey]string{}, taken: map[string]bool{}, perRoom: map[string]int{}, rooms: map[string]bool{}}
 	for _, name := range reserved {
 		n.taken[name] = true
 	}
@@ -61,6 +63,35 @@ func LoadNames(db *sql.DB, reserved []string) (*Names, error) {
 func (n *Names) keep(key toolKey, name string) {
 	n.byTool[key], n.taken[name] = name, true
 	n.perRoom[key.room]++
+	if key.room != "" {
+		n.rooms[roomPrefix(key.room)] = true
+	}
+}
+
+// meet takes note of the providers' rooms, and reports whether one is new, and may have a claim on another's names.
+func (n *Names) meet(providers []*Provider) (claims bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range providers {
+		if p.Room != "" && !n.rooms[roomPrefix(p.Room)] {
+			n.rooms[roomPrefix(p.Room)] = true
+			claims = claims || strings.Contains(legal(p.Room), "_")
+		}
+	}
+	return claims
+}
+
+// misleads reports whether a name of this room starts like the names of a room with a longer one.
+func (n *Names) misleads(name, room string) bool {
+	if room == "" {
+		return false
+	}
+	for end := len(roomPrefix(room)); end < len(name); end++ {
+		if name[end] == '_' && n.rooms[name[:end+1]] {
+			return true
+		}
+	}
+	return false
 }
 
 // assign returns the providers' tools by name. The routes hold even with an error.
@@ -68,10 +99,16 @@ func (n *Names) assign(providers []*Provider) (map[string]route, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	routes, fresh := map[string]route{}, map[toolKey]string{}
+	var withdrawn []string
 	for _, p := range providers {
 		for _, listing := range p.Tools {
 			key := toolKey{p.ID, p.Room, listing.Name}
 			name, known := n.byTool[key]
+			if known && n.misleads(name, p.Room) && !strings.HasPrefix(name, roomPrefix(p.Room)+"_") {
+				known, withdrawn = false, append(withdrawn, name)
+				delete(n.taken, name)
+				n.perRoom[p.Room]--
+			}
 			switch {
 			case p.OwnNames:
 				name = listing.Name
@@ -90,6 +127,11 @@ func (n *Names) assign(providers []*Provider) (map[string]route, error) {
 		return routes, nil
 	}
 	return routes, database.Transact(n.db, func(tx *sql.Tx) error {
+		for _, name := range withdrawn {
+			if _, err := tx.Exec("DELETE FROM tool_names WHERE name = ?", name); err != nil {
+				return err
+			}
+		}
 		for key, name := range fresh {
 			if _, err := tx.Exec("INSERT INTO tool_names VALUES (?, ?, ?, ?)", name, key.provider, key.room, key.tool); err != nil {
 				return err
@@ -100,6 +142,10 @@ func (n *Names) assign(providers []*Provider) (map[string]route, error) {
 }
 
 func (n *Names) choose(wanted string, key toolKey) string {
+	if n.misleads(wanted, key.room) {
+		prefix := roomPrefix(key.room)
+		wanted = prefix + "_" + strings.TrimPrefix(wanted, prefix)
+	}
 	name := wanted
 	for try := 0; n.taken[name] || len(name) > maxName; try++ {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %d", key, try))
@@ -115,8 +161,14 @@ func (p *Provider) prefix() string {
 		prefix = p.Prefix
 	}
 	if p.Room != "" {
-		prefix = legal(p.Room) + "_" + prefix
+		return roomPrefix(p.Room) + prefix
 	}
+	return withLetter(prefix)
+}
+
+func roomPrefix(room string) string { return withLetter(legal(room) + "_") }
+
+func withLetter(prefix string) string {
 	if !unicode.IsLetter(rune(prefix[0])) {
 		return "t_" + prefix
 	}

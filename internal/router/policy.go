@@ -8,6 +8,7 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/terminal"
+	"comstar/internal/tool"
 )
 
 // How long a whole call may take.
@@ -34,8 +35,9 @@ type Agent struct {
 	Conversational bool
 }
 
-// SetPolicy applies to every call from now on.
+// SetPolicy applies to every call from now on, and ends those that it no longer permits.
 func (r *Router) SetPolicy(policy Policy) {
+	defer r.recheckCalls()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.policy = policy
@@ -53,23 +55,60 @@ func (r *Router) Permits(who caller.Caller, p *Provider) bool {
 	return r.currentPolicy().permits(who, route{provider: p})
 }
 
-// permits is the one access check. With no listing, it speaks of the provider as a whole.
 func (policy Policy) permits(who caller.Caller, target route) bool {
+	return policy.judge(who, target) == permitted
+}
+
+type verdict int
+
+const (
+	permitted verdict = iota
+	denied
+	roomless // denied, until the token is given --allow
+)
+
+// judge is the one access check. With no listing, it speaks of the provider as a whole.
+func (policy Policy) judge(who caller.Caller, target route) verdict {
 	p := target.provider
-	if who.Guest && (strings.EqualFold(p.ID, terminal.ID) || !p.GuestAllowed) {
-		return false
+	allowed := slices.ContainsFunc(who.Allow, p.AnswersTo)
+	switch {
+	case who.Guest && (strings.EqualFold(p.ID, terminal.ID) || !p.GuestAllowed):
+		return denied
+	case p.Room != "" && !who.Reaches(p.Room):
+		return denied
+	case who.Here != "" && (p.Personal || p.AnswersTo(securityID)) && !allowed:
+		return denied // a face or a voice is no password
+	case who.Agent != "" && !policy.inAgentsList(who, target):
+		return denied
+	case len(who.Rooms) > 0 && !target.inRooms() && !allowed:
+		return roomless
 	}
-	if p.Room != "" && !who.Reaches(p.Room) {
-		return false
-	}
-	if who.Here != "" && (p.Personal || p.AnswersTo(securityID)) && !slices.ContainsFunc(who.Allow, p.AnswersTo) {
-		return false // a face or a voice is no password
-	}
-	if who.Agent == "" {
-		return true
-	}
+	return permitted
+}
+
+func (policy Policy) inAgentsList(who caller.Caller, target route) bool {
 	agent := policy.Agents[who.Agent] // one that is not configured allows nothing
-	return slices.ContainsFunc(agent.Providers, p.AnswersTo) && (!policy.conversational(who) || !policy.slow(target))
+	return slices.ContainsFunc(agent.Providers, target.provider.AnswersTo) && (!policy.conversational(who) || !policy.slow(target))
+}
+
+// check is judge, for a call.
+func (policy Policy) check(who caller.Caller, target route) *tool.Fault {
+	switch policy.judge(who, target) {
+	case denied:
+		return tool.Faultf(tool.PermissionDenied, "this token may not use %s", clip(target.listing.Name))
+	case roomless:
+		return roomlessFault(target.provider, clip(target.listing.Name))
+	}
+	return nil
+}
+
+func roomlessFault(p *Provider, what string) *tool.Fault {
+	name := p.ID
+	if strings.HasPrefix(name, "skill.") {
+		name = p.Aliases[0] // its service
+	}
+	return tool.Faultf(tool.PermissionDenied, "this token is limited to some rooms, and %s belongs to none", what).
+		WithHint("to grant it, make a new token with `comstar token create USER --rooms ROOMS --allow %s`", name)
 }
 
 func (policy Policy) conversational(who caller.Caller) bool {
@@ -101,7 +140,7 @@ func (policy Policy) budget(who caller.Caller, target route) time.Duration {
 	switch {
 	case policy.conversational(who):
 		return talkBudget
-	case policy.slow(target):
+	case policy.slow(target) || target.listing.Lengthy:
 		return slowBudget
 	}
 	return callBudget

@@ -1,11 +1,11 @@
 package router
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"comstar/internal/caller"
+	"comstar/internal/operation"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
 )
@@ -20,9 +20,13 @@ type Provider struct {
 	Rooms Rooms
 	// AllRooms names the tools that also take the room "all".
 	AllRooms []string
+	// RoomArguments has, by name, the tools that take a room of their own accord.
+	RoomArguments map[string]RoomArgument
 
 	Tools []tool.Listing
 	Call  tool.Func
+	// Journalling says how the tools that are neither read-only nor idempotent are journalled.
+	Journalling Journalling
 
 	// Extras serves what a hosted server has besides tools, at its own URL:
 	// its description, resources, prompts and notifications.
@@ -40,6 +44,24 @@ type Provider struct {
 	Prefix string
 	// OwnNames keeps the provider's id out of its tools' names on /mcp.
 	OwnNames bool
+}
+
+// Journalling is a way to keep a provider's side effects from being repeated.
+type Journalling int
+
+// The ways.
+const (
+	// Private is by the router, with no arguments or results on disk, as for someone else's server.
+	Private Journalling = iota
+	// Whole is by the router, with them.
+	Whole
+	// Itself is by the provider, which calls the same tracker.
+	Itself
+)
+
+// journals reports whether the router puts a tool's calls through the journal.
+func (p *Provider) journals(listing tool.Listing) bool {
+	return p.Journalling != Itself && !listing.Repeatable() && !listing.Hears
 }
 
 // Rooms is a set of room keys.
@@ -75,36 +97,22 @@ var roomArgument = tool.Field{
 	Description: "The room to act in. It may be left out when there is only one.",
 }
 
-// Shown is one of the provider's listings as callers see it: with a room argument, if it takes one.
+// Shown is one of the provider's listings as callers see it at its own URL. Someone else's server lists its own.
 func (p *Provider) Shown(listing tool.Listing) tool.Listing {
-	if p.Rooms != nil {
-		return listing.WithInput(roomArgument)
-	}
-	return listing
+	return p.withArguments(listing, p.Rooms != nil, p.Journalling != Private)
 }
 
-// pickRoom returns the room that a call means.
-func (p *Provider) pickRoom(who caller.Caller, toolName, named string) (string, *tool.Fault) {
-	key := cmp.Or(caller.RoomKey(named), who.Here)
-	all := key == caller.AllRooms && slices.Contains(p.AllRooms, toolName)
-	if key != "" && key != caller.AllRooms && !who.Reaches(key) {
-		return "", tool.Faultf(tool.PermissionDenied, "this token does not reach the room %.64q", named)
+// withArguments adds those that the router takes out of a call.
+func (p *Provider) withArguments(listing tool.Listing, room, keys bool) tool.Listing {
+	var fields []tool.Field
+	if room {
+		fields = append(fields, roomArgument)
 	}
-	if key != "" && p.Rooms.Has(key) {
-		return key, nil
+	if keys && p.journals(listing) {
+		fields = append(fields, operation.KeyField, operation.RepeatField)
 	}
-	rooms := slices.DeleteFunc(slices.Clone(p.Rooms.Keys()), func(room string) bool { return !who.Reaches(room) })
-	slices.Sort(rooms)
-	switch {
-	case len(rooms) == 0:
-		return "", tool.Faultf(tool.Unavailable, "this token reaches no room with %s", p.ID).
-			WithHint("`comstar terminals` lists the rooms, and `comstar invite ROOM` adds one")
-	case all:
-		return key, nil
-	case len(rooms) == 1 && key == "":
-		return rooms[0], nil
-	case len(rooms) > 50:
-		rooms = append(rooms[:50], "…")
+	if fields == nil {
+		return listing
 	}
-	return "", tool.Faultf(tool.InvalidParams, "room takes one of %s", strings.Join(rooms, ", "))
+	return listing.WithInput(fields...)
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"comstar/internal/caller"
+	"comstar/internal/operation"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
 	"comstar/internal/wakeup"
@@ -20,9 +21,13 @@ import (
 
 // A Router holds the providers.
 type Router struct {
+	// Operations journals the side effects. Set it before the first call. It is nil on a terminal, whose hub journals for it.
+	Operations *operation.Tracker
+
 	log       *slog.Logger
 	names     *Names
 	observers []func(Record)
+	watched   watchedCalls
 	inFlight  rpc.InFlight
 	calls     quota
 	streams   quota
@@ -32,6 +37,7 @@ type Router struct {
 	draining  context.Context
 	drain     context.CancelFunc
 
+	replacing sync.Mutex
 	mu        sync.RWMutex
 	policy    Policy
 	groups    map[string]group
@@ -62,6 +68,25 @@ func New(names *Names, log *slog.Logger) *Router {
 // Replace makes these the owner's providers, in place of those it gave before.
 // Calls in flight carry on with the old ones.
 func (r *Router) Replace(owner string, providers ...*Provider) {
+	r.replacing.Lock()
+	defer r.replacing.Unlock()
+	defer r.recheckCalls()
+	if r.names.meet(providers) {
+		r.renameRooms(providers[0].Room)
+	}
+	r.replace(owner, providers)
+}
+
+// renameRooms takes back the names that start like a new room's.
+func (r *Router) renameRooms(room string) {
+	for owner, g := range r.groups { // which change only under replacing
+		if len(g.providers) > 0 && g.providers[0].Room != "" && strings.HasPrefix(roomPrefix(room), roomPrefix(g.providers[0].Room)) {
+			r.replace(owner, g.providers)
+		}
+	}
+}
+
+func (r *Router) replace(owner string, providers []*Provider) {
 	routes, err := r.names.assign(providers)
 	if err != nil {
 		r.log.Warn("new tools' names may not survive a restart; check the disk", "why", err)
@@ -143,7 +168,7 @@ func (r *Router) resolve(name string) (target route, found bool) {
 }
 
 func (t route) shown(name string) tool.Listing {
-	listing := t.provider.Shown(t.listing)
+	listing := t.provider.withArguments(t.listing, t.provider.Rooms != nil, true)
 	listing.Name = name
 	return listing
 }

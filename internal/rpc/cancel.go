@@ -2,9 +2,21 @@ package rpc
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 )
+
+// ErrCancelled is the cause of a request's context that its client has ended with notifications/cancelled.
+var ErrCancelled = errors.New("the client cancelled the request")
+
+type cancelledKey struct{}
+
+// Cancelled closes when the client cancels the request that ctx belongs to, even if it has hung up first.
+func Cancelled(ctx context.Context) <-chan struct{} {
+	signal, _ := ctx.Value(cancelledKey{}).(chan struct{})
+	return signal
+}
 
 // InFlight lets notifications/cancelled end the one request that it means,
 // though many clients use the same ids.
@@ -34,14 +46,19 @@ func (f *InFlight) Track(ctx context.Context, scope string, request *Request) (_
 	if request.ID == nil || request.Method == "" {
 		return ctx, func() {}
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	signal := make(chan struct{})
+	ctx, end := context.WithCancelCause(context.WithValue(ctx, cancelledKey{}, signal))
+	cancel := context.CancelFunc(sync.OnceFunc(func() {
+		end(ErrCancelled)
+		close(signal)
+	}))
 	key := requestKey{scope, request.Session, string(request.ID)}
 	if f.running == nil {
 		f.running = map[requestKey][]*context.CancelFunc{}
 	}
 	f.running[key] = append(f.running[key], &cancel)
 	return ctx, func() {
-		cancel()
+		end(nil)
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.running[key] = slices.DeleteFunc(f.running[key], func(c *context.CancelFunc) bool { return c == &cancel })

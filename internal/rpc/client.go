@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -142,25 +141,10 @@ func ReadAll(response *http.Response) ([]byte, error) {
 }
 
 func events(stream io.Reader, each func([]byte) error) error {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, MaxResult)
-	var data []byte
-	for lines.Scan() {
-		if part, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			if data = append(append(data, part...), '\n'); len(data) > MaxResult {
-				return ErrTooLarge
-			}
-		} else if len(lines.Bytes()) == 0 {
-			if message := bytes.TrimSpace(data); len(message) > 0 {
-				if err := each(message); err != nil {
-					return err
-				}
-			}
-			data = nil
+	return Events(stream, func(event ServerEvent) error {
+		if len(event.Data) == 0 {
+			return nil
 		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return ErrTooLarge
-	}
-	return lines.Err()
+		return each(event.Data)
+	})
 }

@@ -148,7 +148,7 @@ func (r *Request) Unambiguous() error {
 			token, err := decoder.Token()
 			name, _ := token.(string)
 			folded := strings.ToLower(strings.ToUpper(name))
-			decisive := folded == "id" || folded == "method" || folded == "params" || folded == "name"
+			decisive := folded == "id" || folded == "method" || folded == "params" || folded == "name" || folded == "arguments"
 			if err != nil || decoder.Decode(new(json.RawMessage)) != nil || (decisive && (seen[folded] || name != folded)) {
 				return Errorf(mcp.INVALID_REQUEST, "the member %.64q is repeated, or in the wrong letter case", name)
 			}

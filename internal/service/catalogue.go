@@ -16,7 +16,7 @@ const healthTimeout = 3 * time.Second
 
 // Apply makes these this machine's services, and returns them. A driver whose
 // entry has not changed stays open. Calls to Apply must not overlap.
-func (r *Runtime) Apply(entries []*Entry, keep time.Duration, env driver.Env) []*Service {
+func (r *Runtime) Apply(entries []*Entry, env driver.Env) []*Service {
 	kept := map[string]*Service{}
 	for _, old := range r.Services("") {
 		_, broken := old.driver.(absent)
@@ -37,7 +37,7 @@ func (r *Runtime) Apply(entries []*Entry, keep time.Duration, env driver.Env) []
 		services = append(services, s)
 	}
 	r.mu.Lock()
-	r.services[""], r.keep = services, cmp.Or(keep, defaultKeep)
+	r.services[""] = services
 	r.mu.Unlock()
 	r.Recheck()
 	return services

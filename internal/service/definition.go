@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"comstar/internal/driver"
+	"comstar/internal/driver/alert"
+	"comstar/internal/operation"
+	"comstar/internal/router"
 	"comstar/internal/service/schedule"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
@@ -172,12 +175,6 @@ func (f methodFile) check() Method {
 	return m
 }
 
-// The arguments that the runtime adds to a side effect.
-const (
-	KeyArgument    = "idempotency_key"
-	RepeatArgument = "repeat_of"
-)
-
 // Spec is the method as a tool.
 func (m Method) Spec(service string) tool.Spec {
 	spec := tool.Spec{
@@ -189,15 +186,27 @@ func (m Method) Spec(service string) tool.Spec {
 		},
 	}
 	if m.SideEffect {
-		spec.Input = append(spec.Input, tool.Field{Name: KeyArgument, Type: tool.String,
-			Description: "Any text that is new for each action you intend. Calling again with the same key never acts twice."})
+		spec.Input = append(spec.Input, operation.KeyField)
 		for i := range spec.Output {
 			spec.Output[i].Required = false // an operation settled by hand has no output
 		}
 	}
 	if !m.Idempotent {
-		spec.Input = append(spec.Input, tool.Field{Name: RepeatArgument, Type: tool.String,
-			Description: "The operation from an UNKNOWN answer. It acts again although that may have happened, so ask the person first."})
+		spec.Input = append(spec.Input, operation.RepeatField)
 	}
 	return spec
+}
+
+// RoomArgument reports whether the method keeps to the rooms that its caller's token reaches, and by which argument.
+// The alerts need none, since their driver takes "all" as the token's own rooms.
+func (m Method) RoomArgument(service string) (_ router.RoomArgument, inRooms bool) {
+	argument := router.RoomArgument{NarrowsAll: service == alert.Name}
+	for _, f := range m.Input {
+		if strings.EqualFold(f.Name, "room") && (f.Type == tool.String || f.Type == tool.Enum) {
+			argument.Name = f.Name
+			argument.Default, _ = f.Default.(string)
+			return argument, true
+		}
+	}
+	return argument, argument.NarrowsAll
 }

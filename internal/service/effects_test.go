@@ -95,25 +95,6 @@ func TestKeys(t *testing.T) {
 		time.Sleep(time.Minute)
 		h.expect(request{arguments: keyed}, success, 2)
 	})
-	inHouse(t, "an abandoned intent written late does not take the key", func(t *testing.T, h *house) {
-		s := h.Service("", "house")
-		m, _ := s.Method("feed")
-		in := intent{service: s, method: m, key: "k", arguments: tool.Values{"grams": int64(1)}}
-		in.caller.User = "resident"
-		arguments, fingerprint := in.describe()
-		slow := newOperation(t.Context(), in, arguments, fingerprint)
-		slow.keyNames, h.byKeyName[in.keyName()] = []string{in.keyName()}, slow
-		slow.leave(true)
-		done := h.begin(request{arguments: keyed})
-		slow.State = journal.Failed
-		if err := h.journal.Begin(slow.Operation, in.keyName()); err != nil {
-			t.Fatal(err)
-		}
-		h.forget(slow)
-		close(slow.done)
-		<-done
-		h.expect(request{arguments: keyed}, success, 1)
-	})
 	inHouse(t, "a secret is not stored, even if the device repeats it", func(t *testing.T, h *house) {
 		h.set(fails(tool.Faultf(tool.DeviceError, "tulip7 is wrong")), nil)
 		a := h.expect(request{arguments: `{"code":"tulip7"}`}, tool.DeviceError, 1)
@@ -123,10 +104,27 @@ func TestKeys(t *testing.T) {
 	})
 }
 
-func TestAnEchoedSecretIsNoOutput(t *testing.T) {
-	m := Method{Method: driver.Method{Input: tool.Fields{{Name: "code", Secret: true}, {Name: "door"}}}}
-	if got := committed(journal.Operation{}, m, []byte(`{"code":"tulip7","door":"back"}`)).Output; string(got) != `{"door":"back"}` {
-		t.Errorf("the journal would hold %s", got)
+func TestAnEchoedSecretIsNotStored(t *testing.T) {
+	const echo = `{"code":"tulip7","pin":"PIN tulip7","hex":"74756c697037","door":"back","open":true}`
+	declared := tool.Fields{{Name: "pin", Type: tool.String}, {Name: "door", Type: tool.String}, {Name: "open", Type: tool.Bool}}
+	for _, c := range []struct {
+		output    tool.Fields
+		arguments tool.Values // nil when the device is asked later
+		want      string
+	}{
+		{nil, tool.Values{"code": "tulip7"}, `{}`},
+		{declared, tool.Values{"code": "tulip7"}, `{"door":"back","open":true}`},
+		{declared, nil, `{"open":true}`},
+		{declared, tool.Values{}, `{"door":"back","open":true,"pin":"PIN tulip7"}`},
+	} {
+		m := Method{Method: driver.Method{SideEffect: true, Input: tool.Fields{{Name: "code", Secret: true}}, Output: c.output}}
+		mayStore := intent{method: m, arguments: c.arguments}.freeOfSecrets
+		if c.arguments == nil {
+			mayStore = m.secretsUnknown
+		}
+		if got := m.committed(journal.Operation{}, []byte(echo), mayStore).Output; string(got) != c.want {
+			t.Errorf("with %v the journal would hold %s, want %s", c.arguments, got, c.want)
+		}
 	}
 }
 
@@ -136,7 +134,7 @@ func TestDoubts(t *testing.T) {
 	inHouse(t, "only repeat_of acts again", func(t *testing.T, h *house) {
 		h.set(fails(io.EOF), nil)
 		id := h.expect(request{}, tool.Unknown, 1).Operation
-		for _, retry := range []request{{}, {arguments: keyed}, {user: "tenant"}, {arguments: repeat("other")}} {
+		for _, retry := range []request{{}, {arguments: keyed}, {arguments: repeat("other")}} {
 			if got := h.expect(retry, tool.Unknown, 1).Operation; got != id {
 				t.Errorf("%+v names %q, want %q", retry, got, id)
 			}
@@ -147,7 +145,6 @@ func TestDoubts(t *testing.T) {
 		if h.Resolve(t.Context(), id, true) != nil || h.Resolve(t.Context(), id, false) == nil {
 			t.Error("an operation is settled once")
 		}
-		h.expect(request{arguments: keyed}, success, 2)
 	})
 	t.Run("a repeat of a running operation is not repeated", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
@@ -190,7 +187,7 @@ func TestTestimony(t *testing.T) {
 		return h.Obey(context.Background(), terminal.Order{Service: "house", Method: "feed", Arguments: []byte("{}"), Key: key, Journal: h.journal.ID})
 	}
 	ask := func(h *house, key string, age time.Duration) tool.Code {
-		if v := must(h.Testify(context.Background(), terminal.Inquiry{Key: key, Journal: h.journal.ID, AgeMs: age.Milliseconds()})); v.Fault != nil {
+		if v := must(h.Testify(context.Background(), terminal.Inquiry{Key: key, Journal: h.journal.ID, Run: h.run, AgeMs: age.Milliseconds()})); v.Fault != nil {
 			return v.Fault.Code
 		}
 		return success
@@ -198,6 +195,13 @@ func TestTestimony(t *testing.T) {
 	inHouse(t, "an order denied never runs", func(t *testing.T, h *house) {
 		if code := ask(h, "late", 0); code != tool.Unavailable || order(h, "late").Fault == nil || len(h.seen()) != 0 {
 			t.Errorf("testified %q, then acted %d times", code, len(h.seen()))
+		}
+	})
+	inHouse(t, "an order sent to an earlier run is not denied", func(t *testing.T, h *house) {
+		earlier := terminal.Inquiry{Key: "lost", Journal: h.journal.ID, Run: h.run}
+		h.restart()
+		if v := must(h.Testify(t.Context(), earlier)); v.Fault.Code != tool.Unknown {
+			t.Errorf("testified %+v", v.Fault)
 		}
 	})
 	inHouse(t, "an expired order is not denied, whatever the keep is now", func(t *testing.T, h *house) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"comstar/internal/operation"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -24,7 +25,7 @@ func checkFields(entries yamlfile.Entries[fieldFile], input bool) (fields tool.F
 	for _, entry := range entries {
 		if !memberPattern().MatchString(entry.Key) {
 			entry.At.Errorf("", "the name %q is not valid; use up to 64 letters, digits, - and _", entry.Key)
-		} else if input && (entry.Key == KeyArgument || entry.Key == RepeatArgument) {
+		} else if input && (entry.Key == operation.KeyArgument || entry.Key == operation.RepeatArgument) {
 			entry.At.Errorf("", "comstar adds %s by itself; remove it here", entry.Key)
 		}
 		fields = append(fields, entry.Value.check(entry.Key))

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/journal"
+	"comstar/internal/operation"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
@@ -51,8 +53,8 @@ func TestAKeyAtAndOverItsLimit(t *testing.T) {
 		keyed := func(size int) request {
 			return request{arguments: `{"grams":1,"idempotency_key":"` + strings.Repeat("k", size) + `"}`}
 		}
-		h.expect(keyed(maxKey), success, 1)
-		h.expect(keyed(maxKey+1), tool.InvalidParams, 1)
+		h.expect(keyed(operation.MaxKey), success, 1)
+		h.expect(keyed(operation.MaxKey+1), tool.InvalidParams, 1)
 	})
 }
 
@@ -68,11 +70,13 @@ func TestConcurrencyAtAndOverItsLimit(t *testing.T) {
 }
 
 func TestStoredArgumentsAtAndOverTheirSize(t *testing.T) {
-	text := strings.Repeat("x", 4<<10-len(`{"a":""}`))
-	for given, want := range map[string]string{text: `{"a":"` + text + `"}`, text + "x": `"(4097 bytes)"`} {
-		in := intent{service: &Service{Definition: &Definition{}}, arguments: tool.Values{"a": given}}
-		if got, _ := in.describe(); string(got) != want {
-			t.Errorf("stored %.40s, want %.40s", got, want)
+	inHouse(t, "note", func(t *testing.T, h *house) {
+		text := strings.Repeat("x", 4<<10-len(`{"a":""}`))
+		for given, want := range map[string]string{text: `{"a":"` + text + `"}`, text + "x": `"(4097 bytes)"`} {
+			h.call(request{method: "note", arguments: `{"a":"` + given + `"}`})
+			if got := h.latest(journal.Committed).Arguments; string(got) != want {
+				t.Errorf("stored %.40s, want %.40s", got, want)
+			}
 		}
-	}
+	})
 }

@@ -11,15 +11,12 @@ import (
 	"comstar/internal/tool"
 )
 
-// renounced is the fingerprint of a record that keeps a key from ever running.
-const renounced = "renounced"
-
 // century bounds an age, which a clock that jumped can make overflow.
 const century = 100 * 365 * 24 * time.Hour
 
 // Offer describes a terminal's services to its hub.
 func (r *Runtime) Offer(offer *terminal.Offer) {
-	offer.Journal = r.journal.ID
+	offer.Journal, offer.Run = r.journal.ID, r.run
 	for _, s := range r.Services("") {
 		offer.Services = append(offer.Services, terminal.Service{Source: s.Source, GuestAllowed: s.GuestAllowed})
 	}
@@ -44,10 +41,13 @@ func (r *Runtime) Obey(ctx context.Context, order terminal.Order) terminal.Verdi
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(order.WithinMs)*time.Millisecond)
 		defer cancel()
 	}
-	who := caller.Caller{User: order.User, Guest: order.Guest}
+	who := caller.Caller{User: order.User, Guest: order.Guest, Rooms: order.Rooms}
 	o := intent{service: s, method: m, caller: who, arguments: arguments, key: order.Key, fromHub: true}.call(ctx)
-	if o.fault != nil {
-		return terminal.Verdict{Fault: o.fault}
+	if o.Refusal != nil {
+		return terminal.Verdict{Fault: o.Refusal}
+	}
+	if o.Answer != nil {
+		o.Output = o.Answer
 	}
 	return verdict(o.Operation)
 }
@@ -64,39 +64,33 @@ func verdict(op journal.Operation) terminal.Verdict {
 	return terminal.Verdict{Fault: tool.Faultf(tool.Unknown, "%s", op.Cause)}
 }
 
-// Testify says what became of an order. Having no record means "did not happen" only if this
-// is the journal that the order was meant for, and the record cannot have expired.
-func (r *Runtime) Testify(ctx context.Context, q terminal.Inquiry) (terminal.Verdict, error) {
+// Withdraw serves terminal.WithdrawPath.
+func (r *Runtime) Withdraw(_ context.Context, key string) (bool, error) {
+	return r.operations.Withdraw(key), nil
+}
+
+// Testify says what became of an order. Having no record means "did not happen" only if the order was meant for
+// this very run, since no file can show that it is not an older copy, and if the record cannot have expired.
+func (r *Runtime) Testify(_ context.Context, q terminal.Inquiry) (terminal.Verdict, error) {
 	unsure := verdict(journal.Operation{State: journal.Unknown, Cause: "the terminal cannot tell"})
 	if q.Journal != r.journal.ID || q.Key == "" {
 		return unsure, nil
 	}
-	defer r.locks.hold(q.Key, "")()
-	r.mu.Lock()
-	running := r.byKeyName[q.Key] != nil
-	r.mu.Unlock()
-	op, err := r.journal.ByKey(q.Key)
+	op, err := r.operations.Relayed(q.Key, func() (bool, error) {
+		if q.Happened != nil || q.Run != r.run {
+			return false, nil
+		}
+		// Twice the age allows for the hub's measure of it, which leaves out time that its clock missed.
+		return r.journal.Remembers(2 * min(time.Duration(q.AgeMs), century/time.Millisecond) * time.Millisecond)
+	})
 	switch {
-	case err != nil || running:
+	case op == nil || op.State == journal.Pending:
 		return unsure, err
-	case op != nil && op.State == journal.Unknown && q.Happened != nil:
-		return unsure, r.Resolve(ctx, op.ID, *q.Happened)
-	case op != nil:
-		return verdict(*op), nil
-	case q.Happened != nil:
-		return unsure, nil
-	}
-	// Twice the age allows for the hub's measure of it, which leaves out time that its clock missed.
-	if whole, err := r.journal.Remembers(2 * min(time.Duration(q.AgeMs), century/time.Millisecond) * time.Millisecond); !whole {
+	case op.State == journal.Unknown && q.Happened != nil:
+		_, err := r.operations.Resolve(op.ID, *q.Happened)
 		return unsure, err
 	}
-	// The order may still be on its way, so the promise that it will not happen is written down.
-	never := journal.Operation{
-		ID: newID(), Key: q.Key, Arguments: json.RawMessage("{}"), Started: time.Now().UTC(),
-		State: journal.Failed, Cause: "the order never arrived", Fingerprint: renounced,
-	}
-	if err := r.journal.Begin(never, q.Key); err != nil {
-		return unsure, err
-	}
-	return verdict(never), nil
+	answer := verdict(*op)
+	answer.Unbroken = true
+	return answer, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,8 +51,8 @@ func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service
 			break
 		}
 		services = append(services, &Service{
-			Definition: definition, GuestAllowed: offered.GuestAllowed, Room: room, Device: offer.Journal, runtime: r,
-			backend: "terminal", driver: &remote{link, definition.Name, offer.Journal}, lane: &schedule.Lane{Slots: 2 * schedule.MaxQueued},
+			Definition: definition, GuestAllowed: offered.GuestAllowed, Room: room, runtime: r,
+			backend: "terminal", driver: &remote{link, definition.Name, offer.Journal, offer.Run}, lane: &schedule.Lane{Slots: 2 * schedule.MaxQueued},
 		})
 	}
 	r.mu.Lock()
@@ -64,18 +65,25 @@ func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service
 
 // remote is the driver of a service that runs on a terminal.
 type remote struct {
-	link             Link
-	service, journal string
+	link                  Link
+	service, journal, run string
 }
+
+func (d *remote) Device() string { return strings.TrimSuffix(d.journal+"/"+d.run, "/") }
 
 func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
 	order := terminal.Order{
 		Service: d.service, Method: request.Method.Name, Key: request.Key, Journal: d.journal, Idempotent: request.Method.Idempotent,
-		User: request.Caller.User, Guest: request.Caller.Guest,
+		User: request.Caller.User, Guest: request.Caller.Guest, Rooms: request.Caller.Rooms,
 	}
 	order.Arguments, _ = json.Marshal(request.Arguments)
 	if !request.Deadline.IsZero() {
 		order.WithinMs = max((time.Until(request.Deadline) - answerMargin).Milliseconds(), 1)
+	}
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	if order.Key != "" {
+		go d.withdraw(ctx, request, hangUp)
 	}
 	var verdict terminal.Verdict
 	err := d.link(ctx, terminal.OrderPath, order, &verdict)
@@ -90,21 +98,48 @@ func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	return verdict.Output, nil
 }
 
-func (d *remote) Ask(ctx context.Context, q driver.Question) (answer driver.Answer, _ error) {
-	var verdict terminal.Verdict
-	err := d.link(ctx, terminal.InquiryPath, terminal.Inquiry{Key: q.Key, Journal: q.Device, AgeMs: q.Age.Milliseconds()}, &verdict)
-	if err == nil && verdict.Fault != nil && verdict.Fault.Code != tool.Unavailable {
-		err = verdict.Fault
+// withdraw takes an order that nobody wants out of the terminal's queue. Hanging up does so too, but loses the outcome of one that has begun.
+func (d *remote) withdraw(ctx context.Context, request driver.Request, hangUp func()) {
+	select {
+	case <-request.Unwanted:
+	case <-ctx.Done():
+		return
 	}
-	return driver.Answer{Done: verdict.Fault == nil, Output: verdict.Output}, err
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	var withdrawn bool
+	if d.link(ctx, terminal.WithdrawPath, request.Key, &withdrawn) != nil || !withdrawn {
+		hangUp()
+	}
+}
+
+func inquiry(key, device string) terminal.Inquiry {
+	journal, run, _ := strings.Cut(device, "/")
+	return terminal.Inquiry{Key: key, Journal: journal, Run: run}
+}
+
+func (d *remote) Ask(ctx context.Context, q driver.Question) (driver.Answer, error) {
+	question := inquiry(q.Key, q.Device)
+	question.AgeMs = q.Age.Milliseconds()
+	var verdict terminal.Verdict
+	switch err := d.link(ctx, terminal.InquiryPath, question, &verdict); {
+	case err != nil:
+		return driver.Answer{}, err
+	case verdict.Fault == nil:
+		return driver.Answer{Done: true, Output: verdict.Output}, nil
+	case verdict.Fault.Code == tool.Unavailable && verdict.Unbroken:
+		return driver.Answer{}, nil
+	}
+	return driver.Answer{}, errors.New("the terminal cannot tell")
 }
 
 // tell passes the operator's word on, so that the terminal's record can expire. It may be lost.
 func (d *remote) tell(ctx context.Context, op journal.Operation) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	inquiry := terminal.Inquiry{Key: op.ID, Journal: op.Device, Happened: new(op.State == journal.Committed)}
-	_ = d.link(ctx, terminal.InquiryPath, inquiry, &terminal.Verdict{})
+	word := inquiry(op.ID, op.Device)
+	word.Happened = new(op.State == journal.Committed)
+	_ = d.link(ctx, terminal.InquiryPath, word, &terminal.Verdict{})
 }
 
 func (d *remote) Health(ctx context.Context) error {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"comstar/internal/caller"
 	"comstar/internal/driver"
 	"comstar/internal/journal"
+	"comstar/internal/operation"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -31,6 +31,7 @@ methods:
   - {name: set, idempotent: true, retry: {max_attempts: 3, backoff_ms: 100}}
   - {name: alarm, priority: P0, idempotent: true}
   - {name: sync, priority: P2, idempotent: true, timeout_ms: 600000}
+  - {name: note, input: {a: {type: string}}}
   - {name: bill, priority: P2}
 `
 
@@ -104,7 +105,7 @@ type house struct {
 }
 
 func newHouse(t testing.TB, slots int) *house {
-	h := &house{t: t, path: filepath.Join(t.TempDir(), "journal.db"), slots: slots}
+	h := &house{t: t, path: t.TempDir(), slots: slots}
 	h.boot(0)
 	t.Cleanup(func() { h.Runtime.Close() })
 	return h
@@ -136,13 +137,15 @@ func (h *house) boot(keep time.Duration) {
 		}
 		entries = append(entries, &Entry{Definition: definition, Concurrency: &h.slots, open: func(driver.Env) (driver.Driver, error) { return &h.device, nil }})
 	}
-	h.Apply(entries, keep, driver.Env{})
+	h.Operations().Configure(operation.Settings{Keep: keep})
+	h.Apply(entries, driver.Env{})
 }
 
 // A request is a call to the house's feed by resident, unless it says otherwise.
 type request struct {
 	service, method, user, arguments string
 	patience                         time.Duration
+	hangUp                           time.Duration // after which the caller leaves, if set
 }
 
 const keyed = `{"idempotency_key":"k"}`
@@ -155,6 +158,9 @@ type answer struct {
 func (h *house) call(r request) answer {
 	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(r.patience, time.Hour))
 	defer cancel()
+	if r.hangUp > 0 {
+		defer time.AfterFunc(r.hangUp, cancel).Stop()
+	}
 	result, err := h.Service("", cmp.Or(r.service, "house")).Provider().Call(ctx, tool.Call{
 		Caller: caller.Caller{User: cmp.Or(r.user, "resident")}, Tool: cmp.Or(r.method, "feed"), Arguments: json.RawMessage(cmp.Or(r.arguments, "{}")),
 	})
@@ -191,4 +197,9 @@ func (h *house) latest(want journal.State) journal.Operation {
 		h.t.Fatalf("the latest operation is %+v, want %s", ops, want)
 	}
 	return ops[0]
+}
+
+func (h *house) restart() {
+	h.Runtime.Close()
+	h.boot(0)
 }

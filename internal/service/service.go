@@ -1,6 +1,5 @@
-// Package service runs the services that YAML files describe, and sees that no
-// side effect is silently repeated. A call goes from [Service.Provider] through
-// admit.go, which decides whether it is new, to operation.go, which acts.
+// Package service runs the services that YAML files describe. A call goes from [Service.Provider]
+// through package operation, if it is a side effect, to attempt.go, which queues it and acts.
 package service
 
 import (
@@ -9,19 +8,17 @@ import (
 	"fmt"
 
 	"comstar/internal/driver"
+	"comstar/internal/operation"
 	"comstar/internal/router"
 	"comstar/internal/service/schedule"
 	"comstar/internal/tool"
 )
-
-const maxKey = 256
 
 // A Service is a definition joined to a device.
 type Service struct {
 	*Definition
 	GuestAllowed bool
 	Room         string // set when a terminal runs it, and this is the hub's side
-	Device       string // that terminal's journal
 
 	runtime *Runtime
 	entry   *Entry
@@ -33,20 +30,24 @@ type Service struct {
 // Provider offers the service's methods as tools.
 func (s *Service) Provider() *router.Provider {
 	var set tool.Set
+	rooms := map[string]router.RoomArgument{}
 	for _, m := range s.Methods {
 		set = append(set, tool.Tool{Spec: m.Spec(s.Name), Run: func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
 			in := intent{service: s, method: m, caller: call.Caller, arguments: values}
-			in.key, _ = values[KeyArgument].(string)
-			in.repeatOf, _ = values[RepeatArgument].(string)
-			delete(values, KeyArgument)
-			delete(values, RepeatArgument)
-			if len(in.key) > maxKey {
-				return nil, tool.Faultf(tool.InvalidParams, "%s takes text of up to %d bytes", KeyArgument, maxKey)
-			}
-			return in.call(ctx).result(in)
+			in.key, _ = values[operation.KeyArgument].(string)
+			in.repeatOf, _ = values[operation.RepeatArgument].(string)
+			delete(values, operation.KeyArgument)
+			delete(values, operation.RepeatArgument)
+			return in.result(in.call(ctx))
 		}})
+		if argument, inRooms := m.RoomArgument(s.Name); inRooms {
+			rooms[m.Name] = argument
+		}
 	}
-	p := &router.Provider{ID: s.Name, Room: s.Room, GuestAllowed: s.GuestAllowed, Tools: set.Listings(), Call: set.Call}
+	p := &router.Provider{
+		ID: s.Name, Room: s.Room, RoomArguments: rooms, GuestAllowed: s.GuestAllowed,
+		Journalling: router.Itself, Tools: set.Listings(), Call: set.Call,
+	}
 	if s.Room != "" {
 		p.ID, p.Aliases = "client."+s.Name, []string{s.Name}
 	}

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"comstar/internal/operation"
 	"comstar/internal/router"
-	"comstar/internal/service"
 	"comstar/internal/tool"
 )
 
@@ -23,7 +23,12 @@ func (s *Skill) Provider(r Router) *router.Provider {
 	spec := s.method.Spec(s.service)
 	spec.Name, spec.Description = s.Name, s.description
 	spec.Input = slices.Concat(s.Entities, spec.Input[len(s.method.Input):])
+	rooms := map[string]router.RoomArgument{}
+	if _, inRooms := s.method.RoomArgument(s.service); inRooms {
+		rooms[s.Name] = router.RoomArgument{} // its call to the service is checked
+	}
 	return &router.Provider{
+		RoomArguments: rooms, Journalling: router.Itself,
 		ID: ID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed, Tools: []tool.Listing{spec.Listing()},
 		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			arguments, err := s.arguments(call.Arguments)
@@ -46,8 +51,8 @@ func (s *Skill) arguments(given json.RawMessage) (json.RawMessage, error) {
 		text := string(raw)
 		_ = json.Unmarshal(raw, &text)
 		switch _, known := s.Entities.Find(name); {
-		case name == service.KeyArgument && !s.method.SideEffect:
-		case name == service.KeyArgument || name == service.RepeatArgument:
+		case name == operation.KeyArgument && !s.method.SideEffect:
+		case name == operation.KeyArgument || name == operation.RepeatArgument:
 			arguments[name] = raw
 		case !known:
 			return nil, tool.Faultf(tool.InvalidParams, "there is no entity %.64q: %s takes %v", name, s.Name, s.Entities.Names())

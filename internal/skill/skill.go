@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"comstar/internal/operation"
 	"comstar/internal/service"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
@@ -119,7 +120,7 @@ func (s *Skill) addMapping(entry yamlfile.Entry[string]) {
 		entry.At.Errorf("", "%s", err)
 	}
 	for _, name := range m.entities {
-		if name == service.KeyArgument || name == service.RepeatArgument {
+		if name == operation.KeyArgument || name == operation.RepeatArgument {
 			entry.At.Errorf("", "an entity cannot be named %s", name)
 		}
 		entity := tool.Field{Type: tool.String}

@@ -12,6 +12,8 @@ const (
 	OrderPath = "/v1/operations/run"
 	// InquiryPath takes an Inquiry and answers a Verdict.
 	InquiryPath = "/v1/operations/ask"
+	// WithdrawPath takes an order's key, and answers true if that order will not start unless it has.
+	WithdrawPath = "/v1/operations/withdraw"
 	// HealthPath takes a service's name and answers its status.
 	HealthPath = "/v1/services/health"
 )
@@ -32,6 +34,7 @@ type Order struct {
 	Idempotent bool            `json:"idempotent,omitempty"` // as the hub believes; if it is wrong, the order is refused
 	User       string          `json:"user"`
 	Guest      bool            `json:"guest,omitempty"`
+	Rooms      []string        `json:"rooms,omitempty"` // those of a token that is limited to some
 	WithinMs   int64           `json:"within_ms,omitempty"`
 }
 
@@ -39,6 +42,7 @@ type Order struct {
 type Inquiry struct {
 	Key      string `json:"key"`
 	Journal  string `json:"journal"`
+	Run      string `json:"run,omitempty"` // the offer's, when the order was sent
 	AgeMs    int64  `json:"age_ms"`
 	Happened *bool  `json:"happened,omitempty"` // the operator's word, if the hub has it
 }
@@ -48,4 +52,6 @@ type Inquiry struct {
 type Verdict struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	Fault  *tool.Fault     `json:"fault,omitempty"`
+	// Unbroken is set by a terminal that denies an order only from a record of it, or within the run that it was sent to.
+	Unbroken bool `json:"unbroken,omitempty"`
 }

@@ -41,6 +41,7 @@ type Offer struct {
 	Providers []Provider `json:"providers,omitempty"`
 	Services  []Service  `json:"services,omitempty"`
 	Journal   string     `json:"journal,omitempty"` // the id of its services' journal
+	Run       string     `json:"run,omitempty"`     // new at each start, since the journal may be an older copy by then
 }
 
 // A Provider runs on the terminal.

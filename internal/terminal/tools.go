@@ -26,7 +26,7 @@ var (
 		Description: "Choose what the room's screen shows: an animated face, a clock, or nothing.",
 	}
 	PlayTone = tool.Spec{
-		Name: "play_tone", Input: tool.Fields{tone}, Output: tool.Fields{ok, tone, {Name: "muted", Type: tool.Bool}},
+		Name: "play_tone", Traits: tool.Traits{Sound: true}, Input: tool.Fields{tone}, Output: tool.Fields{ok, tone, {Name: "muted", Type: tool.Bool}},
 		Description: "Play a short tone on the room's speaker, and answer once it has played. The answer has muted: true when nobody could hear it.",
 	}
 	MicStatus = tool.Spec{

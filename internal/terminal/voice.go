@@ -59,7 +59,7 @@ var text = tool.Field{Name: "text", Type: tool.String, Required: true}
 // The tools of client.terminal that run at the hub, where the speech engines are.
 var (
 	Speak = tool.Spec{
-		Name: "speak", Input: tool.Fields{text},
+		Name: "speak", Traits: tool.Traits{Sound: true, Lengthy: true}, Input: tool.Fields{text},
 		Output: tool.Fields{ok, {Name: "muted", Type: tool.Bool}, {Name: "rooms", Type: tool.List, Items: tool.Fields{
 			{Name: "room", Type: tool.String, Required: true}, ok, {Name: "muted", Type: tool.Bool},
 			{Name: "code", Type: tool.String}, {Name: "message", Type: tool.String},
@@ -72,7 +72,7 @@ var (
 		Description: `End what is being said in the room, and drop what waits to be said. Room may be "all".`,
 	}
 	ListenTool = tool.Spec{
-		Name: "listen", Output: tool.Fields{text},
+		Name: "listen", Traits: tool.Traits{Hears: true}, Output: tool.Fields{text},
 		Input: tool.Fields{{
 			Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{100, 20000}, Default: int64(8000), Description: "How long to wait for speech to begin.",
 		}},

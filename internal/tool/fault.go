@@ -21,12 +21,23 @@ const (
 	PermissionDenied Code = "PERMISSION_DENIED" // not for this token
 )
 
+// An Effect says whether a side effect that failed has happened all the same.
+type Effect string
+
+// The effects.
+const (
+	NoEffect      Effect = "no"
+	TookEffect    Effect = "yes"
+	UnknownEffect Effect = "unknown"
+)
+
 // A Fault is a failure whose outcome is known well enough to be given a code.
 type Fault struct {
 	OK        bool   `json:"ok"` // always false
 	Code      Code   `json:"code"`
 	Message   string `json:"message"`
 	Hint      string `json:"hint,omitempty"`
+	Effect    Effect `json:"effect,omitempty"`
 	Key       string `json:"key,omitempty"`
 	Operation string `json:"operation,omitempty"`
 }
@@ -40,6 +51,23 @@ func Faultf(code Code, format string, args ...any) *Fault {
 func (f *Fault) WithHint(format string, args ...any) *Fault {
 	f.Hint = fmt.Sprintf(format, args...)
 	return f
+}
+
+// WithEffect overrides the effect that the code implies.
+func (f *Fault) WithEffect(effect Effect) *Fault {
+	f.Effect = effect
+	return f
+}
+
+// Happened is the fault's effect, or else the one that its code implies.
+func (f *Fault) Happened() Effect {
+	switch {
+	case f.Effect != "":
+		return f.Effect
+	case f.Code == Unknown || f.Code == Timeout:
+		return UnknownEffect
+	}
+	return NoEffect
 }
 
 func (f *Fault) Error() string {
@@ -69,7 +97,7 @@ func Explain(err error, traits Traits) *Fault {
 	case refused:
 		return Faultf(DeviceError, "%s", err)
 	case errors.Is(err, rpc.ErrTooLarge):
-		return Faultf(DeviceError, "the tool ran, but %s", rpc.ErrTooLarge).WithHint("ask for less at a time")
+		return Faultf(DeviceError, "the tool ran, but %s", rpc.ErrTooLarge).WithHint("ask for less at a time").WithEffect(TookEffect)
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the deadline passed")
 	}

@@ -1,11 +1,14 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"strings"
+
+	"comstar/internal/rpc"
 )
 
 // A Listing is one entry of tools/list. What comstar does not read is kept as it came.
@@ -68,7 +71,10 @@ func (l *Listing) UnmarshalJSON(data []byte) error {
 		delete(l.parts, "outputSchema")
 	}
 	l.Name = known.Name
-	l.Traits = Traits{known.Annotations.ReadOnly, known.Annotations.Idempotent, known.Meta.Slow, known.Meta.Urgent}
+	l.Traits = Traits{
+		ReadOnly: known.Annotations.ReadOnly, Idempotent: known.Annotations.Idempotent,
+		Slow: known.Meta.Slow, Urgent: known.Meta.Urgent,
+	}
 	return nil
 }
 
@@ -110,14 +116,37 @@ func (l Listing) Input() (schema Schema) {
 	return schema
 }
 
-// WithInput returns the listing with one more argument.
-func (l Listing) WithInput(f Field) Listing {
-	schema := l.Input()
-	if schema.Properties == nil {
-		schema.Properties = map[string]Schema{}
+// Takes reports whether the tool declares this argument.
+func (l Listing) Takes(name string) bool {
+	return rpc.Members(rpc.Members(l.parts["inputSchema"])["properties"])[name] != nil
+}
+
+// HasOutputSchema reports whether clients will hold a success to a schema.
+func (l Listing) HasOutputSchema() bool { return l.parts["outputSchema"] != nil }
+
+// WithInput returns the listing with more optional arguments, after its own. One that it declares stays as it is.
+func (l Listing) WithInput(fields ...Field) Listing {
+	schema := rpc.Members(l.parts["inputSchema"])
+	declared := rpc.Members(schema["properties"])
+	properties := []byte("{")
+	if len(declared) > 0 {
+		properties = bytes.Clone(bytes.TrimSuffix(bytes.TrimSpace(schema["properties"]), []byte("}")))
 	}
-	maps.Copy(schema.Properties, Fields{f}.schema().Properties)
+	added := Fields(fields).schema().Properties
+	for _, f := range fields {
+		if declared[f.Name] != nil {
+			continue
+		}
+		if len(properties) > 1 {
+			properties = append(properties, ',')
+		}
+		properties = fmt.Appendf(properties, "%s:%s", marshal(f.Name), marshal(added[f.Name]))
+	}
+	schema["properties"] = append(properties, '}')
 	l.parts = maps.Clone(l.parts)
+	if l.parts == nil {
+		l.parts = map[string]json.RawMessage{}
+	}
 	l.parts["inputSchema"] = marshal(schema)
 	return l
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+
+	"comstar/internal/rpc"
 )
 
 // A Result is the JSON of an MCP tools/call result.
@@ -64,3 +66,13 @@ func (parts Parts) Fault() *Fault {
 	}
 	return &fault
 }
+
+// WithNote returns the result with one more text block, after its own.
+func (r Result) WithNote(text string) Result {
+	var content []json.RawMessage
+	_ = json.Unmarshal(rpc.Members(json.RawMessage(r))["content"], &content)
+	return Result(rpc.With(json.RawMessage(r), "content", append(content, marshal(Text(text)))))
+}
+
+// Note is a success that holds only a text.
+func Note(text string) Result { return Result(marshal(Parts{Content: []Block{Text(text)}})) }

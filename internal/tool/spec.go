@@ -19,6 +19,11 @@ type Traits struct {
 	Idempotent bool
 	Slow       bool // gets ten minutes, and is hidden from conversations
 	Urgent     bool // is not held back by its caller's other calls
+
+	// The rest are the hub's own knowledge, and no server can claim them.
+	Lengthy bool // gets ten minutes outside a conversation, and is not hidden
+	Sound   bool // leaves nothing behind, so it plays on a full disk, and a doubt about it lapses
+	Hears   bool // only takes in the room, so it is neither journalled nor replayed
 }
 
 // Repeatable reports whether calling twice does no more than calling once.

@@ -61,9 +61,6 @@ func (b *board) Do(ctx context.Context, request driver.Request) (json.RawMessage
 
 func (b *board) light(ctx context.Context, request driver.Request) (json.RawMessage, error) {
 	room, _ := request.Arguments["room"].(string)
-	if err := request.CheckRoom(room); err != nil {
-		return nil, err
-	}
 	l := b.lines[b.rooms[caller.RoomKey(room)]]
 	if l == nil {
 		return nil, tool.Faultf(tool.InvalidParams, "there are no lights in %.64q; the rooms are %s", room, strings.Join(slices.Sorted(maps.Keys(b.rooms)), ", "))

@@ -110,12 +110,6 @@ func TestLightsByRoom(t *testing.T) {
 	}
 	_, err := drivertest.Do(t, d, service, "set_state", `{"room":"attic"}`)
 	drivertest.WantFault(t, err, tool.InvalidParams)
-	limited := drivertest.Request(t, service, "set_state", `{"room":"Living Room","state":"off"}`)
-	limited.Caller.Rooms = []string{"kitchen"}
-	_, err = d.Do(t.Context(), limited)
-	if drivertest.WantFault(t, err, tool.PermissionDenied); !r.on() {
-		t.Error("a token for another room switched the light")
-	}
 	if err := d.Close(); err != nil || r.on() {
 		t.Errorf("after closing on is %t, and the error %v", r.on(), err)
 	}

@@ -166,11 +166,6 @@ func Do(ctx context.Context, devices Devices, service string, request driver.Req
 	if data, err := json.Marshal(request.Arguments); err != nil || json.Unmarshal(data, &in) != nil {
 		return nil, tool.Faultf(tool.InvalidParams, "an argument's type differs from the built-in %s", service).WithHint("mend the service's file")
 	}
-	if service == Lights || service == Thermostats {
-		if err := request.CheckRoom(in.Room); err != nil {
-			return nil, err
-		}
-	}
 	output, err := in.serve(ctx, devices, service, request.Method.Name)
 	if err != nil {
 		return nil, err

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -129,6 +131,13 @@ type asker struct {
 	statusURL string
 }
 
+// Device is a hash, since a webhook's secret is its path.
+func (d *device) Device() string {
+	address := *d.base
+	address.User = nil
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(address.String())))
+}
+
 func (a asker) Ask(ctx context.Context, question driver.Question) (driver.Answer, error) {
 	key := strings.ReplaceAll(url.QueryEscape(question.Key), "+", "%20") // right in a path and in a query
 	get, err := a.request(ctx, http.MethodGet, strings.ReplaceAll(a.statusURL, keyMark, key), nil)
@@ -145,6 +154,9 @@ func (a asker) Ask(ctx context.Context, question driver.Question) (driver.Answer
 	}
 	if answer.status != http.StatusOK || json.Unmarshal(answer.body, &status) != nil || status.Done == nil {
 		return driver.Answer{}, fmt.Errorf(`ask %s about an operation: HTTP %d, where only 200 with "done" true or false tells`, get.URL.Host, answer.status)
+	}
+	if !*status.Done && question.Device != a.Device() {
+		return driver.Answer{}, errors.New("the operation was not sent to this address, so its denial tells nothing")
 	}
 	if *status.Done && !bytes.HasPrefix(status.Output, []byte("{")) {
 		status.Output = json.RawMessage("{}")

@@ -99,10 +99,13 @@ func TestOnlyAClearStatusSettles(t *testing.T) {
 		`{"done":true,"output":{"a":"?# /"}}`: `true{"a":"?# /"}`, `{"done":false}`: "false",
 		`{"done":false,"code":404}`: "", `{}`: "", `{"done":null}`: "", `{"done":"no"}`: "",
 	} {
-		answer, err := asker.Ask(t.Context(), driver.Question{Key: key})
+		answer, err := asker.Ask(t.Context(), driver.Question{Key: key, Device: asker.(driver.Named).Device()})
 		if got := fmt.Sprintf("%t%s", answer.Done, answer.Output); (err != nil) != (want == "") || err == nil && got != want {
 			t.Errorf("%s: got %s and %v, want %q", key, got, err, want)
 		}
+	}
+	if _, err := asker.Ask(t.Context(), driver.Question{Key: `{"done":false}`, Device: "another"}); err == nil {
+		t.Error("it denied what was sent to another device")
 	}
 }
 

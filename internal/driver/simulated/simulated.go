@@ -52,12 +52,6 @@ func (d *device) Do(_ context.Context, request driver.Request) (json.RawMessage,
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	method, arguments := request.Method, request.Arguments
-	if d.service == "home.lights" || d.service == "home.thermostat" {
-		room, _ := arguments["room"].(string)
-		if err := request.CheckRoom(room); err != nil {
-			return nil, err
-		}
-	}
 	state, err := d.state(arguments)
 	if err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func TestAStalledLinkIsNoticed(t *testing.T) {
 	client.Call("volume_get", nil).Fails(tool.Timeout)
 	answered().Fails(tool.Unknown)
 	hub.WaitOffline("kitchen")
-	client.Call("volume_adjust", rig.Args{"delta": 10}).Fails(tool.Unavailable)
+	client.Call("volume_adjust", rig.Args{"delta": 5}).Fails(tool.Unavailable)
 	term.Link.Resume()
 	until(t, client, "volume_get", `{"percent":40}`)
 }

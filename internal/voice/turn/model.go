@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/operation"
 	"comstar/internal/rpc"
-	"comstar/internal/service"
 	"comstar/internal/skill"
 	"comstar/internal/tool"
 )
@@ -79,8 +78,8 @@ func offer(listing tool.Listing) chatTool {
 	whole, _ := json.Marshal(listing)
 	schema := rpc.Members(rpc.Members(whole)["inputSchema"])
 	if properties := rpc.Members(schema["properties"]); len(properties) > 0 {
-		delete(properties, service.KeyArgument)
-		delete(properties, service.RepeatArgument)
+		delete(properties, operation.KeyArgument)
+		delete(properties, operation.RepeatArgument)
 		schema["properties"], _ = json.Marshal(properties)
 	}
 	return chatTool{Type: "function", Function: function{Name: listing.Name, Description: listing.Description(), Parameters: schema}}
@@ -92,6 +91,7 @@ type effects struct {
 	answers  map[string]string // by key
 	last     string
 	changes  int
+	numbers  map[string]int // of the effects so far, since a key is stored and their arguments may not be
 }
 
 // key is the same for a retry. An idempotent call counts as new after a different one, so that on, off, on ends on.
@@ -105,7 +105,13 @@ func (d *effects) key(listing tool.Listing, arguments map[string]any) string {
 	if listing.Idempotent {
 		effect += fmt.Sprint(d.changes)
 	}
-	return fmt.Sprintf("turn-%s-%.8x", d.exchange, sha256.Sum256([]byte(effect)))
+	if d.numbers == nil {
+		d.numbers = map[string]int{}
+	}
+	if d.numbers[effect] == 0 {
+		d.numbers[effect] = len(d.numbers) + 1
+	}
+	return fmt.Sprintf("turn-%s-%d", d.exchange, d.numbers[effect])
 }
 
 // callFor returns what to tell the model, or an error that ends the exchange.
@@ -117,8 +123,8 @@ func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *effects) 
 	if err != nil {
 		return textOf(tool.AsFault(err, tool.InvalidParams).Result()), nil
 	}
-	delete(arguments, service.RepeatArgument)
-	delete(arguments, service.KeyArgument)
+	delete(arguments, operation.RepeatArgument)
+	delete(arguments, operation.KeyArgument)
 	listing, _ := e.Router.Find(wanted.Function.Name)
 	var key string
 	if !listing.ReadOnly {
@@ -127,8 +133,8 @@ func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *effects) 
 		if answer, retried := done.answers[key]; retried {
 			return answer, nil
 		}
-		if _, journalled := listing.Input().Properties[service.KeyArgument]; journalled {
-			arguments[service.KeyArgument] = key
+		if _, journalled := listing.Input().Properties[operation.KeyArgument]; journalled {
+			arguments[operation.KeyArgument] = key
 		}
 	}
 	raw, _ := json.Marshal(arguments)
