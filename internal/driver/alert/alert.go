@@ -3,15 +3,16 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"comstar/internal/driver"
-	"comstar/internal/jsonfile"
 	"comstar/internal/tool"
 	"comstar/internal/yamlfile"
 )
@@ -19,15 +20,21 @@ import (
 // Name is the service's.
 const Name = "iot.alert"
 
-const storeFile, storeFormat = "alerts.json", 1
-
 // A report says where a change has arrived.
 type report struct {
 	Success    bool    `json:"success"`
 	ID         string  `json:"id,omitempty"`
 	Cleared    *int    `json:"cleared,omitempty"`
+	Dropped    []lost  `json:"dropped,omitempty"`
 	Reached    []place `json:"reached,omitzero"`
 	NotReached []place `json:"not_reached,omitzero"`
+}
+
+// A lost alert was ended to make room for a new one.
+type lost struct {
+	ID      string `json:"id"`
+	Message string `json:"message"`
+	Room    string `json:"room"`
 }
 
 // An outlet makes changes known.
@@ -38,20 +45,19 @@ type outlet interface {
 	close() error
 }
 
-type stored struct {
-	jsonfile.Format
-	Alerts board `json:"alerts"`
-}
-
 type alerts struct {
 	path   string
+	log    *slog.Logger
 	outlet outlet
 	// closed ends the work in the background, and refuses calls.
 	closed context.Context
 	shut   context.CancelFunc
 
-	mu    sync.Mutex
-	board board
+	resaving sync.WaitGroup
+
+	mu      sync.Mutex
+	board   board
+	unsaved error // why the disk is behind the board, if it is
 }
 
 // opener checks the service's methods, and joins the store to an outlet.
@@ -69,12 +75,10 @@ func opener(at yamlfile.At, service driver.Service, open func(*alerts, driver.En
 		}
 	}
 	return func(env driver.Env) (driver.Driver, error) {
-		a := &alerts{path: filepath.Join(env.Data, storeFile)}
-		var record stored
-		if err := jsonfile.Load(a.path, storeFormat, &record); err != nil {
+		a := &alerts{path: filepath.Join(env.Data, storeFile), log: cmp.Or(env.Log, slog.Default())}
+		if err := a.load(); err != nil {
 			return nil, err
 		}
-		a.board = record.Alerts
 		a.closed, a.shut = context.WithCancel(context.Background())
 		a.outlet = open(a, env)
 		return a, nil
@@ -103,24 +107,24 @@ func (a *alerts) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	if t, inRooms := a.outlet.(*terminals); inRooms && err == nil {
 		err = t.locate(&c)
 	}
-	if err == nil {
-		_, _, err = c.applyTo(a.standing()) // so that nothing is sent which would then be refused
-	}
 	if err != nil {
 		return nil, err
 	}
-	var cleared int
+	var done effect
 	result, err := a.outlet.carry(ctx, c, func() (err error) {
-		cleared, err = a.commit(c)
+		done, err = a.commit(c)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	if c.message == "" {
-		result.Cleared = &cleared
+		result.Cleared = &done.cleared
 	} else {
 		result.ID = c.id
+	}
+	for _, e := range done.dropped.seenBy(request.Caller) {
+		result.Dropped = append(result.Dropped, lost{e.ID, e.Message, e.Room})
 	}
 	return json.Marshal(result)
 }
@@ -133,28 +137,27 @@ func sent(commit func() error) (report, error) {
 	return report{Success: true}, nil
 }
 
-func (a *alerts) commit(c change) (cleared int, _ error) {
+// commit takes effect whether or not the disk takes it.
+func (a *alerts) commit(c change) (effect, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.closed.Err() != nil {
-		return 0, driver.Stopped()
+		return effect{}, driver.Stopped()
 	}
-	next, cleared, err := c.applyTo(a.board)
-	if err != nil {
-		return 0, err
-	}
-	if err := jsonfile.Save(a.path, stored{jsonfile.Format{Version: storeFormat}, next}); err != nil {
-		return 0, tool.Faultf(tool.Unavailable, "%s", err).WithHint("check the disk")
-	}
+	next, done := c.applyTo(a.board)
 	a.board = next
-	return cleared, nil
+	for _, e := range done.dropped {
+		a.log.Warn("too many alerts stand, so the oldest was dropped; clear those that are over", "id", e.ID, "room", e.Room)
+	}
+	a.save()
+	return done, nil
 }
 
 func (a *alerts) Health(ctx context.Context) error {
 	if a.closed.Err() != nil {
 		return driver.Stopped()
 	}
-	return a.outlet.health(ctx)
+	return cmp.Or(a.outlet.health(ctx), a.storeHealth())
 }
 
 // Close leaves the alerts standing.
@@ -162,5 +165,6 @@ func (a *alerts) Close() error {
 	a.mu.Lock()
 	a.shut()
 	a.mu.Unlock()
+	a.resaving.Wait()
 	return a.outlet.close()
 }

@@ -66,8 +66,10 @@ func TestMQTTRetainsWhatStands(t *testing.T) {
 	for i := range 16 {
 		must("trigger", fmt.Sprintf(`{"message":"Door %d","room":"hall"}`, i))
 	}
-	drivertest.WantFault(t, call("trigger", `{"message":"One more","room":"hall"}`), tool.DeviceError)
-	must("trigger", `{"message":"Door 0","room":"hall"}`)
+	must("trigger", `{"message":"One more","room":"hall"}`)
+	if got := latest(); !strings.Contains(got, "One more") || strings.Contains(got, "Door 0") || !strings.Contains(got, "Smoke") {
+		t.Errorf("after a 17th alert in one room the broker holds %s", got)
+	}
 	must("trigger", `{"message":"Fire"}`)
 	must("clear", `{}`)
 	if got := latest(); got != `{"active":false,"alerts":[]}` {

@@ -6,11 +6,10 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/terminal"
-	"comstar/internal/tool"
 )
 
 // maxStanding bounds the alerts of each room, and apart from them those for
-// all rooms, so that a flood in one room cannot keep an alert from another.
+// all rooms, so that a flood in one room cannot push out the alerts of another.
 const maxStanding = 16
 
 // A board is every alert that stands, newest first. Its methods leave it unchanged.
@@ -43,23 +42,25 @@ func (b board) in(room string) (alerts []terminal.Alert) {
 	return alerts
 }
 
-func (b board) trigger(alert entry) (board, error) {
-	next, neighbours := board{alert}, 0
+// trigger never refuses an alert. Past the room's limit it drops the room's oldest, and returns them.
+func (b board) trigger(alert entry) (next, dropped board) {
+	next = board{alert}
+	inRoom := 1
 	for _, e := range b {
 		switch {
 		case e.ID == alert.ID && e.Room == alert.Room && e.Message == alert.Message:
 			next[0].Since = e.Since
 		case e.ID == alert.ID && (e.Room == alert.Room || alert.Room == caller.AllRooms):
+		case e.Room != alert.Room:
+			next = append(next, e)
+		case inRoom < maxStanding:
+			next = append(next, e)
+			inRoom++
 		default:
-			if next = append(next, e); e.Room == alert.Room {
-				neighbours++
-			}
+			dropped = append(dropped, e)
 		}
 	}
-	if neighbours >= maxStanding {
-		return nil, tool.Faultf(tool.DeviceError, "%d alerts already stand for %s, which is the limit", maxStanding, alert.Room).WithHint("clear one, or reuse its id")
-	}
-	return next, nil
+	return next, dropped
 }
 
 // clear ends one alert, or with no id every one, and returns their ids.

@@ -17,10 +17,7 @@ func TestABoardIsLikeOneMapARoom(t *testing.T) {
 			if c.id != "" {
 				c.message = rapid.SampledFrom([]string{"", "x", "y"}).Draw(t, "message")
 			}
-			var err error
-			if b, _, err = c.applyTo(b); err != nil {
-				t.Fatal(err)
-			}
+			b, _ = c.applyTo(b)
 			for name, want := range model {
 				switch {
 				case room != name && room != "all":

@@ -65,20 +65,31 @@ func readChange(request driver.Request) (change, error) {
 	return c, nil
 }
 
-func (c change) applyTo(b board) (_ board, cleared int, err error) {
+// An effect is what a change has ended.
+type effect struct {
+	cleared int   // alerts, counted by id
+	dropped board // to make room
+}
+
+func (c change) applyTo(b board) (board, effect) {
+	var done effect
 	var ended []string
 	for _, room := range c.rooms {
 		if c.message == "" {
 			var ids []string
 			b, ids = b.clear(c.id, room)
 			ended = append(ended, ids...)
-		} else if b, err = b.trigger(entry{ID: c.id, Message: c.message, Room: room, Since: time.Now().UTC().Truncate(time.Second)}); err != nil {
-			return nil, 0, err
+		} else {
+			var dropped board
+			b, dropped = b.trigger(entry{ID: c.id, Message: c.message, Room: room, Since: time.Now().UTC().Truncate(time.Second)})
+			done.dropped = append(done.dropped, dropped...)
 		}
 	}
 	if len(b) > maxEntries {
-		return nil, 0, tool.Faultf(tool.DeviceError, "%d alerts already stand, which is the limit", maxEntries).WithHint("clear some")
+		done.dropped = append(done.dropped, b[maxEntries:]...)
+		b = b[:maxEntries]
 	}
 	slices.Sort(ended)
-	return b, len(slices.Compact(ended)), nil
+	done.cleared = len(slices.Compact(ended))
+	return b, done
 }

@@ -25,8 +25,9 @@ func TestAlertsAtAndOverTheirCount(t *testing.T) {
 		for i := range standing {
 			standing[i] = entry{ID: "smoke", Room: strconv.Itoa(i)}
 		}
-		if _, _, err := (change{id: "leak", message: "leak", rooms: []string{"hall"}}).applyTo(standing); (err != nil) != (over == 1) {
-			t.Errorf("%d over: %v", over, err)
+		next, done := change{id: "leak", message: "leak", rooms: []string{"hall"}}.applyTo(standing)
+		if len(next) != 4096 || next[0].ID != "leak" || len(done.dropped) != over {
+			t.Errorf("%d over: %d stand, and %v were dropped", over, len(next), done.dropped)
 		}
 	}
 }
@@ -35,11 +36,11 @@ func TestAFullRoomLeavesOthersTheirAlerts(t *testing.T) {
 	var b board
 	for _, room := range []string{"hall", "attic", "all"} {
 		for i := range maxStanding + 1 {
-			next, err := b.trigger(entry{ID: room + strconv.Itoa(i), Room: room, Message: "smoke"})
-			if (err != nil) != (i == maxStanding) {
-				t.Fatalf("alert %d in %s: %v", i+1, room, err)
-			} else if err == nil {
-				b = next
+			var dropped board
+			b, dropped = b.trigger(entry{ID: room + strconv.Itoa(i), Room: room, Message: "smoke"})
+			oldest := len(dropped) == 1 && dropped[0].ID == room+"0"
+			if (i < maxStanding && dropped != nil) || (i == maxStanding && !oldest) {
+				t.Fatalf("alert %d in %s dropped %v", i+1, room, dropped)
 			}
 		}
 	}

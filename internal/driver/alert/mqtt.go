@@ -62,11 +62,8 @@ func (r *retained) carry(ctx context.Context, c change, commit func() error) (re
 		return report{}, tool.Faultf(tool.Unavailable, "the MQTT broker has not answered an earlier alert")
 	}
 	defer r.turn.Release(1)
-	next, _, err := c.applyTo(r.alerts.standing())
-	if err == nil {
-		err = r.publish(ctx, r.client, next)
-	}
-	if err != nil {
+	next, _ := c.applyTo(r.alerts.standing())
+	if err := r.publish(ctx, r.client, next); err != nil {
 		return report{}, err
 	}
 	return sent(commit)

@@ -74,14 +74,18 @@ func (t *terminals) locate(c *change) error {
 	return nil
 }
 
-func (t *terminals) carry(ctx context.Context, c change, commit func() error) (report, error) {
+func (t *terminals) post(commit func() error) error {
 	t.posting.Lock()
-	err := commit()
-	if err == nil {
-		t.PostAlerts(t.alerts.standing().in)
+	defer t.posting.Unlock()
+	if err := commit(); err != nil {
+		return err
 	}
-	t.posting.Unlock()
-	if err != nil {
+	t.PostAlerts(t.alerts.standing().in)
+	return nil
+}
+
+func (t *terminals) carry(ctx context.Context, c change, commit func() error) (report, error) {
+	if err := t.post(commit); err != nil {
 		return report{}, err
 	}
 	rooms := slices.DeleteFunc(t.Keys(), func(room string) bool { return c.rooms[0] != caller.AllRooms && !slices.Contains(c.rooms, room) })
