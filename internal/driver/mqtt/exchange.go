@@ -5,17 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"comstar/internal/broker"
 	"comstar/internal/driver/home"
 	"comstar/internal/tool"
-)
-
-// What is remembered.
-const (
-	maxTopics = 2048
-	maxState  = 16 << 10
 )
 
 // A command is a message, and the live answer that confirms it.
@@ -41,20 +34,18 @@ func (d *device) hear(m broker.Message) {
 		}
 	}
 	name, ours := strings.CutPrefix(m.Topic, d.BaseTopic+"/")
-	_, known := d.heard[m.Topic]
 	switch {
 	case ours && name == "bridge/devices":
 		d.paired = parseNodes(m.Payload)
+		d.ranks = nil
 	case ours && name == "bridge/groups":
 		d.groups = parseNodes(m.Payload)
-	case ours && m.Topic != d.AvailabilityTopic && passing(name):
+		d.ranks = nil
+	case ours && passing(name) && d.rank(m.Topic) != configured:
 	case len(m.Payload) == 0 || len(m.Payload) > maxState:
 		delete(d.heard, m.Topic)
-	case !known && len(d.heard) >= maxTopics:
-	case m.Retained:
-		d.heard[m.Topic] = message{payload: m.Payload}
 	default:
-		d.heard[m.Topic] = message{payload: m.Payload, arrived: time.Now()}
+		d.remember(m)
 	}
 }
 

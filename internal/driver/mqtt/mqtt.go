@@ -117,11 +117,15 @@ type device struct {
 	waiters map[*waiter]bool
 	paired  []node // from bridge/devices; nil until that is heard
 	groups  []node
+	ranks   map[string]rank // made when it is needed
+	count   uint64          // of messages remembered
+	started time.Time       // when Zigbee2MQTT last said that it was online
 }
 
 type message struct {
 	payload []byte
-	arrived time.Time // zero if it was retained
+	arrived time.Time // zero if it was retained or cached
+	order   uint64    // a later message has a higher one
 }
 
 func (d *device) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
