@@ -23,10 +23,19 @@ func installed(program string) bool {
 	return err == nil
 }
 
+// privateFolder is in memory where the system allows, so that speech reaches no disk and needs no room on one.
+func privateFolder() (string, error) {
+	const pattern = "comstar-speech"
+	if dir, err := os.MkdirTemp("/dev/shm", pattern); err == nil {
+		return dir, nil
+	}
+	return os.MkdirTemp("", pattern)
+}
+
 // run starts a program in a private folder with these files, and returns the
 // file "out" that it leaves there: these programs cannot write to a pipe.
 func run(ctx context.Context, program child.Config, files map[string][]byte) ([]byte, error) {
-	dir, err := os.MkdirTemp("", "comstar-speech")
+	dir, err := privateFolder()
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +65,10 @@ func run(ctx context.Context, program child.Config, files map[string][]byte) ([]
 }
 
 func embeddedSay(ctx context.Context, text string) (terminal.Clip, error) {
+	text, err := english(text)
+	if err != nil {
+		return terminal.Clip{}, err
+	}
 	command := []string{"flite", "-voice", "rms", "-f", "-", "-o", "out"}
 	if !installed(command[0]) {
 		command = []string{"espeak-ng", "--stdin", "-w", "out"}

@@ -73,6 +73,7 @@ func New(config Config, log *slog.Logger) *Engines {
 
 // Say makes the sound of one sentence.
 func (e *Engines) Say(ctx context.Context, sentence string) (terminal.Clip, error) {
+	sentence = withoutMarkup(sentence)
 	say := embeddedSay
 	switch s := e.config.TTS; s.Type {
 	case "wyoming":

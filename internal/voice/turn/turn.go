@@ -29,6 +29,7 @@ const (
 	sayDenied        = "Sorry, I am not allowed to do that here."
 	sayLate          = "Sorry, that took too long."
 	sayFailed        = "Sorry, something went wrong."
+	sayUnspeakable   = "I have an answer, but my voice cannot say it."
 	sayPartly        = " Part of it may have been done."
 )
 
@@ -158,9 +159,13 @@ func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 func (e *exchange) say(ctx context.Context, reply string) bool {
 	ctx, cancel := context.WithTimeout(ctx, sayLimit)
 	defer cancel()
-	muted, err := e.Voice.Say(ctx, e.who.Here, clip(strings.TrimSpace(reply), maxReply))
+	reply = clip(strings.TrimSpace(reply), maxReply)
+	muted, err := e.Voice.Say(ctx, e.who.Here, reply)
 	if err != nil {
 		e.Log.Warn("a turn's reply was not all said", "room", e.who.Here, "why", err)
+	}
+	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.InvalidParams && reply != "" {
+		_, _ = e.Voice.Say(ctx, e.who.Here, sayUnspeakable) // after silence, the request would be made again
 	}
 	return err == nil && !muted
 }

@@ -39,6 +39,9 @@ func (h *home) Hear(context.Context, string, time.Duration, bool) (pcm []byte, _
 }
 func (h *home) Transcribe(_ context.Context, pcm []byte) (string, error) { return string(pcm), nil }
 func (h *home) Say(_ context.Context, _, text string) (bool, error) {
+	if strings.Contains(text, "кухня") {
+		return false, tool.Faultf(tool.InvalidParams, "the engine speaks only English")
+	}
 	h.said = append(h.said, text)
 	return false, nil
 }
@@ -117,6 +120,12 @@ func TestPhrasesNeedNoModel(t *testing.T) {
 	same(t, h.said, sayNotUnderstood)
 	h.turn("go to sleep", "louder")
 	same(t, h.done, "guest sleep_enter@kitchen {}")
+}
+
+func TestAReplyThatCannotBeSaidIsNotLeftToSilence(t *testing.T) {
+	h := newHome(t, Room{})
+	h.turn("turn on the кухня lights")
+	same(t, h.said, sayUnspeakable)
 }
 
 // In a bubble time stands still, so that vision is never late on a busy machine.

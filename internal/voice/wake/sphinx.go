@@ -2,8 +2,10 @@ package wake
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -32,7 +34,8 @@ const (
 
 var errDue = errors.New("the child is due to be replaced")
 
-func (s Spotter) startSphinx(ctx context.Context) (*child.Process, error) {
+// startSphinx may leave a file in spare, which must last as long as the child.
+func (s Spotter) startSphinx(ctx context.Context, spare string) (*child.Process, error) {
 	if _, err := exec.LookPath(program); err != nil {
 		return nil, fmt.Errorf("there is no wake word, since %s is missing; install the packages pocketsphinx and pocketsphinx-en-us", program)
 	}
@@ -40,11 +43,12 @@ func (s Spotter) startSphinx(ctx context.Context) (*child.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(s.Dir, "wake.dict")
-	if old, _ := os.ReadFile(path); string(old) != string(words) {
-		if err := os.WriteFile(path, words, 0o600); err != nil {
-			return nil, fmt.Errorf("write the wake word's dictionary: %w; check the disk", err)
-		}
+	path, err := writeDictionary(s.Dir, words)
+	if err != nil && os.Mkdir(spare, 0o700) == nil {
+		path, err = writeDictionary(spare, words)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("write the wake word's dictionary: %w; check the disk", err)
 	}
 	threshold := math.Pow(10, -40*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
 	return child.Start(ctx, child.Config{Env: []string{libraries}, Command: []string{
@@ -54,9 +58,19 @@ func (s Spotter) startSphinx(ctx context.Context) (*child.Process, error) {
 	}})
 }
 
+func writeDictionary(dir string, words []byte) (path string, _ error) {
+	path = filepath.Join(dir, "wake.dict")
+	if old, _ := os.ReadFile(path); bytes.Equal(old, words) {
+		return path, nil
+	}
+	return path, os.WriteFile(path, words, 0o600)
+}
+
 // runSphinx returns nil when the child is due to be replaced.
 func (s Spotter) runSphinx(ctx context.Context) error {
-	process, err := s.startSphinx(ctx)
+	spare := "/dev/shm/comstar-wake-" + rand.Text() // in memory, for when the disk is full
+	defer os.RemoveAll(spare)
+	process, err := s.startSphinx(ctx, spare)
 	if err != nil {
 		return err
 	}
