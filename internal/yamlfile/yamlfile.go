@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits on one file.
@@ -73,6 +75,28 @@ func (r *Report) Decode(path string, data []byte, into any) bool {
 		top.Errorf("", "the file is larger than 1 MiB")
 		return false
 	}
+	root, mistake := parse(data)
+	if odd := misplacedSpace(data, root); odd != nil {
+		mistake = odd
+	}
+	if mistake != nil {
+		top.Line = mistake.line
+		top.Errorf("", "%s", mistake.cause)
+		return false
+	}
+	trimOddSpaces(root)
+	d := decoder{top: top}
+	return d.decode(root, reflect.ValueOf(into).Elem(), "the file", 0)
+}
+
+// A syntaxError keeps a whole file from being read.
+type syntaxError struct {
+	line  int
+	cause string
+}
+
+// parse returns the file's one document, which is an empty mapping if there is none.
+func parse(data []byte) (*yaml.Node, *syntaxError) {
 	var document, second yaml.Node
 	parser := yaml.NewDecoder(bytes.NewReader(data))
 	err := parser.Decode(&document)
@@ -80,22 +104,41 @@ func (r *Report) Decode(path string, data []byte, into any) bool {
 		err = parser.Decode(&second)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
+		var line int
 		cause := strings.TrimPrefix(err.Error(), "yaml: ")
-		if _, scanErr := fmt.Sscanf(cause, "line %d:", &top.Line); scanErr == nil {
+		if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
 			_, cause, _ = strings.Cut(cause, ": ")
 		}
-		top.Errorf("", "not valid YAML: %s; save it as UTF-8, indent with spaces, and quote text that holds : or #", cause)
-		return false
+		return nil, &syntaxError{line, "not valid YAML: " + cause + "; " + advice(data, line)}
 	}
 	if len(second.Content) > 0 && second.Content[0].Tag != "!!null" {
-		top.Line = second.Line
-		top.Errorf("", "a second YAML document starts here; remove the ---")
-		return false
+		return nil, &syntaxError{second.Line, "a second YAML document starts here; remove the ---"}
 	}
-	root := &yaml.Node{Kind: yaml.MappingNode}
 	if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
-		root = document.Content[0]
+		return document.Content[0], nil
 	}
-	d := decoder{top: top}
-	return d.decode(root, reflect.ValueOf(into).Elem(), "the file", 0)
+	return &yaml.Node{Kind: yaml.MappingNode}, nil
+}
+
+// advice says how to fix a syntax error. The parser's line may be the one before the mistake.
+func advice(data []byte, line int) string {
+	lines := strings.Split(decodeText(data), "\n")
+	for _, text := range lines[min(max(line-1, 0), len(lines)):min(line+1, len(lines))] {
+		text = strings.TrimLeft(text, " ")
+		switch {
+		case strings.HasPrefix(text, "\t"):
+			return "a line is indented with a tab; indent with spaces"
+		case strings.HasPrefix(text, "```"):
+			return "remove the ``` lines, which belong to the page that this was copied from"
+		case strings.Contains(text, "："):
+			return "a line has a full-width colon (：); after a key, type : and a space"
+		}
+	}
+	return "save it as UTF-8, indent with spaces, and quote text that holds : or #"
+}
+
+// decodeText reads UTF-8, or UTF-16 with its byte order mark, as the parser does.
+func decodeText(data []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(text)
 }

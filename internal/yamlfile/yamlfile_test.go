@@ -52,6 +52,18 @@ func TestEveryMistakeHasItsLine(t *testing.T) {
 	}
 }
 
+func TestASyntaxErrorNamesItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"rooms:\n\ta: b\n":                   "indented with a tab",
+		"```yaml\nname: a\n```\n":            "remove the ```",
+		"loud: true\nname：a\nmax_count: 1\n": "full-width colon",
+	} {
+		if _, errors := decode(text); !strings.Contains(errors, want) {
+			t.Errorf("%q: got %q, want %q", text, errors, want)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	padded := func(size int) string { return "name: a\n#" + strings.Repeat("x", size-9) }
 	if _, errors := decode(padded(maxSize)); errors != "" {
