@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"comstar/internal/build"
+	"comstar/internal/health"
+	"comstar/internal/jsonfile"
 	"comstar/internal/terminal"
 )
 
@@ -39,6 +41,18 @@ func (r *Receiver) Reconnected() {
 	}
 }
 
+// Findings tells the doctor of an update that was rolled back after its trial.
+func (r *Receiver) Findings(context.Context) []health.Finding {
+	if r == nil {
+		return nil
+	}
+	s, _ := r.folder.load()
+	if s.Dropped == "" {
+		return nil
+	}
+	return []health.Finding{health.Warn("update", "the last one was rolled back: "+s.Dropped, "send a working bridge with `comstar update`")}
+}
+
 // Step serves terminal.UpdatePath. A nil Receiver refuses everything.
 func (r *Receiver) Step(_ context.Context, step terminal.UpdateStep) (terminal.UpdateStatus, error) {
 	status := terminal.UpdateStatus{Version: build.Version}
@@ -58,6 +72,9 @@ func (r *Receiver) take(step terminal.UpdateStep) (attempt, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s, err := r.folder.load()
+	if errors.Is(err, jsonfile.ErrDamaged) {
+		err = nil // the installed version is running, and this update writes the state afresh
+	}
 	switch {
 	case err != nil || (step.Piece == nil && step.Try == nil):
 		return s.Last, err

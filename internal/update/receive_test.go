@@ -36,3 +36,13 @@ func TestFaultyTransfersStageNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestADamagedStateRefusesNoUpdate(t *testing.T) {
+	r := &Receiver{folder: folder(t.TempDir())}
+	if err := os.WriteFile(r.folder.path(stateFile), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := r.Step(t.Context(), terminal.UpdateStep{ID: "a"}); got.Outcome != "" {
+		t.Errorf("got %+v", got)
+	}
+}

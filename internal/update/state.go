@@ -3,7 +3,8 @@
 // The installed program is never written to. It is the launcher: [Run] reads
 // DATA/updates/state.json and becomes the last good update, if there is one.
 // A new update first runs once as the launcher's child, so that it needs neither
-// systemd nor any working code of its own to be rolled back.
+// systemd nor any working code of its own to be rolled back. One that has passed,
+// and then ends early, runs as the launcher's child again: see supervise.
 package update
 
 import (
@@ -13,6 +14,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"comstar/internal/jsonfile"
 	"comstar/internal/terminal"
@@ -26,6 +28,8 @@ type state struct {
 	Good      string  `json:"good,omitempty"`      // the checksum of the update to run
 	Installed string  `json:"installed,omitempty"` // that of the launcher under which it passed
 	Last      attempt `json:"last,omitzero"`
+	Previous  string  `json:"previous,omitempty"` // the good update before Good, to go back to
+	Dropped   string  `json:"dropped,omitempty"`  // why an update was rolled back after its trial, until the next one passes
 }
 
 type attempt struct {
@@ -34,6 +38,14 @@ type attempt struct {
 	Began   bool                   `json:"began,omitempty"`
 	Outcome terminal.UpdateOutcome `json:"outcome"`
 	Why     string                 `json:"why,omitempty"`
+}
+
+// accept makes the update on trial the good one.
+func (s *state) accept() {
+	if s.Good != s.Last.SHA256 {
+		s.Previous = s.Good
+	}
+	s.Good, s.Last.Outcome, s.Dropped = s.Last.SHA256, terminal.Updated, ""
 }
 
 // A folder holds the state, and the programs by their checksums.
@@ -45,22 +57,25 @@ func (f folder) program(sum string) string {
 	return filepath.Join(string(f), filepath.Base(sum), "comstar-bridge")
 }
 
-func (f folder) load() (s state, err error) {
-	err = jsonfile.Load(f.path(stateFile), stateFormat, &s)
-	return s, err
+func (f folder) load() (state, error) {
+	var s state
+	if err := jsonfile.Load(f.path(stateFile), stateFormat, &s); err != nil {
+		return state{}, err
+	}
+	return s, nil
 }
 
 func (f folder) save(s state) error {
 	s.Version = stateFormat
-	return jsonfile.Save(f.path(stateFile), s)
+	return jsonfile.SaveOrOverwrite(f.path(stateFile), s)
 }
 
-// prune deletes every program but the good one.
+// prune deletes every program but the good one and the one before it.
 func (f folder) prune(s state) {
 	entries, _ := os.ReadDir(string(f))
 	for _, entry := range entries {
-		if name := entry.Name(); name != stateFile && name != lockFile && name != s.Good {
-			_ = os.RemoveAll(f.path(name))
+		if !slices.Contains([]string{stateFile, lockFile, startingFile, s.Good, s.Previous}, entry.Name()) {
+			_ = os.RemoveAll(f.path(entry.Name()))
 		}
 	}
 }

@@ -18,7 +18,10 @@ func main() {
 	case "reconnect, then crash":
 		_, _ = syscall.Write(3, []byte{1})
 		os.Exit(4)
-	default: // the path of a real bridge
+	default: // the path of a real bridge, which a file beside it can break
+		if _, err := os.Stat(action + ".broken"); err == nil {
+			os.Exit(5)
+		}
 		panic(syscall.Exec(action, os.Args, os.Environ()))
 	}
 }
