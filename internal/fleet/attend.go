@@ -27,6 +27,12 @@ const (
 	lineBurst     = 100
 )
 
+// The pause before an event stream is opened again doubles from the first to the last.
+const (
+	firstReopenPause = time.Second
+	lastReopenPause  = 30 * time.Second
+)
+
 // Serve is part of tunnel.Roster.
 func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	f.mu.Lock()
@@ -42,10 +48,7 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	f.report(m, terminal.Event{Type: terminal.Online})
 	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
 
-	if err := f.follow(m, t); link.Context().Err() == nil {
-		f.logOf(m).Warn("a terminal's events stopped; it still takes calls", "room", m.room, "why", fmt.Sprintf("%.300v", err))
-	}
-	<-link.Context().Done()
+	f.keepFollowing(m, t)
 
 	f.logOf(m).Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
 	f.mu.Lock()
@@ -56,9 +59,30 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	}
 }
 
+// keepFollowing opens the event stream again whenever it ends, until the link does.
+func (f *Fleet) keepFollowing(m *member, t *Terminal) {
+	ctx := t.link.Context()
+	pace := rate.NewLimiter(eventsPerSecond, eventBurst)
+	for pause := firstReopenPause; ; pause = min(2*pause, lastReopenPause) {
+		began := time.Now()
+		err := f.follow(m, t, pace)
+		if time.Since(began) > lastReopenPause {
+			pause = firstReopenPause
+		}
+		// A stream that ends with its link may be seen to end first, so the pause comes before the verdict.
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+		f.logOf(m).Warn("a terminal's events stopped; asking for them again", "room", m.room, "why", fmt.Sprintf("%.300v", err))
+		f.report(m, terminal.Event{Type: terminal.Missed})
+	}
+}
+
 // follow reads the terminal's events. It uses a bare stream, since an
 // http.Transport would keep two more goroutines and their buffers for each terminal.
-func (f *Fleet) follow(m *member, t *Terminal) error {
+func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
 	stream, err := t.link.Dial()
 	if err != nil {
 		return err
@@ -72,21 +96,27 @@ func (f *Fleet) follow(m *member, t *Terminal) error {
 	if err != nil {
 		return err
 	}
-	events, pace := json.NewDecoder(response.Body), rate.NewLimiter(eventsPerSecond, eventBurst)
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("it answered %s", response.Status)
+	}
+	events := json.NewDecoder(response.Body)
 	for pace.Wait(t.link.Context()) == nil {
 		var event terminal.Event
 		limited.N = maxEventSize
 		if err := events.Decode(&event); err != nil {
 			return err
 		}
+		event.Detail, event.Run = fmt.Sprintf("%.64s", event.Detail), fmt.Sprintf("%.64s", event.Run)
 		switch event.Type {
 		case terminal.Greet:
+			f.report(m, event)
 			if m.greetings.Wait(t.link.Context()) == nil {
 				f.greet(m, t)
 			}
-		case terminal.WakeWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke:
-			event.Detail = fmt.Sprintf("%.64s", event.Detail)
+		case terminal.WakeWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke, terminal.Missed:
 			f.report(m, event)
+		default: // of a later release; only its number counts
+			f.report(m, terminal.Event{Number: event.Number})
 		}
 	}
 	return nil

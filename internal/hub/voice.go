@@ -23,7 +23,7 @@ func (h *hub) openVoice() {
 	}}
 	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: func() *turn.Talk { return h.setup.Load().talk }}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
-		h.voice.Events.Add(room, event.Type, event.Detail)
+		h.voice.Events.Receive(room, event)
 		if event.Type == terminal.WakeWord || (event.Type == terminal.Button && event.Detail == terminal.TalkButton) {
 			h.turns.Woken(room)
 		}

@@ -57,7 +57,14 @@ type Provider struct {
 type Event struct {
 	Type   string `json:"type"`
 	Detail string `json:"detail,omitempty"`
+	// Number counts the events sent in one run of the bridge, so that the hub notices those that
+	// were lost with a link. A Greet has that of the last one sent. The first release sends none.
+	Number uint64 `json:"number,omitempty"`
+	Run    string `json:"run,omitempty"` // only in a Greet: random, and new at each start of the bridge
 }
+
+// Missed stands in for events that were lost.
+const Missed = "missed"
 
 // Greet asks for a Hello: the link is new, the offer has changed, or the clock is due to be set.
 const Greet = "greet"

@@ -46,6 +46,7 @@ type Log struct {
 type history struct {
 	events  []Event
 	dropped uint64 // the number of the latest event that is gone
+	stream  position
 }
 
 // New returns an empty log.
@@ -55,13 +56,22 @@ func New() *Log { return &Log{run: strings.ToLower(rand.Text()[:6]), rooms: map[
 func (l *Log) Add(room, kind, detail string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h := l.rooms[room]
-	if h == nil {
-		h = &history{}
-		l.rooms[room] = h
+	l.add(room, kind, detail)
+}
+
+// historyOf needs mu.
+func (l *Log) historyOf(room string) *history {
+	if l.rooms[room] == nil {
+		l.rooms[room] = &history{}
 	}
+	return l.rooms[room]
+}
+
+// add needs mu.
+func (l *Log) add(room, kind, detail string) {
+	h := l.historyOf(room)
 	if len(h.events) == kept {
-		h.dropped, h.events = h.events[0].number, h.events[1:]
+		h.dropped, h.events = max(h.dropped, h.events[0].number), h.events[1:]
 	}
 	l.last++
 	h.events = append(h.events, Event{Type: kind, Room: room, At: time.Now().UTC().Truncate(time.Millisecond), Detail: detail, number: l.last})
