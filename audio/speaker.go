@@ -22,7 +22,7 @@ type speaker struct {
 }
 
 func newSpeaker(config Config) *speaker {
-	s := &speaker{setting: Volume{Percent: defaultPercent}}
+	s := &speaker{setting: Volume{Percent: DefaultPercent}}
 	if config.Volume != nil {
 		s.setting, s.chosen = *config.Volume, true
 	}

@@ -2,10 +2,10 @@ package audio
 
 import "fmt"
 
-const (
-	defaultPercent = 50
-	urgentPercent  = 60
-)
+// DefaultPercent is the level of a speaker that has none of its own, until one is set.
+const DefaultPercent = 50
+
+const urgentPercent = 60
 
 // Volume is the speaker's level, 0 to 100. Muting keeps Percent.
 type Volume struct {

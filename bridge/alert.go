@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,12 +49,13 @@ func (b *bridge) currentAlerts() alerts {
 
 // changeAlerts is the one place where an alert starts or ends. It does not wait for a device.
 func (b *bridge) changeAlerts(change func(*alerts)) {
-	b.mu.Lock()
-	before := b.alerts.standing()
-	change(&b.alerts)
-	started := slices.ContainsFunc(b.alerts.standing(), func(alert terminal.Alert) bool { return !slices.Contains(before, alert) })
-	b.mu.Unlock()
-	if started {
+	var before, after []terminal.Alert
+	b.locked(func() {
+		before = b.alerts.standing()
+		change(&b.alerts)
+		after = b.alerts.standing()
+	})
+	if slices.ContainsFunc(after, func(alert terminal.Alert) bool { return !slices.Contains(before, alert) }) {
 		b.alertStarted.Raise()
 	}
 	b.changed.Raise()
@@ -64,11 +66,21 @@ func (b *bridge) showAlerts() terminal.Alerted {
 	return terminal.Alerted{Screen: b.redraw() == nil, Speaker: b.audio.Status().Speaker.OK}
 }
 
+// restoreAlerts starts with none after damage: the hub sends what stands when it connects.
 func (b *bridge) restoreAlerts() error {
+	path := filepath.Join(b.data, alertsFile)
 	var stored storedAlerts
-	err := jsonfile.Load(filepath.Join(b.data, alertsFile), alertsFormat, &stored)
+	err := jsonfile.Load(path, alertsFormat, &stored)
+	if errors.Is(err, jsonfile.ErrDamaged) {
+		b.log.Warn("the stored alerts were damaged, so none stands until the hub connects", "file", path)
+		stored.Standing = nil
+		_ = jsonfile.SetAside(path) // or else the next save replaces it
+	} else if err != nil {
+		return err
+	}
+	_ = jsonfile.Reserve(path, storedAlerts{Format: jsonfile.Format{Version: alertsFormat}}) // takeAlerts logs a save that fails
 	b.changeAlerts(func(a *alerts) { a.hub.Standing = stored.Standing })
-	return err
+	return nil
 }
 
 // takeAlerts obeys the hub, even if the disk refuses.
@@ -84,7 +96,7 @@ func (b *bridge) takeAlerts(_ context.Context, sent terminal.Alerts) (terminal.A
 		b.diskMu.Lock()
 		defer b.diskMu.Unlock()
 		stored := storedAlerts{jsonfile.Format{Version: alertsFormat}, b.currentAlerts().hub.Standing}
-		if err := jsonfile.Save(filepath.Join(b.data, alertsFile), stored); err != nil {
+		if err := jsonfile.SaveOrOverwrite(filepath.Join(b.data, alertsFile), stored); err != nil {
 			b.log.Warn("after a restart the alerts will be out of date until the hub connects; check the disk", "why", err)
 		}
 	}

@@ -6,6 +6,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -75,7 +76,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.watchRoom(ctx) })
 	parts.Go(func() { b.power.watch(ctx, b.log) })
 	parts.Go(func() { b.runPins(ctx, pins.ByName) })
-	parts.Go(func() { serve(ctx, listener, control.Handler(b)) })
+	parts.Go(func() { serve(ctx, listener, control.Handler(b), b.log) })
 	url := "http://" + listener.Addr().String()
 	// The status takes the state's lock, and answers 200 whatever device or hub is missing.
 	health := func(ctx context.Context) error { return watchdog.Answers(ctx, url+"/control/status") }
@@ -88,16 +89,16 @@ func Run(ctx context.Context, options Options) error {
 func newBridge(options Options, config config) *bridge {
 	return &bridge{
 		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
-		power: &powerWatch{sys: os.DirFS("/sys")},
+		power: &powerWatch{sys: os.DirFS("/sys")}, events: eventQueue{run: rand.Text()},
 	}
 }
 
 func open(options Options, config config) (b *bridge, err error) {
 	b = newBridge(options, config)
-	if b.settings, err = loadSettings(b.data); err != nil {
+	if err = b.restoreSettings(); err != nil {
 		return nil, err
 	}
-	if b.identity, err = loadIdentity(b.data); err != nil {
+	if err = b.restoreIdentity(); err != nil {
 		return nil, err
 	}
 	if err = b.restoreAlerts(); err != nil {
@@ -160,11 +161,11 @@ func listenControl(address string) (net.Listener, error) {
 }
 
 // serve returns once ctx or the listener has ended, and every handler has returned.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler) {
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) {
 	ctx, cancel := context.WithCancel(ctx)
 	var conns sync.WaitGroup
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           recoverHandler(handler, log),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },

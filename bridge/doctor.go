@@ -106,7 +106,7 @@ func examineStopped(ctx context.Context, options Options) []health.Finding {
 
 // borrowDevices opens a bridge with no link and no services, on a folder of its own.
 func borrowDevices(ctx context.Context, options Options, config config) (_ *bridge, release func(), _ error) {
-	saved, err := loadSettings(options.Data)
+	saved, damaged, err := loadSettings(options.Data)
 	if err != nil {
 		return nil, nil, err // so the microphone may be muted
 	}
@@ -115,7 +115,7 @@ func borrowDevices(ctx context.Context, options Options, config config) (_ *brid
 	}
 	options.Log, config.MCP.Services = slog.New(slog.DiscardHandler), nil
 	b := newBridge(options, config)
-	b.settings.MicMuted = saved.MicMuted
+	b.settings.MicMuted, b.settingsHealth.damaged = saved.MicMuted, damaged
 	if err := b.openParts(options); err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(b.data))
 	}

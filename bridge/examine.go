@@ -33,6 +33,7 @@ func (b *bridge) examine(ctx context.Context, _ none) (terminal.Examination, err
 		{Part: "config", Run: func(context.Context) []health.Finding { return checkConfigFile(b.configFile) }},
 		doctor.Folder(b.data, identityFile, ticketFile),
 		health.One("clock", b.checkClock),
+		{Part: "update", Run: b.updates.Findings},
 	}, b.partChecks(), doctor.Services(b.services))
 	return terminal.Examination{Version: build.Version, Parts: health.Run(ctx, terminal.CheckLimit, checks)}, nil
 }
@@ -51,6 +52,7 @@ func (b *bridge) partChecks() []health.Check {
 	checks := []health.Check{
 		health.One("speaker", b.checkSpeaker), health.One("microphone", b.checkMic), health.One("screen", b.checkScreen),
 		health.One("wake word", b.checkWord),
+		{Part: "settings", Run: func(context.Context) []health.Finding { return b.settingsPart() }},
 		{Part: "power", Run: func(context.Context) []health.Finding {
 			b.power.look()
 			return append(b.pinsPart(), b.power.part()...)
@@ -96,12 +98,11 @@ func linkDown(problem string) health.Finding {
 }
 
 func (b *bridge) checkClock(context.Context) health.Finding {
-	b.mu.Lock()
-	offset, _, _ := b.clock.read(nil)
-	told := !b.clock.at.IsZero()
-	b.mu.Unlock()
+	var clock hubClock
+	b.locked(func() { clock = b.clock })
+	offset, _, _ := clock.read(nil)
 	switch {
-	case !told:
+	case clock.at.IsZero():
 		return doctor.Clock(time.Now(), doctor.ClockSynced())
 	case offset.Abs() > maxSkew:
 		return health.Warn("clock", fmt.Sprintf("%s off the hub's, which the screen follows; the log and certificate checks do not", offset.Abs()), doctor.ClockFix)

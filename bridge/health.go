@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"comstar/audio"
@@ -20,9 +21,7 @@ const (
 
 func (b *bridge) state(context.Context, none) (terminal.State, error) {
 	state := terminal.State{Parts: b.parts()}
-	b.mu.Lock()
-	state.Mode, state.Sleeping = string(cmp.Or(b.settings.Mode, display.Clock)), b.asleep
-	b.mu.Unlock()
+	b.locked(func() { state.Mode, state.Sleeping = string(cmp.Or(b.settings.Mode, display.Clock)), b.asleep })
 	if b.audio.Status().Speaker.OK { // or else asking would try to open one
 		if v, err := b.audio.Volume(); err == nil {
 			state.Volume = &terminal.Level{Percent: v.Percent, Muted: v.Muted}
@@ -37,7 +36,7 @@ func (b *bridge) parts() []health.Finding {
 	if b.config.Vision.Camera != "" {
 		parts = append(parts, b.cameraPart())
 	}
-	return append(append(parts, b.pinsPart()...), b.power.part()...)
+	return slices.Concat(parts, b.pinsPart(), b.power.part(), b.settingsPart())
 }
 
 func (b *bridge) speakerPart() health.Finding { return soundPart("speaker", b.audio.Status().Speaker) }

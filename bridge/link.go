@@ -22,6 +22,8 @@ type linkState struct {
 
 	ticket ticketState
 	system string // from the notice file
+
+	keyDamaged bool // found so at the start
 }
 
 func (l *linkState) set(online bool, problem, notice string) {
@@ -68,7 +70,7 @@ func (b *bridge) stayLinked(ctx context.Context) {
 			dialling.Go(func() {
 				client.Stay(current, *pairing, func(link *tunnel.Link) {
 					watch.up(link)
-					serve(link.Context(), link, routes)
+					serve(link.Context(), link, routes, b.log)
 				}, watch.down)
 			})
 		}
@@ -104,9 +106,8 @@ type outage struct {
 func (o *outage) up(link *tunnel.Link) {
 	o.log.Info("connected to the hub", "address", link.Addr(), "failed_attempts", o.attempts)
 	*o = outage{bridge: o.bridge}
-	o.mu.Lock() // the hub's greeting redraws, so the first call need not wait for the screen
-	o.link.set(true, "", "")
-	o.mu.Unlock()
+	// The hub's greeting redraws, so the first call need not wait for the screen.
+	o.locked(func() { o.link.set(true, "", "") })
 	o.changed.Raise()
 }
 

@@ -113,15 +113,7 @@ func (b *bridge) listen(ctx context.Context, order terminal.Listen) (terminal.He
 		}
 	})
 	if err == nil {
-		if !order.AfterWake {
-			b.cue(ctx, o)
-		}
-		pcm, err = b.capture(ctx, l, order)
-		b.update(func() {
-			if b.hearing.listening == l {
-				b.hearing.listening = nil
-			}
-		})
+		pcm, err = b.record(ctx, l, o, order)
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -130,6 +122,19 @@ func (b *bridge) listen(ctx context.Context, order terminal.Listen) (terminal.He
 		return terminal.Heard{Fault: tool.AsFault(err, tool.DeviceError)}, nil
 	}
 	return terminal.Heard{PCM: pcm}, nil
+}
+
+// record ends the listening when it returns or panics.
+func (b *bridge) record(ctx context.Context, l *listening, o *opening, order terminal.Listen) ([]byte, error) {
+	defer b.update(func() {
+		if b.hearing.listening == l {
+			b.hearing.listening = nil
+		}
+	})
+	if !order.AfterWake {
+		b.cue(ctx, o)
+	}
+	return b.capture(ctx, l, order)
 }
 
 // takeUp needs mu.
@@ -158,9 +163,8 @@ func (b *bridge) capture(ctx context.Context, l *listening, order terminal.Liste
 	var tap *audio.Tap
 	var speech *utterance.Detector
 	for {
-		b.mu.Lock()
-		latest := l.opening
-		b.mu.Unlock()
+		var latest *opening
+		b.locked(func() { latest = l.opening })
 		if latest != o {
 			o = latest
 			stall.Stop()

@@ -33,17 +33,26 @@ func (b *bridge) retireRefusal(now time.Time) {
 
 // screenNotice needs b.mu.
 func (b *bridge) screenNotice() string {
+	advice := b.advice()
 	if b.link.ticket.stale {
-		return cmp.Or(b.link.system, b.link.notice)
+		advice = b.link.notice
 	}
-	return cmp.Or(b.link.system, b.advice())
+	notice := cmp.Or(b.link.system, advice)
+	if b.settingsHealth.damaged {
+		return strings.TrimSpace(damagedNotice + " " + notice)
+	}
+	return notice
 }
 
 // advice says what someone has to do for the link's sake, if anything. The caller holds b.mu.
 func (b *bridge) advice() string {
 	advice := cmp.Or(b.link.ticket.advice, b.link.notice)
-	if advice == "" && b.identity.Pairing == nil {
-		return "Not paired yet. `comstar invite ROOM` on the hub makes a ticket for this terminal."
+	const invite = "`comstar invite ROOM` on the hub makes a ticket for this terminal."
+	switch {
+	case advice != "" || b.identity.Pairing != nil:
+		return advice
+	case b.link.keyDamaged:
+		return "The stored pairing was damaged. " + invite
 	}
-	return advice
+	return "Not paired yet. " + invite
 }

@@ -2,11 +2,13 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"periph.io/x/conn/v3/gpio"
 
+	"comstar/control"
 	"comstar/internal/pins"
 	"comstar/internal/terminal"
 )
@@ -42,7 +44,7 @@ func (b *bridge) runPins(ctx context.Context, find func(string) (gpio.PinIO, err
 	}
 	step := func(delta int) func() {
 		return func() {
-			if _, err := b.adjustVolume(delta); err != nil {
+			if _, err := b.adjustVolume(delta); err != nil && !errors.Is(err, control.ErrNotSaved) {
 				b.log.Warn("a volume button had no effect", "why", err)
 			}
 		}

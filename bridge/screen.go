@@ -21,7 +21,7 @@ func (b *bridge) scene() display.Scene {
 		Asleep:       b.asleep,
 		Link:         display.Unpaired,
 		MicMuted:     b.settings.MicMuted,
-		SpeakerMuted: b.settings.Volume != nil && b.settings.Volume.Muted,
+		SpeakerMuted: b.settings.speakerMuted(),
 		Brightness:   cmp.Or(b.settings.Brightness, b.config.Screen.Brightness),
 		Notice:       b.screenNotice(),
 		Alert:        b.alerts.text(),
@@ -74,11 +74,9 @@ func (b *bridge) setMode(mode display.Mode) error {
 	if err := b.redraw(); err != nil {
 		return err
 	}
-	b.remember(func(s *settings) {
-		s.Mode = mode
-		b.shown.drop()
-	})
-	return b.redraw()
+	err := b.remember(func(s *settings) { s.Mode = mode })
+	b.update(b.shown.drop)
+	return cmp.Or(b.redraw(), err)
 }
 
 func (b *bridge) WritePNG(w io.Writer) error { return b.screen.WritePNG(w) }

@@ -3,11 +3,7 @@ package bridge
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
-	"errors"
-	"fmt"
 	"image"
-	_ "image/jpeg" // with PNG, the formats of a card's image
 	"image/png"
 	"runtime/debug"
 	"strings"
@@ -19,12 +15,7 @@ import (
 	"comstar/internal/tool"
 )
 
-const (
-	maxCardTitle, maxCardText = 120, 600 // characters
-	maxImageBytes             = 1 << 20
-	maxImageSide              = 4096
-	maxImagePixels            = 1920 * 1080
-)
+const maxCardTitle, maxCardText = 120, 600 // characters
 
 // shown is the card's part of the state, guarded by the bridge's mu.
 type shown struct {
@@ -106,47 +97,23 @@ func (b *bridge) makeCard(in showRequest) (*display.Card, error) {
 	}
 	defer b.shown.decoding.Unlock()
 	defer debug.FreeOSMemory()
-	img, err := decodeImage(in.Image)
+	screen := b.screen.Status()
+	img, err := readImage(in.Image, image.Pt(screen.Width, screen.Height))
 	if err != nil {
 		return nil, tool.Faultf(tool.InvalidParams, "image %s", err)
 	}
-	screen := b.screen.Status()
-	card.Image = display.Shrink(img, image.Pt(screen.Width, screen.Height))
+	card.Image = img
 	return card, nil
-}
-
-// decodeImage checks the bytes, then the dimensions, and only then reads pixels.
-func decodeImage(text string) (image.Image, error) {
-	if strings.HasPrefix(text, "data:") {
-		_, text, _ = strings.Cut(text, ";base64,")
-	}
-	text = strings.TrimRight(text, "=\r\n ")
-	if base64.RawStdEncoding.DecodedLen(len(text)-strings.Count(text, "\n")-strings.Count(text, "\r")) > maxImageBytes {
-		return nil, errors.New("is over 1 MiB; scale it down, or send a JPEG")
-	}
-	data, err := base64.RawStdEncoding.DecodeString(text)
-	if err != nil || len(data) == 0 {
-		return nil, errors.New("takes base64, or a data: URL in base64; other URLs are not fetched")
-	}
-	size, _, err := image.DecodeConfig(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("takes a PNG or a JPEG: %w", err)
-	}
-	if w, h := size.Width, size.Height; min(w, h) < 1 || max(w, h) > maxImageSide || w*h > maxImagePixels {
-		return nil, fmt.Errorf("is %d×%d; keep it to the pixels of 1920×1080, and each side from 1 to %d", w, h, maxImageSide)
-	}
-	img, _, err := image.Decode(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("is damaged: %w", err)
-	}
-	return img, nil
 }
 
 func (b *bridge) setBrightness(ctx context.Context, call tool.Call, in struct{ Brightness float64 }) (lightAnswer, error) {
 	if err := b.redraw(); err != nil {
 		return lightAnswer{}, err
 	}
-	b.remember(func(s *settings) { s.Brightness = max(in.Brightness, display.MinBrightness) })
+	err := b.remember(func(s *settings) { s.Brightness = max(in.Brightness, display.MinBrightness) })
+	if err != nil {
+		return lightAnswer{}, err
+	}
 	state, err := b.screenState(ctx, call, none{})
 	return lightAnswer{true, state}, err
 }

@@ -176,10 +176,11 @@ func (b *bridge) takeFrame(ctx context.Context) (camera.Frame, error) {
 	s := &b.sight
 	s.power.RLock()
 	defer s.power.RUnlock()
-	b.mu.Lock()
-	asleep, shown := b.asleep, s.shown
-	s.lastUse = time.Now()
-	b.mu.Unlock()
+	var asleep, shown bool
+	b.locked(func() {
+		asleep, shown = b.asleep, s.shown
+		s.lastUse = time.Now()
+	})
 	if asleep {
 		return camera.Frame{}, errAsleep
 	}

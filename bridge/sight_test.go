@@ -120,7 +120,7 @@ func TestAttentionFollowsAVisit(t *testing.T) {
 		if n := v.after(10_000); n != 10 {
 			t.Errorf("%d looks in 10 s after the visit", n)
 		}
-		v.b.remember(func(s *settings) { s.Mode = display.Clock })
+		_ = v.b.remember(func(s *settings) { s.Mode = display.Clock })
 		v.enter()
 		v.after(2000, resident, onClock)
 	})

@@ -33,9 +33,8 @@ func (b *bridge) speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken
 		case <-playing.Done():
 		}
 	})
-	closeMouth := b.screen.Speak(sound.Samples, sound.Rate)
+	defer b.screen.Speak(sound.Samples, sound.Rate)() // closes the mouth
 	heard, err := b.play(playing, sound)
-	closeMouth()
 	stop()
 	watching.Wait()
 	switch {

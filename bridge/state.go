@@ -2,14 +2,12 @@ package bridge
 
 import (
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
-	"comstar/internal/jsonfile"
 	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/update"
@@ -49,40 +47,31 @@ type bridge struct {
 	hearing  hearing
 	events   eventQueue
 	pinFault string
+
+	settingsHealth settingsHealth
+}
+
+// locked runs step with mu held, and releases it even if step panics.
+func (b *bridge) locked(step func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	step()
 }
 
 // update changes the state and returns once the screen, if there is one, shows it.
 func (b *bridge) update(change func()) {
-	b.mu.Lock()
-	wasAsleep := b.asleep
-	change()
-	if b.asleep && !wasAsleep {
-		b.events.add(terminal.Event{Type: terminal.Slept})
-	} else if wasAsleep && !b.asleep {
-		b.events.add(terminal.Event{Type: terminal.Woke})
-	}
-	b.stopIfDeaf()
-	b.mu.Unlock()
+	b.locked(func() {
+		wasAsleep := b.asleep
+		change()
+		if b.asleep && !wasAsleep {
+			b.events.add(terminal.Event{Type: terminal.Slept})
+		} else if wasAsleep && !b.asleep {
+			b.events.add(terminal.Event{Type: terminal.Woke})
+		}
+		b.stopIfDeaf()
+	})
 	b.changed.Raise()
 	_ = b.redraw()
-}
-
-// remember is update for what survives a restart. The change holds even if the disk refuses it.
-func (b *bridge) remember(change func(*settings)) {
-	b.diskMu.Lock()
-	defer b.diskMu.Unlock()
-	var before, after settings
-	b.update(func() {
-		before = b.settings
-		change(&b.settings)
-		after = b.settings
-	})
-	if before == after {
-		return
-	}
-	if err := jsonfile.Save(filepath.Join(b.data, settingsFile), after); err != nil {
-		b.log.Warn("a setting will not survive a restart; check the disk", "why", err)
-	}
 }
 
 func (b *bridge) Asleep() bool {
@@ -111,12 +100,12 @@ func (b *bridge) ChangeVolume(change func(control.Volume) control.Volume) (contr
 		return before, err
 	}
 	b.screen.FlashVolume(after.Percent, after.Muted)
-	b.remember(func(s *settings) {
+	err = b.remember(func(s *settings) {
 		if s.Volume == nil || *s.Volume != after {
 			s.Volume = &after
 		}
 	})
-	return control.Volume{Percent: after.Percent, Muted: after.Muted, Sink: before.Sink}, nil
+	return control.Volume{Percent: after.Percent, Muted: after.Muted, Sink: before.Sink}, err
 }
 
 func (b *bridge) adjustVolume(delta int) (control.Volume, error) {
@@ -129,15 +118,20 @@ func (b *bridge) Mic() control.Mic {
 	return control.Mic{Muted: b.settings.MicMuted, DeviceOK: b.audio.Status().Mic.OK, LastWakeAgoMs: b.hearing.lastWakeAgoMs()}
 }
 
-// MuteMic never says muted while the microphone is open.
-func (b *bridge) MuteMic(muted bool) {
+// MuteMic is SetMicMuted for a caller with nobody to tell of a failure, which is logged.
+func (b *bridge) MuteMic(muted bool) { _ = b.SetMicMuted(muted) }
+
+// SetMicMuted never says muted while the microphone is open. Its error is that of remember.
+func (b *bridge) SetMicMuted(muted bool) error {
 	b.micMu.Lock()
 	defer b.micMu.Unlock()
 	if muted {
 		b.audio.SetMicMuted(true)
 	}
-	b.remember(func(s *settings) { s.MicMuted = muted })
+	b.locked(func() { b.settingsHealth.damaged = false })
+	err := b.remember(func(s *settings) { s.MicMuted = muted })
 	if !muted {
 		b.audio.SetMicMuted(false)
 	}
+	return err
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
-	"comstar/display"
 	"comstar/internal/datadir"
 	"comstar/internal/jsonfile"
 	"comstar/tunnel"
@@ -16,7 +16,6 @@ import (
 
 const (
 	identityFile, identityFormat = "identity.json", 1
-	settingsFile, settingsFormat = "settings.json", 1
 
 	lockFile = "bridge.lock"
 )
@@ -27,33 +26,28 @@ type identity struct {
 	Pairing *tunnel.Pairing `json:"pairing,omitempty"`
 }
 
-// settings are what survives a restart.
-type settings struct {
-	jsonfile.Format
-	Volume   *volume      `json:"volume,omitempty"`
-	MicMuted bool         `json:"mic_muted"`
-	Mode     display.Mode `json:"mode,omitempty"` // empty until a caller sets it
-	// Brightness is 0 until a caller sets it.
-	Brightness float64 `json:"brightness,omitempty"`
-}
-
-type volume struct {
-	Percent int  `json:"percent"`
-	Muted   bool `json:"muted"`
-}
-
-func loadSettings(dir string) (s settings, err error) {
-	err = jsonfile.Load(filepath.Join(dir, settingsFile), settingsFormat, &s)
-	s.Version = settingsFormat
-	return s, err
-}
-
 func loadIdentity(dir string) (id identity, err error) {
 	path := filepath.Join(dir, identityFile)
 	if err = jsonfile.Load(path, identityFormat, &id); err == nil && id.Version != 0 && len(id.Seed) != ed25519.SeedSize {
-		err = fmt.Errorf("%s holds no key; move it aside and pair again", path)
+		err = jsonfile.Damaged(path, errors.New("it holds no key"))
 	}
 	return id, err
+}
+
+// restoreIdentity starts unpaired after damage, so that the terminal's own services work and a new ticket is taken.
+func (b *bridge) restoreIdentity() error {
+	id, err := loadIdentity(b.data)
+	if !errors.Is(err, jsonfile.ErrDamaged) {
+		b.identity = id
+		return err
+	}
+	path := filepath.Join(b.data, identityFile)
+	if jsonfile.SetAside(path) != nil {
+		return err
+	}
+	b.log.Error("the terminal's key was damaged, and is set aside; pair it again", "file", path+".damaged")
+	b.link.keyDamaged = true
+	return nil
 }
 
 // Pair redeems a ticket, stores the keys in the data folder, and returns the room's name.

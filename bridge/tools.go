@@ -44,7 +44,7 @@ type volumeAnswer struct {
 
 // tools is client.terminal.
 func (b *bridge) tools() tool.Set {
-	return tool.Set{
+	return recoverTools(b.log, tool.Set{
 		tool.Typed(terminal.SetDisplay, func(_ context.Context, _ tool.Call, in struct{ Mode display.Mode }) (modeAnswer, error) {
 			return modeAnswer{true, in.Mode}, b.setMode(in.Mode)
 		}),
@@ -76,7 +76,7 @@ func (b *bridge) tools() tool.Set {
 		tool.Typed(terminal.VolumeMute, func(_ context.Context, _ tool.Call, in struct{ Muted bool }) (volumeAnswer, error) {
 			return changed(b.ChangeVolume(func(v control.Volume) control.Volume { return control.Volume{Percent: v.Percent, Muted: in.Muted} }))
 		}),
-	}
+	})
 }
 
 func changed(v control.Volume, err error) (volumeAnswer, error) {

@@ -84,10 +84,8 @@ func (b *bridge) noteWordState(err error) {
 	if err != nil {
 		state.Problem = err.Error()
 	}
-	b.mu.Lock()
-	before := b.hearing.word
-	b.hearing.word = state
-	b.mu.Unlock()
+	var before partStatus
+	b.locked(func() { before, b.hearing.word = b.hearing.word, state })
 	if state != before {
 		b.log.Info("wake word", "ok", state.OK, "problem", state.Problem)
 	}

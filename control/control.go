@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -14,6 +15,9 @@ import (
 )
 
 const maxBody = 64 << 10
+
+// ErrNotSaved is wrapped by the error of a change that has taken effect, but could not be stored.
+var ErrNotSaved = errors.New("the change has taken effect, but will not survive a restart")
 
 // A Terminal is what the routes act on. Its volume methods fail when there is no speaker.
 type Terminal interface {
@@ -62,6 +66,11 @@ type failure struct {
 // An examiner is a Terminal that also serves /control/doctor. It fails only while it is busy.
 type examiner interface {
 	Examine(context.Context) (json.RawMessage, error)
+}
+
+// A micSetter is a Terminal whose MuteMic can fail, with ErrNotSaved.
+type micSetter interface {
+	SetMicMuted(bool) error
 }
 
 type routes struct{ Terminal }
@@ -183,6 +192,10 @@ func (c routes) postVolume(w http.ResponseWriter, in request) {
 }
 
 func answerVolume(w http.ResponseWriter, volume Volume, err error) {
+	if errors.Is(err, ErrNotSaved) {
+		fail(w, http.StatusInternalServerError, "not_saved", err.Error())
+		return
+	}
 	if err != nil {
 		fail(w, http.StatusInternalServerError, "no_sink", err.Error())
 		return
@@ -205,8 +218,19 @@ func (c routes) postMic(w http.ResponseWriter, in request) {
 		fail(w, http.StatusBadRequest, "muted_required", "muted takes true or false")
 		return
 	}
-	c.MuteMic(*in.Muted)
+	if err := c.setMicMuted(*in.Muted); err != nil {
+		fail(w, http.StatusInternalServerError, "not_saved", err.Error())
+		return
+	}
 	c.getMic(w, in)
+}
+
+func (c routes) setMicMuted(muted bool) error {
+	if setter, ok := c.Terminal.(micSetter); ok {
+		return setter.SetMicMuted(muted)
+	}
+	c.MuteMic(muted)
+	return nil
 }
 
 func (c routes) getScreen(w http.ResponseWriter, _ request) {

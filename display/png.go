@@ -46,24 +46,13 @@ func (s *Screen) encodePNG() ([]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	s.mu.Lock()
-	if err := s.problem; err != nil {
-		s.mu.Unlock()
+	scratch, version, light, err := s.copyCanvas()
+	if err != nil {
 		return nil, err
 	}
-	if s.version == c.version {
-		s.mu.Unlock()
+	if scratch == nil {
 		return c.encoded, nil
 	}
-	canvas, version, light := s.picture.canvas, s.version, s.panel.light
-	scratch := c.scratch.Value()
-	if scratch == nil || scratch.shot.Rect != canvas.Rect {
-		scratch = &pngScratch{shot: image.NewRGBA(canvas.Rect)}
-		c.scratch = weak.Make(scratch)
-	}
-	copy(scratch.shot.Pix, canvas.Pix)
-	s.mu.Unlock()
-
 	if light < 1 {
 		dim(scratch.shot, gain(max(light, 0)))
 	}
@@ -74,6 +63,23 @@ func (s *Screen) encodePNG() ([]byte, error) {
 	}
 	c.encoded, c.version = out.Bytes(), version
 	return c.encoded, nil
+}
+
+// copyCanvas needs the cache's lock. It returns no copy if the cache is up to date.
+func (s *Screen) copyCanvas() (_ *pngScratch, version uint64, light float64, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.problem != nil || s.version == s.png.version {
+		return nil, 0, 0, s.problem
+	}
+	canvas := s.picture.canvas
+	scratch := s.png.scratch.Value()
+	if scratch == nil || scratch.shot.Rect != canvas.Rect {
+		scratch = &pngScratch{shot: image.NewRGBA(canvas.Rect)}
+		s.png.scratch = weak.Make(scratch)
+	}
+	copy(scratch.shot.Pix, canvas.Pix)
+	return scratch, s.version, s.panel.light, nil
 }
 
 func dim(img *image.RGBA, gain float64) {

@@ -1,0 +1,71 @@
+package bridge
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/jpeg"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// progressive is a grey JPEG of 8×8 pixels, in which each scan repeats the first.
+func progressive(scans int) string {
+	const (
+		frame = "\xff\xc2\x00\x0b\x08\x00\x08\x00\x08\x01\x01\x11\x00"
+		table = "\xff\xc4\x00\x14\x00\x01" + "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00" + "\x00"
+		scan  = "\xff\xda\x00\x08\x01\x01\x00\x00\x00\x00" + "\x7f"
+	)
+	return base64.StdEncoding.EncodeToString([]byte("\xff\xd8" + frame + table + strings.Repeat(scan, scans) + "\xff\xd9"))
+}
+
+func TestAJPEGAtAndOverItsScans(t *testing.T) {
+	b := openVirtual(t, Options{}, "")
+	if _, err := b.makeCard(showRequest{Image: progressive(32)}); err != nil {
+		t.Errorf("32 scans: %v", err)
+	}
+	for _, scans := range []int{33, 80_000} {
+		if _, err := b.makeCard(showRequest{Image: progressive(scans)}); err == nil || !strings.Contains(err.Error(), "scans") {
+			t.Errorf("%d scans: %v", scans, err)
+		}
+	}
+}
+
+// photo is 32×16, black with its top left corner white, and has an EXIF orientation.
+func photo(order binary.AppendByteOrder, mark string, orientation uint16) []byte {
+	img := image.NewGray(image.Rect(0, 0, 32, 16))
+	draw.Draw(img, image.Rect(0, 0, 8, 8), image.NewUniform(color.White), image.Point{}, draw.Src)
+	var file bytes.Buffer
+	_ = jpeg.Encode(&file, img, nil)
+	exif := order.AppendUint32(order.AppendUint16([]byte("Exif\x00\x00"+mark), 42), 8)
+	exif = order.AppendUint16(order.AppendUint16(order.AppendUint16(exif, 1), 0x112), 3)
+	exif = append(order.AppendUint16(order.AppendUint32(exif, 1), orientation), 0, 0)
+	return slices.Concat([]byte{0xff, 0xd8, 0xff, 0xe1, 0, byte(len(exif) + 2)}, exif, file.Bytes()[2:])
+}
+
+func TestAPhotoIsShownUpright(t *testing.T) {
+	b := openVirtual(t, Options{}, "")
+	corners := []image.Point{{0, 0}, {0, 0}, {31, 0}, {31, 15}, {0, 15}, {0, 0}, {15, 0}, {15, 31}, {0, 31}, {0, 0}}
+	for orientation, corner := range corners {
+		for mark, order := range map[string]binary.AppendByteOrder{"II": binary.LittleEndian, "MM": binary.BigEndian} {
+			card, err := b.makeCard(showRequest{Image: base64.StdEncoding.EncodeToString(photo(order, mark, uint16(orientation)))})
+			if err != nil {
+				t.Fatal(err)
+			}
+			red, _, _, _ := card.Image.At(corner.X, corner.Y).RGBA()
+			tall := card.Image.Bounds().Dy() == 32
+			if red < 0x8000 || tall != (orientation >= 5 && orientation <= 8) {
+				t.Errorf("orientation %d in %s: the size is %v, and %v is not white", orientation, mark, card.Image.Bounds(), corner)
+			}
+		}
+	}
+}
+
+func FuzzOrientation(f *testing.F) {
+	f.Add(photo(binary.BigEndian, "MM", 6)[2:40])
+	f.Fuzz(func(_ *testing.T, data []byte) { jpegOrientation(append([]byte("\xff\xd8"), data...)) })
+}
