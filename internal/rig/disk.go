@@ -48,7 +48,7 @@ func SmallDisk(t testing.TB, size int) *Disk {
 	}
 	root := t.TempDir()
 	check(t, unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
-	check(t, unix.Mount("tmpfs", root, "tmpfs", 0, fmt.Sprintf("size=%d,mode=0700", size)))
+	check(t, unix.Mount("tmpfs", root, "tmpfs", 0, fmt.Sprintf("size=%d,nr_inodes=4096,mode=0700", size)))
 	t.Cleanup(func() { _ = unix.Unmount(root, unix.MNT_DETACH) })
 	d := &Disk{Dir: filepath.Join(root, "data"), t: t, filler: filepath.Join(root, "filler")}
 	check(t, os.Mkdir(d.Dir, 0o700))
@@ -90,10 +90,24 @@ func (d *Disk) Fill() {
 	}
 }
 
-// Free gives back all that Fill took.
+// Free gives back all that was taken.
 func (d *Disk) Free() {
 	d.t.Helper()
-	check(d.t, os.Truncate(d.filler, 0))
+	check(d.t, os.WriteFile(d.filler, nil, 0o600))
+	check(d.t, os.RemoveAll(d.filler+".d"))
+}
+
+// FillInodes fills the disk so that not even an empty file can be made.
+func (d *Disk) FillInodes() {
+	d.t.Helper()
+	d.Fill()
+	err := os.MkdirAll(d.filler+".d", 0o700)
+	for err == nil {
+		_, err = os.MkdirTemp(d.filler+".d", "")
+	}
+	if !errors.Is(err, syscall.ENOSPC) {
+		d.t.Fatal(err)
+	}
 }
 
 // Leave fills the disk, but for this many bytes.
