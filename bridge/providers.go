@@ -16,6 +16,8 @@ import (
 type providers struct {
 	router *router.Router
 	hosted *hosted.Group
+	// private is hidden from children along with the data folder. Set it before openProviders.
+	private []string
 }
 
 func (b *bridge) openProviders() error {
@@ -25,7 +27,8 @@ func (b *bridge) openProviders() error {
 	}
 	r := router.New(names, b.log)
 	r.SetPolicy(router.Policy{Slow: []string{"*"}}) // the hub keeps the deadline
-	b.providers = providers{router: r, hosted: hosted.NewGroup(hosted.Options{Data: b.data, Router: r, Log: b.log})}
+	b.providers.router = r
+	b.providers.hosted = hosted.NewGroup(hosted.Options{Data: b.data, Config: b.configFile, Private: b.providers.private, Router: r, Log: b.log})
 	b.providers.hosted.Apply(b.config.Hosted)
 	return nil
 }

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"comstar/internal/sandbox"
 )
 
 // How long Stop waits after closing stdin, and after SIGTERM.
@@ -30,9 +32,10 @@ type Config struct {
 	Command []string
 	Env     []string // NAME=value, added to a minimal base
 	Dir     string
-	Input   string       // if set, all that stdin gets; it must fit a pipe
-	Secrets []string     // masked in the log and in Err
-	Log     *slog.Logger // gets stderr by lines; nil keeps only the tail, for Err
+	Input   string         // if set, all that stdin gets; it must fit a pipe
+	Secrets []string       // masked in the log and in Err
+	Log     *slog.Logger   // gets stderr by lines; nil keeps only the tail, for Err
+	Sandbox *sandbox.Rules // nil leaves the child unconfined
 }
 
 // A Process is a child and all that it starts.
@@ -67,7 +70,7 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 	cmd.Stdout = theirs
 	p := &Process{Stdout: stdout, name: name, done: make(chan struct{}), stopped: make(chan struct{})}
 	if p.Stdin, err = cmd.StdinPipe(); err == nil {
-		p.group, err = startGroup(cmd)
+		p.group, err = startGroup(cmd, config.Sandbox)
 	}
 	if err != nil {
 		_ = stdout.Close()

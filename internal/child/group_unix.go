@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"sync"
 	"syscall"
+
+	"comstar/internal/sandbox"
 )
 
 // watch kills its process group when its stdin ends, as it does however the parent dies.
@@ -19,7 +21,7 @@ type group struct {
 	child   *os.Process
 }
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+func startGroup(cmd *exec.Cmd, rules *sandbox.Rules) (*group, error) {
 	watcher := exec.Command("/bin/sh", "-c", watch)
 	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
 	if _, err := watcher.StdinPipe(); err != nil { // held open until Wait
@@ -30,7 +32,7 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	}
 	g := &group{watcher: watcher}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watcher.Process.Pid}
-	if err := cmd.Start(); err != nil {
+	if err := rules.Start(cmd); err != nil {
 		g.close()
 		return nil, err
 	}

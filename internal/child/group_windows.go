@@ -7,12 +7,14 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"comstar/internal/sandbox"
 )
 
 // A group is a job object, whose processes die with its last handle.
 type group struct{ close func() }
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+func startGroup(cmd *exec.Cmd, rules *sandbox.Rules) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -22,7 +24,7 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		err = cmd.Start()
+		err = rules.Start(cmd)
 	}
 	if err != nil {
 		g.close()

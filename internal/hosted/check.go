@@ -22,6 +22,7 @@ import (
 func (g *Group) Checks() (checks []health.Check) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	checks = g.sandboxChecks()
 	for _, m := range g.members {
 		checks = append(checks, health.One("provider "+m.id, m.check))
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"os"
 	"reflect"
 	"slices"
 	"sync"
@@ -28,7 +29,9 @@ type Credentials interface {
 
 // Options say where a Group runs.
 type Options struct {
-	Data        string // the hub's or the bridge's data folder
+	Data        string   // the hub's or the bridge's data folder
+	Config      string   // its configuration file, beside which its environment file may lie
+	Private     []string // further files and folders that no child may reach
 	Router      *router.Router
 	Credentials Credentials // nil on a terminal
 	Log         *slog.Logger
@@ -37,7 +40,8 @@ type Options struct {
 // A Group keeps the router supplied with the configured providers.
 type Group struct {
 	Options
-	stopping sync.WaitGroup
+	stopping         sync.WaitGroup
+	warnedUnconfined sync.Once
 
 	mu      sync.Mutex
 	members []member
@@ -51,8 +55,11 @@ type member struct {
 	traits       traitPatterns
 }
 
-// NewGroup returns an empty group.
-func NewGroup(options Options) *Group { return &Group{Options: options} }
+// NewGroup returns an empty group. The caller holds the data folder's lock.
+func NewGroup(options Options) *Group {
+	_ = os.RemoveAll(tempFolder(options.Data)) // a crash leaves children's temporary files
+	return &Group{Options: options}
+}
 
 // Apply makes these the providers. Those that have not changed keep running.
 func (g *Group) Apply(specs []Spec) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"comstar/internal/child"
 	"comstar/internal/rpc"
+	"comstar/internal/sandbox"
 	"comstar/internal/tool"
 )
 
@@ -25,6 +27,7 @@ const (
 // An instance is a provider's server for one user, or for all, across its restarts.
 type instance struct {
 	provider *provider
+	user     string // empty if it is shared
 	log      *slog.Logger
 	audience audience
 
@@ -43,6 +46,8 @@ type run struct {
 	ready        chan struct{} // closed after the handshake
 	listed       chan struct{} // closed after the first attempt to list its tools
 	toolsChanged chan struct{}
+	rules        *sandbox.Rules // set before ready; nil unless it is a confined child
+	home         *home          // nil for a remote server
 
 	// Under the instance's lock:
 	busy     int
@@ -91,6 +96,9 @@ func (in *instance) claim(account map[string]string) (*run, error) {
 	if !maps.Equal(account, in.account) {
 		in.retireLocked()
 		in.account, in.notBefore = account, time.Time{}
+	}
+	if r := in.current; r != nil && r.busy == 0 && closed(r.ready) && r.rules.Outdated() {
+		in.retireLocked()
 	}
 	if in.current == nil {
 		if wait := time.Until(in.notBefore); wait > 0 {
@@ -171,7 +179,7 @@ func (in *instance) noteEnd() {
 
 // live owns a run from its start to its end.
 func (in *instance) live(r *run, account map[string]string) {
-	defer r.stop()
+	defer r.close()
 	defer func() {
 		in.mu.Lock()
 		defer in.mu.Unlock()
@@ -208,14 +216,8 @@ func (in *instance) start(r *run, account map[string]string, secrets []string) (
 		web, limit = &remote{client: r.client, roundTrip: in.provider.roundTrip}, remoteStart
 		r.wire = web
 		r.spawn(func() { <-r.ctx.Done(); web.leave() })
-	} else {
-		env := slices.Clone(t.env)
-		for name, value := range account {
-			env = append(env, name+"="+value)
-		}
-		if err := openPipe(r.client, child.Config{Command: t.command, Env: env, Dir: t.dir, Secrets: secrets, Log: in.log}); err != nil {
-			return description, err
-		}
+	} else if err := in.startChild(r, account, secrets); err != nil {
+		return description, err
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, limit)
 	defer cancel()
@@ -234,6 +236,36 @@ func (in *instance) start(r *run, account map[string]string, secrets []string) (
 		_, _ = r.ask(ctx, "resources/subscribe", rpc.With(nil, "uri", uri), nil)
 	}
 	return description, nil
+}
+
+func (in *instance) startChild(r *run, account map[string]string, secrets []string) error {
+	p := in.provider
+	r.rules = p.rules()
+	if in.user != "" {
+		r.home = p.userHome(r.rules, in.user, account)
+	} else {
+		r.home = p.sharedHome(r.rules)
+	}
+	if r.home.err != nil {
+		in.log.Warn("hosted server starts without a folder of its own; check the disk", "why", r.home.err)
+	}
+	env := slices.Concat(p.target.env, r.home.env)
+	for name, value := range account {
+		env = append(env, name+"="+value)
+	}
+	err := openPipe(r.client, child.Config{Command: p.target.command, Env: env, Dir: p.target.dir, Secrets: secrets, Log: in.log, Sandbox: r.rules})
+	if r.rules != nil && errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w; it must be executable, and outside comstar's data folder", err)
+	}
+	return err
+}
+
+// close waits for the run to end, and removes its temporary files.
+func (r *run) close() {
+	r.stop()
+	if r.home != nil {
+		r.home.close()
+	}
 }
 
 // idleLeft stops the run if it has been idle for long enough, and otherwise says when to look again.

@@ -41,7 +41,7 @@ func (p *provider) instance(user string) *instance {
 		if user != "" {
 			log = log.With("user", user)
 		}
-		p.instances[user] = &instance{provider: p, log: log, backoff: child.Backoff{Max: maxBackoff}}
+		p.instances[user] = &instance{provider: p, user: user, log: log, backoff: child.Backoff{Max: maxBackoff}}
 	}
 	return p.instances[user]
 }

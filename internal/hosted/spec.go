@@ -32,6 +32,7 @@ type Spec struct {
 	Slow           bool          `yaml:"slow"`
 	ReadOnly       []string      `yaml:"read_only"`
 	Idempotent     []string      `yaml:"idempotent"`
+	Sandbox        bool          `yaml:"sandbox"`
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
 	HTTP           struct {
 		yamlfile.Lenient

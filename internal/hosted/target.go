@@ -31,6 +31,8 @@ type target struct {
 	perUser bool
 	idle    time.Duration
 
+	unconfined bool
+
 	unset       []string // optional variables that have no value
 	problem     string   // why it cannot run at all
 	fingerprint string   // of what decides its tools
@@ -38,6 +40,17 @@ type target struct {
 
 func (t *target) fromAccount(name string) bool {
 	return t.perUser && (strings.EqualFold(name, refreshToken) || strings.EqualFold(name, userEmail))
+}
+
+// getenv returns what the provider file gives a child for this variable, in any letter case.
+func (t *target) getenv(name, otherwise string) string {
+	for _, variable := range slices.Backward(t.env) {
+		key, value, _ := strings.Cut(variable, "=")
+		if strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return otherwise
 }
 
 func (s *Spec) resolve() {
@@ -67,6 +80,7 @@ func (s *Spec) resolve() {
 func (s *Spec) resolveCommand() {
 	t := &s.target
 	t.command, t.dir = slices.Concat(s.Command, s.Args), s.folder()
+	t.unconfined = s.At.Has("sandbox") && !s.Sandbox
 	if s.Stdio.Command != "" {
 		t.command = nil
 		for _, word := range slices.Concat([]string{s.Stdio.Command}, s.Stdio.Args, s.Args) {

@@ -87,7 +87,9 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer h.listeners.close()
-	h.hosted = hosted.NewGroup(hosted.Options{Data: h.Data, Router: h.router, Credentials: h.accounts, Log: h.Log})
+	h.hosted = hosted.NewGroup(hosted.Options{
+		Data: h.Data, Config: h.Config, Private: []string{h.TLSKey}, Router: h.router, Credentials: h.accounts, Log: h.Log,
+	})
 	defer h.hosted.Close()
 	h.metrics = metrics.New(h.router, metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}, h.Log)
 	h.openConsole()

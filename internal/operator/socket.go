@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"comstar/internal/sandbox"
 )
 
 const socketName = "hub.sock"
@@ -39,6 +41,7 @@ func atSocket[T any](dir string, use func(path string) (T, error)) (none T, _ er
 }
 
 // Listen opens the socket. The caller holds the folder's lock, so any socket there is stale.
+// A hosted child runs as the hub's user, but may not use it.
 func Listen(dir string) (net.Listener, error) {
 	listener, err := atSocket(dir, func(path string) (*net.UnixListener, error) {
 		_ = os.Remove(path)
@@ -52,7 +55,7 @@ func Listen(dir string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the operator's socket in %s: %w", dir, err)
 	}
-	return listener, nil
+	return sandbox.RefuseConfined(listener), nil
 }
 
 // A Command is one thing that the operator can ask of the hub.

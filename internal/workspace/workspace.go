@@ -15,6 +15,7 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/datadir"
+	"comstar/internal/hosted"
 	"comstar/internal/jsonfile"
 	"comstar/internal/tool"
 )
@@ -39,6 +40,7 @@ type record struct {
 // Accounts are the token files in a hub's data folder. They are hosted.Credentials.
 // Every use reads the file, so one that is copied in works at once.
 type Accounts struct {
+	data   string
 	dir    string
 	google Google
 
@@ -48,7 +50,7 @@ type Accounts struct {
 
 // Open uses the google folder inside data, and the OAuth client in the environment.
 func Open(data string) *Accounts {
-	return &Accounts{dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv), checks: map[string]*check{}}
+	return &Accounts{data: data, dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv), checks: map[string]*check{}}
 }
 
 // UserID is caller.UserID, less the ids that stand for nobody in particular.
@@ -110,8 +112,8 @@ func (a *Accounts) Save(user string, grant Grant) error {
 	return jsonfile.Save(path, record{jsonfile.Format{Version: format}, grant, "desktop", time.Now().UTC().Format(time.RFC3339)})
 }
 
-// Remove deletes a user's token. It does not revoke it, since Google would end
-// that user's grant to every client of the Cloud project.
+// Remove deletes a user's token, and any copy that the user's children have stored. It does not
+// revoke it, since Google would end that user's grant to every client of the Cloud project.
 func (a *Accounts) Remove(user string) error {
 	path, r, err := a.read(user)
 	if err != nil {
@@ -120,7 +122,8 @@ func (a *Accounts) Remove(user string) error {
 	if err = os.Remove(path); errors.Is(err, fs.ErrNotExist) && r.RefreshToken == "" {
 		return fmt.Errorf("%s has no Google account linked; `comstar google list` shows who has", user)
 	}
-	return err
+	id, _ := UserID(user) // read has checked it
+	return errors.Join(err, hosted.RemoveUserFiles(a.data, id))
 }
 
 // An Account is a token file, without its secret.

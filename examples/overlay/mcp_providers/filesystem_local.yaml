@@ -1,4 +1,4 @@
-# Reads and writes the folders in args. Never name the hub's data or configuration.
+# Reads and writes the folders in args. Never name the hub's configuration.
 # Run: it started through npx and read a file, with args naming a scratch folder.
 id: filesystem_local
 transport: stdio

@@ -8,7 +8,7 @@ required_env: [GOOGLE_CLIENT_ID, GOOGLE_CLIENT_SECRET]
 requires_tokens: true
 guest_allowed: false
 # Every other tool counts as a side effect. The mail and calendar names are from the
-# server's public source, version 0.1.5; the Drive names are unconfirmed.
+# server's public source, version 0.1.5; the Drive names are from the original COMSTAR's skills.
 read_only:
   - get_user_email
   - gmail_list_emails
