@@ -87,7 +87,7 @@ test-deps:
 SEED ?= 1
 crash:
 	@scripts/need $(BUILD_PACKAGES)
-	go test -count=1 -v ./internal/e2e/crash -calls 1000 -seed $(SEED)
+	go test -count=1 -timeout 2h -v ./internal/e2e/crash -calls 10000 -kills 500 -seed $(SEED)
 
 FUZZ_TIME ?= 5s
 fuzz:

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"database/sql"
-	"slices"
 	"time"
 
 	"comstar/internal/database"
@@ -15,8 +14,8 @@ const (
 )
 
 const (
-	// batchRows are removed in one transaction, which then fits a disk that is nearly full.
-	batchRows = 16
+	// batchRows are removed in one transaction, or fewer if the disk has no room for that.
+	batchRows = 64
 	// shrinkPages is how many pages must be unused before the file is rewritten.
 	shrinkPages = 256
 )
@@ -28,6 +27,7 @@ func (j *Journal) Expire(keep time.Duration) error {
 	if err := j.drop(true, "WHERE state NOT IN ('PENDING', 'UNKNOWN') AND uptime < ?", now-keep); err != nil {
 		return err
 	}
+	j.checkpoint()
 	err := j.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec("UPDATE journal SET uptime = ?", now)
 		return err
@@ -49,10 +49,6 @@ func (j *Journal) Trim() error {
 
 // drop removes the records that a clause selects. With forgets, [Journal.Remembers] learns of it.
 func (j *Journal) drop(forgets bool, clause string, args ...any) error {
-	type row struct {
-		id     string
-		uptime time.Duration
-	}
 	var rows []row
 	err := database.Each(j.db, func(found *sql.Rows) error {
 		var r row
@@ -63,30 +59,42 @@ func (j *Journal) drop(forgets bool, clause string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(rows, batchRows) {
-		removeBatch := func(tx *sql.Tx) error {
-			var latest time.Duration
-			for _, r := range batch {
-				latest = max(latest, r.uptime)
-				if err := remove(tx, r.id); err != nil {
-					return err
-				}
-			}
-			if !forgets {
-				return nil
-			}
-			_, err := tx.Exec("UPDATE journal SET forgotten = max(coalesce(forgotten, 0), ?)", latest)
-			return err
-		}
-		err := j.write(removeBatch)
+	for size := batchRows; len(rows) > 0; {
+		batch := rows[:min(size, len(rows))]
+		err := j.write(func(tx *sql.Tx) error { return removeAll(tx, batch, forgets) })
 		if err != nil {
-			err = j.write(removeBatch) // the failure has emptied SQLite's log
+			err = j.write(func(tx *sql.Tx) error { return removeAll(tx, batch, forgets) }) // the failure has emptied SQLite's log
 		}
-		if err != nil {
+		switch {
+		case err == nil:
+			rows = rows[len(batch):]
+		case size == 1:
 			return err
+		default:
+			size /= 2
 		}
 	}
 	return nil
+}
+
+type row struct {
+	id     string
+	uptime time.Duration
+}
+
+func removeAll(tx *sql.Tx, rows []row, forgets bool) error {
+	var latest time.Duration
+	for _, r := range rows {
+		latest = max(latest, r.uptime)
+		if err := remove(tx, r.id); err != nil {
+			return err
+		}
+	}
+	if !forgets {
+		return nil
+	}
+	_, err := tx.Exec("UPDATE journal SET forgotten = max(coalesce(forgotten, 0), ?)", latest)
+	return err
 }
 
 // shrink rewrites a file that is mostly unused.
