@@ -107,8 +107,8 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/e2e/conformance/n
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet -tags chaos,conformance,image ./...
-	$(LINT) run --allow-parallel-runners --build-tags chaos ./...
+	go vet -tags chaos,conformance,image,release ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos,release ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -116,6 +116,7 @@ $(LINT):
 include image/image.mk
 include internal/e2e/chaos/chaos.mk
 include internal/bench/bench.mk
+include internal/e2e/release/release.mk
 
 clean:
 	rm -rf bin dist .tools $(NODE_RIG)/node_modules

@@ -34,7 +34,7 @@ func StartHub(t testing.TB, options ...Option) *Hub {
 func (h *Hub) Start(options ...Option) {
 	h.t.Helper()
 	h.settings.apply(options)
-	h.start(h.settings.env, HubProgram, append([]string{"serve", "--listen", h.Address(), "--tunnel-listen", h.Tunnel}, h.settings.flags...)...)
+	h.start(h.settings.env, h.settings.program(HubProgram), append([]string{"serve", "--listen", h.Address(), "--tunnel-listen", h.Tunnel}, h.settings.flags...)...)
 	ready := h.WaitLog(`msg="hub ready" mcp=(\S+)/mcp tunnel=(\S+)\s`)
 	h.URL, h.Tunnel = ready[1], ready[2]
 }
@@ -55,7 +55,7 @@ func (h *Hub) Address() string {
 // Run runs a comstar command on the hub's data folder.
 func (h *Hub) Run(args ...string) Output {
 	h.t.Helper()
-	return Run(h.t, h.settings.env, HubProgram, args...)
+	return Run(h.t, h.settings.env, h.settings.program(HubProgram), args...)
 }
 
 // Token makes a bearer token, with the flags of `comstar token create`.

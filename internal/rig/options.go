@@ -12,6 +12,7 @@ type Option func(*settings)
 type settings struct {
 	flags, env []string
 	proxied    bool
+	programs   string // their folder, if not this tree's
 }
 
 // Flags adds flags to `serve` or `run`. They win over the rig's own.
@@ -26,6 +27,11 @@ func Env(variables ...string) Option {
 
 // Proxied makes a terminal reach its hub through [Terminal.Link].
 func Proxied() Option { return func(s *settings) { s.proxied = true } }
+
+// Programs takes the programs from a folder, such as a release's. An empty one means this tree's again.
+func Programs(dir string) Option { return func(s *settings) { s.programs = dir } }
+
+func (s *settings) program(name string) string { return filepath.Join(s.programs, name) }
 
 func (s *settings) apply(options []Option) {
 	for _, option := range options {

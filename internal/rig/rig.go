@@ -69,9 +69,12 @@ func NodeDir(t testing.TB) string {
 	return dir
 }
 
-// Binary is the path of a program: in $COMSTAR_TEST_BIN, or else built from this tree.
+// Binary is the path of a program: in $COMSTAR_TEST_BIN, or else built from this tree. A whole path stays as it is.
 func Binary(t testing.TB, program string) string {
 	t.Helper()
+	if filepath.IsAbs(program) {
+		return program
+	}
 	dir, err := binaries()
 	check(t, err)
 	return filepath.Join(dir, program)

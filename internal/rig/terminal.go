@@ -53,7 +53,7 @@ func (term *Terminal) Start(options ...Option) {
 	term.t.Helper()
 	term.settings.apply(options)
 	args := []string{"run", "--control", term.address, "--audio", "virtual", "--display", "virtual"}
-	term.start(term.settings.env, BridgeProgram, append(args, term.settings.flags...)...)
+	term.start(term.settings.env, term.settings.program(BridgeProgram), append(args, term.settings.flags...)...)
 	term.URL = term.WaitLog(`msg="bridge ready" control=(\S+)\s`)[1]
 }
 
@@ -67,7 +67,7 @@ func (term *Terminal) Restart(options ...Option) {
 // Run runs a comstar-bridge command on the terminal's data folder.
 func (term *Terminal) Run(args ...string) Output {
 	term.t.Helper()
-	return Run(term.t, term.settings.env, BridgeProgram, args...)
+	return Run(term.t, term.settings.env, term.settings.program(BridgeProgram), args...)
 }
 
 // Get asks for /control/ROUTE.
