@@ -288,5 +288,6 @@ func (r *run) audit(hub *rig.Hub) {
 
 // consistent reports whether an operation that was answered UNKNOWN is still listed, or has been settled rightly.
 func consistent(state journal.State, acts int) bool {
-	return state == journal.Unknown || (state == journal.Committed && acts > 0) || (state == journal.Failed && acts == 0)
+	failed := state == journal.Failed || state == "" // old failures are trimmed
+	return state == journal.Unknown || (state == journal.Committed && acts > 0) || (failed && acts == 0)
 }

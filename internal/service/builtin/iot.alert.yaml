@@ -20,6 +20,13 @@ methods:
         items:
           room: {type: string, required: true}
           why: {type: string, required: true}
+      dropped:
+        type: list
+        description: Old alerts that were ended to make room.
+        items:
+          id: {type: string, required: true}
+          message: {type: string, required: true}
+          room: {type: string, required: true}
     idempotent: true
     priority: P0
     timeout_ms: 5000

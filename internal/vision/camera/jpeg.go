@@ -14,6 +14,8 @@ import (
 const (
 	maxBytes  = 4 << 20
 	maxPixels = 4096 * 2304
+	// maxScans bounds the work of decoding, since a scan of a dozen bytes visits every pixel.
+	maxScans = 32
 )
 
 // JPEG markers, each of which follows a byte 0xFF.
@@ -107,6 +109,9 @@ func standardTables() []byte {
 }
 
 func (p picture) decode() error {
+	if scans := bytes.Count(p.jpeg, []byte{0xFF, startOfScan, 0}); scans > maxScans {
+		return fmt.Errorf("its picture has %d scans, and the limit is %d; choose baseline JPEG", scans, maxScans)
+	}
 	size, err := jpeg.DecodeConfig(bytes.NewReader(p.jpeg))
 	if err == nil {
 		if pixels := int64(size.Width) * int64(size.Height); pixels == 0 || pixels > maxPixels {
