@@ -28,7 +28,9 @@ func (b *bridge) openProviders() error {
 	r := router.New(names, b.log)
 	r.SetPolicy(router.Policy{Slow: []string{"*"}}) // the hub keeps the deadline
 	b.providers.router = r
-	b.providers.hosted = hosted.NewGroup(hosted.Options{Data: b.data, Config: b.configFile, Private: b.providers.private, Router: r, Log: b.log})
+	b.providers.hosted = hosted.NewGroup(hosted.Options{
+		Data: b.data, Config: b.configFile, Private: b.providers.private, Router: r, Log: b.log, DeadlinesUnknown: true,
+	})
 	b.providers.hosted.Apply(b.config.Hosted)
 	return nil
 }

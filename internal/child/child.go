@@ -36,6 +36,8 @@ type Config struct {
 	Secrets []string       // masked in the log and in Err
 	Log     *slog.Logger   // gets stderr by lines; nil keeps only the tail, for Err
 	Sandbox *sandbox.Rules // nil leaves the child unconfined
+
+	LogWhenHushed bool // Log gets stderr even after Hush
 }
 
 // A Process is a child and all that it starts.
@@ -47,7 +49,9 @@ type Process struct {
 	group         *group
 	stop          context.CancelFunc
 	done, stopped chan struct{}
+	stderr        *stderr
 	err           error
+	lastWords     string
 }
 
 // Start runs the command until ctx ends. Call Stop in the end, even if it has exited.
@@ -58,6 +62,7 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 	name := filepath.Base(config.Command[0])
 	cmd := exec.Command(config.Command[0], config.Command[1:]...)
 	stderr := newStderr(config.Log, config.Secrets)
+	stderr.logWhenHushed = config.LogWhenHushed
 	cmd.Dir, cmd.Stderr, cmd.Env = config.Dir, stderr, append(baseEnv(), config.Env...)
 	cmd.WaitDelay = closeGrace // a grandchild may hold stderr open
 
@@ -68,7 +73,7 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 	}
 	defer theirs.Close()
 	cmd.Stdout = theirs
-	p := &Process{Stdout: stdout, name: name, done: make(chan struct{}), stopped: make(chan struct{})}
+	p := &Process{Stdout: stdout, name: name, stderr: stderr, done: make(chan struct{}), stopped: make(chan struct{})}
 	if p.Stdin, err = cmd.StdinPipe(); err == nil {
 		p.group, err = startGroup(cmd, config.Sandbox)
 	}
@@ -80,7 +85,11 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 		defer close(p.done)
 		err := cmd.Wait()
 		p.group.close()
-		if tail := stderr.finish(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		tail := stderr.finish()
+		if stderr.hushed.Load() {
+			p.lastWords, tail = tail, ""
+		}
+		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 			p.err = fmt.Errorf("%s: %w%s", name, err, tail)
 		}
 	}()
@@ -111,13 +120,27 @@ func baseEnv() []string {
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Err is nil while the child runs, and after exit status 0. Otherwise it wraps
-// an *exec.ExitError, and quotes the end of stderr.
+// an *exec.ExitError, and quotes the end of stderr unless the child was hushed.
 func (p *Process) Err() error {
 	select {
 	case <-p.done:
 		return p.err
 	default:
 		return nil
+	}
+}
+
+// Hush keeps stderr out of the log and out of errors from now on.
+// Call it before giving the child anything private, which it might print.
+func (p *Process) Hush() { p.stderr.hushed.Store(true) }
+
+// LastWords is what Hush has kept out of Err, in a form that can follow it. It is empty while the child runs.
+func (p *Process) LastWords() string {
+	select {
+	case <-p.done:
+		return p.lastWords
+	default:
+		return ""
 	}
 }
 

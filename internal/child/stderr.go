@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/time/rate"
 )
@@ -41,6 +42,9 @@ type stderr struct {
 	cut     bool
 	tail    []string
 	dropped int
+
+	hushed        atomic.Bool
+	logWhenHushed bool
 }
 
 func newStderr(log *slog.Logger, secrets []string) *stderr {
@@ -72,6 +76,9 @@ func (s *stderr) flush() {
 		return
 	}
 	s.tail = append(s.tail[max(0, len(s.tail)+1-tailLines):], line)
+	if s.hushed.Load() && !s.logWhenHushed {
+		return
+	}
 	if !s.limiter.Allow() {
 		s.dropped++
 		return

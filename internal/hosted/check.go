@@ -42,14 +42,16 @@ func (p *provider) check(ctx context.Context) health.Finding {
 	if p.target.perUser && user == "" {
 		defer in.retire()
 	}
-	result, err := in.ask(ctx, account, "tools/list", json.RawMessage("{}"), nil)
+	result, err := in.ask(ctx, request{account: account, method: "tools/list", params: json.RawMessage("{}")})
 	var page struct{ Tools []struct{} }
 	if refusal, ok := errors.AsType[*rpc.Error](err); ok && refusal.Code == mcp.METHOD_NOT_FOUND {
 		return health.Good(part, "it answered, and has no tools")
 	} else if err == nil {
 		err = json.Unmarshal(result, &page)
 	}
-	if err == nil {
+	if failed := in.history(); err == nil && failed != "" {
+		return health.Good(part, "it answered; tools listed: %d; it was restarted after failing %.300s", len(page.Tools), failed)
+	} else if err == nil {
 		return health.Good(part, "it answered; tools listed: %d", len(page.Tools))
 	}
 	fix := "run its command by hand, and mend what it reports or its provider file"

@@ -24,6 +24,8 @@ const (
 
 	sessionRevision   = "2025-11-25"
 	statelessRevision = "2026-07-28"
+
+	probeID = "0" // questions count from 1
 )
 
 var errStopped = errors.New("the server was stopped")
@@ -41,6 +43,7 @@ type client struct {
 	*scope
 	wire      wire
 	broadcast rpc.Notify // gets what belongs to no request, and must not block
+	watchdog  *watchdog  // nil for a remote server
 	stateless bool
 
 	mu      sync.Mutex
@@ -51,6 +54,7 @@ type client struct {
 // A question is a request that waits for its answer.
 type question struct {
 	id       string
+	method   string
 	progress json.RawMessage // the caller's own token
 	notes    chan rpc.Message
 	answer   chan answer
@@ -87,7 +91,7 @@ func (c *client) greet(ctx context.Context) (description rpc.Description, err er
 
 // ask makes one request. Notify may be nil, and runs on the calling goroutine.
 func (c *client) ask(ctx context.Context, method string, params json.RawMessage, notify rpc.Notify) (json.RawMessage, error) {
-	q, err := c.open()
+	q, err := c.open(method)
 	if err != nil {
 		return nil, &rpc.NotSent{Cause: err}
 	}
@@ -99,7 +103,8 @@ func (c *client) ask(ctx context.Context, method string, params json.RawMessage,
 	sent := make(chan error, 1)
 	if !c.spawn(func() {
 		err := c.wire.send(sending, message, q)
-		if sent <- err; err != nil && sending.Err() == nil {
+		sent <- err
+		if err != nil && sending.Err() == nil {
 			c.settle(q.id, answer{err: err})
 		}
 	}) {
@@ -151,14 +156,14 @@ func (q *question) await(ctx context.Context, notify rpc.Notify) (answer, bool) 
 	}
 }
 
-func (c *client) open() (*question, error) {
+func (c *client) open(method string) (*question, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.pending) >= maxPending {
 		return nil, errors.New("the server already has 1024 requests to answer")
 	}
 	c.lastID++
-	q := &question{id: strconv.FormatInt(c.lastID, 10), notes: make(chan rpc.Message, queuedNotes), answer: make(chan answer, 1)}
+	q := &question{id: strconv.FormatInt(c.lastID, 10), method: method, notes: make(chan rpc.Message, queuedNotes), answer: make(chan answer, 1)}
 	c.pending[q.id] = q
 	return q, nil
 }
@@ -175,12 +180,14 @@ func (c *client) settle(id string, with answer) {
 
 // ownMeta replaces what the caller said of its own connection with what holds for ours.
 func (c *client) ownMeta(params json.RawMessage, q *question) json.RawMessage {
-	if !c.stateless && !bytes.Contains(params, []byte(`"_meta"`)) {
+	mayHaveMeta := bytes.Contains(params, []byte(`"_meta"`)) || bytes.Contains(params, []byte(`\u`)) && rpc.Members(params)["_meta"] != nil
+	if !c.stateless && !mayHaveMeta {
 		return params
 	}
 	meta := rpc.Members(rpc.Members(params)["_meta"])
 	maps.DeleteFunc(meta, func(key string, _ json.RawMessage) bool { return strings.HasPrefix(key, "io.modelcontextprotocol/") })
-	if q.progress = meta["progressToken"]; q.progress != nil {
+	q.progress = meta["progressToken"]
+	if q.progress != nil {
 		meta["progressToken"] = json.RawMessage(q.id)
 	}
 	if c.stateless {
@@ -199,12 +206,23 @@ func (c *client) aside(message rpc.Message) {
 	})
 }
 
+// probe asks for the tools, which every server answers, though some ignore a ping. Only the watchdog hears the answer.
+func (c *client) probe() {
+	params := c.ownMeta(json.RawMessage("{}"), &question{id: probeID})
+	c.spawn(func() {
+		_ = c.wire.send(c.ctx, rpc.Message{JSONRPC: "2.0", ID: json.RawMessage(probeID), Method: "tools/list", Params: params}, nil)
+	})
+}
+
 // receive takes one message from the server, and reports whether it answers
 // about: the question on whose stream it came, if any. It never blocks.
 func (c *client) receive(message rpc.Message, about *question) (answered bool) {
+	if c.watchdog != nil {
+		c.watchdog.heard(message.Method, idOf(message.ID))
+	}
 	switch {
 	case message.Method == "":
-		id, got := strings.Trim(string(message.ID), `"`), answer{result: message.Result}
+		id, got := idOf(message.ID), answer{result: message.Result}
 		if message.Error != nil {
 			got = answer{err: message.Error}
 		} else if !bytes.HasPrefix(message.Result, []byte("{")) {
@@ -217,18 +235,40 @@ func (c *client) receive(message rpc.Message, about *question) (answered bool) {
 	case message.ID != nil:
 		c.aside(rpc.Message{JSONRPC: "2.0", ID: message.ID, Error: rpc.NoMethod(message.Method)})
 	case message.Method == "notifications/progress":
-		c.mu.Lock()
-		q := c.pending[strings.Trim(string(rpc.Members(message.Params)["progressToken"]), `"`)]
-		c.mu.Unlock()
-		if q != nil {
-			offer(q.notes, message)
-		}
+		c.notify(idOf(rpc.Members(message.Params)["progressToken"]), message)
+	case message.Method == mcp.MethodNotificationSubscriptionsAcknowledged && about != nil:
+		offer(about.notes, message)
+	case message.Method == mcp.MethodNotificationSubscriptionsAcknowledged:
+		c.notify(idOf(rpc.Members(rpc.Members(message.Params)["_meta"])[mcp.MetaKeySubscriptionID]), message)
+	case message.Method == "notifications/cancelled":
+		c.endSubscription(idOf(rpc.Members(message.Params)["requestId"]))
 	case message.Method == "notifications/message" && about != nil:
 		offer(about.notes, message)
 	default:
 		c.broadcast(message.Method, message.Params)
 	}
 	return false
+}
+
+func idOf(id json.RawMessage) string { return strings.Trim(string(id), `"`) }
+
+// notify passes a notification to the question with this id, if it still waits.
+func (c *client) notify(id string, message rpc.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if q := c.pending[id]; q != nil {
+		offer(q.notes, message)
+	}
+}
+
+// endSubscription takes a server's cancellation, which is how one on stdio ends a subscription.
+func (c *client) endSubscription(id string) {
+	c.mu.Lock()
+	q := c.pending[id]
+	c.mu.Unlock()
+	if q != nil && q.method == "subscriptions/listen" {
+		c.settle(id, answer{err: errors.New("the server ended the subscription")})
+	}
 }
 
 // offer drops the item if the queue is full.

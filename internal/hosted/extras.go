@@ -41,44 +41,46 @@ func (e extras) Describe(ctx context.Context) rpc.Description {
 	return offered.Description
 }
 
-func (e extras) Handle(ctx context.Context, request *rpc.Request, notify rpc.Notify) (json.RawMessage, error) {
-	switch request.Method {
+func (e extras) Handle(ctx context.Context, asked *rpc.Request, notify rpc.Notify) (json.RawMessage, error) {
+	switch asked.Method {
 	case "resources/subscribe":
-		return e.subscribe(ctx, e.who.Token, textOf(request.Params, "uri"))
+		return e.subscribe(ctx, e.subscriber(), textOf(asked.Params, "uri"))
 	case "resources/unsubscribe":
-		return e.unsubscribe(ctx, e.who.Token, textOf(request.Params, "uri"))
+		return e.unsubscribe(ctx, e.subscriber(), textOf(asked.Params, "uri"))
 	case "resources/list", "resources/templates/list", "resources/read", "prompts/list", "prompts/get", "completion/complete", "logging/setLevel":
 		in, account, err := e.reach(e.who)
 		if err != nil {
 			return nil, err
 		}
-		return in.ask(ctx, account, request.Method, request.Params, notify)
+		return in.ask(ctx, request{party: partyOf(e.who), account: account, method: asked.Method, params: asked.Params, notify: notify})
 	}
-	return nil, rpc.NoMethod(request.Method)
+	return nil, rpc.NoMethod(asked.Method)
 }
 
-func (e extras) subscribe(ctx context.Context, subscriber, uri string) (json.RawMessage, error) {
+func (e extras) subscriber() subscriber { return subscriber{id: e.who.Token, party: partyOf(e.who)} }
+
+func (e extras) subscribe(ctx context.Context, who subscriber, uri string) (json.RawMessage, error) {
 	in, account, err := e.reach(e.who)
 	if err != nil {
 		return nil, err
 	}
-	if uri == "" || !in.audience.subscribe(subscriber, uri) {
+	if uri == "" || !in.audience.subscribe(who, uri) {
 		return nil, rpc.Errorf(mcp.INVALID_PARAMS, "uri takes up to 4096 bytes, and a token may follow %d resources", maxSubscriptions)
 	}
-	result, err := in.ask(ctx, account, "resources/subscribe", rpc.With(nil, "uri", uri), nil)
+	result, err := in.ask(ctx, request{party: who.party, account: account, method: "resources/subscribe", params: rpc.With(nil, "uri", uri)})
 	if err != nil {
-		in.audience.unsubscribe(subscriber, uri)
+		in.audience.unsubscribe(who, uri)
 	}
 	return result, err
 }
 
 // unsubscribe tells the server only when the last subscriber has gone.
-func (e extras) unsubscribe(ctx context.Context, subscriber, uri string) (json.RawMessage, error) {
+func (e extras) unsubscribe(ctx context.Context, who subscriber, uri string) (json.RawMessage, error) {
 	in, err := e.instanceFor(e.who)
 	if err != nil {
 		return nil, err
 	}
-	in.audience.unsubscribe(subscriber, uri)
+	in.audience.unsubscribe(who, uri)
 	if running, _ := in.state(); !running || slices.Contains(in.audience.uris(), uri) {
 		return json.RawMessage("{}"), nil
 	}
@@ -86,7 +88,7 @@ func (e extras) unsubscribe(ctx context.Context, subscriber, uri string) (json.R
 	if err != nil {
 		return nil, err
 	}
-	return in.ask(ctx, account, "resources/unsubscribe", rpc.With(nil, "uri", uri), nil)
+	return in.ask(ctx, request{party: who.party, account: account, method: "resources/unsubscribe", params: rpc.With(nil, "uri", uri)})
 }
 
 // Listen starts no server, but keeps one running while the caller follows its resources.
@@ -95,35 +97,41 @@ func (e extras) Listen(ctx context.Context, resources []string, notify rpc.Notif
 	if err != nil {
 		return
 	}
-	subscriber := e.who.Token
+	who := e.subscriber()
 	if len(resources) > 0 {
-		subscriber = rand.Text()
+		who.id = rand.Text()
 	}
-	notes, leave := in.audience.join(subscriber)
+	notes, leave := in.audience.join(who)
 	defer leave()
 	resources = resources[:min(len(resources), maxSubscriptions)]
 	defer func() {
 		ctx, cancel := context.WithTimeout(e.ctx, time.Second)
 		defer cancel()
 		for _, uri := range resources {
-			_, _ = e.unsubscribe(ctx, subscriber, uri)
+			_, _ = e.unsubscribe(ctx, who, uri)
 		}
 	}()
 	for _, uri := range resources {
-		_, _ = e.subscribe(ctx, subscriber, uri)
+		_, _ = e.subscribe(ctx, who, uri)
 	}
 	for touch := time.Tick(min(e.target.idle/2, 5*time.Second)); ; {
 		select {
 		case note := <-notes:
 			notify(note.Method, note.Params)
 		case <-touch:
-			if in.audience.follows(subscriber) {
+			if in.audience.follows(who) {
 				e.keepRunning()
 			}
 		case <-ctx.Done():
 			return
 		case <-e.ctx.Done():
-			return
+			if e.successor == nil {
+				return
+			}
+			e.provider = e.successor
+			if in.audience.follows(who) {
+				e.keepRunning()
+			}
 		}
 	}
 }

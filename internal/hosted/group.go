@@ -2,6 +2,7 @@ package hosted
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"comstar/internal/caller"
 	"comstar/internal/router"
 	"comstar/internal/rpc"
+	"comstar/internal/tool"
 )
 
 // Credentials give a provider with requires_tokens its caller's own account.
@@ -35,6 +37,8 @@ type Options struct {
 	Router      *router.Router
 	Credentials Credentials // nil on a terminal
 	Log         *slog.Logger
+	// DeadlinesUnknown is set on a terminal, where a call's context does not carry the hub's deadline.
+	DeadlinesUnknown bool
 }
 
 // A Group keeps the router supplied with the configured providers.
@@ -73,11 +77,7 @@ func (g *Group) Apply(specs []Spec) {
 		}
 		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow}
 		m.traits = traitPatterns{readOnly: spec.ReadOnly, idempotent: spec.Idempotent}
-		if i := slices.IndexFunc(g.members, func(old member) bool { return old.id == id && reflect.DeepEqual(old.target, spec.target) }); i >= 0 {
-			m.provider = g.members[i].provider
-		} else {
-			m.provider = g.newProvider(id, spec.target)
-		}
+		m.provider = g.providerFor(id, spec.target)
 		members = append(members, m)
 	}
 	for _, old := range g.members {
@@ -92,15 +92,29 @@ func (g *Group) Apply(specs []Spec) {
 	}
 }
 
+// providerFor keeps a provider that has not changed, and has a changed one hand its listeners on.
+func (g *Group) providerFor(id string, t target) *provider {
+	i := slices.IndexFunc(g.members, func(old member) bool { return old.id == id })
+	if i < 0 || g.members[i].target.perUser != t.perUser {
+		return g.newProvider(id, t, &sync.Map{})
+	}
+	old := g.members[i].provider
+	if reflect.DeepEqual(old.target, t) {
+		return old
+	}
+	old.successor = g.newProvider(id, t, old.audiences)
+	return old.successor
+}
+
 func (m member) equal(other member) bool {
 	return m.provider == other.provider && m.guests == other.guests && m.slow == other.slow &&
 		slices.Equal(m.aliases, other.aliases) && m.traits.equal(other.traits)
 }
 
-func (g *Group) newProvider(id string, t target) *provider {
+func (g *Group) newProvider(id string, t target, audiences *sync.Map) *provider {
 	p := &provider{
 		scope: newScope(context.Background()), id: id, target: t, group: g, log: g.Log.With("provider", id),
-		instances: map[string]*instance{}, attempted: make(chan struct{}),
+		instances: map[string]*instance{}, attempted: make(chan struct{}), audiences: audiences,
 	}
 	if t.url != nil {
 		p.transport = &http.Transport{
@@ -129,8 +143,12 @@ func (g *Group) publishLocked() {
 		offered, _ := m.offered()
 		p := &router.Provider{
 			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser,
-			Tools: m.traits.apply(offered.Tools), Call: m.call,
+			Tools:  m.traits.apply(offered.Tools),
 			Extras: func(who caller.Caller) rpc.Server { return extras{m.provider, who} },
+		}
+		p.Call = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+			listing, _ := p.Find(call.Tool)
+			return m.call(ctx, call, listing.Traits)
 		}
 		if m.transport != nil {
 			p.Upstream = func(_ caller.Caller, request *http.Request) (*http.Response, error) { return m.roundTrip(request) }
@@ -150,7 +168,7 @@ func (g *Group) Close() {
 type Health struct {
 	ID        string `json:"id"`
 	State     string `json:"state"`
-	LastError string `json:"lastError,omitempty"`
+	LastError string `json:"lastError,omitempty"` // may quote a call: show it only to the operator, and never log it
 }
 
 // Health waits for no server. A provider has failed if any user's child has.
@@ -174,7 +192,8 @@ func (p *provider) health() Health {
 	health := Health{ID: p.id, State: "idle"}
 	for _, in := range instances {
 		if running, failure := in.state(); failure != nil {
-			return Health{p.id, "failed", failure.Error()}
+			ended, _ := errors.AsType[exit](failure)
+			return Health{p.id, "failed", failure.Error() + ended.lastWords}
 		} else if running {
 			health.State = "running"
 		}

@@ -38,6 +38,10 @@ func TestMain(m *testing.M) {
 		standIn()
 		return
 	}
+	if len(os.Args) > 1 && os.Args[1] == "stateless" {
+		statelessStandIn()
+		return
+	}
 	for name, value := range map[string]string{"KEY": "hunter2", refreshToken: "the-hubs", userEmail: "the-hubs"} {
 		_ = os.Setenv(name, value)
 	}
@@ -64,6 +68,24 @@ type bench struct {
 	t        *testing.T
 	spec     Spec
 	accounts *accounts
+	log      logBuffer
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBuffer) Write(data []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(data)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }
 
 func load(t *testing.T, text string) (Spec, *yamlfile.Report) {
@@ -80,7 +102,8 @@ func start(t *testing.T, text string) *bench {
 	if err = errors.Join(err, report.Err()); err != nil {
 		t.Fatal(err)
 	}
-	b, log := &bench{t: t, spec: spec, accounts: &accounts{}}, slog.New(slog.DiscardHandler)
+	b := &bench{t: t, spec: spec, accounts: &accounts{}}
+	log := slog.New(slog.NewTextHandler(&b.log, nil))
 	b.Group = NewGroup(Options{Data: t.TempDir(), Router: router.New(names, log), Credentials: b.accounts, Log: log})
 	t.Cleanup(b.Close)
 	b.Apply([]Spec{spec})
@@ -211,7 +234,7 @@ func TestEachUserHasAChild(t *testing.T) {
 	b.accounts.Store("resident", "residents")
 	b.accounts.Store("tenant", "bobs")
 	in, _ := b.members[0].instanceFor(caller.Caller{User: "tenant"})
-	notes, leave := in.audience.join("")
+	notes, leave := in.audience.join(subscriber{party: partyOf(caller.Caller{User: "tenant"})})
 	defer leave()
 	resident := b.want("resident", "who", "residents")
 	if tenant := b.want("tenant", "who", "bobs"); strings.Fields(resident)[0] == strings.Fields(tenant)[0] || strings.Contains(tenant, "hubs") {
@@ -338,7 +361,7 @@ func FuzzReceive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		c := &client{scope: newScope(t.Context()), pending: map[string]*question{}, broadcast: (&audience{}).tell}
 		c.stop()
-		q, _ := c.open()
+		q, _ := c.open("ping")
 		var message rpc.Message
 		_ = json.Unmarshal([]byte(line), &message)
 		if c.receive(message, q) != (len(q.answer) == 1) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"maps"
 	"slices"
@@ -14,61 +13,56 @@ import (
 
 	"comstar/internal/child"
 	"comstar/internal/rpc"
-	"comstar/internal/sandbox"
 	"comstar/internal/tool"
 )
 
-const (
-	childStart  = 3 * time.Minute // npx may have to download it
-	remoteStart = 10 * time.Second
-	maxBackoff  = 30 * time.Second
-)
+const maxBackoff = 30 * time.Second
 
 // An instance is a provider's server for one user, or for all, across its restarts.
 type instance struct {
 	provider *provider
 	user     string // empty if it is shared
 	log      *slog.Logger
-	audience audience
+	audience *audience
 
-	mu        sync.Mutex
-	current   *run
-	account   map[string]string // of the latest run
-	failure   error             // why the latest run ended, if not by our choice
-	backoff   child.Backoff
-	notBefore time.Time
+	mu          sync.Mutex
+	current     *run
+	latest      *run              // may have ended
+	account     map[string]string // of the latest run
+	failure     error             // why the latest run ended, if not by our choice
+	lastFailure string            // is kept after a restart
+	backoff     child.Backoff
+	notBefore   time.Time
 }
 
-// A run is one life of a child, or one session with a remote server.
-type run struct {
-	*client
-	began        time.Time
-	ready        chan struct{} // closed after the handshake
-	listed       chan struct{} // closed after the first attempt to list its tools
-	toolsChanged chan struct{}
-	rules        *sandbox.Rules // set before ready; nil unless it is a confined child
-	home         *home          // nil for a remote server
-
-	// Under the instance's lock:
-	busy     int
-	lastUsed time.Time
+// A request is one that a caller makes of a server.
+type request struct {
+	party   string // see partyOf; empty for comstar's own
+	account map[string]string
+	method  string
+	params  json.RawMessage
+	notify  rpc.Notify // may be nil
 }
 
-// ask makes one request, starting the server if need be.
-func (in *instance) ask(ctx context.Context, account map[string]string, method string, params json.RawMessage, notify rpc.Notify) (result json.RawMessage, err error) {
-	for range 2 {
-		var r *run
-		if r, err = in.acquire(ctx, account); err != nil {
+// ask makes one request, starting the server if need be. If the server
+// turns out to have gone before it could get the request, the next one gets it.
+func (in *instance) ask(ctx context.Context, req request) (json.RawMessage, error) {
+	for retried := false; ; retried = true {
+		r, err := in.acquire(ctx, req.account)
+		if err != nil {
 			return nil, err
 		}
-		result, err = r.ask(ctx, method, params, notify)
+		result, err := r.serve(ctx, req, !in.provider.group.DeadlinesUnknown)
+		gone := r.ctx.Err() != nil || errors.Is(err, errSessionLost)
 		in.release(r)
-		if !rpc.Unsent(err) || !errors.Is(err, errSessionLost) {
-			break
+		if !rpc.Unsent(err) || !gone {
+			return result, err
 		}
 		in.abandon(r)
+		if retried {
+			return nil, err
+		}
 	}
-	return result, err
 }
 
 // acquire returns a run that is ready, and keeps it from going idle until release.
@@ -104,18 +98,11 @@ func (in *instance) claim(account map[string]string) (*run, error) {
 		if wait := time.Until(in.notBefore); wait > 0 {
 			return nil, fmt.Errorf("%w; it may start again in %s", in.failure, wait.Round(100*time.Millisecond))
 		}
-		r := &run{began: time.Now(), ready: make(chan struct{}), listed: make(chan struct{}), toolsChanged: make(chan struct{}, 1)}
-		r.client = &client{scope: newScope(in.provider.ctx), pending: map[string]*question{}, broadcast: func(method string, params json.RawMessage) {
-			if method == "notifications/tools/list_changed" {
-				offer(r.toolsChanged, struct{}{})
-			} else {
-				in.audience.tell(method, params)
-			}
-		}}
-		if !in.provider.spawn(func() { in.live(r, account) }) {
+		r, previous := in.newRun(), in.latest
+		if !in.provider.spawn(func() { in.live(r, previous, account) }) {
 			return nil, errStopped
 		}
-		in.current = r
+		in.current, in.latest = r, r
 	}
 	in.current.busy++
 	return in.current, nil
@@ -135,11 +122,20 @@ func (in *instance) release(r *run) {
 func (in *instance) abandon(r *run) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.noteEnd(); in.current == r {
+	in.noteEnd()
+	if in.current == r {
 		in.current = nil
 	}
 	if r.busy == 0 {
 		r.end(errStopped)
+	}
+}
+
+// renew replaces a session that the server has forgotten, so that its notifications go on.
+func (in *instance) renew(r *run, account map[string]string) {
+	in.abandon(r)
+	if next, err := in.claim(account); err == nil {
+		in.release(next)
 	}
 }
 
@@ -150,7 +146,8 @@ func (in *instance) retire() {
 }
 
 func (in *instance) retireLocked() {
-	if in.noteEnd(); in.current != nil {
+	in.noteEnd()
+	if in.current != nil {
 		in.current.end(errStopped)
 		in.current = nil
 	}
@@ -167,6 +164,7 @@ func (in *instance) noteEnd() {
 		return
 	}
 	in.failure = context.Cause(r.ctx)
+	in.lastFailure = fmt.Sprintf("at %s: %s", time.Now().Format(time.RFC3339), in.failure)
 	in.log.Warn("hosted server failed", "why", in.failure)
 	var served time.Duration
 	if closed(r.ready) {
@@ -178,13 +176,16 @@ func (in *instance) noteEnd() {
 }
 
 // live owns a run from its start to its end.
-func (in *instance) live(r *run, account map[string]string) {
+func (in *instance) live(r, previous *run, account map[string]string) {
 	defer r.close()
 	defer func() {
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		in.noteEnd()
 	}()
+	if previous != nil && previous.watchdog != nil && previous.ctx.Err() != nil {
+		<-previous.stopped // that child may hold a device or a port
+	}
 	secrets := slices.AppendSeq(slices.Clone(in.provider.target.secrets), maps.Values(account))
 	description, err := in.start(r, account, secrets)
 	if err != nil {
@@ -209,65 +210,6 @@ func (in *instance) live(r *run, account map[string]string) {
 	}
 }
 
-func (in *instance) start(r *run, account map[string]string, secrets []string) (description rpc.Description, err error) {
-	t, limit := in.provider.target, childStart
-	var web *remote
-	if t.url != nil {
-		web, limit = &remote{client: r.client, roundTrip: in.provider.roundTrip}, remoteStart
-		r.wire = web
-		r.spawn(func() { <-r.ctx.Done(); web.leave() })
-	} else if err := in.startChild(r, account, secrets); err != nil {
-		return description, err
-	}
-	ctx, cancel := context.WithTimeout(r.ctx, limit)
-	defer cancel()
-	if description, err = r.greet(ctx); errors.Is(err, context.DeadlineExceeded) {
-		return description, fmt.Errorf("it did not answer initialize within %s", limit)
-	} else if err != nil {
-		return description, err
-	}
-	if r.stateless {
-		const changes = `{"notifications":{"toolsListChanged":true,"promptsListChanged":true,"resourcesListChanged":true}}`
-		r.spawn(func() { _, _ = r.ask(r.ctx, "subscriptions/listen", json.RawMessage(changes), nil) })
-	} else if web != nil {
-		r.spawn(web.listen)
-	}
-	for _, uri := range in.audience.uris() {
-		_, _ = r.ask(ctx, "resources/subscribe", rpc.With(nil, "uri", uri), nil)
-	}
-	return description, nil
-}
-
-func (in *instance) startChild(r *run, account map[string]string, secrets []string) error {
-	p := in.provider
-	r.rules = p.rules()
-	if in.user != "" {
-		r.home = p.userHome(r.rules, in.user, account)
-	} else {
-		r.home = p.sharedHome(r.rules)
-	}
-	if r.home.err != nil {
-		in.log.Warn("hosted server starts without a folder of its own; check the disk", "why", r.home.err)
-	}
-	env := slices.Concat(p.target.env, r.home.env)
-	for name, value := range account {
-		env = append(env, name+"="+value)
-	}
-	err := openPipe(r.client, child.Config{Command: p.target.command, Env: env, Dir: p.target.dir, Secrets: secrets, Log: in.log, Sandbox: r.rules})
-	if r.rules != nil && errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w; it must be executable, and outside comstar's data folder", err)
-	}
-	return err
-}
-
-// close waits for the run to end, and removes its temporary files.
-func (r *run) close() {
-	r.stop()
-	if r.home != nil {
-		r.home.close()
-	}
-}
-
 // idleLeft stops the run if it has been idle for long enough, and otherwise says when to look again.
 func (in *instance) idleLeft(r *run) time.Duration {
 	in.mu.Lock()
@@ -288,7 +230,18 @@ func (in *instance) state() (running bool, failure error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.noteEnd()
-	return in.current != nil && closed(in.current.ready), in.failure
+	r := in.current
+	if r != nil && r.watchdog != nil && r.watchdog.overdue() {
+		return true, errNotAnswering
+	}
+	return r != nil && closed(r.ready), in.failure
+}
+
+// history says when and why a run last failed. It is empty if none has.
+func (in *instance) history() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.lastFailure
 }
 
 func closed(signal <-chan struct{}) bool {

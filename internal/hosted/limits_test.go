@@ -13,12 +13,12 @@ import (
 func TestRequestsAtAndOverTheirCount(t *testing.T) {
 	c := &client{pending: map[string]*question{}}
 	for i := range 1025 {
-		if _, err := c.open(); (err != nil) != (i == 1024) {
+		if _, err := c.open("ping"); (err != nil) != (i == 1024) {
 			t.Fatalf("request %d: %v", i+1, err)
 		}
 	}
 	c.settle("1", answer{})
-	if _, err := c.open(); err != nil {
+	if _, err := c.open("ping"); err != nil {
 		t.Errorf("after an answer: %v", err)
 	}
 }
@@ -53,10 +53,10 @@ func TestAToolListAtAndOverItsLimits(t *testing.T) {
 
 func TestSubscriptionsAtAndOverTheirCount(t *testing.T) {
 	var a audience
-	for _, subscriber := range []string{"one", "other"} {
+	for _, id := range []string{"one", "other"} {
 		for i := range 257 {
-			if taken := a.subscribe(subscriber, strconv.Itoa(i)); taken != (i < 256) {
-				t.Fatalf("subscription %d of %s: taken is %t", i+1, subscriber, taken)
+			if taken := a.subscribe(subscriber{id: id}, strconv.Itoa(i)); taken != (i < 256) {
+				t.Fatalf("subscription %d of %s: taken is %t", i+1, id, taken)
 			}
 		}
 	}
@@ -64,10 +64,10 @@ func TestSubscriptionsAtAndOverTheirCount(t *testing.T) {
 
 func TestWaitingNotificationsAtAndOverTheirCount(t *testing.T) {
 	var a audience
-	notes, leave := a.join("one")
+	notes, leave := a.join(subscriber{})
 	defer leave()
 	for sent := 1; sent <= 257; sent++ {
-		if a.tell("notifications/message", nil); len(notes) != min(sent, 256) {
+		if a.tellLog(nil, &callers{}); len(notes) != min(sent, 256) {
 			t.Fatalf("%d of %d wait", len(notes), sent)
 		}
 	}

@@ -23,6 +23,8 @@ type provider struct {
 	log       *slog.Logger
 	transport *http.Transport // nil for a child
 	attempted chan struct{}   // closed after the first attempt to get its catalog
+	audiences *sync.Map       // by user, as instances are; a successor takes them over
+	successor *provider       // what a reload has put in its place; set before its scope ends
 
 	mu        sync.Mutex
 	instances map[string]*instance // by user; "" serves everyone, or only lists tools
@@ -41,7 +43,8 @@ func (p *provider) instance(user string) *instance {
 		if user != "" {
 			log = log.With("user", user)
 		}
-		p.instances[user] = &instance{provider: p, user: user, log: log, backoff: child.Backoff{Max: maxBackoff}}
+		listeners, _ := p.audiences.LoadOrStore(user, &audience{})
+		p.instances[user] = &instance{provider: p, user: user, audience: listeners.(*audience), log: log, backoff: child.Backoff{Max: maxBackoff}}
 	}
 	return p.instances[user]
 }
@@ -75,7 +78,7 @@ func (p *provider) reach(who caller.Caller) (in *instance, account map[string]st
 	return in, account, nil
 }
 
-func (p *provider) call(ctx context.Context, call tool.Call) (tool.Result, error) {
+func (p *provider) call(ctx context.Context, call tool.Call, traits tool.Traits) (tool.Result, error) {
 	in, account, err := p.reach(call.Caller)
 	if err != nil {
 		return nil, err
@@ -87,13 +90,19 @@ func (p *provider) call(ctx context.Context, call tool.Call) (tool.Result, error
 	if err != nil {
 		return nil, tool.Faultf(tool.InvalidParams, "the arguments are not JSON")
 	}
-	result, err := in.ask(ctx, account, "tools/call", params, call.Notify)
-	if err == nil && p.target.perUser && tool.Result(result).Fault() != nil {
-		if blame, ok := errors.AsType[*tool.Fault](p.group.Credentials.Explain(ctx, call.Caller.User)); ok {
-			return nil, blame
-		}
+	result, err := in.ask(ctx, request{party: partyOf(call.Caller), account: account, method: "tools/call", params: params, notify: call.Notify})
+	if err != nil || !p.target.perUser || tool.Result(result).Fault() == nil {
+		return tool.Result(result), err
 	}
-	return tool.Result(result), err
+	blame, blamed := errors.AsType[*tool.Fault](p.group.Credentials.Explain(ctx, call.Caller.User))
+	if !blamed {
+		return tool.Result(result), nil
+	}
+	explained := *blame // other calls share it
+	if !traits.ReadOnly {
+		explained.Code = tool.DeviceError // the tool ran, and may have done part of its work
+	}
+	return explained.Result(), nil
 }
 
 func (p *provider) close() {

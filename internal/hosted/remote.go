@@ -1,12 +1,15 @@
 package hosted
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,6 +36,13 @@ func (p *provider) roundTrip(request *http.Request) (*http.Response, error) {
 		request.SetBasicAuth(address.User.Username(), password)
 	}
 	maps.Copy(request.Header, p.target.header)
+	// net/http resends a POST that has one of these, but knows them only by their usual spelling.
+	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+		if values, has := request.Header[name]; has {
+			delete(request.Header, name)
+			request.Header[strings.ToLower(name)] = values
+		}
+	}
 	response, err := rpc.Send(p.transport, request)
 	if err == nil {
 		return response, nil
@@ -98,7 +108,7 @@ func (r *remote) send(ctx context.Context, message rpc.Message, asked *question)
 	}
 	defer response.Body.Close()
 	status := response.StatusCode
-	if session != "" && (status == http.StatusNotFound || status == http.StatusBadRequest && r.refusesPing(ctx)) {
+	if session != "" && r.lostSession(ctx, response) {
 		return &rpc.NotSent{Cause: errSessionLost}
 	}
 	if message.Method == "initialize" {
@@ -113,7 +123,7 @@ func (r *remote) send(ctx context.Context, message rpc.Message, asked *question)
 	switch {
 	case errors.Is(err, errAnswered):
 		return nil
-	case status >= 300 && status < 500:
+	case neverRan(status), status >= 300 && status < 500 && message.Method != "tools/call":
 		return &rpc.NotSent{Cause: fmt.Errorf("%w with HTTP %d", errRejected, status)}
 	case errors.Is(err, rpc.ErrTooLarge):
 		return err
@@ -121,15 +131,54 @@ func (r *remote) send(ctx context.Context, message rpc.Message, asked *question)
 	return fmt.Errorf("the server's reply (HTTP %d) ended without an answer", status) // its body may quote a secret
 }
 
-// refusesPing tells a bad request from an unknown session, which many servers also answer with 400.
-func (r *remote) refusesPing(ctx context.Context) bool {
+// neverRan reports whether an HTTP status says that the request was refused before any tool saw it.
+// A 400 or a 404 does not, since a server may give it for a tool's own failure.
+func neverRan(status int) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+		http.StatusUnauthorized, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotAcceptable,
+		http.StatusProxyAuthRequired, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType,
+		http.StatusMisdirectedRequest, http.StatusTooManyRequests:
+		return true
+	}
+	return false
+}
+
+// lostSession reports whether a response says that the session is unknown, and so that the request did not run.
+// The protocol's status for that is 404, and many servers give 400. Either counts only if a ping is refused alike.
+func (r *remote) lostSession(ctx context.Context, response *http.Response) bool {
+	if response.StatusCode != http.StatusNotFound && response.StatusCode != http.StatusBadRequest {
+		return false
+	}
+	words := refusalIn(response)
+	status, pingWords := r.ping(ctx)
+	return status == response.StatusCode && pingWords == words
+}
+
+// ping returns the HTTP status that a ping gets, or 0, and the words of a refusal.
+func (r *remote) ping(ctx context.Context) (status int, words string) {
 	request, _ := r.request(ctx, http.MethodPost, []byte(`{"jsonrpc":"2.0","id":0,"method":"ping"}`))
 	response, err := r.roundTrip(request)
 	if err != nil {
-		return false
+		return 0, ""
 	}
 	defer response.Body.Close()
-	return response.StatusCode == http.StatusBadRequest
+	if response.StatusCode == http.StatusOK {
+		return http.StatusOK, ""
+	}
+	return response.StatusCode, refusalIn(response)
+}
+
+// refusalIn returns what a response says, less the request's id. The body can still be read after it.
+func refusalIn(response *http.Response) string {
+	body, _ := rpc.ReadAll(response)
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	var message rpc.Message
+	if json.Unmarshal(body, &message) == nil && message.Error != nil {
+		return message.Error.Message
+	}
+	return string(body)
 }
 
 // read returns errAnswered as soon as the question is.
@@ -141,27 +190,6 @@ func (r *remote) read(response *http.Response, asked *question) error {
 		}
 		return nil
 	})
-}
-
-// listen takes the notifications that belong to no request, for as long as the server offers them.
-func (r *remote) listen() {
-	ctx := r.client.ctx
-	for {
-		request, session := r.request(ctx, http.MethodGet, nil)
-		if session == "" {
-			return
-		}
-		if response, err := r.roundTrip(request); err == nil {
-			_ = r.read(response, nil)
-			_ = response.Body.Close()
-			if response.StatusCode != http.StatusOK && response.StatusCode < 500 {
-				return
-			}
-		}
-		if !pause(ctx, 3*time.Second) {
-			return
-		}
-	}
 }
 
 // leave lets the server free the session.

@@ -33,6 +33,8 @@ type Spec struct {
 	ReadOnly       []string      `yaml:"read_only"`
 	Idempotent     []string      `yaml:"idempotent"`
 	Sandbox        bool          `yaml:"sandbox"`
+	LogStderr      bool          `yaml:"log_stderr"`
+	HangTimeout    time.Duration `yaml:"hang_timeout"`
 	IdleTimeout    time.Duration `yaml:"idle_timeout"`
 	HTTP           struct {
 		yamlfile.Lenient
@@ -62,6 +64,9 @@ func Load(path string, report *yamlfile.Report) (spec Spec, ok bool) {
 	spec.checkPatterns("idempotent", spec.Idempotent)
 	if spec.At.Has("idle_timeout") && spec.IdleTimeout < 100*time.Millisecond {
 		spec.At.Errorf("idle_timeout", "idle_timeout must be at least 100ms, such as 10m")
+	}
+	if spec.At.Has("hang_timeout") && spec.HangTimeout < 100*time.Millisecond {
+		spec.At.Errorf("hang_timeout", "hang_timeout must be at least 100ms, such as 20s")
 	}
 	if spec.RequiresTokens && spec.GuestAllowed {
 		spec.At.Warnf("guest_allowed", "guest_allowed has no effect with requires_tokens: a guest has no account")

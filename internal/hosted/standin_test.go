@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 
 	"comstar/internal/rpc"
 )
@@ -51,8 +52,27 @@ func standIn() {
 			last = "renamed"
 			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
 			say(r.ID, "done")
-		case "tools/callfail":
+		case "tools/callfail", "tools/calllast":
 			reply(r.ID, `{"isError":true,"content":[{"type":"text","text":"Error: invalid_grant"}]}`)
+		case "tools/callblab", "tools/callblab and crash":
+			fmt.Fprintln(os.Stderr, string(r.Arguments))
+			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/message","params":{"data":%s}}`+"\n", r.Arguments)
+			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/prompts/list_changed","params":{"_meta":%s}}`+"\n", r.Arguments)
+			if r.Name != "blab" {
+				os.Exit(3)
+			}
+			say(r.ID, "done")
+		case "tools/callblock": // until the FIFO is written to; it reads nothing meanwhile
+			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s}}`+"\n", r.ID)
+			_, _ = os.ReadFile("fifo")
+			say(r.ID, "unblocked")
+		case "tools/calldeafen":
+			_ = syscall.Close(0)
+			say(r.ID, fmt.Sprint(os.Getpid()))
+			_, _ = os.ReadFile("fifo")
+		case "resources/subscribe":
+			reply(r.ID, "{}")
+			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/resources/updated","params":{"uri":"%s/%s"}}`+"\n", textOf(r.Params, "uri"), os.Getenv("EDITION"))
 		case "tools/callcrash":
 			fmt.Fprintln(os.Stderr, "dying with", os.Getenv("KEY"))
 			os.Exit(3)

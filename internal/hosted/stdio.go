@@ -20,7 +20,25 @@ const edge = 128
 type pipe struct {
 	client  *client
 	process *child.Process
-	outbox  chan []byte
+	outbox  chan outgoing
+}
+
+// An outgoing is one line on its way to the child.
+type outgoing struct {
+	line    []byte
+	written chan error // gets a *rpc.NotSent if the child cannot have read the message, and otherwise nil
+}
+
+// An exit is why a child's pipe broke.
+type exit struct {
+	error
+	// lastWords ends its stderr. It may quote a call, so it is for the operator's eyes, and never for the log or a caller.
+	lastWords string
+}
+
+func (p *pipe) lost() error {
+	err := p.process.Lost()
+	return exit{err, p.process.LastWords()}
 }
 
 // openPipe starts a child that lives as long as the client.
@@ -29,7 +47,7 @@ func openPipe(c *client, config child.Config) error {
 	if err != nil {
 		return err
 	}
-	p := &pipe{client: c, process: process, outbox: make(chan []byte)}
+	p := &pipe{client: c, process: process, outbox: make(chan outgoing)}
 	c.wire = p
 	if !c.spawn(func() { <-c.ctx.Done(); process.Stop() }) {
 		process.Stop()
@@ -44,25 +62,42 @@ func (p *pipe) greeted(string) {}
 
 func (p *pipe) send(ctx context.Context, message rpc.Message, _ *question) error {
 	line, err := json.Marshal(message)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return &rpc.NotSent{Cause: err}
 	}
+	if carriesCallersData(message.Method) || bytes.Contains(message.Params, []byte("resourceSubscriptions")) {
+		p.process.Hush()
+	}
+	out := outgoing{line: append(line, '\n'), written: make(chan error, 1)}
 	select {
-	case p.outbox <- append(line, '\n'):
-		return nil
+	case p.outbox <- out:
 	case <-ctx.Done():
 		return &rpc.NotSent{Cause: cmp.Or(context.Cause(p.client.ctx), errors.New("the server is not reading its input"))}
 	}
+	select {
+	case err := <-out.written:
+		return err
+	case <-ctx.Done():
+	}
+	if p.client.ctx.Err() != nil {
+		return <-out.written // the end of the run closes the pipe, so this does not wait long
+	}
+	return nil
 }
 
 // write finishes each line even if its caller has left, so that the next one starts clean.
 func (p *pipe) write() {
 	for {
 		select {
-		case line := <-p.outbox:
-			if _, err := p.process.Stdin.Write(line); err != nil {
-				p.client.end(p.process.Lost())
-				return
+		case out := <-p.outbox:
+			n, err := p.process.Stdin.Write(out.line)
+			if err != nil {
+				p.client.end(p.lost())
+			}
+			if n < len(out.line)-1 { // a server may take a message that lacks only its newline
+				out.written <- &rpc.NotSent{Cause: context.Cause(p.client.ctx)}
+			} else {
+				out.written <- nil
 			}
 		case <-p.client.ctx.Done():
 			return
@@ -75,12 +110,14 @@ func (p *pipe) read() {
 		line, whole, err := readLine(reader, rpc.MaxResult)
 		var message rpc.Message
 		if !whole {
-			p.client.settle(idAtEdge(line), answer{err: rpc.ErrTooLarge})
+			id := idAtEdge(line)
+			p.client.watchdog.heard("", id)
+			p.client.settle(id, answer{err: rpc.ErrTooLarge})
 		} else if json.Unmarshal(line, &message) == nil { // servers print banners too
 			p.client.receive(message, nil)
 		}
 		if err != nil {
-			p.client.end(p.process.Lost())
+			p.client.end(p.lost())
 			return
 		}
 	}

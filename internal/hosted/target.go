@@ -31,7 +31,10 @@ type target struct {
 	perUser bool
 	idle    time.Duration
 
+	// For a child:
 	unconfined bool
+	logStderr  bool
+	hang       time.Duration
 
 	unset       []string // optional variables that have no value
 	problem     string   // why it cannot run at all
@@ -81,6 +84,7 @@ func (s *Spec) resolveCommand() {
 	t := &s.target
 	t.command, t.dir = slices.Concat(s.Command, s.Args), s.folder()
 	t.unconfined = s.At.Has("sandbox") && !s.Sandbox
+	t.logStderr, t.hang = s.LogStderr, cmp.Or(s.HangTimeout, defaultHang)
 	if s.Stdio.Command != "" {
 		t.command = nil
 		for _, word := range slices.Concat([]string{s.Stdio.Command}, s.Stdio.Args, s.Args) {

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or each child would take a second to exit
 	m.Run()
 }
 
