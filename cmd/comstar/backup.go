@@ -22,6 +22,9 @@ func (c *backupCommand) Run(env *cli.Env) error {
 	err := backup.Save(c.File, c.Force, func(w io.Writer) error {
 		archive, err := operator.Backup.Send(env.Ctx, c.Data, operator.None{})
 		if errors.Is(err, operator.ErrNoHub) {
+			if err := backup.MakeWhole(c.Data); err != nil {
+				return err
+			}
 			return backup.Write(env.Ctx, w, c.Data)
 		} else if err != nil {
 			return err
@@ -38,11 +41,11 @@ func (c *backupCommand) Run(env *cli.Env) error {
 type restoreCommand struct {
 	dataFlag
 	File  string `arg:"" help:"A file from 'comstar backup'."`
-	Force bool   `help:"Move what the data folder holds aside, into a folder within it."`
+	Force bool   `help:"Move what the data folder holds aside, into a folder within it. What it revoked or did stays so."`
 }
 
 func (c *restoreCommand) Run(env *cli.Env) error {
-	restored, err := backup.Restore(c.File, c.Data, c.Force)
+	restored, err := backup.Restore(c.File, c.Data, c.Force, env.Log)
 	if err != nil {
 		return err
 	}
@@ -50,7 +53,8 @@ func (c *restoreCommand) Run(env *cli.Env) error {
 	if restored.Aside != "" {
 		env.Hintf("The old data is in %s.", restored.Aside)
 	}
-	env.Hintf("Warning: later revocations and operations are not in it. Tokens revoked and terminals unpaired since then work again,\n" +
-		"and retrying a later call acts a second time. Start the hub, then check `comstar token list` and `comstar terminals`.")
+	for _, warning := range restored.Warnings {
+		env.Hintf("Warning: %s.", warning)
+	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"comstar/internal/backup"
 	"comstar/internal/cli"
 	"comstar/internal/operator"
 	"comstar/internal/workspace"
@@ -75,6 +76,9 @@ type googleUnlinkCommand struct {
 }
 
 func (c *googleUnlinkCommand) Run(env *cli.Env) error {
+	if _, err := googleAccounts(env, c.Data); err != nil {
+		return err
+	}
 	_, err := operator.UnlinkGoogle.Send(env.Ctx, c.Data, c.User)
 	if errors.Is(err, operator.ErrNoHub) {
 		err = workspace.Open(c.Data).Remove(c.User)
@@ -100,9 +104,13 @@ func (c *googleListCommand) Run(env *cli.Env) error {
 	})
 }
 
+// googleAccounts also leaves a folder on which no hub runs fit to be written.
 func googleAccounts(env *cli.Env, data string) ([]workspace.Account, error) {
 	accounts, err := operator.GoogleAccounts.Send(env.Ctx, data, operator.None{})
 	if errors.Is(err, operator.ErrNoHub) {
+		if err := backup.MakeWhole(data); err != nil {
+			return nil, err
+		}
 		return workspace.Open(data).List(), nil
 	}
 	return accounts, err

@@ -14,6 +14,7 @@ type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the hub."`
 	Console    consoleCommand    `cmd:"" help:"Print a one-time link that logs a browser in to the web console."`
 	Invite     inviteCommand     `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
+	Ticket     ticketCommands    `cmd:"" help:"List or withdraw the tickets that can still pair a terminal."`
 	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
 	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/database"
+	"comstar/internal/hubdb"
 )
 
 // ErrRevoked is the cause with which a revoked token's requests are cancelled.
@@ -59,42 +61,72 @@ func (t Token) Caller() caller.Caller {
 	return caller.Caller{Token: t.ID, User: t.User, Guest: t.Guest, Agent: t.Agent, Rooms: t.Rooms, Allow: t.Allow}
 }
 
+func (t Token) change(action hubdb.Action, hash hubdb.ID, by hubdb.Source) hubdb.Change {
+	return hubdb.Change{Action: action, ID: hash, By: by, Details: t.Details()}
+}
+
+// Details describes the token in an audit line.
+func (t Token) Details() []slog.Attr {
+	t = t.inEffect()
+	details := []slog.Attr{slog.String("token", t.ID), slog.String("user", t.User)}
+	optional := []slog.Attr{
+		slog.Bool("guest", t.Guest),
+		slog.Bool("metrics", t.Metrics),
+		slog.String("agent", t.Agent),
+		slog.String("rooms", strings.Join(t.Rooms, ",")),
+		slog.String("allow", strings.Join(t.Allow, ",")),
+		slog.String("client", t.Client),
+	}
+	for _, attr := range optional {
+		if attr.Value.Any() != "" && attr.Value.Any() != false {
+			details = append(details, attr)
+		}
+	}
+	return details
+}
+
 type liveToken struct {
 	Token
+	hash   hubdb.ID
 	valid  context.Context // ends when it is revoked
 	revoke context.CancelFunc
 }
 
 // Tokens holds every token, by the SHA-256 of its secret.
 type Tokens struct {
-	db     *sql.DB
+	store  *hubdb.Store
 	mu     sync.RWMutex
-	byHash map[[sha256.Size]byte]*liveToken
+	byHash map[hubdb.ID]*liveToken
 }
 
 // LoadTokens reads the tokens table.
-func LoadTokens(db *sql.DB) (*Tokens, error) {
-	t := &Tokens{db: db, byHash: map[[sha256.Size]byte]*liveToken{}}
-	err := database.Each(db, func(rows *sql.Rows) error {
-		var hash, record []byte
-		var token Token
+func LoadTokens(store *hubdb.Store) (*Tokens, error) {
+	stored := map[hubdb.ID]Token{}
+	err := database.Each(store.DB, func(rows *sql.Rows) error {
+		var hash hubdb.ID
+		var record []byte
 		if err := rows.Scan(&hash, &record); err != nil {
 			return err
 		}
-		if err := json.Unmarshal(record, &token); err != nil {
-			return err
-		}
-		t.admit([sha256.Size]byte(hash), token.inEffect())
-		return nil
+		var token Token
+		err := json.Unmarshal(record, &token)
+		stored[hash] = token
+		return err
 	}, "SELECT hash, record FROM tokens")
 	if err != nil {
 		return nil, fmt.Errorf("read the tokens: %w", err)
 	}
+	t := &Tokens{store: store, byHash: map[hubdb.ID]*liveToken{}}
+	for hash, token := range stored {
+		if !store.Revoked(hash) {
+			t.admit(hash, token.inEffect())
+		}
+	}
 	return t, nil
 }
 
-func (t *Tokens) admit(hash [sha256.Size]byte, token Token) {
-	live := &liveToken{Token: token}
+func (t *Tokens) admit(hash hubdb.ID, token Token) {
+	live := &liveToken{Token: token, hash: hash}
 	live.valid, live.revoke = context.WithCancel(context.Background())
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -102,7 +134,7 @@ func (t *Tokens) admit(hash [sha256.Size]byte, token Token) {
 }
 
 // Create completes a token with its id and date, and stores it. Its secret cannot be had again.
-func (t *Tokens) Create(token Token) (_ Token, secret string, err error) {
+func (t *Tokens) Create(token Token, by hubdb.Source) (_ Token, secret string, err error) {
 	token.Grant, err = token.Normalize()
 	if err != nil {
 		return Token{}, "", err
@@ -110,9 +142,13 @@ func (t *Tokens) Create(token Token) (_ Token, secret string, err error) {
 	token = token.inEffect()
 	token.ID, token.Created = strings.ToLower(rand.Text()[:8]), time.Now().UTC().Truncate(time.Second)
 	secret = "cst_" + strings.ToLower(rand.Text()+rand.Text()[:14])
-	hash := sha256.Sum256([]byte(secret))
+	hash := hubdb.ID(sha256.Sum256([]byte(secret)))
 	record, _ := json.Marshal(token.confined())
-	if _, err := t.db.Exec("INSERT INTO tokens (id, hash, record) VALUES (?, ?, ?)", token.ID, hash[:], record); err != nil {
+	err = t.store.Commit(func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT INTO tokens (id, hash, record, created) VALUES (?, ?, ?, ?)", token.ID, hash, record, token.Created.UnixMilli())
+		return err
+	}, token.change(hubdb.TokenCreated, hash, by))
+	if err != nil {
 		return Token{}, "", fmt.Errorf("store the token: %w", err)
 	}
 	t.admit(hash, token)
@@ -131,19 +167,28 @@ func (t *Tokens) List() []Token {
 	return tokens
 }
 
-// Revoke deletes a token and ends the requests that it has open.
-func (t *Tokens) Revoke(id string) error {
-	var hash []byte
-	err := t.db.QueryRow("DELETE FROM tokens WHERE id = ? RETURNING hash", strings.ToLower(id)).Scan(&hash)
-	if errors.Is(err, sql.ErrNoRows) {
+// Revoke deletes a token and ends the requests that it has open, whatever the state of the disk.
+func (t *Tokens) Revoke(id string, by hubdb.Source) error {
+	live := t.remove(strings.ToLower(id))
+	if live == nil {
 		return errors.New("no token has that id; `comstar token list` shows the ids")
-	} else if err != nil {
-		return fmt.Errorf("delete the token: %w", err)
 	}
+	live.revoke()
+	if err := t.store.Revoke(live.change(hubdb.TokenRevoked, live.hash, by)); err != nil {
+		return fmt.Errorf("revoke token %s: %w", live.ID, err)
+	}
+	return nil
+}
+
+func (t *Tokens) remove(id string) *liveToken {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.byHash[[sha256.Size]byte(hash)].revoke()
-	delete(t.byHash, [sha256.Size]byte(hash))
+	for hash, live := range t.byHash {
+		if live.ID == id {
+			delete(t.byHash, hash)
+			return live
+		}
+	}
 	return nil
 }
 

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -21,14 +22,16 @@ func must[T any](value T, err error) T {
 }
 
 func openTokens(t *testing.T, dir string) *Tokens {
-	db := must(hubdb.Open(filepath.Join(dir, "hub.db")))
+	db := must(hubdb.Open(filepath.Join(dir, hubdb.FileName)))
 	t.Cleanup(func() { _ = db.Close() })
-	return must(LoadTokens(db))
+	store := must(hubdb.OpenStore(db, dir, slog.New(slog.DiscardHandler)))
+	t.Cleanup(store.Close)
+	return must(LoadTokens(store))
 }
 
 func create(t *testing.T, tokens *Tokens, grant Grant) (id, secret string) {
 	t.Helper()
-	token, secret, err := tokens.Create(Token{Grant: grant})
+	token, secret, err := tokens.Create(Token{Grant: grant}, hubdb.FromSocket)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +59,7 @@ func TestARevocationIsNotAHangUp(t *testing.T) {
 	id, secret := create(t, tokens, Grant{User: "ada"})
 	var cause error
 	send(tokens, secret, func(_ http.ResponseWriter, r *http.Request, _ caller.Caller) {
-		if err := tokens.Revoke(id); err != nil {
+		if err := tokens.Revoke(id, hubdb.FromSocket); err != nil {
 			t.Fatal(err)
 		}
 		<-r.Context().Done()

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,13 +19,17 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/database"
+	"comstar/internal/hubdb"
 	"comstar/internal/jsonfile"
 )
 
 const (
 	format       = 1
 	manifestName = "comstar-backup.json"
-	hubStore     = "hub.db"
+	hubStore     = hubdb.FileName
+	journalStore = "journal.db"
+	journalKey   = "journal.key" // a secret that stays on its machine
 	lockName     = "hub.lock"
 	asidePrefix  = "before-restore-"
 
@@ -62,11 +65,7 @@ func isStore(name string) bool { return path.Ext(name) == ".db" }
 
 // onStore connects to an existing SQLite file, without migrating it.
 func onStore(file string, use func(*sql.DB) error) error {
-	file, err := filepath.Abs(file)
-	if err != nil {
-		return err
-	}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(file)}).EscapedPath()+"?mode=rw&_pragma=busy_timeout(5000)")
+	db, err := database.Connect(file)
 	if err != nil {
 		return err
 	}
@@ -85,7 +84,7 @@ func Write(ctx context.Context, w io.Writer, dir string) error {
 	}
 	defer os.RemoveAll(scratch)
 	packed := gzip.NewWriter(w)
-	a := &archive{tar: tar.NewWriter(packed), taken: time.Now().UTC().Truncate(time.Second)}
+	a := &archive{tar: tar.NewWriter(packed), taken: time.Now().UTC()}
 	text, _ := json.Marshal(manifest{jsonfile.Format{Version: format}, a.taken})
 	if err := a.add(manifestName, int64(len(text)), strings.NewReader(string(text))); err != nil {
 		return err
@@ -96,7 +95,7 @@ func Write(ctx context.Context, w io.Writer, dir string) error {
 		case err != nil || name == ".":
 		case entry.IsDir() && (leftOut(entry.Name()) || name == "lost+found"):
 			return fs.SkipDir
-		case entry.IsDir() || leftOut(entry.Name()):
+		case entry.IsDir() || leftOut(entry.Name()) || name == journalKey:
 		case !entry.Type().IsRegular():
 			err = errors.New("it is not a plain file; move it out of the data folder")
 		case isStore(name):
@@ -150,9 +149,9 @@ func (a *archive) add(name string, size int64, content io.Reader) error {
 	if err := a.budget.spend(size); err != nil {
 		return err
 	}
-	if err := a.tar.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: a.taken}); err != nil {
+	if err := a.tar.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: a.taken.Truncate(time.Second)}); err != nil {
 		return err
 	}
-	_, err := io.Copy(a.tar, content)
+	_, err := io.CopyN(a.tar, content, size) // the revocations may grow meanwhile
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,8 @@ import (
 	"comstar/internal/hubdb"
 	"comstar/internal/rig"
 )
+
+var quiet = slog.New(slog.DiscardHandler)
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -63,7 +66,7 @@ func TestEveryStoreIsCopiedWhileItIsWritten(t *testing.T) {
 	must(t, err)
 
 	into := filepath.Join(t.TempDir(), "new", "data")
-	_, err = Restore(file, into, false)
+	_, err = Restore(file, into, false, quiet)
 	must(t, err)
 	for name, want := range kept {
 		if got, err := os.ReadFile(filepath.Join(into, name)); string(got) != want {
@@ -125,7 +128,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 		"lock":          {pack(t, start, hub, member{name: lockName}), "only plain files"},
 	} {
 		file := filepath.Join(rig.Files(t, map[string]string{"b": string(c.archive)}), "b")
-		if _, err := Restore(file, dir, true); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Restore(file, dir, true, quiet); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 		if entries, _ := os.ReadDir(dir); len(entries) != 1 {

@@ -1,33 +1,45 @@
 package backup
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
 
 	"comstar/internal/datadir"
+	"comstar/internal/hubdb"
 )
 
 // Restored is what Restore did.
 type Restored struct {
 	Taken time.Time
 	Aside string // the folder that now holds the old data, if there was any
+	// Warnings say what could not be kept of the time since the backup.
+	Warnings []string
+
+	changes []hubdb.Change
 }
 
-// Restore sets the data folder dir up from a backup, which it first checks wholly,
-// elsewhere. It refuses a running hub, and old data unless force moves that aside.
-func Restore(file, dir string, force bool) (Restored, error) {
+// Restore sets the data folder dir up from a backup, which it first checks wholly, elsewhere.
+// It refuses a running hub, and old data unless force moves that aside. What the old data had
+// revoked or done stays so. Each change to who has access leaves an audit line in log.
+func Restore(file, dir string, force bool, log *slog.Logger) (Restored, error) {
+	return restore(file, dir, force, log, os.Rename)
+}
+
+func restore(file, dir string, force bool, log *slog.Logger, rename func(from, to string) error) (Restored, error) {
 	source, err := os.Open(file)
 	if err != nil {
 		return Restored{}, fmt.Errorf("read the backup: %w", err)
 	}
 	defer source.Close()
-	m, err := check(source)
-	if err != nil {
+	if err := check(source); err != nil {
 		return Restored{}, fmt.Errorf("%s cannot be restored, and nothing has changed: %w", file, err)
 	}
 	if _, err := source.Seek(0, io.SeekStart); err != nil {
@@ -38,6 +50,9 @@ func Restore(file, dir string, force bool) (Restored, error) {
 		return Restored{}, err
 	}
 	defer lock.Close()
+	if err := FinishRestore(dir); err != nil {
+		return Restored{}, err
+	}
 	old, err := contents(dir)
 	if err != nil {
 		return Restored{}, err
@@ -45,24 +60,33 @@ func Restore(file, dir string, force bool) (Restored, error) {
 	if len(old) > 0 && !force {
 		return Restored{}, fmt.Errorf("%s is not empty; choose another with --data, or add --force to move what is there aside", dir)
 	}
-	aside, err := replace(source, dir, old)
-	if err != nil && aside != "" {
-		err = fmt.Errorf("%w; what has been moved of the old data is in %s", err, aside)
+
+	in := install{dir: dir, stamp: time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), rename: rename}
+	defer os.RemoveAll(in.path(staging))
+	restored, err := stage(source, in.path(staging), dir)
+	if err != nil {
+		return Restored{}, fmt.Errorf("prepare the restore, which has changed nothing: %w", err)
 	}
-	return Restored{m.Taken, aside}, err
+	if err := in.commit(); err != nil {
+		return Restored{}, fmt.Errorf("put the restored data in place: %w", err)
+	}
+	hubdb.Audit(log, restored.changes...)
+	if len(old) > 0 {
+		restored.Aside = in.path(asidePrefix)
+	}
+	return restored, nil
 }
 
-func check(source io.Reader) (manifest, error) {
+func check(source io.Reader) error {
 	scratch, err := os.MkdirTemp("", "comstar-restore-")
 	if err != nil {
-		return manifest{}, err
+		return err
 	}
 	defer os.RemoveAll(scratch)
-	m, err := unpack(source, scratch)
-	if err != nil {
-		return m, err
+	if _, err := unpack(source, scratch); err != nil {
+		return err
 	}
-	return m, checkStores(scratch)
+	return checkStores(scratch)
 }
 
 // lockData takes the hub's own lock, so that none starts meanwhile.
@@ -74,57 +98,25 @@ func lockData(dir string) (io.Closer, error) {
 	return lock, err
 }
 
-// contents names what a restore moves. Folders put aside earlier stay where they are.
-func contents(dir string) (names []string, _ error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		aside, _ := filepath.Match(asidePrefix+"*", entry.Name())
-		if !aside && !slices.Contains([]string{lockName, "lost+found"}, entry.Name()) {
-			names = append(names, entry.Name())
-		}
+// stage builds in the folder staged what is to replace the data in dir, which it only reads.
+func stage(source io.Reader, staged, dir string) (Restored, error) {
+	if err := datadir.MkdirAll(staged); err != nil {
+		return Restored{}, err
 	}
-	return names, err
-}
-
-// replace works inside dir, which may be a mount point, or in a folder that only root can write.
-func replace(source io.Reader, dir string, old []string) (aside string, _ error) {
-	staged, err := subfolder(dir, ".restoring-")
+	m, err := unpack(source, staged)
 	if err != nil {
-		return "", err
+		return Restored{}, err
 	}
-	defer os.RemoveAll(staged)
-	if _, err := unpack(source, staged); err != nil {
-		return "", err
+	c := &carry{from: dir, to: staged, Restored: Restored{Taken: m.Taken}}
+	if err := c.run(); err != nil {
+		return Restored{}, err
 	}
-	fresh, err := contents(staged)
-	if err != nil {
-		return "", err
-	}
-	if len(old) > 0 {
-		if aside, err = subfolder(dir, asidePrefix+time.Now().UTC().Format("20060102-150405-")); err != nil {
-			return "", err
-		}
-		if err := move(old, dir, aside); err != nil {
-			return aside, err
-		}
-	}
-	return aside, move(fresh, staged, dir)
-}
-
-func subfolder(dir, prefix string) (string, error) {
-	folder, err := os.MkdirTemp(dir, prefix)
-	if err != nil {
-		return "", err
-	}
-	return folder, datadir.Inherit(folder)
-}
-
-func move(names []string, from, to string) error {
-	defer datadir.SyncFolder(to)
-	for _, name := range names {
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+	defer datadir.SyncFolder(staged)
+	err = filepath.WalkDir(staged, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return datadir.Inherit(path)
+	})
+	return c.Restored, err
 }

@@ -104,7 +104,7 @@ func checkStores(dir string) error {
 		return err
 	}
 	defer db.Close()
-	operations, err := journal.Open(filepath.Join(dir, "journal.db"))
+	operations, err := journal.Open(filepath.Join(dir, journalStore))
 	if err != nil {
 		return err
 	}

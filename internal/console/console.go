@@ -3,7 +3,6 @@
 package console
 
 import (
-	"context"
 	"embed"
 	"html/template"
 	"log/slog"
@@ -15,6 +14,7 @@ import (
 	"comstar/internal/connect"
 	"comstar/internal/fleet"
 	"comstar/internal/hosted"
+	"comstar/internal/hubdb"
 	"comstar/internal/operator"
 	"comstar/internal/router"
 	"comstar/internal/service"
@@ -44,8 +44,8 @@ type Hub struct {
 	Hosted   *hosted.Group
 	Accounts *workspace.Accounts
 	Vision   func() *vision.Service
-	Invite   func(context.Context, operator.Invitation) (operator.Ticket, error)
-	Connect  func(context.Context, operator.Connection) (connect.Setup, error)
+	Invite   func(operator.Invitation, hubdb.Source) (operator.Ticket, error)
+	Connect  func(operator.Connection, hubdb.Source) (connect.Setup, error)
 	Log      *slog.Logger
 }
 
@@ -76,6 +76,7 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/rooms/{room}/do/{tool}", c.action(c.control))
 	mux.Handle("POST /console/rooms/{room}/remove", c.action(c.removeRoom))
 	mux.Handle("POST /console/rooms", c.action(c.addRoom))
+	mux.Handle("POST /console/withdraw", c.action(c.withdraw))
 
 	mux.Handle("GET /console/providers", c.page("providers", c.providers))
 	mux.Handle("GET /console/provider", c.page("provider", c.provider))

@@ -10,6 +10,7 @@ import (
 
 	"comstar/internal/access"
 	"comstar/internal/connect"
+	"comstar/internal/hubdb"
 	"comstar/internal/operator"
 	"comstar/internal/router"
 	"comstar/internal/vision"
@@ -95,7 +96,7 @@ func (c *Console) connect(r *http.Request) (outcome, error) {
 		Rooms: commaList(r.PostFormValue("rooms")),
 		Allow: commaList(r.PostFormValue("allow")),
 	}
-	setup, err := c.hub.Connect(r.Context(), operator.Connection{Client: r.PostFormValue("client"), Grant: grant})
+	setup, err := c.hub.Connect(operator.Connection{Client: r.PostFormValue("client"), Grant: grant}, hubdb.FromConsole)
 	return outcome{Text: setup.Where, Paste: setup.Paste, Notes: setup.Notes}, err
 }
 
@@ -108,7 +109,7 @@ func commaList(text string) []string {
 
 func (c *Console) revoke(r *http.Request) (outcome, error) {
 	id := r.PostFormValue("token")
-	return outcome{Text: "Token " + id + " is revoked."}, c.hub.Tokens.Revoke(id)
+	return outcome{Text: "Token " + id + " is revoked."}, c.hub.Tokens.Revoke(id, hubdb.FromConsole)
 }
 
 func (c *Console) unlink(r *http.Request) (outcome, error) {

@@ -95,7 +95,7 @@ func (c *Console) render(w http.ResponseWriter, status int, name string, session
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"ago": ago, "took": took, "prose": prose, "join": strings.Join,
+		"ago": ago, "until": until, "took": took, "prose": prose, "join": strings.Join,
 		"words": func(words ...string) []string { return words },
 		"lower": func(v any) string { return strings.ToLower(fmt.Sprint(v)) },
 	}).ParseFS(files, "pages/*.html"))
@@ -127,16 +127,20 @@ func prose(text string) template.HTML {
 }
 
 // ago needs no time zone, which the hub and the browser may not share.
-func ago(t time.Time) string {
-	switch age := time.Since(t); {
-	case age < time.Minute:
-		return fmt.Sprintf("%d s ago", max(0, age/time.Second))
-	case age < time.Hour:
-		return fmt.Sprintf("%d min ago", age/time.Minute)
-	case age < 48*time.Hour:
-		return fmt.Sprintf("%d h ago", age/time.Hour)
+func ago(t time.Time) string { return roughly(time.Since(t)) + " ago" }
+
+func until(t time.Time) string { return roughly(time.Until(t)) }
+
+func roughly(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%d s", max(0, d/time.Second))
+	case d < time.Hour:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d h", d/time.Hour)
 	default:
-		return fmt.Sprintf("%d days ago", age/(24*time.Hour))
+		return fmt.Sprintf("%d days", d/(24*time.Hour))
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"comstar/internal/card"
 	"comstar/internal/fleet"
 	"comstar/internal/health"
+	"comstar/internal/hubdb"
 	"comstar/internal/operator"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
@@ -29,7 +30,7 @@ const (
 
 type roomsView struct {
 	Rooms          []room
-	Invited        []fleet.Invited
+	Invited        []room // those with tickets and no terminal
 	Online, Paired int
 	Previous, Next int // page numbers; 0 for none
 }
@@ -37,6 +38,7 @@ type roomsView struct {
 type room struct {
 	fleet.Status
 	Key     string
+	Tickets []fleet.Ticket
 	State   *terminal.State // nil if it is offline or did not say
 	Trip    time.Duration
 	Problem string // why it did not say
@@ -67,8 +69,7 @@ func (r room) HasScreen() bool {
 
 func (c *Console) rooms(r *http.Request) (any, error) {
 	all := c.hub.Fleet.List()
-	view := roomsView{Paired: len(all), Invited: c.hub.Fleet.Invited()}
-	view.Invited = view.Invited[:min(len(view.Invited), roomsPerPage)]
+	view := roomsView{Paired: len(all)}
 	for _, status := range all {
 		if status.Online {
 			view.Online++
@@ -90,7 +91,25 @@ func (c *Console) rooms(r *http.Request) (any, error) {
 		asking.Go(func() { view.Rooms[i] = c.room(ctx, status) })
 	}
 	asking.Wait()
+	view.addTickets(c.hub.Fleet.Tickets())
 	return view, nil
+}
+
+// addTickets takes them in the order of their rooms.
+func (view *roomsView) addTickets(tickets []fleet.Ticket) {
+	byRoom := map[string][]fleet.Ticket{}
+	for _, ticket := range tickets {
+		key := caller.RoomKey(ticket.Room)
+		if !ticket.Replaces && byRoom[key] == nil {
+			view.Invited = append(view.Invited, room{Status: fleet.Status{Room: ticket.Room}, Key: key})
+		}
+		byRoom[key] = append(byRoom[key], ticket)
+	}
+	for _, rooms := range [][]room{view.Rooms, view.Invited} {
+		for i := range rooms {
+			rooms[i].Tickets = byRoom[rooms[i].Key]
+		}
+	}
 }
 
 func (c *Console) room(ctx context.Context, status fleet.Status) room {
@@ -152,7 +171,8 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 	if _, _, err := card.Render(nil, settings); err != nil { // before there is a ticket to waste
 		return outcome{}, err
 	}
-	ticket, err := c.hub.Invite(r.Context(), operator.Invitation{Room: name, Addresses: strings.Fields(r.PostFormValue("address")), TTL: ticketLife})
+	invitation := operator.Invitation{Room: name, Addresses: strings.Fields(r.PostFormValue("address")), TTL: ticketLife}
+	ticket, err := c.hub.Invite(invitation, hubdb.FromConsole)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -173,9 +193,9 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 }
 
 func (c *Console) removeRoom(r *http.Request) (outcome, error) {
-	room := caller.RoomKey(r.PathValue("room"))
-	if r.PostFormValue("only") == "ticket" && c.hub.Fleet.Has(room) { // from a page that is out of date
-		return outcome{Failed: true, Text: "Nothing was done: the ticket has been used. To remove its terminal, press Unpair."}, nil
-	}
-	return outcome{}, c.hub.Fleet.Unpair(room)
+	return outcome{}, c.hub.Fleet.Unpair(r.PathValue("room"), hubdb.FromConsole)
+}
+
+func (c *Console) withdraw(r *http.Request) (outcome, error) {
+	return outcome{}, c.hub.Fleet.Withdraw(r.PostFormValue("ticket"), hubdb.FromConsole)
 }

@@ -18,6 +18,7 @@ import (
 
 	"comstar/internal/caller"
 	"comstar/internal/database"
+	"comstar/internal/hubdb"
 	"comstar/internal/router"
 	"comstar/internal/service"
 	"comstar/internal/terminal"
@@ -28,7 +29,8 @@ type Fleet struct {
 	// OnEvent is told what happens in each room, and must not block. Set it before any terminal connects.
 	OnEvent func(room string, event terminal.Event)
 
-	db       *sql.DB
+	store    *hubdb.Store
+	db       *sql.DB // the store's
 	log      *slog.Logger
 	router   *router.Router
 	services *service.Runtime
@@ -37,13 +39,14 @@ type Fleet struct {
 	mu      sync.RWMutex
 	rooms   map[string]*member // by room key
 	keys    map[string]*member // by public key
-	invites map[secretHash]*invite
+	invites map[hubdb.ID]*invite
 	alerts  posted
 }
 
 type member struct {
 	Status
-	room   string // key
+	id     hubdb.ID // of the pairing
+	room   string   // key
 	key    ed25519.PublicKey
 	paired context.Context // ends when it is unpaired or replaced
 	drop   context.CancelFunc
@@ -67,32 +70,64 @@ type Status struct {
 	twinSeen  time.Time
 }
 
-// Load reads the terminals and invites tables.
-func Load(db *sql.DB, log *slog.Logger) (*Fleet, error) {
-	f := &Fleet{db: db, log: log, rooms: map[string]*member{}, keys: map[string]*member{}, invites: map[secretHash]*invite{}}
-	err := database.Each(db, func(rows *sql.Rows) error {
+// Load is LoadStore for hub.db alone.
+func Load(db *sql.DB, log *slog.Logger) (*Fleet, error) { return LoadStore(hubdb.Wrap(db, log), log) }
+
+// LoadStore reads the terminals and invites tables.
+func LoadStore(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
+	f := &Fleet{store: store, db: store.DB, log: log}
+	f.rooms, f.keys, f.invites = map[string]*member{}, map[string]*member{}, map[hubdb.ID]*invite{}
+	var members []*member
+	err := database.Each(f.db, func(rows *sql.Rows) error {
+		var id hubdb.ID
 		var name string
-		var key []byte
+		var key, offer []byte
 		var paired int64
-		err := rows.Scan(&name, &key, &paired)
-		f.enrol(name, key, time.Unix(paired, 0))
+		err := rows.Scan(&id, &name, &key, &paired, &offer)
+		m := newMember(id, name, key, time.Unix(paired, 0))
+		m.offer = offer
+		members = append(members, m)
 		return err
-	}, "SELECT name, key, paired FROM terminals")
+	}, "SELECT coalesce(pairing, key), name, key, paired, offer FROM terminals")
 	if err != nil {
 		return nil, fmt.Errorf("read the terminals: %w", err)
+	}
+	for _, m := range members {
+		if !store.Revoked(m.id) {
+			f.enrol(m)
+		}
 	}
 	return f, f.loadInvites()
 }
 
-// enrol puts a terminal in a room, in place of any other with that room or key.
-func (f *Fleet) enrol(name string, key ed25519.PublicKey, paired time.Time) {
-	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, room: caller.RoomKey(name), key: key}
+// Publish gives the router, from now on, whatever the terminals run besides
+// client.terminal. Their offers are stored, so an offline room's tools stay listed.
+func (f *Fleet) Publish(r *router.Router, services *service.Runtime) {
+	f.router, f.services = r, services
+	for _, m := range f.rooms {
+		if m.offer != nil {
+			f.publish(m, m.offer)
+		}
+	}
+}
+
+func newMember(id hubdb.ID, name string, key ed25519.PublicKey, paired time.Time) *member {
+	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, id: id, room: caller.RoomKey(name), key: key}
 	m.Providers = addressesOf(nil)
 	m.greetings, m.lines = rate.NewLimiter(1, greetingBurst), rate.NewLimiter(1, lineBurst)
 	m.paired, m.drop = context.WithCancel(context.Background())
+	return m
+}
+
+func (m *member) change(action hubdb.Action, by hubdb.Source, why string) hubdb.Change {
+	return hubdb.Change{Action: action, ID: m.id, By: by, Why: why, Details: hubdb.PairingDetails(m.room, m.key)}
+}
+
+// enrol puts a terminal in its room, in place of any other with that room or key.
+func (f *Fleet) enrol(m *member) {
 	f.forget(f.rooms[m.room])
-	f.forget(f.keys[string(key)])
-	f.rooms[m.room], f.keys[string(key)] = m, m
+	f.forget(f.keys[string(m.key)])
+	f.rooms[m.room], f.keys[string(m.key)] = m, m
 }
 
 // logOf is the log for one line that a terminal causes. Past its rate, the line is dropped.
@@ -113,33 +148,25 @@ func (f *Fleet) forget(m *member) {
 }
 
 // Unpair drops a room's terminal and its tickets, at once and for good.
-func (f *Fleet) Unpair(name string) error {
+func (f *Fleet) Unpair(name string, by hubdb.Source) error {
 	room := caller.RoomKey(name)
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	var deleted int64
-	err := database.Transact(f.db, func(tx *sql.Tx) error {
-		for _, query := range []string{"DELETE FROM terminals WHERE room = ?", "DELETE FROM invites WHERE room = ?"} {
-			result, err := tx.Exec(query, room)
-			if err != nil {
-				return err
-			}
-			count, _ := result.RowsAffected()
-			deleted += count
-		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("unpair %q: %w", name, err)
-	}
-	if deleted == 0 {
+	changes := f.withdrawals(by, "its room was unpaired", func(i *invite) bool { return i.room() == room })
+	m := f.rooms[room]
+	if m == nil && len(changes) == 0 {
 		return notPaired(name)
 	}
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.forget(f.rooms[room])
-	maps.DeleteFunc(f.invites, func(_ secretHash, i *invite) bool { return caller.RoomKey(i.name) == room })
-	f.log.Info("unpaired a terminal", "room", room)
+	f.forgetInvites(changes)
+	f.forget(m)
+	f.mu.Unlock()
+	if m != nil {
+		changes = append(changes, m.change(hubdb.Unpaired, by, ""))
+	}
+	if err := f.store.Revoke(changes...); err != nil {
+		return fmt.Errorf("unpair %q: %w", name, err)
+	}
 	return nil
 }
 

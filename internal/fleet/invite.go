@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
@@ -13,40 +12,20 @@ import (
 	"time"
 
 	"comstar/internal/caller"
-	"comstar/internal/database"
+	"comstar/internal/hubdb"
 	"comstar/tunnel"
 )
 
 // inviteMemory is how long after it expires a ticket is still known as expired or used. Making another then deletes it.
 const inviteMemory = 30 * 24 * time.Hour
 
-type secretHash [sha256.Size]byte
-
-type invite struct {
-	name    string
-	expires time.Time
-	usedBy  ed25519.PublicKey
-}
-
-func (f *Fleet) loadInvites() error {
-	err := database.Each(f.db, func(rows *sql.Rows) error {
-		var hash, usedBy []byte
-		var name string
-		var expires int64
-		if err := rows.Scan(&hash, &name, &expires, &usedBy); err != nil {
-			return err
-		}
-		f.invites[secretHash(hash)] = &invite{name, time.UnixMilli(expires), usedBy}
-		return nil
-	}, "SELECT hash, name, expires, used_by FROM invites")
-	if err != nil {
-		return fmt.Errorf("read the invites: %w", err)
-	}
-	return nil
-}
-
-// Invite completes a ticket with a secret that pairs one terminal with the room, and returns its text.
+// Invite is InviteBy for a ticket that nobody asked the hub for.
 func (f *Fleet) Invite(name string, ticket tunnel.Ticket, ttl time.Duration) (string, error) {
+	return f.InviteBy(hubdb.FromHub, name, ticket, ttl)
+}
+
+// InviteBy completes a ticket with a secret that pairs one terminal with the room, and returns its text.
+func (f *Fleet) InviteBy(by hubdb.Source, name string, ticket tunnel.Ticket, ttl time.Duration) (string, error) {
 	name = strings.TrimSpace(name)
 	room, err := caller.CheckRoom(name)
 	if err != nil {
@@ -60,77 +39,86 @@ func (f *Fleet) Invite(name string, ticket tunnel.Ticket, ttl time.Duration) (st
 	if err != nil {
 		return "", err
 	}
-	hash, expires, forgotten := sha256.Sum256(ticket.Secret[:]), time.Now().Add(ttl), time.Now().Add(-inviteMemory)
+	now := time.Now()
+	forgotten := now.Add(-inviteMemory)
+	i := &invite{id: sha256.Sum256(ticket.Secret[:]), name: name, expires: now.Add(ttl), deadline: now.Add(ttl)}
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	err = database.Transact(f.db, func(tx *sql.Tx) error {
+	err = f.store.Commit(func(tx *sql.Tx) error {
 		if _, err := tx.Exec("DELETE FROM invites WHERE expires < ?", forgotten.UnixMilli()); err != nil {
 			return err
 		}
-		_, err := tx.Exec("INSERT INTO invites (hash, room, name, expires) VALUES (?, ?, ?, ?)", hash[:], room, name, expires.UnixMilli())
+		_, err := tx.Exec("INSERT INTO invites (hash, room, name, created, expires) VALUES (?, ?, ?, ?, ?)",
+			i.id, room, name, now.UnixMilli(), i.expires.UnixMilli())
 		return err
-	})
+	}, i.change(hubdb.TicketCreated, by, ""))
 	if err != nil {
 		return "", fmt.Errorf("store the ticket: %w", err)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	maps.DeleteFunc(f.invites, func(_ secretHash, i *invite) bool { return i.expires.Before(forgotten) })
-	f.invites[hash] = &invite{name: name, expires: expires}
+	maps.DeleteFunc(f.invites, func(_ hubdb.ID, old *invite) bool { return old.expires.Before(forgotten) })
+	f.invites[i.id] = i
 	return text, nil
-}
-
-// Invited is a room that has a usable ticket and no terminal.
-type Invited struct{ Key, Room string }
-
-// Invited lists them, by key.
-func (f *Fleet) Invited() (rooms []Invited) {
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	for _, i := range f.invites {
-		if i.usedBy != nil || time.Now().After(i.expires) {
-			continue
-		}
-		if key := caller.RoomKey(i.name); f.rooms[key] == nil {
-			rooms = append(rooms, Invited{key, i.name})
-		}
-	}
-	slices.SortFunc(rooms, func(a, b Invited) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Room, b.Room)) })
-	return slices.CompactFunc(rooms, func(a, b Invited) bool { return a.Key == b.Key })
 }
 
 // Redeem is part of tunnel.Roster. A refusal costs one hash and no disk.
 func (f *Fleet) Redeem(secret []byte, key ed25519.PublicKey) (string, error) {
-	hash := sha256.Sum256(secret)
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	i := f.invites[hash]
+	i := f.invites[sha256.Sum256(secret)]
 	if i == nil {
 		return "", tunnel.ErrTicketUnknown
 	}
-	room, now := caller.RoomKey(i.name), time.Now()
-	switch holder := f.rooms[room]; {
+	holder := f.rooms[i.room()]
+	switch {
 	case i.usedBy.Equal(key) && holder != nil && holder.key.Equal(key):
 		return i.name, nil
 	case i.usedBy != nil:
 		return "", tunnel.ErrTicketUsed
-	case now.After(i.expires):
+	case i.expired(time.Now()):
 		return "", tunnel.ErrTicketExpired
 	}
-	err := database.Transact(f.db, func(tx *sql.Tx) error {
-		if _, err := tx.Exec("UPDATE invites SET used_by = ? WHERE hash = ?", []byte(key), hash[:]); err != nil {
+	if err := f.pair(i, key); err != nil {
+		return "", fmt.Errorf("store the pairing of %q: %w", i.room(), err)
+	}
+	return i.name, nil
+}
+
+// pair uses a ticket up. It withdraws the room's other tickets, each of which could replace the new terminal.
+func (f *Fleet) pair(i *invite, key ed25519.PublicKey) error {
+	const by = hubdb.FromTerminal
+	room, now := i.room(), time.Now()
+	var pairing hubdb.ID
+	_, _ = rand.Read(pairing[:])
+	m := newMember(pairing, i.name, key, now)
+
+	withdrawn := f.withdrawals(by, "another ticket paired its room", func(other *invite) bool { return other != i && other.room() == room })
+	changes := slices.Concat([]hubdb.Change{i.change(hubdb.TicketUsed, by, "")}, withdrawn)
+	replaced, moved := f.rooms[room], f.keys[string(key)]
+	if replaced != nil {
+		changes = append(changes, replaced.change(hubdb.Unpaired, by, "a ticket paired its room anew"))
+	}
+	if moved != nil && moved != replaced {
+		changes = append(changes, moved.change(hubdb.Unpaired, by, "it moved to another room"))
+	}
+	changes = append(changes, m.change(hubdb.Paired, by, ""))
+
+	err := f.store.Commit(func(tx *sql.Tx) error {
+		if _, err := tx.Exec("UPDATE invites SET used_by = ? WHERE hash = ?", []byte(key), i.id); err != nil {
 			return err
 		}
-		_, err := tx.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired) VALUES (?, ?, ?, ?)", room, i.name, []byte(key), now.Unix())
+		_, err := tx.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired, pairing) VALUES (?, ?, ?, ?, ?)",
+			room, i.name, []byte(key), now.Unix(), pairing)
 		return err
-	})
+	}, changes...)
 	if err != nil {
-		return "", fmt.Errorf("store the pairing of %q: %w", room, err)
+		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	i.usedBy = key
-	f.log.Info("paired a terminal", "room", room, "replaces", f.rooms[room] != nil)
-	f.enrol(i.name, key, now)
-	return i.name, nil
+	f.forgetInvites(withdrawn)
+	f.enrol(m)
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/hubdb"
 	"comstar/tunnel"
 )
 
@@ -141,7 +142,7 @@ func TestUnpairIsAtOnceAndForGood(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, link := r.online("hall")
 		spare := r.ticket("hall")
-		if err := r.Unpair("HALL"); err != nil {
+		if err := r.Unpair("HALL", hubdb.FromSocket); err != nil {
 			t.Fatal(err)
 		}
 		synctest.Wait()
@@ -155,7 +156,7 @@ func TestUnpairIsAtOnceAndForGood(t *testing.T) {
 			}
 			r.restart()
 		}
-		if r.Unpair("hall") == nil {
+		if r.Unpair("hall", hubdb.FromSocket) == nil {
 			t.Error("unpaired an empty room")
 		}
 	})

@@ -69,7 +69,8 @@ func (r *rig) restart() {
 	r.stop()
 	log := slog.New(slog.DiscardHandler)
 	r.store = must(hubdb.Open(r.path))
-	r.Fleet = must(Load(r.store, log))
+	store := must(hubdb.OpenStore(r.store, filepath.Dir(r.path), log))
+	r.Fleet = must(LoadStore(store, log))
 	ctx, cancel := context.WithCancel(r.t.Context())
 	server, listener, ended := &tunnel.Server{Key: r.key, Roster: r.Fleet, Log: log}, r.network.Listen(), make(chan error)
 	go func() { ended <- server.Serve(ctx, listener) }()
@@ -78,6 +79,7 @@ func (r *rig) restart() {
 		if err := <-ended; err != nil {
 			r.t.Error(err)
 		}
+		store.Close()
 		_ = r.store.Close()
 	}
 }

@@ -9,12 +9,13 @@ import (
 
 	"comstar/internal/access"
 	"comstar/internal/connect"
+	"comstar/internal/hubdb"
 	"comstar/internal/operator"
 	"comstar/internal/yamlfile"
 )
 
 // connect makes the token last, so that a refusal leaves none.
-func (h *hub) connect(_ context.Context, in operator.Connection) (connect.Setup, error) {
+func (h *hub) connect(in operator.Connection, by hubdb.Source) (connect.Setup, error) {
 	client, err := connect.Find(in.Client)
 	if err != nil {
 		return connect.Setup{}, err
@@ -36,7 +37,7 @@ func (h *hub) connect(_ context.Context, in operator.Connection) (connect.Setup,
 		return connect.Setup{}, fmt.Errorf("find the path of comstar: %w", err)
 	}
 	in.Grant.User = cmp.Or(in.Grant.User, client.ID)
-	token, err := h.issue(access.Token{Grant: in.Grant, Client: client.ID, InURL: client.NeedsSecretURL()}, "/mcp")
+	token, err := h.issue(access.Token{Grant: in.Grant, Client: client.ID, InURL: client.NeedsSecretURL()}, "/mcp", by)
 	if err != nil {
 		return connect.Setup{}, err
 	}
@@ -47,15 +48,15 @@ func (h *hub) connect(_ context.Context, in operator.Connection) (connect.Setup,
 func (h *hub) reach() (url string, advice []string) { return h.listeners.site.Reach(connect.LAN()) }
 
 func (h *hub) createToken(_ context.Context, grant access.Grant) (operator.NewToken, error) {
-	return h.issue(access.Token{Grant: grant}, "/mcp")
+	return h.issue(access.Token{Grant: grant}, "/mcp", hubdb.FromSocket)
 }
 
 func (h *hub) createMetricsToken(_ context.Context, user string) (operator.NewToken, error) {
-	return h.issue(access.Token{Grant: access.Grant{User: user}, Metrics: true}, "/metrics")
+	return h.issue(access.Token{Grant: access.Grant{User: user}, Metrics: true}, "/metrics", hubdb.FromSocket)
 }
 
 // issue makes a token that is to be sent to this path.
-func (h *hub) issue(token access.Token, path string) (operator.NewToken, error) {
+func (h *hub) issue(token access.Token, path string, by hubdb.Source) (operator.NewToken, error) {
 	if token.Agent != "" {
 		agent, ok := h.setup.Load().config.Agent(token.Agent)
 		if !ok {
@@ -68,7 +69,7 @@ func (h *hub) issue(token access.Token, path string) (operator.NewToken, error) 
 			return operator.NewToken{}, err
 		}
 	}
-	token, secret, err := h.tokens.Create(token)
+	token, secret, err := h.tokens.Create(token, by)
 	url, _ := h.reach()
 	return operator.NewToken{Token: token, Secret: secret, URL: url + path}, err
 }

@@ -110,16 +110,14 @@ func (h *hub) load() error {
 	}
 	h.router = router.New(names, h.Log)
 	h.router.Operations = h.services.Operations()
-	if h.tokens, err = access.LoadTokens(h.store.db); err != nil {
-		return err
-	}
-	if h.fleet, err = fleet.Load(h.store.db, h.Log); err != nil {
+	if err := h.loadAccess(); err != nil {
 		return err
 	}
 	h.openVoice()
 	h.mirror = &mirror.Mirror{Hub: h.store.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
-	return h.fleet.Offer(h.router, h.services)
+	h.fleet.Publish(h.router, h.services)
+	return nil
 }
 
 func (h *hub) serve(ctx context.Context) error {

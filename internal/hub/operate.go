@@ -7,8 +7,10 @@ import (
 
 	"comstar/internal/access"
 	"comstar/internal/caller"
+	"comstar/internal/connect"
 	"comstar/internal/fleet"
 	"comstar/internal/footprint"
+	"comstar/internal/hubdb"
 	"comstar/internal/operator"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
@@ -20,16 +22,22 @@ import (
 // operatorRoutes serves the commands that arrive on the hub's socket.
 func (h *hub) operatorRoutes() http.Handler {
 	mux := http.NewServeMux()
-	operator.Invite.Handle(mux, h.invite)
+	operator.Invite.Handle(mux, func(_ context.Context, in operator.Invitation) (operator.Ticket, error) {
+		return h.invite(in, hubdb.FromSocket)
+	})
+	operator.Tickets.Handle(mux, func(context.Context, operator.None) ([]fleet.Ticket, error) { return h.fleet.Tickets(), nil })
+	operator.WithdrawTicket.Handle(mux, func(_ context.Context, id string) (operator.None, error) {
+		return operator.None{}, h.fleet.Withdraw(id, hubdb.FromSocket)
+	})
 	operator.Terminals.Handle(mux, func(context.Context, operator.None) ([]fleet.Status, error) { return h.fleet.List(), nil })
 	operator.Unpair.Handle(mux, func(_ context.Context, room string) (operator.None, error) {
-		return operator.None{}, h.fleet.Unpair(room)
+		return operator.None{}, h.fleet.Unpair(room, hubdb.FromSocket)
 	})
 	operator.CreateToken.Handle(mux, h.createToken)
 	operator.CreateMetricsToken.Handle(mux, h.createMetricsToken)
 	operator.Tokens.Handle(mux, func(context.Context, operator.None) ([]access.Token, error) { return h.tokens.List(), nil })
 	operator.RevokeToken.Handle(mux, func(_ context.Context, id string) (operator.None, error) {
-		return operator.None{}, h.tokens.Revoke(id)
+		return operator.None{}, h.tokens.Revoke(id, hubdb.FromSocket)
 	})
 	operator.Tools.Handle(mux, func(context.Context, operator.None) ([]tool.Listing, error) {
 		return h.router.Tools(caller.Operator()), nil
@@ -38,7 +46,9 @@ func (h *hub) operatorRoutes() http.Handler {
 	operator.Reload.Handle(mux, h.reload)
 	operator.Update.Handle(mux, h.update)
 	operator.Runtime.Handle(mux, func(context.Context, operator.None) (footprint.Runtime, error) { return footprint.Read(), nil })
-	operator.Connect.Handle(mux, h.connect)
+	operator.Connect.Handle(mux, func(_ context.Context, in operator.Connection) (connect.Setup, error) {
+		return h.connect(in, hubdb.FromSocket)
+	})
 	h.consoleCommand(mux)
 	h.serviceRoutes(mux)
 	h.backupRoutes(mux)
@@ -48,12 +58,12 @@ func (h *hub) operatorRoutes() http.Handler {
 	return mux
 }
 
-func (h *hub) invite(_ context.Context, in operator.Invitation) (operator.Ticket, error) {
+func (h *hub) invite(in operator.Invitation, by hubdb.Source) (operator.Ticket, error) {
 	ticket := tunnel.Ticket{Hub: h.store.publicKey(), Addresses: in.Addresses}
 	if len(ticket.Addresses) == 0 {
 		ticket.Addresses = addressesOf(h.listeners.tunnel)
 	}
-	text, err := h.fleet.Invite(in.Room, ticket, in.TTL)
+	text, err := h.fleet.InviteBy(by, in.Room, ticket, in.TTL)
 	return operator.Ticket{Text: text, Addresses: ticket.Addresses, Replaces: h.fleet.Has(caller.RoomKey(in.Room))}, err
 }
 

@@ -33,6 +33,12 @@ const (
 // CreateMetricsToken takes a user. It is a command of its own so that an older hub refuses it, and makes no full token.
 const CreateMetricsToken Command[string, NewToken] = "token/metrics"
 
+// The commands for unused tickets. WithdrawTicket takes an id.
+const (
+	Tickets        Command[None, []fleet.Ticket] = "ticket/list"
+	WithdrawTicket Command[string, None]         = "ticket/withdraw"
+)
+
 // An Invitation asks for a ticket.
 type Invitation struct {
 	Room      string

@@ -3,7 +3,6 @@ package formats_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"comstar/internal/rig"
@@ -28,11 +27,7 @@ func TestRestoredHubKeepsItsTerminalsAndTokens(t *testing.T) {
 	hub.Run("backup", later).OK()
 	hub.Run("restore", file).Fails(1, "not empty")
 
-	restored := hub.Run("restore", file, "--force")
-	restored.OK()
-	if !strings.Contains(restored.Stderr, "later revocations and operations are not in it") {
-		t.Errorf("no warning in %q", restored.Stderr)
-	}
+	hub.Run("restore", file, "--force").OK()
 	if old, _ := filepath.Glob(filepath.Join(hub.Data, "before-restore-*", "hub.db")); len(old) != 1 {
 		t.Errorf("the old data is in %q", old)
 	}
@@ -45,7 +40,7 @@ func TestRestoredHubKeepsItsTerminalsAndTokens(t *testing.T) {
 	if err := os.RemoveAll(hub.Data); err != nil {
 		t.Fatal(err)
 	}
-	hub.Run("restore", later).OK()
+	hub.Run("restore", later).Fails(0, "tokens revoked and terminals unpaired since the backup may work again")
 	hub.Start()
 	hub.WaitOnline("kitchen")
 	hub.Connect("/mcp", after).Call("play_tone", rig.Args{"tone": "ack"}).OK()
