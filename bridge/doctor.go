@@ -110,11 +110,13 @@ func borrowDevices(ctx context.Context, options Options, config config) (_ *brid
 	if err != nil {
 		return nil, nil, err // so the microphone may be muted
 	}
+	data := options.Data
 	if options.Data, err = os.MkdirTemp("", "comstar-doctor-"); err != nil {
 		return nil, nil, err
 	}
 	options.Log, config.MCP.Services = slog.New(slog.DiscardHandler), nil
 	b := newBridge(options, config)
+	b.providers.private = []string{data}
 	b.settings.MicMuted, b.settingsHealth.damaged = saved.MicMuted, damaged
 	if err := b.openParts(options); err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(b.data))
