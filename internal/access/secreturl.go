@@ -35,6 +35,9 @@ func (t *Tokens) ServeSecretURL(w http.ResponseWriter, r *http.Request, next Han
 	r.URL = &url.URL{Path: "/" + rest}
 	r.RequestURI = r.URL.RequestURI()
 	r.Header.Del("Referer")
+	if t.ForSecretURL != nil {
+		next = t.ForSecretURL(next)
+	}
 	token.serve(w, r, next)
 	return true
 }

@@ -94,6 +94,9 @@ type liveToken struct {
 
 // Tokens holds every token, by the SHA-256 of its secret.
 type Tokens struct {
+	// ForSecretURL, if set, wraps the handler of every request to a secret URL. Set it before serving.
+	ForSecretURL func(Handler) Handler
+
 	store  *hubdb.Store
 	mu     sync.RWMutex
 	byHash map[hubdb.ID]*liveToken

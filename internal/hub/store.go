@@ -11,6 +11,7 @@ import (
 
 	"comstar/internal/access"
 	"comstar/internal/backup"
+	"comstar/internal/connect"
 	"comstar/internal/datadir"
 	"comstar/internal/fleet"
 	"comstar/internal/hubdb"
@@ -62,6 +63,7 @@ func (h *hub) loadAccess() (err error) {
 	if err != nil {
 		return err
 	}
+	h.tokens.ForSecretURL = connect.ForHomeAssistant
 	h.fleet, err = fleet.LoadStore(h.store.access, h.Log)
 	return err
 }
