@@ -41,7 +41,7 @@ func (c *carry) scratch() string { return filepath.Join(c.to, ".replaced") }
 // copyStore returns the path of a copy of one of the replaced stores, or "" if there is none.
 func (c *carry) copyStore(name string) (string, error) {
 	for _, suffix := range []string{"", "-wal", "-journal"} {
-		err := copyFile(filepath.Join(c.from, name+suffix), filepath.Join(c.scratch(), name+suffix))
+		err := copyFile(name+suffix, c.from, c.scratch())
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && suffix == "":
 			return "", nil
@@ -56,11 +56,10 @@ func (c *carry) copyStore(name string) (string, error) {
 
 func (c *carry) carryJournal() error {
 	const forgotten = "a retry of a call that was made since the backup may act a second time"
-	key := filepath.Join(c.to, journalKey)
-	if err := os.RemoveAll(key); err != nil {
+	if err := os.RemoveAll(filepath.Join(c.to, journalKey)); err != nil {
 		return err
 	}
-	err := copyFile(filepath.Join(c.from, journalKey), key)
+	err := copyFile(journalKey, c.from, c.to)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -80,13 +79,14 @@ func (c *carry) carryJournal() error {
 	return err
 }
 
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
+// copyFile follows no link out of the folder from, since root may be restoring another user's data.
+func copyFile(name, from, to string) error {
+	source, err := os.OpenInRoot(from, name)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	target, err := os.OpenFile(filepath.Join(to, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}

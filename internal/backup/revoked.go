@@ -125,7 +125,7 @@ func (c *carry) endCredentials(db *sql.DB, both comparison) error {
 		switch {
 		case !both.ended(x):
 		case x.kind == googleKind: // it is named by its user, who may link again, so it gets no tombstone
-			if err := os.Remove(accountPath(c.to, x)); err != nil {
+			if err := os.Remove(filepath.Join(c.to, accountFile(x))); err != nil {
 				return err
 			}
 		default:
@@ -140,9 +140,7 @@ func (c *carry) endCredentials(db *sql.DB, both comparison) error {
 	return store.AddTombstones(ended)
 }
 
-func accountPath(dir string, x credential) string {
-	return filepath.Join(dir, googleFolder, x.account.User+".json")
-}
+func accountFile(x credential) string { return filepath.Join(googleFolder, x.account.User+".json") }
 
 func (c *carry) copySuccessors(db *sql.DB, both comparison) error {
 	for _, x := range both.old.live {
@@ -150,7 +148,7 @@ func (c *carry) copySuccessors(db *sql.DB, both comparison) error {
 		switch {
 		case !both.supersedes(x):
 		case x.kind == googleKind:
-			err = copyFile(accountPath(c.from, x), accountPath(c.to, x))
+			err = copyFile(accountFile(x), c.from, c.to)
 		default:
 			p := x.pairing
 			_, err = db.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired, offer, pairing) VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ?3))",

@@ -24,7 +24,7 @@ type folder struct {
 // formatOne is a folder of the first release, with no tokens, pairings or tickets.
 func formatOne(t *testing.T) folder {
 	f := folder{t, t.TempDir()}
-	must(t, copyFile("../e2e/formats/testdata/1-first-release/hub/hub.db", f.store()))
+	must(t, copyFile(hubStore, "../e2e/formats/testdata/1-first-release/hub", f.dir))
 	f.exec("DELETE FROM tokens; DELETE FROM terminals; DELETE FROM invites")
 	return f
 }
