@@ -1,0 +1,1 @@
+{name: feeder, methods: [{name: feed, description: Drop food into the bowl.}]}
