@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -54,8 +55,8 @@ func TestEveryTokenCanBeRevokedWithoutAFreeByteOrInode(t *testing.T) {
 
 	disk.FillInodes()
 	s, closeAll = openIn(disk.Dir)
-	for _, id := range ids {
-		must(0, s.Revoke(Change{Action: TokenRevoked, ID: id}))
+	for some := range slices.Chunk(ids, 50) {
+		must(0, s.AddTombstones(some))
 	}
 	closeAll()
 
