@@ -78,18 +78,13 @@ func Write(ctx context.Context, w io.Writer, dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, hubStore)); err != nil {
 		return fmt.Errorf("find the hub's data: %w; name its folder with --data", err)
 	}
-	scratch, err := os.MkdirTemp("", "comstar-backup-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
 	packed := gzip.NewWriter(w)
 	a := &archive{tar: tar.NewWriter(packed), taken: time.Now().UTC()}
 	text, _ := json.Marshal(manifest{jsonfile.Format{Version: format}, a.taken})
 	if err := a.add(manifestName, int64(len(text)), strings.NewReader(string(text))); err != nil {
 		return err
 	}
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		file := filepath.Join(dir, name)
 		switch {
 		case err != nil || name == ".":
@@ -99,7 +94,7 @@ func Write(ctx context.Context, w io.Writer, dir string) error {
 		case !entry.Type().IsRegular():
 			err = errors.New("it is not a plain file; move it out of the data folder")
 		case isStore(name):
-			err = a.addStore(ctx, name, file, filepath.Join(scratch, "copy.db"))
+			err = a.addStore(ctx, name, file)
 		default:
 			err = a.addFile(name, file)
 		}
@@ -120,16 +115,33 @@ type archive struct {
 	budget budget
 }
 
-func (a *archive) addStore(ctx context.Context, name, file, snapshot string) error {
-	defer os.Remove(snapshot)
-	err := onStore(file, func(db *sql.DB) error {
-		_, err := db.ExecContext(ctx, "VACUUM INTO ?", snapshot)
-		return err
-	})
+// addStore keeps its copy where hosted children cannot read it, unless that disk has no room.
+func (a *archive) addStore(ctx context.Context, name, file string) error {
+	scratch, err := snapshot(ctx, file, filepath.Dir(file))
+	if err != nil {
+		scratch, err = snapshot(ctx, file, os.TempDir())
+	}
 	if err != nil {
 		return err
 	}
-	return a.addFile(name, snapshot)
+	defer os.RemoveAll(scratch)
+	return a.addFile(name, filepath.Join(scratch, "copy.db"))
+}
+
+// snapshot copies a store to copy.db in a new folder within parent.
+func snapshot(ctx context.Context, file, parent string) (scratch string, _ error) {
+	scratch, err := os.MkdirTemp(parent, ".comstar-backup-")
+	if err != nil {
+		return "", err
+	}
+	err = onStore(file, func(db *sql.DB) error {
+		_, err := db.ExecContext(ctx, "VACUUM INTO ?", filepath.Join(scratch, "copy.db"))
+		return err
+	})
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(scratch))
+	}
+	return scratch, nil
 }
 
 func (a *archive) addFile(name, file string) error {

@@ -70,11 +70,8 @@ type Status struct {
 	twinSeen  time.Time
 }
 
-// Load is LoadStore for hub.db alone.
-func Load(db *sql.DB, log *slog.Logger) (*Fleet, error) { return LoadStore(hubdb.Wrap(db, log), log) }
-
-// LoadStore reads the terminals and invites tables.
-func LoadStore(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
+// Load reads the terminals and invites tables.
+func Load(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
 	f := &Fleet{store: store, db: store.DB, log: log}
 	f.rooms, f.keys, f.invites = map[string]*member{}, map[string]*member{}, map[hubdb.ID]*invite{}
 	var members []*member

@@ -19,13 +19,8 @@ import (
 // inviteMemory is how long after it expires a ticket is still known as expired or used. Making another then deletes it.
 const inviteMemory = 30 * 24 * time.Hour
 
-// Invite is InviteBy for a ticket that nobody asked the hub for.
-func (f *Fleet) Invite(name string, ticket tunnel.Ticket, ttl time.Duration) (string, error) {
-	return f.InviteBy(hubdb.FromHub, name, ticket, ttl)
-}
-
-// InviteBy completes a ticket with a secret that pairs one terminal with the room, and returns its text.
-func (f *Fleet) InviteBy(by hubdb.Source, name string, ticket tunnel.Ticket, ttl time.Duration) (string, error) {
+// Invite completes a ticket with a secret that pairs one terminal with the room, and returns its text.
+func (f *Fleet) Invite(by hubdb.Source, name string, ticket tunnel.Ticket, ttl time.Duration) (string, error) {
 	name = strings.TrimSpace(name)
 	room, err := caller.CheckRoom(name)
 	if err != nil {

@@ -177,7 +177,7 @@ func TestAPairingThatIsNotStoredIsRefused(t *testing.T) {
 func TestBadInvitationsAreRefused(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		for room, ttl := range map[string]time.Duration{"": time.Hour, "All": time.Hour, "a/b": time.Hour, "hall": 0} {
-			if _, err := r.Invite(room, r.blank(), ttl); err == nil {
+			if _, err := r.Invite(hubdb.FromHub, room, r.blank(), ttl); err == nil {
 				t.Errorf("invited %q for %s", room, ttl)
 			}
 		}

@@ -3,7 +3,6 @@ package fleet
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,10 +11,8 @@ import (
 	"strings"
 
 	"comstar/internal/caller"
-	"comstar/internal/database"
 	"comstar/internal/router"
 	"comstar/internal/rpc"
-	"comstar/internal/service"
 	"comstar/internal/terminal"
 	"comstar/internal/tool"
 )
@@ -29,27 +26,6 @@ const (
 )
 
 var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
-
-// Offer gives the router, from now on, whatever the terminals run besides
-// client.terminal. Their offers are stored, so an offline room's tools stay listed.
-func (f *Fleet) Offer(r *router.Router, services *service.Runtime) error {
-	f.router, f.services = r, services
-	offers := map[string][]byte{}
-	err := database.Each(f.db, func(rows *sql.Rows) error {
-		var room string
-		var record []byte
-		err := rows.Scan(&room, &record)
-		offers[room] = record
-		return err
-	}, "SELECT room, offer FROM terminals WHERE offer IS NOT NULL")
-	if err != nil {
-		return fmt.Errorf("read what the terminals offer: %w", err)
-	}
-	for room, record := range offers {
-		f.publish(f.rooms[room], record)
-	}
-	return nil
-}
 
 // accept takes a terminal's offer, if it differs from its last.
 func (f *Fleet) accept(m *member, offer terminal.Offer) {

@@ -70,7 +70,7 @@ func (r *rig) restart() {
 	log := slog.New(slog.DiscardHandler)
 	r.store = must(hubdb.Open(r.path))
 	store := must(hubdb.OpenStore(r.store, filepath.Dir(r.path), log))
-	r.Fleet = must(LoadStore(store, log))
+	r.Fleet = must(Load(store, log))
 	ctx, cancel := context.WithCancel(r.t.Context())
 	server, listener, ended := &tunnel.Server{Key: r.key, Roster: r.Fleet, Log: log}, r.network.Listen(), make(chan error)
 	go func() { ended <- server.Serve(ctx, listener) }()
@@ -89,7 +89,7 @@ func (r *rig) blank() tunnel.Ticket {
 }
 
 func (r *rig) ticket(room string) tunnel.Ticket {
-	return must(tunnel.ParseTicket(must(r.Invite(room, r.blank(), time.Hour))))
+	return must(tunnel.ParseTicket(must(r.Invite(hubdb.FromHub, room, r.blank(), time.Hour))))
 }
 
 func (r *rig) client() *tunnel.Client {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/hubdb"
 	"comstar/tunnel"
 )
 
@@ -31,7 +32,7 @@ func afterClockStep(t *testing.T, step, ttl time.Duration, test func(*rig, tunne
 	var store []byte
 	simulate(t, func(_ *testing.T, r *rig) {
 		time.Sleep(step)
-		ticket = must(tunnel.ParseTicket(must(r.Invite("hall", r.blank(), ttl))))
+		ticket = must(tunnel.ParseTicket(must(r.Invite(hubdb.FromHub, "hall", r.blank(), ttl))))
 		r.restart()
 		store = must(os.ReadFile(r.path))
 	})

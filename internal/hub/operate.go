@@ -63,7 +63,7 @@ func (h *hub) invite(in operator.Invitation, by hubdb.Source) (operator.Ticket, 
 	if len(ticket.Addresses) == 0 {
 		ticket.Addresses = addressesOf(h.listeners.tunnel)
 	}
-	text, err := h.fleet.InviteBy(by, in.Room, ticket, in.TTL)
+	text, err := h.fleet.Invite(by, in.Room, ticket, in.TTL)
 	return operator.Ticket{Text: text, Addresses: ticket.Addresses, Replaces: h.fleet.Has(caller.RoomKey(in.Room))}, err
 }
 

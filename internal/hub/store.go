@@ -64,7 +64,7 @@ func (h *hub) loadAccess() (err error) {
 		return err
 	}
 	h.tokens.ForSecretURL = connect.ForHomeAssistant
-	h.fleet, err = fleet.LoadStore(h.store.access, h.Log)
+	h.fleet, err = fleet.Load(h.store.access, h.Log)
 	return err
 }
 

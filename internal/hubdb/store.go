@@ -65,11 +65,6 @@ func OpenStore(db *sql.DB, dir string, log *slog.Logger) (*Store, error) {
 	return s, nil
 }
 
-// Wrap makes a Store of hub.db alone, whose revocations need room on the disk.
-func Wrap(db *sql.DB, log *slog.Logger) *Store {
-	return &Store{DB: db, log: log, revoked: map[ID]bool{}}
-}
-
 // ReadIDs runs a query that gives one id a row. With an error, it returns those that came before.
 func ReadIDs(db *sql.DB, query string) (ids []ID, _ error) {
 	err := database.Each(db, func(rows *sql.Rows) error {
