@@ -107,14 +107,15 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/e2e/conformance/n
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet -tags chaos,conformance,image,release ./...
-	$(LINT) run --allow-parallel-runners --build-tags chaos,release ./...
+	go vet -tags chaos,conformance,image,release,memory ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos,release,memory ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 include image/image.mk
 include internal/e2e/chaos/chaos.mk
+include internal/e2e/limits/memory.mk
 include internal/bench/bench.mk
 include internal/e2e/release/release.mk
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"comstar/internal/budget"
 	"comstar/internal/caller"
 	"comstar/internal/hosted"
 	"comstar/internal/router"
@@ -16,6 +17,7 @@ import (
 type providers struct {
 	router *router.Router
 	hosted *hosted.Group
+	budget *budget.Account // of the whole bridge
 	// private is hidden from children along with the data folder. Set it before openProviders.
 	private []string
 }
@@ -28,8 +30,10 @@ func (b *bridge) openProviders() error {
 	r := router.New(names, b.log)
 	r.SetPolicy(router.Policy{Slow: []string{"*"}}) // the hub keeps the deadline
 	b.providers.router = r
+	b.providers.budget = budget.NewAccount(budget.Bridge)
 	b.providers.hosted = hosted.NewGroup(hosted.Options{
 		Data: b.data, Config: b.configFile, Private: b.providers.private, Router: r, Log: b.log, DeadlinesUnknown: true,
+		Budget: b.providers.budget,
 	})
 	b.providers.hosted.Apply(b.config.Hosted)
 	return nil

@@ -11,10 +11,11 @@ import (
 	"comstar/internal/terminal"
 )
 
-// hubRoutes is all that the hub can reach through the tunnel.
+// hubRoutes is all that the hub can reach through the tunnel. The routes that carry a client's
+// own bytes are charged to the budget; alerts, speech and the hub's own questions never wait for it.
 func (b *bridge) hubRoutes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle(terminal.MCPPath+terminal.Alias, b.tools().Handler(terminal.ID))
+	mux.Handle(terminal.MCPPath+terminal.Alias, b.toolsHandler())
 	handle(mux, terminal.HelloPath, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
 		b.update(func() { b.clock.set(hello.Time) })
 		offer := terminal.Offer{Camera: b.config.Vision.Camera != "", Providers: b.providers.offer()}
@@ -36,7 +37,13 @@ func (b *bridge) hubRoutes() http.Handler {
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))
 	mux.Handle(terminal.CallPath+"{alias}", b.providers.handler(false))
-	return mux
+	account := b.providers.budget
+	routes := http.NewServeMux()
+	routes.Handle("/", mux)
+	routes.Handle(terminal.MCPPath, charged(account, mux))
+	routes.Handle(terminal.CallPath, charged(account, mux))
+	routes.Handle(terminal.OrderPath, charged(account, weighed(orderCopies, mux)))
+	return routes
 }
 
 // handle serves a route that takes and answers JSON.

@@ -2,6 +2,7 @@ package tunnel
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -94,12 +95,17 @@ type stream struct {
 	*yamux.Stream
 	wire *wire
 	run  atomic.Int64 // bytes written since the last read
+	left atomic.Bool  // the other end has closed, and so will never read
 }
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.Stream.Read(p)
 	if n > 0 {
 		s.run.Store(0)
+	}
+	if errors.Is(err, io.EOF) {
+		s.left.Store(true)
+		_ = s.SetWriteDeadline(time.Unix(1, 0)) // ends a write that waits for its window, and frees what that holds
 	}
 	return n, err
 }
@@ -109,6 +115,9 @@ func (s *stream) Write(p []byte) (written int, err error) {
 		return s.Stream.Write(p)
 	}
 	for written < len(p) {
+		if s.left.Load() {
+			return written, io.ErrClosedPipe
+		}
 		size, done, err := s.wire.credit.wait(s.wire.ctx)
 		if err != nil {
 			return written, err

@@ -19,6 +19,7 @@ import (
 	"comstar/bridge"
 	"comstar/internal/cli"
 	"comstar/internal/doctor"
+	"comstar/internal/footprint"
 	"comstar/internal/health"
 	"comstar/internal/update"
 )
@@ -95,6 +96,7 @@ func runCommand(flags *pflag.FlagSet) action {
 	return func(env *cli.Env) error {
 		o := options()
 		o.Log = env.Log
+		footprint.LimitBridge()
 		return update.Run(env.Ctx, o.Data, env.Log, func(ctx context.Context, updates *update.Receiver) error {
 			o.Updates = updates
 			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes

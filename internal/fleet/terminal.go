@@ -62,6 +62,9 @@ func (f *Fleet) Ask(ctx context.Context, room, path string, question, answer any
 
 // Call runs a client.terminal tool in call.Room.
 func (f *Fleet) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	if fault := checkArguments(&call); fault != nil {
+		return nil, fault
+	}
 	t, err := f.Terminal(call.Room)
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.
 		params.Meta = rpc.With(nil, "progressToken", token)
 	}
 	send := func(request *http.Request) (*http.Response, error) { return t.send(path, call.Caller, request) }
-	result, err := rpc.Post(ctx, send, "tools/call", params, call.Notify)
+	result, err := rpc.Post(ctx, send, "tools/call", params.JSON(), call.Notify)
 	if status, ok := errors.AsType[*rpc.StatusError](err); ok && status.Status < 500 {
 		return nil, tool.Faultf(tool.Unavailable, "the terminal in %s did not take the call: %s", t.Room, status)
 	}
@@ -118,6 +121,10 @@ func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) e
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
 		return oldBridge{tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).WithHint("send it a newer bridge with `comstar update`")}
+	}
+	if response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusRequestEntityTooLarge {
+		return &rpc.NotSent{Cause: tool.Faultf(tool.Unavailable, "the terminal in %s has no room for so large a request", t.Room).
+			WithHint("send less, or wait for its other large calls to end")}
 	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 500))

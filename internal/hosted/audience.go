@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -16,25 +17,25 @@ const maxSubscriptions = 256
 // An audience is those who listen to one instance.
 type audience struct {
 	mu         sync.Mutex
-	streams    map[chan rpc.Message]subscriber
+	streams    map[*inbox]subscriber
 	subscribed map[subscriber][]string // to resources
 }
 
 // A subscriber is a token, or one stateless stream.
 type subscriber struct{ id, party string }
 
-func (a *audience) join(who subscriber) (notes chan rpc.Message, leave func()) {
+func (a *audience) join(ctx context.Context, who subscriber) (notes <-chan *note, leave func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.streams == nil {
-		a.streams = map[chan rpc.Message]subscriber{}
+		a.streams = map[*inbox]subscriber{}
 	}
-	notes = make(chan rpc.Message, queuedNotes)
-	a.streams[notes] = who
-	return notes, func() {
+	stream := newInbox(ctx)
+	a.streams[stream] = who
+	return stream.notes, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		delete(a.streams, notes)
+		delete(a.streams, stream)
 	}
 }
 
@@ -59,12 +60,12 @@ func (a *audience) tellLog(params json.RawMessage, served *callers) {
 }
 
 // offer calls hears with the audience locked.
-func (a *audience) offer(note rpc.Message, hears func(subscriber) bool) {
+func (a *audience) offer(message rpc.Message, hears func(subscriber) bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for notes, who := range a.streams {
+	for stream, who := range a.streams {
 		if hears(who) {
-			offer(notes, note)
+			stream.offer(message)
 		}
 	}
 }

@@ -13,13 +13,13 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/budget"
 	"comstar/internal/build"
 	"comstar/internal/rpc"
 )
 
 const (
 	maxPending   = 1024 // requests at once, to one server
-	queuedNotes  = 256  // notifications that wait for one reader; later ones are dropped
 	asideTimeout = 5 * time.Second
 
 	sessionRevision   = "2025-11-25"
@@ -42,8 +42,9 @@ type wire interface {
 type client struct {
 	*scope
 	wire      wire
-	broadcast rpc.Notify // gets what belongs to no request, and must not block
-	watchdog  *watchdog  // nil for a remote server
+	broadcast rpc.Notify      // gets what belongs to no request, and must not block
+	watchdog  *watchdog       // nil for a remote server
+	account   *budget.Account // for what a child sends, until it is known whose that is
 	stateless bool
 
 	mu      sync.Mutex
@@ -53,10 +54,11 @@ type client struct {
 
 // A question is a request that waits for its answer.
 type question struct {
+	*inbox
 	id       string
 	method   string
 	progress json.RawMessage // the caller's own token
-	notes    chan rpc.Message
+	heldUp   time.Duration   // behind other tokens' answers; only the pipe's reader uses it
 	answer   chan answer
 }
 
@@ -91,7 +93,7 @@ func (c *client) greet(ctx context.Context) (description rpc.Description, err er
 
 // ask makes one request. Notify may be nil, and runs on the calling goroutine.
 func (c *client) ask(ctx context.Context, method string, params json.RawMessage, notify rpc.Notify) (json.RawMessage, error) {
-	q, err := c.open(method)
+	q, err := c.open(ctx, method)
 	if err != nil {
 		return nil, &rpc.NotSent{Cause: err}
 	}
@@ -128,7 +130,8 @@ func (c *client) ask(ctx context.Context, method string, params json.RawMessage,
 }
 
 func (q *question) await(ctx context.Context, notify rpc.Notify) (answer, bool) {
-	pass := func(note rpc.Message) {
+	pass := func(note *note) {
+		defer note.room.Release()
 		if note.Method == "notifications/progress" {
 			if q.progress == nil {
 				return
@@ -156,14 +159,14 @@ func (q *question) await(ctx context.Context, notify rpc.Notify) (answer, bool) 
 	}
 }
 
-func (c *client) open(method string) (*question, error) {
+func (c *client) open(ctx context.Context, method string) (*question, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.pending) >= maxPending {
 		return nil, errors.New("the server already has 1024 requests to answer")
 	}
 	c.lastID++
-	q := &question{id: strconv.FormatInt(c.lastID, 10), method: method, notes: make(chan rpc.Message, queuedNotes), answer: make(chan answer, 1)}
+	q := &question{id: strconv.FormatInt(c.lastID, 10), method: method, inbox: newInbox(ctx), answer: make(chan answer, 1)}
 	c.pending[q.id] = q
 	return q, nil
 }
@@ -194,7 +197,7 @@ func (c *client) ownMeta(params json.RawMessage, q *question) json.RawMessage {
 		meta[mcp.MetaKeyProtocolVersion] = json.RawMessage(strconv.Quote(statelessRevision))
 		meta[mcp.MetaKeyClientCapabilities] = json.RawMessage("{}")
 	}
-	return rpc.With(params, "_meta", meta)
+	return rpc.With(params, "_meta", rpc.Object(meta))
 }
 
 // aside sends a message for which nobody waits.
@@ -220,6 +223,12 @@ func (c *client) receive(message rpc.Message, about *question) (answered bool) {
 	if c.watchdog != nil {
 		c.watchdog.heard(message.Method, idOf(message.ID))
 	}
+	if len(message.Params) > maxNote && message.ID == nil {
+		return false
+	}
+	if message.ID == nil {
+		message.Params = bytes.Clone(message.Params) // so that a queue keeps no more than it is charged for
+	}
 	switch {
 	case message.Method == "":
 		id, got := idOf(message.ID), answer{result: message.Result}
@@ -237,13 +246,13 @@ func (c *client) receive(message rpc.Message, about *question) (answered bool) {
 	case message.Method == "notifications/progress":
 		c.notify(idOf(rpc.Members(message.Params)["progressToken"]), message)
 	case message.Method == mcp.MethodNotificationSubscriptionsAcknowledged && about != nil:
-		offer(about.notes, message)
+		about.offer(message)
 	case message.Method == mcp.MethodNotificationSubscriptionsAcknowledged:
 		c.notify(idOf(rpc.Members(rpc.Members(message.Params)["_meta"])[mcp.MetaKeySubscriptionID]), message)
 	case message.Method == "notifications/cancelled":
 		c.endSubscription(idOf(rpc.Members(message.Params)["requestId"]))
 	case message.Method == "notifications/message" && about != nil:
-		offer(about.notes, message)
+		about.offer(message)
 	default:
 		c.broadcast(message.Method, message.Params)
 	}
@@ -257,7 +266,7 @@ func (c *client) notify(id string, message rpc.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if q := c.pending[id]; q != nil {
-		offer(q.notes, message)
+		q.offer(message)
 	}
 }
 

@@ -101,7 +101,7 @@ func (e extras) Listen(ctx context.Context, resources []string, notify rpc.Notif
 	if len(resources) > 0 {
 		who.id = rand.Text()
 	}
-	notes, leave := in.audience.join(who)
+	notes, leave := in.audience.join(ctx, who)
 	defer leave()
 	resources = resources[:min(len(resources), maxSubscriptions)]
 	defer func() {
@@ -118,6 +118,7 @@ func (e extras) Listen(ctx context.Context, resources []string, notify rpc.Notif
 		select {
 		case note := <-notes:
 			notify(note.Method, note.Params)
+			note.room.Release()
 		case <-touch:
 			if in.audience.follows(who) {
 				e.keepRunning()

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/budget"
 	"comstar/internal/caller"
 	"comstar/internal/router"
 	"comstar/internal/rpc"
@@ -37,6 +38,8 @@ type Options struct {
 	Router      *router.Router
 	Credentials Credentials // nil on a terminal
 	Log         *slog.Logger
+	// Budget is charged for what children send, until it is known whose that is. If nil, the group has its own.
+	Budget *budget.Account
 	// DeadlinesUnknown is set on a terminal, where a call's context does not carry the hub's deadline.
 	DeadlinesUnknown bool
 }
@@ -62,6 +65,9 @@ type member struct {
 // NewGroup returns an empty group. The caller holds the data folder's lock.
 func NewGroup(options Options) *Group {
 	_ = os.RemoveAll(tempFolder(options.Data)) // a crash leaves children's temporary files
+	if options.Budget == nil {
+		options.Budget = budget.NewAccount(budget.Servers)
+	}
 	return &Group{Options: options}
 }
 

@@ -24,6 +24,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
+	"comstar/internal/budget"
 	"comstar/internal/caller"
 	"comstar/internal/rig"
 	"comstar/internal/rig/wait"
@@ -234,7 +235,7 @@ func TestEachUserHasAChild(t *testing.T) {
 	b.accounts.Store("resident", "residents")
 	b.accounts.Store("tenant", "bobs")
 	in, _ := b.members[0].instanceFor(caller.Caller{User: "tenant"})
-	notes, leave := in.audience.join(subscriber{party: partyOf(caller.Caller{User: "tenant"})})
+	notes, leave := in.audience.join(t.Context(), subscriber{party: partyOf(caller.Caller{User: "tenant"})})
 	defer leave()
 	resident := b.want("resident", "who", "residents")
 	if tenant := b.want("tenant", "who", "bobs"); strings.Fields(resident)[0] == strings.Fields(tenant)[0] || strings.Contains(tenant, "hubs") {
@@ -347,9 +348,11 @@ func TestALongLineKeepsItsIDAndSparesTheNext(t *testing.T) {
 		form := rapid.SampledFrom([]string{`{"jsonrpc": "2.0", "id": 7, "result": %s}`, `{"result":%s,"id":7,"jsonrpc":"2.0"}`, `{"result":%s,"jsonrpc":"2.0","id":7}`}).Draw(t, "form")
 		long := fmt.Sprintf(form, `{"id":8,"text":"`+strings.Repeat("x", rapid.IntRange(300, 2000).Draw(t, "size"))+`","id":9}`)
 		reader := bufio.NewReaderSize(strings.NewReader(long+"\r\nnext"), rapid.IntRange(16, 900).Draw(t, "buffer"))
-		ends, whole, _ := readLine(reader, 300)
-		if next, _, err := readLine(reader, 300); whole || idAtEdge(ends) != "7" || string(next) != "next" || !errors.Is(err, io.EOF) {
-			t.Fatalf("read %q, then %q", ends, next)
+		buffer := budget.NewBuffer(t.Context(), 300)
+		first, _ := readLine(reader, buffer)
+		next, err := readLine(reader, buffer)
+		if first.dropped == nil || idAtEdge(first.text) != "7" || string(next.text) != "next" || !errors.Is(err, io.EOF) {
+			t.Fatalf("read %q, then %q", first.text, next.text)
 		}
 	})
 }
@@ -361,7 +364,7 @@ func FuzzReceive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		c := &client{scope: newScope(t.Context()), pending: map[string]*question{}, broadcast: (&audience{}).tell}
 		c.stop()
-		q, _ := c.open("ping")
+		q, _ := c.open(t.Context(), "ping")
 		var message rpc.Message
 		_ = json.Unmarshal([]byte(line), &message)
 		if c.receive(message, q) != (len(q.answer) == 1) {

@@ -13,12 +13,12 @@ import (
 func TestRequestsAtAndOverTheirCount(t *testing.T) {
 	c := &client{pending: map[string]*question{}}
 	for i := range 1025 {
-		if _, err := c.open("ping"); (err != nil) != (i == 1024) {
+		if _, err := c.open(t.Context(), "ping"); (err != nil) != (i == 1024) {
 			t.Fatalf("request %d: %v", i+1, err)
 		}
 	}
 	c.settle("1", answer{})
-	if _, err := c.open("ping"); err != nil {
+	if _, err := c.open(t.Context(), "ping"); err != nil {
 		t.Errorf("after an answer: %v", err)
 	}
 }
@@ -64,7 +64,7 @@ func TestSubscriptionsAtAndOverTheirCount(t *testing.T) {
 
 func TestWaitingNotificationsAtAndOverTheirCount(t *testing.T) {
 	var a audience
-	notes, leave := a.join(subscriber{})
+	notes, leave := a.join(t.Context(), subscriber{})
 	defer leave()
 	for sent := 1; sent <= 257; sent++ {
 		if a.tellLog(nil, &callers{}); len(notes) != min(sent, 256) {

@@ -86,10 +86,10 @@ func (p *provider) call(ctx context.Context, call tool.Call, traits tool.Traits)
 	if call.Arguments == nil || string(call.Arguments) == "null" {
 		call.Arguments = json.RawMessage("{}")
 	}
-	params, err := json.Marshal(rpc.CallParams{Name: call.Tool, Arguments: call.Arguments, Meta: rpc.Members(call.Params)["_meta"]})
-	if err != nil {
+	if !json.Valid(call.Arguments) {
 		return nil, tool.Faultf(tool.InvalidParams, "the arguments are not JSON")
 	}
+	params := rpc.CallParams{Name: call.Tool, Arguments: call.Arguments, Meta: rpc.Members(call.Params)["_meta"]}.JSON()
 	result, err := in.ask(ctx, request{party: partyOf(call.Caller), account: account, method: "tools/call", params: params, notify: call.Notify})
 	if err != nil || !p.target.perUser || tool.Result(result).Fault() == nil {
 		return tool.Result(result), err

@@ -88,11 +88,7 @@ func (r *remote) request(ctx context.Context, method string, body []byte) (*http
 }
 
 func (r *remote) send(ctx context.Context, message rpc.Message, asked *question) error {
-	body, err := json.Marshal(message)
-	if err != nil {
-		return &rpc.NotSent{Cause: err}
-	}
-	request, session := r.request(ctx, http.MethodPost, body)
+	request, session := r.request(ctx, http.MethodPost, message.Line())
 	if message.Method == "notifications/cancelled" && session == "" {
 		return nil // it could end another client's call; the closed stream has said it already
 	}
@@ -125,7 +121,7 @@ func (r *remote) send(ctx context.Context, message rpc.Message, asked *question)
 		return nil
 	case neverRan(status), status >= 300 && status < 500 && message.Method != "tools/call":
 		return &rpc.NotSent{Cause: fmt.Errorf("%w with HTTP %d", errRejected, status)}
-	case errors.Is(err, rpc.ErrTooLarge):
+	case errors.Is(err, rpc.ErrTooLarge), errors.Is(err, rpc.ErrNoRoom):
 		return err
 	}
 	return fmt.Errorf("the server's reply (HTTP %d) ended without an answer", status) // its body may quote a secret
@@ -184,8 +180,8 @@ func refusalIn(response *http.Response) string {
 // read returns errAnswered as soon as the question is.
 func (r *remote) read(response *http.Response, asked *question) error {
 	return rpc.Messages(response, func(data []byte) error {
-		var message rpc.Message
-		if json.Unmarshal(data, &message) == nil && r.client.receive(message, asked) {
+		message, err := rpc.ParseMessage(data)
+		if err == nil && r.client.receive(message, asked) {
 			return errAnswered
 		}
 		return nil

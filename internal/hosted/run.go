@@ -40,7 +40,7 @@ type run struct {
 
 func (in *instance) newRun() *run {
 	r := &run{
-		client: &client{scope: newScope(in.provider.ctx), pending: map[string]*question{}},
+		client: &client{scope: newScope(in.provider.ctx), account: in.provider.group.Budget, pending: map[string]*question{}},
 		began:  time.Now(), toolsChanged: make(chan struct{}, 1),
 		ready: make(chan struct{}), listed: make(chan struct{}), stopped: make(chan struct{}),
 	}

@@ -5,16 +5,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"regexp"
 
+	"comstar/internal/budget"
 	"comstar/internal/child"
 	"comstar/internal/rpc"
 )
-
-// edge is how much is kept of each end of a line that is too long.
-const edge = 128
 
 // A pipe is a wire to a child: one message a line.
 type pipe struct {
@@ -61,14 +57,13 @@ func openPipe(c *client, config child.Config) error {
 func (p *pipe) greeted(string) {}
 
 func (p *pipe) send(ctx context.Context, message rpc.Message, _ *question) error {
-	line, err := json.Marshal(message)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
 		return &rpc.NotSent{Cause: err}
 	}
 	if carriesCallersData(message.Method) || bytes.Contains(message.Params, []byte("resourceSubscriptions")) {
 		p.process.Hush()
 	}
-	out := outgoing{line: append(line, '\n'), written: make(chan error, 1)}
+	out := outgoing{line: message.Line(), written: make(chan error, 1)}
 	select {
 	case p.outbox <- out:
 	case <-ctx.Done():
@@ -105,45 +100,17 @@ func (p *pipe) write() {
 	}
 }
 
+// read charges each line to the servers' account until it is known whose that is.
 func (p *pipe) read() {
-	for reader := bufio.NewReaderSize(p.process.Stdout, 32<<10); ; {
-		line, whole, err := readLine(reader, rpc.MaxResult)
-		var message rpc.Message
-		if !whole {
-			id := idAtEdge(line)
-			p.client.watchdog.heard("", id)
-			p.client.settle(id, answer{err: rpc.ErrTooLarge})
-		} else if json.Unmarshal(line, &message) == nil { // servers print banners too
-			p.client.receive(message, nil)
-		}
+	ctx, end := budget.Open(p.client.ctx, p.client.account)
+	defer end()
+	reader, buffer := bufio.NewReaderSize(p.process.Stdout, 32<<10), budget.NewBuffer(ctx, rpc.MaxResult)
+	for {
+		l, err := readLine(reader, buffer)
+		p.client.takeLine(l)
 		if err != nil {
 			p.client.end(p.lost())
 			return
 		}
 	}
-}
-
-// readLine returns a line of up to limit bytes whole, and only the two ends of a longer one.
-func readLine(reader *bufio.Reader, limit int) (line []byte, whole bool, err error) {
-	for whole = true; ; {
-		part, err := reader.ReadSlice('\n')
-		line = append(line, part...)
-		if whole = whole && len(line) <= limit; !whole && len(line) > 2*edge {
-			line = append(line[:edge], line[len(line)-edge:]...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, whole, err
-		}
-	}
-}
-
-// idAtEdge finds the id of a response that names it before or after its result.
-func idAtEdge(ends []byte) string {
-	const version, id = `"jsonrpc":"2.0"`, `"id":(\d+)`
-	pattern := regexp.MustCompile(`^\{(?:` + version + `,)?` + id + `|,` + id + `(?:,` + version + `)?\}$`)
-	match := pattern.FindSubmatch(bytes.Join(bytes.Fields(ends), nil))
-	if match == nil {
-		return ""
-	}
-	return string(match[1]) + string(match[2])
 }

@@ -3,9 +3,11 @@ package operation
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -42,7 +44,7 @@ func (t *Tracker) DoTool(ctx context.Context, target Tool, call tool.Call) (tool
 		User: call.Caller.User, Service: target.Provider, Room: target.Room, Method: call.Tool,
 		Shown: notKept, Sound: target.Listing.Sound, Attended: true,
 	}
-	if err := c.readArguments(target.Listing, &call); err != nil {
+	if err := c.readArguments(target, &call); err != nil {
 		return nil, err
 	}
 	if !target.Private && !c.Sound {
@@ -62,9 +64,17 @@ func (t *Tracker) DoTool(ctx context.Context, target Tool, call tool.Call) (tool
 		if _, isError := errors.AsType[*rpc.Error](own.err); isError && closed(rpc.Cancelled(ctx)) {
 			return Doubt(run.op, "it was cancelled while it ran") // some servers answer a cancellation so
 		}
-		return target.judge(run.op, own)
+		outcome := target.judge(run.op, own)
+		// A run is kept until its answer is acknowledged, outside any budget, so only the bounded store may hold that.
+		t.answers.put(outcome.ID, outcome.Answer)
+		outcome.Answer = nil
+		return outcome
 	}
-	return target.answer(t.Do(ctx, c), &own)
+	outcome := t.Do(ctx, c)
+	if outcome.Answer == nil {
+		outcome.Answer = t.answers.get(outcome.ID)
+	}
+	return target.answer(outcome, &own)
 }
 
 // A reply is what a tool's provider returned.
@@ -74,7 +84,7 @@ type reply struct {
 }
 
 // readArguments takes comstar's arguments out of the call. One that the tool declares itself stays in.
-func (c *Call) readArguments(listing tool.Listing, call *tool.Call) error {
+func (c *Call) readArguments(target Tool, call *tool.Call) error {
 	var arguments map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(call.Arguments))
 	decoder.UseNumber()
@@ -87,7 +97,7 @@ func (c *Call) readArguments(listing tool.Listing, call *tool.Call) error {
 			continue
 		}
 		text, isText := value.(string)
-		switch declared := listing.Takes(name); {
+		switch declared := target.Listing.Takes(name); {
 		case declared && (name == RepeatArgument || !isText):
 			continue
 		case !isText && value != nil:
@@ -98,11 +108,30 @@ func (c *Call) readArguments(listing tool.Listing, call *tool.Call) error {
 		*into = text
 		delete(arguments, name)
 	}
-	c.Arguments = []byte("{}")
-	if len(arguments) > 0 {
-		c.Arguments, _ = json.Marshal(arguments)
-	}
+	c.Arguments = canonical(arguments, target.Private)
 	return nil
+}
+
+// canonical is the same for the same arguments: their JSON or, if it is never to be shown, only its digest.
+func canonical(arguments map[string]any, private bool) []byte {
+	if arguments == nil {
+		arguments = map[string]any{}
+	}
+	if private {
+		digest := sha256.New()
+		writeJSON(digest, arguments)
+		return digest.Sum(nil)
+	}
+	var text bytes.Buffer
+	writeJSON(&text, arguments)
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// writeJSON leaves out the escapes for HTML, which can make a text six times as long.
+func writeJSON(to io.Writer, arguments map[string]any) {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(arguments)
 }
 
 // detach returns a context that outlasts a hang-up, so that the retry finds an outcome. It ends with ctx's

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/budget"
 	"comstar/internal/caller"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
@@ -82,20 +84,59 @@ func (e *endpoint) Describe(ctx context.Context) (description rpc.Description) {
 func (e *endpoint) Handle(ctx context.Context, request *rpc.Request, notify rpc.Notify) (json.RawMessage, error) {
 	switch extras := e.extras(); {
 	case request.Method == "tools/list":
-		return json.Marshal(struct {
-			Tools []tool.Listing `json:"tools"`
-		}{e.tools()})
+		return e.listTools(ctx)
 	case request.Method == "tools/call":
 		result, err := e.call(ctx, tool.Call{
 			Caller: e.who, Tool: request.Name, Room: e.room, Arguments: request.Arguments, Params: request.Params, Notify: notify,
 		})
-		return json.RawMessage(result), err
+		return json.RawMessage(covered(ctx, result)), err
 	case extras != nil:
 		ctx, cancel := context.WithTimeout(ctx, e.router.currentPolicy().budget(e.who, route{provider: e.provider}))
 		defer cancel()
 		return extras.Handle(ctx, request, notify)
 	}
 	return nil, rpc.NoMethod(request.Method)
+}
+
+// covered returns the result if the budget has room for it until it is read, and otherwise says that it is lost.
+func covered(ctx context.Context, result tool.Result) tool.Result {
+	if budget.Cover(ctx, len(result)) == nil {
+		return result
+	}
+	if fault := result.Fault(); fault != nil {
+		return tool.Faultf(cmp.Or(fault.Code, tool.DeviceError), "%.1000s", fault.Message).WithEffect(fault.Effect).Result()
+	}
+	return tool.Explain(rpc.ErrNoRoom, tool.Traits{}).Result()
+}
+
+// listTools takes room before it makes the list, which a few hosted servers can make large.
+func (e *endpoint) listTools(ctx context.Context) (json.RawMessage, error) {
+	hold, err := budget.Result(ctx, min(3*e.listSize(), budget.MaxWeight))
+	if err != nil {
+		return nil, tool.Faultf(tool.Unavailable, "there is no room for the tool list: %s", err).WithHint("read the open results, and ask again")
+	}
+	list := tool.ListResult(e.tools())
+	hold.Shrink(len(list))
+	return list, nil
+}
+
+// listSize is about the length of the caller's list.
+func (e *endpoint) listSize() (size int) {
+	if e.provider != nil {
+		for _, listing := range e.provider.Tools {
+			size += listing.Size()
+		}
+		return size
+	}
+	r := e.router
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, target := range r.routes {
+		if r.policy.permits(e.who, target) {
+			size += target.listing.Size()
+		}
+	}
+	return size
 }
 
 func (e *endpoint) tools() []tool.Listing {

@@ -83,7 +83,7 @@ func (e *endpoint) forwardCall(out *passage, req *http.Request, request *rpc.Req
 		return result, err
 	}
 	result, err := e.router.run(req.Context(), route{&passing, listing}, tool.Call{Caller: e.who, Arguments: request.Arguments})
-	out.finish(request, json.RawMessage(result), err)
+	out.finish(request, json.RawMessage(covered(req.Context(), result)), err)
 }
 
 // resume asks for the rest of a stream that ended without its answer. Its errors never say that nothing was sent.

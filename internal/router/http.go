@@ -24,8 +24,12 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 		http.Error(w, refused.text, refused.status)
 		return
 	}
-	request, release := r.read(w, req, who.Token)
+	req, release := r.admitRequest(w, req, who.Token)
 	defer release()
+	if req == nil {
+		return
+	}
+	request := r.read(w, req, who.Token)
 	if request == nil {
 		return
 	}
@@ -41,10 +45,23 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 		ctx, end = r.whileOpen(ctx, who, address)
 		defer end()
 	}
+	if e.asksServer(req.Method, request) {
+		if !r.asks.take(who.Token, 1) {
+			rpc.TooMany(w, "this token has 128 requests other than calls open at hosted servers; wait for some to end")
+			return
+		}
+		defer r.asks.release(who.Token, 1)
+	}
 	req = req.WithContext(ctx)
 	if !forward || e.provider == nil || e.provider.Upstream == nil || !e.forward(w, req, request) {
 		rpc.Answer(w, req, request, e)
 	}
+}
+
+// asksServer reports whether a hosted server may get a request that is neither a call nor a stream.
+func (e *endpoint) asksServer(httpMethod string, request *rpc.Request) bool {
+	hosted := e.provider != nil && (e.provider.Extras != nil || e.provider.Upstream != nil)
+	return hosted && request.Method != "tools/call" && !request.Listens(httpMethod)
 }
 
 // whileOpen ends a stream when the router drains, or a new configuration takes its URL away from the caller.

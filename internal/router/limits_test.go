@@ -39,9 +39,9 @@ func TestOneTokensFloodStopsAtItsQuota(t *testing.T) {
 		{"POST", callOf("look"), 0, maxCalls, "256 calls", true},
 		{"GET", "", 0, maxStreams, "too many streams", true},
 		{"POST", callOf("alarm"), 0, maxRequests, "1024 requests", false},
-		{"POST", "", smallBody, maxRequests, "1024 requests", false},
-		{"POST", "", rpc.MaxRequest, maxBodyBytes / rpc.MaxRequest, "64 MiB", true},
-		{"POST", "", -1, maxBodyBytes / rpc.MaxRequest, "64 MiB", true},
+		{"POST", "", 16 << 10, maxArriving, "still arriving", false},
+		{"POST", "", -1, maxArriving, "still arriving", false},
+		{"POST", "", rpc.MaxRequest, 2 + 40, "too many large requests", true}, // two are read, and the others wait
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := hung("shop", "look")
@@ -81,7 +81,7 @@ func TestOneTokensFloodStopsAtItsQuota(t *testing.T) {
 			}
 			stop()
 			open.Wait()
-			if held := len(r.calls.held) + len(r.streams.held) + len(r.requests.held) + len(r.bodies.held); held != 0 {
+			if held := len(r.calls.held) + len(r.streams.held) + len(r.requests.held) + len(r.arriving.held) + r.budgets.Of("flood").Held(); held != 0 {
 				t.Errorf("%+v: %d quotas are still held", c, held)
 			}
 		})

@@ -44,7 +44,8 @@ type passage struct {
 // A heldAnswer is what the provider sent, and what that means.
 type heldAnswer struct {
 	response *http.Response // nil if the stream has started
-	data     []byte
+	body     []byte
+	event    rpc.ServerEvent
 	result   json.RawMessage
 	err      error
 }
@@ -59,18 +60,20 @@ func (p *passage) start(response *http.Response) {
 	}
 }
 
-func (p *passage) write(data []byte) error {
-	if err := rpc.Push(p.w, data); !p.holds {
-		return err
+func (p *passage) write(data []byte) error { return p.unlessHolding(rpc.Push(p.w, data)) }
+
+func (p *passage) unlessHolding(err error) error {
+	if p.holds {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // answerIn returns nothing if the message is not an answer.
 func answerIn(data []byte) (json.RawMessage, error) {
-	var message rpc.Message
+	message, err := rpc.ParseMessage(data)
 	switch {
-	case json.Unmarshal(data, &message) != nil || message.Method != "" || message.ID == nil:
+	case err != nil || message.Method != "" || message.ID == nil:
 		return nil, nil //nolint:nilerr // it passes as it is
 	case message.Error != nil:
 		return nil, message.Error
@@ -96,22 +99,22 @@ func (p *passage) copyBody(response *http.Response) (tool.Result, error) {
 		}
 		err = rpc.Errorf(mcp.INVALID_PARAMS, "HTTP %d", response.StatusCode)
 	}
-	p.held = &heldAnswer{response, body, result, err}
+	p.held = &heldAnswer{response: response, body: body, result: result, err: err}
 	return tool.Result(result), err
 }
 
 // copyStream passes on each event, and returns the answer that the stream held.
 func (p *passage) copyStream(response *http.Response) (tool.Result, error) {
-	err := rpc.Events(response.Body, func(event rpc.ServerEvent) error {
+	err := rpc.Events(response, func(event rpc.ServerEvent) error {
 		p.note(event)
 		result, err := answerIn(event.Data)
 		isAnswer := result != nil || err != nil
 		if isAnswer && p.holds {
-			p.held = &heldAnswer{data: event.Bytes(), result: result, err: err}
+			p.held = &heldAnswer{event: event, result: result, err: err}
 			return errHeld
 		}
 		p.answered = p.answered || isAnswer
-		return p.write(event.Bytes())
+		return p.unlessHolding(event.Push(p.w))
 	})
 	if p.held != nil {
 		defer time.AfterFunc(lingering, func() { _ = response.Body.Close() }).Stop()
@@ -141,13 +144,19 @@ func (p *passage) note(event rpc.ServerEvent) {
 func (p *passage) finish(request *rpc.Request, result json.RawMessage, err error) {
 	switch held := p.held; {
 	case held != nil && bytes.Equal(result, held.result) && errors.Is(err, held.err):
-		if held.response != nil {
-			p.start(held.response)
-		}
-		_ = p.write(held.data)
+		p.sendHeld()
 	case !p.started:
 		rpc.Respond(p.w, request, result, err)
 	case !p.answered && !p.leftToClient:
-		_ = p.write(rpc.Event(request.Response(result, err)))
+		rpc.RespondInStream(p.w, request, result, err)
 	}
+}
+
+func (p *passage) sendHeld() {
+	if p.held.response == nil {
+		_ = p.held.event.Push(p.w)
+		return
+	}
+	p.start(p.held.response)
+	_ = p.write(p.held.body)
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"sync"
 
+	"comstar/internal/budget"
 	"comstar/internal/rpc"
 )
 
@@ -11,45 +12,68 @@ import (
 const (
 	maxCalls   = 256
 	maxStreams = 64
+	// maxAsks counts what else is open at hosted servers, such as resources/read.
+	maxAsks = 128
+	// maxArriving counts the requests whose body is being read, or waits for room.
+	maxArriving = 256
 	// maxRequests counts every kind, from before its body is read. It leaves room for urgent calls.
 	maxRequests = 1024
-	// maxBodyBytes counts bodies over smallBody, so that uploads do not shut out a call.
-	maxBodyBytes = 64 << 20
-	smallBody    = 16 << 10
 )
 
-// read is rpc.Read within the token's quotas. Call done once the request, unless nil, has been answered.
-func (r *Router) read(w http.ResponseWriter, req *http.Request, token string) (request *rpc.Request, done func()) {
-	size := int(min(req.ContentLength, rpc.MaxRequest))
-	if size < 0 {
-		size = rpc.MaxRequest // until it has arrived
-	}
+// Limits on a request's headers, beside the server's on their bytes.
+const (
+	maxHeaders = 200
+	// smallHeaders is the size up to which they are not charged to the budget.
+	smallHeaders = 4 << 10
+)
+
+// admitRequest counts a request against its token, and gives it a claim on the token's budget unless
+// it came with one. It returns nil if it has refused the request. Call done in either case.
+func (r *Router) admitRequest(w http.ResponseWriter, req *http.Request, token string) (_ *http.Request, done func()) {
 	if !r.requests.take(token, 1) {
-		tooMany(w, "this token has 1024 requests open; wait for some to end")
+		rpc.TooMany(w, "this token has 1024 requests open; wait for some to end")
 		return nil, func() {}
 	}
-	if size > smallBody && !r.bodies.take(token, size) {
-		r.requests.release(token, 1)
-		tooMany(w, "this token's open requests would hold over 64 MiB; wait for some to end")
-		return nil, func() {}
+	ctx, endClaim := req.Context(), func() {}
+	if !budget.Opened(ctx) {
+		ctx, endClaim = budget.Open(ctx, r.budgets.Of(token))
 	}
-	request = rpc.Read(w, req)
-	if size <= smallBody {
-		return request, func() { r.requests.release(token, 1) }
-	}
-	if request != nil && len(request.Body) < size {
-		r.bodies.release(token, size-len(request.Body))
-		size = len(request.Body)
-	}
-	return request, func() {
-		r.bodies.release(token, size)
+	done = func() {
+		endClaim()
 		r.requests.release(token, 1)
 	}
+	count, size := measureHeaders(req)
+	if count > maxHeaders {
+		w.Header().Set("Connection", "close")
+		http.Error(w, "a request may have at most 200 headers", http.StatusRequestHeaderFieldsTooLarge)
+		return nil, done
+	}
+	if size > smallHeaders && budget.Headers(ctx, 3*size) != nil {
+		rpc.TooMany(w, "too many large requests are open; send smaller headers, or wait for some to end")
+		return nil, done
+	}
+	return req.WithContext(ctx), done
 }
 
-func tooMany(w http.ResponseWriter, text string) {
-	w.Header().Set("Connection", "close")
-	http.Error(w, text, http.StatusTooManyRequests)
+// read is rpc.Read within the token's quota.
+func (r *Router) read(w http.ResponseWriter, req *http.Request, token string) *rpc.Request {
+	if !r.arriving.take(token, 1) {
+		rpc.TooMany(w, "this token has 256 requests whose bodies are still arriving; wait for some to end")
+		return nil
+	}
+	defer r.arriving.release(token, 1)
+	return rpc.Read(w, req)
+}
+
+func measureHeaders(req *http.Request) (count, size int) {
+	size = len(req.RequestURI)
+	for name, values := range req.Header {
+		for _, value := range values {
+			count++
+			size += len(name) + len(value)
+		}
+	}
+	return count, size
 }
 
 // A quota keeps one token's flood from starving the others.

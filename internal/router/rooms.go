@@ -92,7 +92,7 @@ func takeRoom(p *Provider, call *tool.Call) (fault *tool.Fault) {
 				return tool.Faultf(tool.InvalidParams, "room takes the name of a room, as text")
 			}
 			delete(arguments, "room")
-			call.Arguments, _ = json.Marshal(arguments)
+			call.Arguments = rpc.Object(arguments)
 		}
 	}
 	call.Room, fault = p.pickRoom(call.Caller, call.Tool, named)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"comstar/internal/budget"
 	"comstar/internal/caller"
 	"comstar/internal/operation"
 	"comstar/internal/rpc"
@@ -31,8 +32,10 @@ type Router struct {
 	inFlight  rpc.InFlight
 	calls     quota
 	streams   quota
+	asks      quota
+	arriving  quota
 	requests  quota
-	bodies    quota
+	budgets   budget.Accounts
 	changed   wakeup.Signal
 	draining  context.Context
 	drain     context.CancelFunc
@@ -60,7 +63,7 @@ type route struct {
 func New(names *Names, log *slog.Logger) *Router {
 	r := &Router{log: log, names: names, groups: map[string]group{}, providers: map[string]*Provider{}, routes: map[string]route{}}
 	r.calls.limit, r.streams.limit = maxCalls, maxStreams
-	r.requests.limit, r.bodies.limit = maxRequests, maxBodyBytes
+	r.asks.limit, r.arriving.limit, r.requests.limit = maxAsks, maxArriving, maxRequests
 	r.draining, r.drain = context.WithCancel(context.Background())
 	return r
 }

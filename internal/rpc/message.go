@@ -4,7 +4,6 @@
 package rpc
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -15,6 +14,14 @@ import (
 const (
 	MaxRequest = 4 << 20
 	MaxResult  = 16 << 20
+
+	// maxValues and maxDepth bound a request's JSON, since each value takes far more memory decoded than written.
+	maxValues = 100_000
+	maxDepth  = 200
+	// maxLabel bounds a request's id, method, tool name and progress token, which are repeated and kept.
+	maxLabel = 1 << 10
+	// maxError bounds a server's error, which unlike a result is copied.
+	maxError = 64 << 10
 )
 
 // A Message is a JSON-RPC request, notification or response.
@@ -25,6 +32,63 @@ type Message struct {
 	Params  json.RawMessage `json:"params,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
 	Error   *Error          `json:"error,omitempty"`
+}
+
+// ParseMessage reads a message whose params and result are slices of data.
+func ParseMessage(data []byte) (Message, error) {
+	var parts struct {
+		JSONRPC, Method           string
+		ID, Params, Result, Error Span
+	}
+	err := json.Unmarshal(data, &parts)
+	message := Message{
+		JSONRPC: parts.JSONRPC, ID: json.RawMessage(parts.ID), Method: parts.Method,
+		Params: json.RawMessage(parts.Params), Result: json.RawMessage(parts.Result),
+	}
+	if err != nil || parts.Error == nil {
+		return message, err
+	}
+	if len(parts.Error) <= maxError {
+		err = json.Unmarshal(parts.Error, &message.Error)
+		return message, err
+	}
+	var long struct {
+		Code    int
+		Message Span
+	}
+	err = json.Unmarshal(parts.Error, &long)
+	message.Error = Errorf(long.Code, "%s (the rest of an error over 64 KiB is left out)", StartOf(long.Message))
+	return message, err
+}
+
+// Line is the message as one line of JSON, with its line break.
+func (m Message) Line() []byte {
+	text := m.pieces()
+	line := make([]byte, 0, text.size()+1)
+	for part := range text.oneLine {
+		line = append(line, part...)
+	}
+	return append(line, '\n')
+}
+
+func (m Message) pieces() pieces {
+	text := pieces{[]byte(`{"jsonrpc":"2.0"`)}
+	if len(m.ID) > 0 {
+		text = append(text, []byte(`,"id":`), m.ID)
+	}
+	if m.Method != "" {
+		text = append(text, []byte(`,"method":`), encode(m.Method))
+	}
+	if len(m.Params) > 0 {
+		text = append(text, []byte(`,"params":`), m.Params)
+	}
+	if len(m.Result) > 0 {
+		text = append(text, []byte(`,"result":`), m.Result)
+	}
+	if m.Error != nil {
+		text = append(text, []byte(`,"error":`), encode(m.Error))
+	}
+	return append(text, []byte("}"))
 }
 
 // An Error is a JSON-RPC error: a fault in the protocol, not in a tool.
@@ -48,34 +112,3 @@ func NoMethod(method string) *Error {
 
 // Notify sends a notification to a client.
 type Notify func(method string, params json.RawMessage)
-
-// With returns a JSON object with one member set, or removed if value is nil.
-func With(object json.RawMessage, name string, value any) json.RawMessage {
-	members := Members(object)
-	delete(members, name)
-	if value != nil {
-		members[name], _ = json.Marshal(value)
-	}
-	object, _ = json.Marshal(members)
-	return object
-}
-
-// Members takes a JSON object apart. Anything else has no members.
-func Members(object json.RawMessage) map[string]json.RawMessage {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(object, &members) != nil || members == nil {
-		return map[string]json.RawMessage{}
-	}
-	return members
-}
-
-// prepend puts members, given as JSON text, in front of an object's own without
-// parsing it. Where a name repeats, readers take the object's own, later one.
-func prepend(members string, object json.RawMessage) json.RawMessage {
-	rest := bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(object), []byte("{")))
-	out := append(append(make([]byte, 0, len(members)+len(rest)+2), '{'), members...)
-	if len(rest) > 1 {
-		out = append(out, ',')
-	}
-	return append(out, rest...)
-}

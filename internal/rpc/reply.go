@@ -1,8 +1,8 @@
 package rpc
 
 import (
-	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -24,8 +24,9 @@ type reply struct {
 func (r *reply) notify(method string, params json.RawMessage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if data, err := json.Marshal(Message{JSONRPC: "2.0", Method: method, Params: params}); err == nil && !r.finished {
-		r.event(data)
+	if !r.finished {
+		r.startStream()
+		_ = pushEvent(r.w, Message{Method: method, Params: params}.pieces())
 	}
 }
 
@@ -33,70 +34,83 @@ func (r *reply) notify(method string, params json.RawMessage) {
 func (r *reply) keepAlive() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stream([]byte(": alive\n\n"))
+	r.startStream()
+	_ = Push(r.w, []byte(": alive\n\n"))
 }
 
 // finish sends the response, if there is one.
-func (r *reply) finish(status int, response []byte) {
+func (r *reply) finish(status int, response pieces) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.finished = true
 	if r.streaming && response != nil {
-		r.event(response)
+		_ = pushEvent(r.w, response)
 	} else if response != nil {
 		writeJSON(r.w, status, response)
 	}
 }
 
-func (r *reply) event(data []byte) { r.stream(Event(data)) }
-
-// Event wraps one JSON message as a server-sent event.
-func Event(message []byte) []byte {
-	event := bytes.NewBufferString("event: message\ndata: ")
-	_ = json.Compact(event, message)
-	event.WriteString("\n\n")
-	return event.Bytes()
-}
-
-func (r *reply) stream(data []byte) {
+func (r *reply) startStream() {
 	if !r.streaming {
 		r.streaming = true
 		r.w.Header().Set("Content-Type", "text/event-stream")
 		r.w.Header().Set("Cache-Control", "no-cache")
 	}
-	_ = Push(r.w, data)
 }
 
 // Push sends part of a response at once, giving up on a client that does not read.
 func Push(w http.ResponseWriter, data []byte) error {
-	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	renewDeadline(w)
 	if _, err := w.Write(data); err != nil {
 		return err
 	}
-	return control.Flush()
+	return http.NewResponseController(w).Flush()
 }
 
-func writeJSON(w http.ResponseWriter, status int, body []byte) {
+func renewDeadline(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+}
+
+// pushEvent sends one JSON message as a server-sent event.
+func pushEvent(w http.ResponseWriter, message pieces) error {
+	renewDeadline(w)
+	_, _ = io.WriteString(w, "event: message\ndata: ") // after an error the later writes fail too
+	for part := range message.oneLine {
+		_, _ = w.Write(part)
+	}
+	return endEvent(w, "\n\n")
+}
+
+func endEvent(w http.ResponseWriter, end string) error {
+	if _, err := io.WriteString(w, end); err != nil {
+		return err
+	}
+	return http.NewResponseController(w).Flush()
+}
+
+func writeJSON(w http.ResponseWriter, status int, body pieces) {
+	renewDeadline(w)
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Content-Length", strconv.Itoa(body.size()))
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	for _, piece := range body {
+		_, _ = w.Write(piece)
+	}
 }
 
 func writeError(w http.ResponseWriter, status int, id json.RawMessage, refusal *Error) {
 	writeJSON(w, status, errorResponse(id, refusal))
 }
 
-func errorResponse(id json.RawMessage, refusal *Error) []byte {
+func errorResponse(id json.RawMessage, refusal *Error) pieces {
 	if id == nil {
 		id = json.RawMessage("null")
 	}
-	data, _ := json.Marshal(Message{JSONRPC: "2.0", ID: id, Error: refusal})
-	return data
+	return Message{ID: id, Error: refusal}.pieces()
 }
 
-func resultResponse(id, result json.RawMessage) []byte {
-	return bytes.Join([][]byte{[]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), result, []byte("}")}, nil)
+func resultResponse(id json.RawMessage, result pieces) pieces {
+	response := pieces{[]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`)}
+	response = append(response, result...)
+	return append(response, []byte("}"))
 }

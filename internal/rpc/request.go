@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-// bodyTimeout is how long a client has to send a request's body.
-const bodyTimeout = 30 * time.Second
+// requestCopies is how often a request is in memory: as it came, taken apart, and as it is sent on.
+const requestCopies = 3
 
 // A Request is a client's message, with the parts of its params that decide where it goes.
 type Request struct {
@@ -31,13 +29,14 @@ type Request struct {
 
 type requestParams struct {
 	Name            string                 `json:"name"`
-	Arguments       json.RawMessage        `json:"arguments"`
+	Arguments       Span                   `json:"arguments"`
 	ProtocolVersion string                 `json:"protocolVersion"`
-	RequestID       json.RawMessage        `json:"requestId"`
+	RequestID       Span                   `json:"requestId"`
 	Notifications   mcp.SubscriptionFilter `json:"notifications"`
 	Meta            struct {
-		Version      string          `json:"io.modelcontextprotocol/protocolVersion"`
-		Capabilities json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
+		Version       string `json:"io.modelcontextprotocol/protocolVersion"`
+		Capabilities  Span   `json:"io.modelcontextprotocol/clientCapabilities"`
+		ProgressToken Span   `json:"progressToken"`
 	} `json:"_meta"`
 }
 
@@ -53,16 +52,11 @@ func Read(w http.ResponseWriter, r *http.Request) *Request {
 		http.Error(w, "send Content-Type: application/json", http.StatusUnsupportedMediaType)
 		return nil
 	}
-	body, err := readBody(w, r)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		w.Header().Set("Connection", "close")
-		http.Error(w, "a request may be at most 4 MiB", http.StatusRequestEntityTooLarge)
-		return nil
-	} else if err != nil {
-		http.Error(w, "the request's body did not arrive whole within 30 s", http.StatusRequestTimeout)
+	body, shape, ok := ReadBody(w, r, requestCopies)
+	if !ok {
 		return nil
 	}
-	request, refusal := Parse(body)
+	request, refusal := parse(body, shape)
 	if refusal != nil {
 		writeError(w, http.StatusBadRequest, request.ID, refusal)
 		return nil
@@ -71,23 +65,12 @@ func Read(w http.ResponseWriter, r *http.Request) *Request {
 	return request
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	if r.ContentLength > MaxRequest {
-		return nil, &http.MaxBytesError{Limit: MaxRequest}
-	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
-	if err == nil {
-		_ = control.SetReadDeadline(time.Time{})
-	}
-	return body, err
-}
+// Parse reads one message, whose parts are slices of body. With an error, the request still holds the id to answer to.
+func Parse(body []byte) (*Request, *Error) { return parse(body, Measure(body)) }
 
-// Parse reads one message. With an error, the request still holds the id to answer to.
-func Parse(body []byte) (*Request, *Error) {
-	r := &Request{Body: body}
-	err := json.Unmarshal(body, &r.Message)
+func parse(body []byte, shape Shape) (*Request, *Error) {
+	message, err := ParseMessage(body)
+	r := &Request{Message: message, Body: body}
 	if _, syntax := errors.AsType[*json.SyntaxError](err); syntax {
 		return r, Errorf(mcp.PARSE_ERROR, "the body is not JSON: %s", err)
 	}
@@ -96,12 +79,22 @@ func Parse(body []byte) (*Request, *Error) {
 		r.ID = nil
 		return r, Errorf(mcp.INVALID_REQUEST, "the body must be one JSON-RPC 2.0 message, not a batch, and its id text or a number")
 	}
+	if len(r.ID) > maxLabel {
+		r.ID = nil
+		return r, Errorf(mcp.INVALID_REQUEST, "a request's id may be at most 1 KiB")
+	}
+	if shape.Values > maxValues || shape.Depth > maxDepth {
+		return r, Errorf(mcp.INVALID_REQUEST, "a request may hold at most 100,000 JSON values, nested 200 deep; send less at a time, or as text")
+	}
 	if r.Params != nil {
 		if err := json.Unmarshal(r.Params, &r.params); err != nil {
-			return r, Errorf(mcp.INVALID_PARAMS, "the params are not valid: %s", err)
+			return r, Errorf(mcp.INVALID_PARAMS, "the params are not valid: %.300s", err)
 		}
 	}
-	r.Name, r.Arguments = r.params.Name, r.params.Arguments
+	if max(len(r.Method), len(r.params.Name), len(r.params.Meta.ProgressToken)) > maxLabel {
+		return r, Errorf(mcp.INVALID_REQUEST, "a request's method, name and progress token may each be at most 1 KiB")
+	}
+	r.Name, r.Arguments = r.params.Name, json.RawMessage(r.params.Arguments)
 	r.Modern = r.Version() != "" && !isLegacy(r.Version())
 	return r, nil
 }
@@ -149,7 +142,7 @@ func (r *Request) Unambiguous() error {
 			name, _ := token.(string)
 			folded := strings.ToLower(strings.ToUpper(name))
 			decisive := folded == "id" || folded == "method" || folded == "params" || folded == "name" || folded == "arguments"
-			if err != nil || decoder.Decode(new(json.RawMessage)) != nil || (decisive && (seen[folded] || name != folded)) {
+			if err != nil || decoder.Decode(new(Span)) != nil || (decisive && (seen[folded] || name != folded)) {
 				return Errorf(mcp.INVALID_REQUEST, "the member %.64q is repeated, or in the wrong letter case", name)
 			}
 			seen[folded] = true

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -64,7 +65,12 @@ func Respond(w http.ResponseWriter, request *Request, result json.RawMessage, er
 // Response is the JSON-RPC message that gives the request this result or error.
 func (r *Request) Response(result json.RawMessage, err error) []byte {
 	_, message := r.response(result, err)
-	return message
+	return bytes.Join(message, nil)
+}
+
+// RespondInStream is Respond for a response that has started as an event stream.
+func RespondInStream(w http.ResponseWriter, request *Request, result json.RawMessage, err error) {
+	(&reply{w: w, streaming: true}).finish(request.response(result, err))
 }
 
 func dispatch(ctx context.Context, request *Request, server Server, out *reply) (json.RawMessage, error) {
@@ -94,7 +100,7 @@ func dispatch(ctx context.Context, request *Request, server Server, out *reply) 
 	return server.Handle(ctx, request, out.notify)
 }
 
-func (r *Request) response(result json.RawMessage, err error) (status int, message []byte) {
+func (r *Request) response(result json.RawMessage, err error) (status int, message pieces) {
 	if err != nil {
 		refusal := Errorf(mcp.INTERNAL_ERROR, "%s", err)
 		errors.As(err, &refusal)
@@ -111,9 +117,9 @@ func (r *Request) response(result json.RawMessage, err error) (status int, messa
 		if r.Method == "server/discover" {
 			members += `,"_meta":` + string(With(nil, mcp.MetaKeyServerInfo, mcp.Implementation{Name: "comstar", Version: build.Version}))
 		}
-		result = prepend(members, result)
+		return http.StatusOK, resultResponse(r.ID, prepend(members, result))
 	}
-	return http.StatusOK, resultResponse(r.ID, result)
+	return http.StatusOK, resultResponse(r.ID, pieces{result})
 }
 
 // subscribe serves subscriptions/listen: only what was asked for, each tagged with the request's id.

@@ -3,12 +3,22 @@ package tool
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"comstar/internal/rpc"
+)
+
+// Limits on an object that is checked against fields.
+const (
+	// maxEscaped bounds its length as json.Marshal writes it.
+	maxEscaped = 5 << 20
+	maxObjects = 1 + 20_000 // itself, and its lists' items
 )
 
 // A Type is the kind of value that a field holds.
@@ -63,7 +73,25 @@ func (fs Fields) Find(name string) (Field, bool) {
 
 // Check reads a JSON object of these fields and no others, and fills in the defaults.
 func (fs Fields) Check(object json.RawMessage) (Values, error) {
-	var given map[string]json.RawMessage
+	if err := checkShape(object); err != nil {
+		return nil, err
+	}
+	return fs.check(object)
+}
+
+// checkShape refuses what would take too much memory as Values, or written out again.
+func checkShape(object json.RawMessage) error {
+	switch shape := rpc.Measure(object); {
+	case shape.Objects > maxObjects:
+		return errors.New("the lists hold over 20,000 items in all; send fewer at a time")
+	case shape.Escaped > maxEscaped:
+		return errors.New("the text is over 5 MiB, with each <, > and & counted as six bytes; send less at a time")
+	}
+	return nil
+}
+
+func (fs Fields) check(object []byte) (Values, error) {
+	var given map[string]rpc.Span
 	if len(object) > 0 && json.Unmarshal(object, &given) != nil {
 		return nil, fmt.Errorf("expected a JSON object with %s", fs.summary())
 	}
@@ -73,7 +101,7 @@ func (fs Fields) Check(object json.RawMessage) (Values, error) {
 		delete(given, f.Name)
 		switch {
 		case present && !bytes.Equal(raw, []byte("null")):
-			value, err := f.Check(raw)
+			value, err := f.Check(json.RawMessage(raw))
 			if err != nil {
 				return nil, err
 			}
@@ -102,7 +130,7 @@ func (f Field) Check(raw json.RawMessage) (any, error) {
 	var text string
 	var number float64
 	var flag bool
-	var items []json.RawMessage
+	var items []rpc.Span
 	switch f.Type {
 	case String, Enum:
 		if json.Unmarshal(raw, &text) == nil && (f.Type == String || slices.Contains(f.Values, text)) {
@@ -159,10 +187,10 @@ func (f Field) Parse(text string) (any, error) {
 	return f.Check(json.RawMessage(word))
 }
 
-func (f Field) checkItems(items []json.RawMessage) (list []Values, err error) {
+func (f Field) checkItems(items []rpc.Span) (list []Values, err error) {
 	list = make([]Values, len(items))
 	for i, item := range items {
-		if list[i], err = f.Items.Check(item); err != nil {
+		if list[i], err = f.Items.check(item); err != nil {
 			return nil, fmt.Errorf("%s[%d]: %w", f.Name, i, err)
 		}
 	}

@@ -28,11 +28,33 @@ type listingMeta struct {
 	Urgent bool `json:"comstar/urgent,omitempty"`
 }
 
-func (l Listing) MarshalJSON() ([]byte, error) {
+func (l Listing) MarshalJSON() ([]byte, error) { return l.object(), nil }
+
+func (l Listing) object() json.RawMessage {
 	parts := map[string]json.RawMessage{}
 	maps.Copy(parts, l.parts)
 	parts["name"] = marshal(l.Name)
-	return json.Marshal(parts)
+	return rpc.Object(parts)
+}
+
+// Size is about the length of the listing's JSON.
+func (l Listing) Size() (size int) {
+	for name, part := range l.parts {
+		size += len(name) + len(part)
+	}
+	return size
+}
+
+// ListResult is the result of tools/list.
+func ListResult(listings []Listing) json.RawMessage {
+	pieces := [][]byte{[]byte(`{"tools":[`)}
+	for i, l := range listings {
+		if i > 0 {
+			pieces = append(pieces, []byte(","))
+		}
+		pieces = append(pieces, l.object())
+	}
+	return bytes.Join(append(pieces, []byte("]}")), nil)
 }
 
 // UnmarshalJSON refuses a tool for which clients would refuse the whole list.

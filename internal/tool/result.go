@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"comstar/internal/rpc"
 )
@@ -46,12 +47,29 @@ func (r Result) Parts() (parts Parts) {
 	return parts
 }
 
+// maxFaultText bounds the text that is read as a fault. Of a longer one, only the start is.
+const maxFaultText = 64 << 10
+
 // Fault is nil on success. A hosted server's own error has no code.
 func (r Result) Fault() *Fault {
 	if !bytes.Contains(r, []byte(`"isError"`)) {
 		return nil
 	}
-	return r.Parts().Fault()
+	var start struct { // decodes no more than it must, since a result may be large
+		Content [1]struct{ Text rpc.Span }
+		IsError bool
+	}
+	_ = json.Unmarshal(r, &start)
+	if !start.IsError {
+		return nil
+	}
+	var text string
+	if quoted := start.Content[0].Text; len(quoted) > maxFaultText {
+		text = rpc.StartOf(quoted)
+	} else {
+		_ = json.Unmarshal(quoted, &text)
+	}
+	return Parts{Content: []Block{Text(text)}, IsError: true}.Fault()
 }
 
 // Fault is nil on success.
@@ -69,9 +87,16 @@ func (parts Parts) Fault() *Fault {
 
 // WithNote returns the result with one more text block, after its own.
 func (r Result) WithNote(text string) Result {
-	var content []json.RawMessage
-	_ = json.Unmarshal(rpc.Members(json.RawMessage(r))["content"], &content)
-	return Result(rpc.With(json.RawMessage(r), "content", append(content, marshal(Text(text)))))
+	members := rpc.Members(json.RawMessage(r))
+	blocks, separator := []byte(nil), ""
+	if content := members["content"]; bytes.HasPrefix(content, []byte("[")) {
+		blocks = bytes.TrimSpace(content[1 : len(content)-1])
+	}
+	if len(blocks) > 0 {
+		separator = ","
+	}
+	members["content"] = slices.Concat([]byte("["), blocks, []byte(separator), marshal(Text(text)), []byte("]"))
+	return Result(rpc.Object(members))
 }
 
 // Note is a success that holds only a text.

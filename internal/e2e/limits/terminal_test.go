@@ -1,4 +1,4 @@
-// Package limits tests a real hub against a paired terminal that misbehaves.
+// Package limits tests the real programs against a paired terminal, or a token, that misbehaves.
 package limits
 
 import (
@@ -22,7 +22,13 @@ import (
 	"comstar/tunnel"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == childArgument {
+		serveStdio()
+		return
+	}
+	rig.Main(m)
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -1,0 +1,87 @@
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+
+	"comstar/internal/budget"
+	"comstar/internal/rpc"
+	"comstar/internal/terminal"
+	"comstar/internal/tool"
+)
+
+const (
+	// screenshotRoom is for a picture of the largest screen, and its PNG.
+	screenshotRoom = 12 << 20
+	// resultCopies is how often a result of the terminal's own tools is in memory while mcp-go sends it.
+	resultCopies = 4
+	// toolCopies and orderCopies are how often a request is, while mcp-go or a service works on it.
+	toolCopies, orderCopies = 8, 6
+)
+
+// charged gives each request a claim on the bridge's budget.
+func charged(account *budget.Account, next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, end := budget.Open(r.Context(), account)
+		defer end()
+		next.ServeHTTP(&drainingWriter{w, r.Body}, r.WithContext(ctx))
+	}
+}
+
+// A drainingWriter reads a request to its end before it refuses it as one too many.
+// A hub that is cut off while it sends could not tell that nothing was done.
+type drainingWriter struct {
+	http.ResponseWriter
+	body io.Reader
+}
+
+func (w *drainingWriter) WriteHeader(status int) {
+	if status == http.StatusTooManyRequests {
+		_, _ = io.CopyN(io.Discard, w.body, rpc.MaxResult)
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *drainingWriter) Flush() { _ = http.NewResponseController(w.ResponseWriter).Flush() }
+
+func (w *drainingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// toolsHandler serves client.terminal within the budget.
+func (b *bridge) toolsHandler() http.HandlerFunc {
+	tools := b.tools()
+	for i, t := range tools {
+		if t.Name == terminal.Screenshot.Name {
+			tools[i] = withRoom(t, screenshotRoom)
+		}
+	}
+	return weighed(toolCopies, tools.Handler(terminal.ID))
+}
+
+// weighed reads a request's body within the budget, for a handler that does not.
+func weighed(copies int, next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, _, ok := rpc.ReadBody(w, r, copies)
+		if !ok {
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(w, r)
+	}
+}
+
+// withRoom makes a tool wait for room in the budget, and keep what its result needs.
+func withRoom(t tool.Tool, room int) tool.Tool {
+	run := t.Run
+	t.Run = func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
+		hold, err := budget.Result(ctx, room)
+		if err != nil {
+			return nil, tool.Faultf(tool.Unavailable, "the terminal has no room for %s: %s", t.Name, err).WithHint("call again")
+		}
+		result, err := run(ctx, call, values)
+		hold.Shrink(resultCopies * len(result))
+		return result, err
+	}
+	return t
+}
