@@ -1,7 +1,6 @@
 package access
 
 import (
-	"context"
 	"net/http"
 	"strings"
 
@@ -51,9 +50,8 @@ func (t *Tokens) bearer(w http.ResponseWriter, r *http.Request) *liveToken {
 }
 
 func (token *liveToken) serve(w http.ResponseWriter, r *http.Request, next Handler) {
-	ctx, cancel := context.WithCancelCause(r.Context())
-	defer cancel(nil)
-	defer context.AfterFunc(token.valid, func() { cancel(ErrRevoked) })()
+	ctx, release := caller.WithGrant(r.Context(), token.valid)
+	defer release()
 	next(w, r.WithContext(ctx), token.Caller())
 }
 

@@ -89,7 +89,7 @@ type liveToken struct {
 	Token
 	hash   hubdb.ID
 	valid  context.Context // ends when it is revoked
-	revoke context.CancelFunc
+	revoke context.CancelCauseFunc
 }
 
 // Tokens holds every token, by the SHA-256 of its secret.
@@ -130,7 +130,7 @@ func LoadTokens(store *hubdb.Store) (*Tokens, error) {
 
 func (t *Tokens) admit(hash hubdb.ID, token Token) {
 	live := &liveToken{Token: token, hash: hash}
-	live.valid, live.revoke = context.WithCancel(context.Background())
+	live.valid, live.revoke = context.WithCancelCause(context.Background())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.byHash[hash] = live
@@ -176,7 +176,7 @@ func (t *Tokens) Revoke(id string, by hubdb.Source) error {
 	if live == nil {
 		return errors.New("no token has that id; `comstar token list` shows the ids")
 	}
-	live.revoke()
+	live.revoke(ErrRevoked)
 	if err := t.store.Revoke(live.change(hubdb.TokenRevoked, live.hash, by)); err != nil {
 		return fmt.Errorf("revoke token %s: %w", live.ID, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 )
 
 type (
@@ -26,6 +27,8 @@ func ConnContext(ctx context.Context, conn net.Conn) context.Context {
 // A receipt belongs to one request.
 type receipt struct {
 	conn *net.TCPConn // nil on a local socket
+
+	unwanted atomic.Bool
 
 	mu       sync.Mutex
 	answered bool
@@ -58,7 +61,7 @@ func (r *receipt) settle(w http.ResponseWriter, written bool) {
 		}
 	}
 	switch {
-	case !written || http.NewResponseController(w).Flush() != nil:
+	case !written || r.unwanted.Load() || http.NewResponseController(w).Flush() != nil:
 		report(false)
 	case r.conn == nil:
 		report(true)
@@ -92,5 +95,12 @@ func Gone(ctx context.Context) bool {
 		return true
 	}
 	r, ok := ctx.Value(receiptKey{}).(*receipt)
-	return ok && r.conn != nil && closedByPeer(r.conn)
+	return ok && (r.unwanted.Load() || (r.conn != nil && closedByPeer(r.conn)))
+}
+
+// Unwanted says that the client will discard the answer, although it keeps the request open.
+func Unwanted(ctx context.Context) {
+	if r, ok := ctx.Value(receiptKey{}).(*receipt); ok {
+		r.unwanted.Store(true)
+	}
 }

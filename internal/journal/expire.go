@@ -41,7 +41,8 @@ func (j *Journal) Expire(keep time.Duration) error {
 // Trim drops the oldest history past [MaxFailed] and [MaxKeyless].
 func (j *Journal) Trim() error {
 	const oldest = " ORDER BY seq DESC LIMIT -1 OFFSET ?"
-	if err := j.drop(false, "WHERE state = 'FAILED' AND fingerprint != ?"+oldest, Tombstone, MaxFailed); err != nil {
+	const keyIsFree = " AND fingerprint != ? AND json_extract(CAST(record AS TEXT), '$.spent') IS NULL"
+	if err := j.drop(false, "WHERE state = 'FAILED'"+keyIsFree+oldest, Tombstone, MaxFailed); err != nil {
 		return err
 	}
 	return j.drop(false, "WHERE state = 'COMMITTED' AND id NOT IN (SELECT operation FROM keys)"+oldest, MaxKeyless)

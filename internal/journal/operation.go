@@ -39,6 +39,7 @@ type Operation struct {
 	RepeatOf   string          `json:"repeat_of,omitempty"`
 	Idempotent bool            `json:"idempotent"`
 	Sound      bool            `json:"sound,omitempty"`
+	Spent      bool            `json:"spent,omitempty"` // it failed after it may have acted, so its key is not free
 	Started    time.Time       `json:"started"`
 	State      State           `json:"state"`
 	Output     json.RawMessage `json:"output,omitempty"`
@@ -51,6 +52,11 @@ type Operation struct {
 
 	uptime  time.Duration // when it last changed
 	changed time.Time
+}
+
+// HoldsKey reports whether a call with the operation's key must not act.
+func (op Operation) HoldsKey() bool {
+	return op.State != Failed || op.Spent || op.Fingerprint == Tombstone
 }
 
 // A record is an operation as it is stored.

@@ -24,7 +24,8 @@ type reason int
 
 const (
 	fresh     reason = iota
-	byKey            // the call has the operation's key, or repeats what it repeated
+	byKey            // the call has the operation's key
+	byRepeat         // the call repeats what the operation repeated
 	byContent        // the call is identical, and the operation's caller has not learnt its outcome
 )
 
@@ -46,7 +47,8 @@ func (t *Tracker) Do(ctx context.Context, call Call) Outcome {
 		}
 		outcome, final := t.follow(ctx, c, found)
 		if final {
-			outcome.key = c.Key
+			outcome.key, outcome.repeats = c.Key, c.RepeatOf != ""
+			t.noteTold(ctx, outcome)
 			t.handOver(ctx, found.handover, outcome)
 			return outcome
 		}
@@ -127,7 +129,7 @@ func (t *Tracker) holder(ctx context.Context, c *Call, key string) (match, error
 	}
 	stored, err := t.journal.ByKey(key)
 	switch {
-	case stored == nil || (stored.State == journal.Failed && stored.Fingerprint != journal.Tombstone):
+	case stored == nil || !stored.HoldsKey():
 		return match{}, err
 	case !c.is(*stored):
 		return match{}, misused()
@@ -144,6 +146,7 @@ func badRepeat() *tool.Fault {
 func (t *Tracker) repeated(ctx context.Context, c *Call) (match, error) {
 	found, err := t.holder(ctx, c, repeatKey(c.RepeatOf))
 	if err != nil || found.found() {
+		found.reason = byRepeat
 		return found, err
 	}
 	named, err := t.find(c, c.RepeatOf)
@@ -215,7 +218,7 @@ func (t *Tracker) doubted(c *Call) (match, error) {
 func (t *Tracker) latestRepeat(id string) (string, error) {
 	for {
 		next, err := t.journal.ByKey(repeatKey(id))
-		if next == nil || next.State == journal.Failed {
+		if next == nil || !next.HoldsKey() {
 			return id, err
 		}
 		id = next.ID
@@ -233,7 +236,7 @@ func (t *Tracker) follow(ctx context.Context, c *Call, found match) (outcome Out
 		return outcome, false
 	case found.run != nil:
 		outcome = found.run.await(ctx, c.Attended && found.reason == fresh)
-		if found.reason != fresh && outcome.State == journal.Failed && found.run.wasAbandoned() && ctx.Err() == nil {
+		if found.reason != fresh && outcome.State == journal.Failed && !outcome.Spent && found.run.wasAbandoned() && ctx.Err() == nil {
 			return outcome, false
 		}
 	default:
@@ -248,7 +251,7 @@ func (t *Tracker) follow(ctx context.Context, c *Call, found match) (outcome Out
 	outcome.Replayed = found.reason != fresh
 	outcome.heldBack = found.reason == byContent
 	outcome.repeatOf = found.repeatOf
-	if found.reason == byContent && c.Key != "" && outcome.State == journal.Committed {
+	if outcome.Replayed && found.reason != byKey && c.Key != "" && outcome.State == journal.Committed {
 		t.spend(c, outcome.ID)
 	}
 	return outcome, true

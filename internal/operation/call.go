@@ -84,7 +84,7 @@ func (c *Call) is(op journal.Operation) bool {
 // retryable reports whether the call could be mistaken for another, were it not for its key.
 func (c *Call) retryable() bool { return !c.Idempotent && !c.Relayed }
 
-// Three kinds of key lead to an operation in the journal. Only the first starts with a quote.
+// Four kinds of key lead to an operation in the journal. Only the first starts with a quote.
 
 // callerKey is private to a user and a service.
 func (c *Call) callerKey() string {
@@ -104,6 +104,9 @@ func repeatKey(id string) string {
 
 // undeliveredKey stands for as long as the operation's outcome has not reached its caller.
 func undeliveredKey(digest, id string) string { return "undelivered " + digest + " " + id }
+
+// toldKey says that a caller has been answered UNKNOWN about the operation.
+func toldKey(id string) string { return "told " + id }
 
 // keys are those that the call's operation takes.
 func (c *Call) keys() (keys []string) {

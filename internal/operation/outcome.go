@@ -21,6 +21,7 @@ type Outcome struct {
 	Replayed bool
 
 	key      string // this call's
+	repeats  bool   // this call has repeat_of
 	heldBack bool   // this call was not sent, because of the operation
 	repeatOf string // what to name in order to act again, if not the operation
 }
@@ -46,10 +47,10 @@ func (o Outcome) started() string { return o.Started.Format(time.RFC3339) }
 func (o Outcome) Note() string {
 	note := fmt.Sprintf("This is the earlier result of operation %s, which ran at %s. Nothing was done again.", o.ID, o.started())
 	switch {
+	case o.repeats:
+		return note + " To act again, call with " + RepeatArgument + ": " + o.ID + ", and a new key or none."
 	case o.key != "":
 		return note + " To act again, call with a new " + KeyArgument + "."
-	case o.RepeatOf != "":
-		return note + " To act again, call with " + RepeatArgument + ": " + o.ID + "."
 	}
 	return note + " Its answer may not have reached you. To act again, make the same call once more."
 }
@@ -59,6 +60,12 @@ func (o Outcome) Fault() *tool.Fault {
 	var fault tool.Fault
 	switch o.State {
 	case journal.Failed:
+		if o.Spent {
+			fault = *tool.Faultf(tool.DeviceError, "%s was sent at %s, and the server answered with an error", o.Method, o.started()).
+				WithHint("it may have acted all the same, so it was not sent again; to try again, use a new key")
+			fault.Effect, fault.Operation = tool.UnknownEffect, o.ID
+			break
+		}
 		fault = *o.Refusal
 		fault.Effect = fault.Happened()
 	case journal.Committed:

@@ -156,7 +156,7 @@ func (r *Run) save() error {
 	o, j := r.outcome, r.tracker.journal
 	turnedAway := o.State == journal.Failed && (o.Refusal.Code == tool.PermissionDenied || o.Refusal.Code == tool.InvalidParams)
 	switch {
-	case !r.begun, o.State == journal.Failed && !r.written:
+	case !r.begun, !o.HoldsKey() && !r.written:
 		return nil
 	case turnedAway:
 		return j.Remove(o.ID)
@@ -180,7 +180,7 @@ func (t *Tracker) finish(r *Run, err error) {
 	if t.finished%trimEvery == 0 {
 		t.tidySoon()
 	}
-	if err == nil || r.outcome.State == journal.Failed {
+	if err == nil || !r.outcome.HoldsKey() {
 		t.forgetLocked(r)
 	}
 	if err == nil {
@@ -222,7 +222,7 @@ func (r *Run) futile() bool {
 }
 
 func (r *Run) futileLocked() bool {
-	return r.ended == journal.Failed || (r.abandoned && !r.sent)
+	return (r.ended == journal.Failed && !r.outcome.Spent) || (r.abandoned && !r.sent)
 }
 
 // join adds a caller, unless the run is futile.

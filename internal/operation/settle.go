@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"comstar/internal/delivery"
 	"comstar/internal/journal"
 )
 
@@ -57,11 +58,29 @@ func (t *Tracker) Resolve(id string, happened bool) (journal.Operation, error) {
 	if happened {
 		op.State, op.Cause, op.Output = journal.Committed, "", json.RawMessage("{}")
 	}
-	if err := t.settle(op); err != nil {
+	var keys []string
+	told, err := t.journal.ByKey(toldKey(id))
+	if err != nil {
+		return op, err
+	}
+	if happened && told == nil && op.Digest != "" {
+		keys = append(keys, undeliveredKey(op.Digest, id)) // its caller has heard nothing, and may be about to retry
+	}
+	if err := t.settle(op, keys...); err != nil {
 		return op, err
 	}
 	t.log.Info("the operator settled an unknown operation", "operation", id, "state", op.State)
 	return op, nil
+}
+
+// noteTold records that a caller knows of a doubt, so that its call after a person has settled that is a new one.
+func (t *Tracker) noteTold(ctx context.Context, o Outcome) {
+	if o.State != journal.Unknown || delivery.Gone(ctx) {
+		return
+	}
+	if told, err := t.journal.ByKey(toldKey(o.ID)); told == nil && err == nil {
+		_ = t.journal.Bind(toldKey(o.ID), o.ID) // without it, there is one replay too many
+	}
 }
 
 // Withdraw starts no further attempt at the relayed call with this key, and reports whether there is one.

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/caller"
 	"comstar/internal/journal"
 	"comstar/internal/rpc"
 	"comstar/internal/tool"
@@ -61,9 +63,6 @@ func (t *Tracker) DoTool(ctx context.Context, target Tool, call tool.Call) (tool
 		detached, end := detach(ctx, run.Alive, c.Sound)
 		defer end()
 		own.result, own.err = target.Call(detached, call)
-		if _, isError := errors.AsType[*rpc.Error](own.err); isError && closed(rpc.Cancelled(ctx)) {
-			return Doubt(run.op, "it was cancelled while it ran") // some servers answer a cancellation so
-		}
 		outcome := target.judge(run.op, own)
 		// A run is kept until its answer is acknowledged, outside any budget, so only the bounded store may hold that.
 		t.answers.put(outcome.ID, outcome.Answer)
@@ -135,7 +134,7 @@ func writeJSON(to io.Writer, arguments map[string]any) {
 }
 
 // detach returns a context that outlasts a hang-up, so that the retry finds an outcome. It ends with ctx's
-// deadline, with alive, when ctx is ended for a reason, and soon after the client has cancelled the call.
+// deadline, with alive or the caller's access, when ctx is ended for a reason, and soon after the client has cancelled the call.
 func detach(ctx, alive context.Context, sound bool) (_ context.Context, end func()) {
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stopDeadline := func() {}
@@ -145,6 +144,10 @@ func detach(ctx, alive context.Context, sound bool) (_ context.Context, end func
 	grace := cancelGrace
 	if sound {
 		grace = soundGrace
+	}
+	var watches []func() bool
+	for _, reason := range append(slices.Clone(caller.Grants(ctx)), alive) {
+		watches = append(watches, context.AfterFunc(reason, cancel))
 	}
 	go func() {
 		left, cancelled := ctx.Done(), rpc.Cancelled(ctx)
@@ -165,15 +168,15 @@ func detach(ctx, alive context.Context, sound bool) (_ context.Context, end func
 				cancelled, due = nil, time.After(grace)
 			case <-due:
 				cancel()
-			case <-alive.Done():
-				cancel()
-				return
 			case <-detached.Done():
 				return
 			}
 		}
 	}()
 	return detached, func() {
+		for _, stop := range watches {
+			stop()
+		}
 		stopDeadline()
 		cancel()
 	}
@@ -191,7 +194,7 @@ func (target Tool) judge(op journal.Operation, r reply) Outcome {
 		switch refusal.Code {
 		case requestTimeout:
 			fault.Effect = tool.UnknownEffect
-		case mcp.INVALID_PARAMS, mcp.METHOD_NOT_FOUND:
+		case mcp.INVALID_PARAMS, mcp.INVALID_REQUEST, mcp.METHOD_NOT_FOUND:
 			fault.Code = tool.InvalidParams
 		}
 	}
@@ -217,9 +220,11 @@ func (target Tool) judge(op journal.Operation, r reply) Outcome {
 		op.State, op.Cause = journal.Committed, strings.TrimPrefix(cause, "the tool ran, but ")
 		return Outcome{Operation: op}
 	}
+	// A server's own error does not say whether it acted first.
+	op.Spent = target.Private && theirs && (fault.Code == "" || fault.Code == tool.DeviceError)
 	outcome := Refuse(op, fault)
 	if target.Private && !rpc.Unsent(r.err) {
-		outcome.Cause = "the server refused it, or was not available"
+		outcome.Cause = "the server answered with an error, or was not available"
 	}
 	return outcome
 }

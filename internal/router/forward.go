@@ -147,6 +147,8 @@ func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, bo
 	defer response.Body.Close()
 	kind := response.Header.Get("Content-Type")
 	switch status := response.StatusCode; {
+	case status == http.StatusFound || status == http.StatusSeeOther: // which may follow the action
+		return nil, &rpc.StatusError{Status: status, Text: "check the url in its provider file"}
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || status/100 == 3:
 		return nil, tool.Faultf(tool.Unavailable, "%s turned the hub away with HTTP %d", e.provider.ID, status).
 			WithHint("check the url and headers in its provider file")

@@ -20,7 +20,7 @@ type Provider struct {
 	Rooms Rooms
 	// AllRooms names the tools that also take the room "all".
 	AllRooms []string
-	// RoomArguments has, by name, the tools that take a room of their own accord.
+	// RoomArguments has, by tool, the room argument that it declares itself.
 	RoomArguments map[string]RoomArgument
 
 	Tools []tool.Listing

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,12 +15,16 @@ import (
 
 // A RoomArgument is how a tool is told which room to act in.
 type RoomArgument struct {
-	// Name is empty if the tool itself keeps to its caller's rooms.
 	Name    string
 	Default string
-	// NarrowsAll is set if the tool takes "all" as the rooms that its caller reaches.
+	// NarrowsAll is set if the tool takes "all", or no room, as the rooms that its caller reaches.
 	NarrowsAll bool
+	// Lists has, by name, the list arguments whose items name rooms.
+	Lists map[string]RoomArgument
 }
+
+// InRooms reports whether a call can be held to some rooms.
+func (argument RoomArgument) InRooms() bool { return argument.Name != "" || argument.NarrowsAll }
 
 // inRooms reports whether a tool, or with no listing any of the provider's, belongs to a room.
 func (t route) inRooms() bool {
@@ -28,20 +33,34 @@ func (t route) inRooms() bool {
 		return true
 	}
 	if t.listing.Name == "" {
-		return len(p.RoomArguments) > 0
+		return slices.ContainsFunc(slices.Collect(maps.Values(p.RoomArguments)), RoomArgument.InRooms)
 	}
-	_, inRooms := p.RoomArguments[t.listing.Name]
-	return inRooms
+	return p.RoomArguments[t.listing.Name].InRooms()
 }
 
 // checkRoomArgument holds a token with --rooms to them, whichever backend serves the tool.
 func checkRoomArgument(p *Provider, call *tool.Call) *tool.Fault {
-	who, argument := call.Caller, p.RoomArguments[call.Tool]
-	if len(who.Rooms) == 0 || argument.Name == "" {
+	if len(call.Caller.Rooms) == 0 {
+		return nil
+	}
+	return p.RoomArguments[call.Tool].check(p, call.Caller, call.Arguments)
+}
+
+func (argument RoomArgument) check(p *Provider, who caller.Caller, object json.RawMessage) *tool.Fault {
+	for name, inItem := range argument.Lists {
+		var items []json.RawMessage
+		_ = json.Unmarshal(rpc.Members(object)[name], &items) // the tool refuses what is no list
+		for _, item := range items {
+			if fault := inItem.check(p, who, item); fault != nil {
+				return fault
+			}
+		}
+	}
+	if argument.Name == "" {
 		return nil
 	}
 	named := argument.Default
-	if raw := rpc.Members(call.Arguments)[argument.Name]; raw != nil && json.Unmarshal(raw, &named) != nil {
+	if raw := rpc.Members(object)[argument.Name]; raw != nil && json.Unmarshal(raw, &named) != nil {
 		return tool.Faultf(tool.InvalidParams, "%s takes the name of a room, as text", argument.Name)
 	}
 	key := caller.RoomKey(named)

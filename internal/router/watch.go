@@ -27,7 +27,8 @@ func (w *watchedCalls) add(ctx context.Context, who caller.Caller, target route)
 	if !who.Guest && who.Agent == "" && len(who.Rooms) == 0 {
 		return ctx, func() {}
 	}
-	ctx, end := context.WithCancelCause(ctx)
+	permitted, end := context.WithCancelCause(context.Background())
+	ctx, release := caller.WithGrant(ctx, permitted)
 	call := &watchedCall{who, target, end}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -36,6 +37,7 @@ func (w *watchedCalls) add(ctx context.Context, who caller.Caller, target route)
 	}
 	w.calls[call] = true
 	return ctx, func() {
+		release()
 		end(nil)
 		w.mu.Lock()
 		defer w.mu.Unlock()

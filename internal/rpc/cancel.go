@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"comstar/internal/delivery"
 )
 
 // ErrCancelled is the cause of a request's context that its client has ended with notifications/cancelled.
@@ -22,48 +24,66 @@ func Cancelled(ctx context.Context) <-chan struct{} {
 // though many clients use the same ids.
 type InFlight struct {
 	mu      sync.Mutex
-	running map[requestKey][]*context.CancelFunc
+	running map[requestKey][]*tracked
 }
 
 type requestKey struct{ scope, session, id string }
 
-// Track returns the request's context; call done when it has been answered.
-// If the request is itself a cancellation, Track carries that out.
-// Scope names the caller and the URL. Clients with no session cannot be told
-// apart, so they cancel only by hanging up.
+type tracked struct {
+	ctx    context.Context
+	cancel func()
+	ended  chan struct{}
+}
+
+// Track returns the request's context; call done when it has been answered. Scope names the caller and the URL.
+// If the request is itself a cancellation, Track carries that out, and waits for what it cancels to end.
 func (f *InFlight) Track(ctx context.Context, scope string, request *Request) (_ context.Context, done func()) {
-	if request.Session == "" {
-		return ctx, func() {}
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	if request.Method == "notifications/cancelled" {
-		// With two matches there is no telling whose call is meant.
-		if matches := f.running[requestKey{scope, request.Session, string(request.params.RequestID)}]; len(matches) == 1 {
-			(*matches[0])()
-		}
+		f.cancel(ctx, requestKey{scope, request.Session, string(request.params.RequestID)})
 	}
 	if request.ID == nil || request.Method == "" {
 		return ctx, func() {}
 	}
 	signal := make(chan struct{})
 	ctx, end := context.WithCancelCause(context.WithValue(ctx, cancelledKey{}, signal))
-	cancel := context.CancelFunc(sync.OnceFunc(func() {
+	mine := &tracked{ctx: ctx, ended: make(chan struct{}), cancel: sync.OnceFunc(func() {
 		end(ErrCancelled)
 		close(signal)
-	}))
+	})}
 	key := requestKey{scope, request.Session, string(request.ID)}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.running == nil {
-		f.running = map[requestKey][]*context.CancelFunc{}
+		f.running = map[requestKey][]*tracked{}
 	}
-	f.running[key] = append(f.running[key], &cancel)
+	f.running[key] = append(f.running[key], mine)
 	return ctx, func() {
 		end(nil)
+		close(mine.ended)
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.running[key] = slices.DeleteFunc(f.running[key], func(c *context.CancelFunc) bool { return c == &cancel })
+		f.running[key] = slices.DeleteFunc(f.running[key], func(other *tracked) bool { return other == mine })
 		if len(f.running[key]) == 0 {
 			delete(f.running, key)
 		}
+	}
+}
+
+// cancel ends the one request that is meant. With no session, or two matches, there is no
+// telling whose that is: none is ended, and none's answer counts as delivered.
+func (f *InFlight) cancel(ctx context.Context, key requestKey) {
+	f.mu.Lock()
+	matches := slices.Clone(f.running[key])
+	f.mu.Unlock()
+	if key.session == "" || len(matches) != 1 {
+		for _, match := range matches {
+			delivery.Unwanted(match.ctx)
+		}
+		return
+	}
+	matches[0].cancel()
+	select { // a side effect has a moment to end before its server hears of this
+	case <-matches[0].ended:
+	case <-ctx.Done():
 	}
 }

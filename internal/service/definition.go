@@ -197,16 +197,24 @@ func (m Method) Spec(service string) tool.Spec {
 	return spec
 }
 
-// RoomArgument reports whether the method keeps to the rooms that its caller's token reaches, and by which argument.
+// RoomArgument says how the method is told its room.
 // The alerts need none, since their driver takes "all" as the token's own rooms.
-func (m Method) RoomArgument(service string) (_ router.RoomArgument, inRooms bool) {
-	argument := router.RoomArgument{NarrowsAll: service == alert.Name}
-	for _, f := range m.Input {
-		if strings.EqualFold(f.Name, "room") && (f.Type == tool.String || f.Type == tool.Enum) {
+func (m Method) RoomArgument(service string) router.RoomArgument {
+	argument := roomArgument(m.Input)
+	argument.NarrowsAll = service == alert.Name
+	return argument
+}
+
+func roomArgument(fields tool.Fields) router.RoomArgument {
+	argument := router.RoomArgument{Lists: map[string]router.RoomArgument{}}
+	for _, f := range fields {
+		switch {
+		case f.Type == tool.List:
+			argument.Lists[f.Name] = roomArgument(f.Items)
+		case strings.EqualFold(f.Name, "room") && (f.Type == tool.String || f.Type == tool.Enum):
 			argument.Name = f.Name
 			argument.Default, _ = f.Default.(string)
-			return argument, true
 		}
 	}
-	return argument, argument.NarrowsAll
+	return argument
 }

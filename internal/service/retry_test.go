@@ -73,6 +73,17 @@ func TestAnOutcomeThatWasNotDelivered(t *testing.T) {
 		h.lose(request{method: "set"})
 		h.expect(request{method: "set"}, success, 2)
 	})
+	inHouse(t, "includes one that a person settled, if its caller heard nothing", func(t *testing.T, h *house) {
+		h.set(takes(time.Minute), nil)
+		h.call(request{hangUp: time.Second})
+		time.Sleep(time.Minute)
+		h.set(nil, nil)
+		if err := h.Resolve(t.Context(), h.latest(journal.Unknown).ID, true); err != nil {
+			t.Fatal(err)
+		}
+		h.expect(request{}, success, 1)
+		h.expect(request{}, success, 2)
+	})
 	inHouse(t, "includes one that the device settled later", func(t *testing.T, h *house) {
 		h.set(fails(io.EOF), nil)
 		h.expect(request{}, tool.Unknown, 1)
@@ -124,6 +135,8 @@ func TestWhatAnUnknownHoldsBack(t *testing.T) {
 			h.expect(request{arguments: repeat(id)}, success, 2)
 		}
 		second := h.latest(journal.Committed).ID
+		h.expect(request{arguments: fmt.Sprintf(`{"repeat_of":%q,"idempotency_key":"k"}`, id)}, success, 2)
+		h.expect(request{arguments: keyed}, success, 2)
 		h.restart()
 		h.expect(request{arguments: repeat(id)}, success, 2)
 		h.expect(request{user: "tenant", arguments: repeat(id)}, tool.InvalidParams, 2)

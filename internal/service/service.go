@@ -40,9 +40,7 @@ func (s *Service) Provider() *router.Provider {
 			delete(values, operation.RepeatArgument)
 			return in.result(in.call(ctx))
 		}})
-		if argument, inRooms := m.RoomArgument(s.Name); inRooms {
-			rooms[m.Name] = argument
-		}
+		rooms[m.Name] = m.RoomArgument(s.Name)
 	}
 	p := &router.Provider{
 		ID: s.Name, Room: s.Room, RoomArguments: rooms, GuestAllowed: s.GuestAllowed,

@@ -23,10 +23,8 @@ func (s *Skill) Provider(r Router) *router.Provider {
 	spec := s.method.Spec(s.service)
 	spec.Name, spec.Description = s.Name, s.description
 	spec.Input = slices.Concat(s.Entities, spec.Input[len(s.method.Input):])
-	rooms := map[string]router.RoomArgument{}
-	if _, inRooms := s.method.RoomArgument(s.service); inRooms {
-		rooms[s.Name] = router.RoomArgument{} // its call to the service is checked
-	}
+	// Its call to the service is checked, so it keeps to its caller's rooms if that method can.
+	rooms := map[string]router.RoomArgument{s.Name: {NarrowsAll: s.method.RoomArgument(s.service).InRooms()}}
 	return &router.Provider{
 		RoomArguments: rooms, Journalling: router.Itself,
 		ID: ID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed, Tools: []tool.Listing{spec.Listing()},

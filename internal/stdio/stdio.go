@@ -20,6 +20,9 @@ import (
 	"comstar/internal/tool"
 )
 
+// scriptPause is the longest pause before the end of a script's input. After a longer one, it is a client that has left.
+const scriptPause = 50 * time.Millisecond
+
 // A Relay passes messages through unchanged, and never sends one twice.
 type Relay struct {
 	URL, Token string
@@ -34,8 +37,11 @@ type Relay struct {
 	version  string
 }
 
-// Run relays until in ends and the calls in flight are answered, or until ctx ends.
+// Run relays until in ends and the calls in flight are answered, or until ctx ends. If the client
+// has left, it hangs up on them instead, so that the hub keeps their answers for a retry.
 func (r *Relay) Run(ctx context.Context, in io.Reader) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	streams, closeStreams := context.WithCancel(ctx)
 	var calls sync.WaitGroup
 	defer func() {
@@ -43,7 +49,7 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 		closeStreams()
 		r.listener.Wait()
 	}()
-	lines, failed := readLines(ctx, in)
+	lines, failed := readLines(ctx, in, hangUp)
 	for {
 		var line []byte
 		select {
@@ -78,12 +84,13 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 }
 
 // readLines reads in a goroutine that nothing can wait for, since a read of stdin cannot be interrupted.
-func readLines(ctx context.Context, in io.Reader) (<-chan []byte, <-chan error) {
+func readLines(ctx context.Context, in io.Reader, clientLeft func()) (<-chan []byte, <-chan error) {
 	lines, failed := make(chan []byte), make(chan error, 1)
 	go func() {
 		scanner := bufio.NewScanner(in)
 		scanner.Buffer(nil, rpc.MaxResult)
-		for scanner.Scan() {
+		reading := time.Now()
+		for ; scanner.Scan(); reading = time.Now() {
 			if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
 				select {
 				case lines <- bytes.Clone(line):
@@ -91,6 +98,9 @@ func readLines(ctx context.Context, in io.Reader) (<-chan []byte, <-chan error) 
 					return
 				}
 			}
+		}
+		if time.Since(reading) > scriptPause {
+			clientLeft()
 		}
 		failed <- scanner.Err()
 	}()

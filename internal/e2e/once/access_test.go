@@ -48,13 +48,7 @@ func TestARevokedTokensQueuedCallsDoNotStart(t *testing.T) {
 	d := newDevice(t)
 	h := start(t, d.feeder("concurrency: 1"), feed)
 	_, release := h.queue(d, h.Token("tenant"), feed)
-	var tokens []struct{ ID, User string }
-	h.Run("token", "list", "--json").JSON(&tokens)
-	for _, token := range tokens {
-		if token.User == "tenant" {
-			h.Run("token", "revoke", token.ID).OK()
-		}
-	}
+	h.revoke("tenant")
 	h.drained(d, feed, release)
 }
 
@@ -82,7 +76,8 @@ func TestATokenKeepsToItsRooms(t *testing.T) {
 	files := map[string]string{
 		"agent.yaml": fmt.Sprintf("overlay: .\nmcp: {services: [{builtin: home.lights, %s}, {builtin: home.thermostat, %[1]s}, "+
 			"{builtin: home.security, %[1]s}, {path: blind.yaml, %[1]s}]}", backend),
-		"blind.yaml":              "name: blind\nmethods: [{name: lower, input: {room: {type: string, default: hall}}}]",
+		"blind.yaml": "name: blind\nmethods: [{name: lower, input: {room: {type: string, default: hall},\n" +
+			"  also: {type: list, items: {room: {type: string}}}}}]",
 		"skills/dark.yaml":        `handler: {type: deterministic, service: home.lights, method: set_state, parameter_mapping: {room: "{entities.where}"}}`,
 		"skills/leave.yaml":       `handler: {type: deterministic, service: home.security, method: arm}`,
 		"mcp_providers/mail.yaml": mailtest.Provider(t, d.url),
@@ -105,6 +100,7 @@ func TestATokenKeepsToItsRooms(t *testing.T) {
 		d.want(len(before) + 1)
 	}
 	fails(t, h.call("/mcp", "blind_lower", nil), tool.PermissionDenied)
+	fails(t, h.call("/mcp", "blind_lower", rig.Args{"room": "kitchen", "also": []rig.Args{{"room": "hall"}}}), tool.PermissionDenied)
 	fails(t, h.call("/mcp", "home_thermostat_set_mode", rig.Args{"mode": "off"}), tool.PermissionDenied)
 
 	roomless := map[string]string{"home_security_disarm": "home.security", "skill_leave": "home.security", "mail_peek": "mail"}
@@ -152,4 +148,23 @@ func TestARoomCannotTakeAnothersNames(t *testing.T) {
 		h.WaitOnline("hall")
 		h.WaitOnline("hall way")
 	}
+}
+
+func (h *home) revoke(user string) {
+	var tokens []struct{ ID, User string }
+	h.Run("token", "list", "--json").JSON(&tokens)
+	for _, token := range tokens {
+		if token.User == user {
+			h.Run("token", "revoke", token.ID).OK()
+		}
+	}
+}
+
+func TestARevocationEndsACallWhoseCallerHasHungUp(t *testing.T) {
+	t.Parallel()
+	d := newDevice(t)
+	h := start(t, hosting(mailtest.Provider(t, d.url)+"slow: true"), "mail_send_mail")
+	defer h.lose(d, "/mcp", "mail_send_mail", letter)()
+	h.revoke("resident")
+	h.awaitSettled()
 }

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"comstar/internal/rig"
 	"comstar/internal/rig/mailtest"
@@ -234,4 +236,55 @@ func TestALostVolumeAdjust(t *testing.T) {
 	if !volumeIs(55) {
 		t.Errorf("the volume is %s", term.Get("volume").Body)
 	}
+}
+
+func TestAServersOwnErrorSpendsTheKey(t *testing.T) {
+	t.Parallel()
+	d := newDevice(t)
+	h := start(t, hosting(mailtest.Provider(t, d.url)), "mail_send_mail")
+	bounces := rig.Args{"text": mailtest.Bounce}
+	if own := h.call("/mcp", "mail_send_mail", with(bounces, "idempotency_key", "k")); !own.IsError || !strings.Contains(text(own), "receipt") {
+		t.Errorf("got %s", text(own))
+	}
+	fails(t, h.call("/mcp", "mail_send_mail", with(bounces, "idempotency_key", "k")), tool.DeviceError)
+	d.want(1)
+	h.call("/mcp", "mail_send_mail", bounces)
+	d.want(2)
+}
+
+func TestAStdioClientThatLeavesMidCall(t *testing.T) {
+	t.Parallel()
+	d := newDevice(t)
+	h := start(t, d.feeder(""), "feeder_feed")
+	release := d.hold()
+	relay := rig.Command(t, []string{"COMSTAR_TOKEN=" + h.token}, rig.Binary(t, rig.HubProgram), "stdio", "--url", h.URL+"/mcp")
+	input, _ := relay.StdinPipe()
+	if err := relay.Start(); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintln(input, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"feeder_feed"}}`)
+	d.await(1)
+	time.AfterFunc(time.Second, func() { _ = input.Close() }) // its timeout
+	limit := time.AfterFunc(wait.Patience, release)
+	if err := relay.Wait(); err != nil || !limit.Stop() {
+		t.Fatalf("the relay waited for the answer; %v", err)
+	}
+	release()
+	succeeds(t, h.call("/mcp", "feeder_feed", nil), "earlier result")
+}
+
+// Such a client keeps its request open, and discards the answer.
+func TestACancellationWithNoSession(t *testing.T) {
+	t.Parallel()
+	d := newDevice(t)
+	h := start(t, d.remoteMail(), "mail_send_mail")
+	release := d.hold()
+	call := h.Send("/mcp/mail", h.token, "send_mail", letter)
+	d.await(1)
+	h.Post("/mcp/mail", h.token, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`).Want(http.StatusAccepted)
+	release()
+	if _, _, err := call.Answer(wait.Patience); err != nil {
+		t.Fatal(err)
+	}
+	succeeds(t, h.call("/mcp/mail", "send_mail", letter), "earlier result")
 }

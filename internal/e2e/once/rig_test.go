@@ -224,13 +224,13 @@ func succeeds(t *testing.T, result tool.Parts, words ...string) {
 	}
 }
 
-func fails(t *testing.T, result tool.Parts, code tool.Code) *tool.Fault {
+func fails(t *testing.T, result tool.Parts, code tool.Code) tool.Fault {
 	t.Helper()
 	fault := result.Fault()
 	if fault == nil || fault.Code != code {
 		t.Fatalf("got %s, want %s", text(result), code)
 	}
-	return fault
+	return *fault
 }
 
 // notStored requires that no file in these folders holds the text.

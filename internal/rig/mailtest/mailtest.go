@@ -22,6 +22,9 @@ const (
 	requestTimeout = -32001
 )
 
+// Bounce, in the device's answer, makes the result an error.
+const Bounce = "bounce"
+
 // PIDHeader tells the device which process sent a mail.
 const PIDHeader = "Sender-Pid"
 
@@ -60,7 +63,7 @@ func NewServer(device string) *mcp.Server {
 			if err != nil {
 				return nil, &jsonrpc.Error{Code: requestTimeout, Message: "the mail may or may not have gone"}
 			}
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(receipt)}}, StructuredContent: json.RawMessage(receipt)}, nil
+			return &mcp.CallToolResult{IsError: bytes.Contains(receipt, []byte(Bounce)), Content: []mcp.Content{&mcp.TextContent{Text: string(receipt)}}, StructuredContent: json.RawMessage(receipt)}, nil
 		})
 	}
 	return server
