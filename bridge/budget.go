@@ -75,7 +75,7 @@ func weighed(copies int, next http.Handler) http.HandlerFunc {
 func withRoom(t tool.Tool, room int) tool.Tool {
 	run := t.Run
 	t.Run = func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
-		hold, err := budget.Result(ctx, room)
+		hold, err := budget.Work(ctx, room)
 		if err != nil {
 			return nil, tool.Faultf(tool.Unavailable, "the terminal has no room for %s: %s", t.Name, err).WithHint("call again")
 		}

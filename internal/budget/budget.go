@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// maxWaiting bounds those who wait for room, since each has a network buffer filling behind it.
+	// maxWaiting bounds the results that wait for room to be read, since each has a buffer of the tunnel filling behind it.
 	maxWaiting = 40
 	// maxWait ends a wait although others keep finishing.
 	maxWait = 20 * time.Second
-	// maxGarbage is how much room may be given back before its memory is collected.
-	maxGarbage = 8 << 20
+	// maxTurnover is how much room may be taken and given back between two collections.
+	maxTurnover = 12 << 20
 )
 
 // ErrFull means that there was no room, and none came in time.
@@ -45,11 +45,20 @@ type Limits struct {
 // The accounts.
 var (
 	// Token is what each token has on the hub.
-	Token = Limits{Uploads: 8 << 20, Total: 42 << 20, Unfinished: 25 << 20, Notifications: 2 << 20, Patience: 5 * time.Second}
+	Token = Limits{Uploads: 5 << 20, Total: 42 << 20, Unfinished: 25 << 20, Notifications: 2 << 20, Patience: 5 * time.Second}
 	// Bridge is shared by all callers. It exceeds Token, so that one token leaves room for the others.
 	Bridge = Limits{Uploads: 5 << 20, Total: 45 << 20, Unfinished: 28 << 20, Notifications: 4 << 20, Patience: 10 * time.Second}
 	// Servers is for what the hub's hosted servers send, until it is known whose that is.
 	Servers = Limits{Total: 21 << 20, Unfinished: 4 << 20, Patience: 10 * time.Second}
+)
+
+// A manner is what a message does when there is no room.
+type manner int
+
+const (
+	givesUp manner = iota
+	waits
+	waitsIfFew // unless maxWaiting others do
 )
 
 // An amount has one figure for each of the limits.
@@ -71,7 +80,7 @@ type Account struct {
 	mu         sync.Mutex // also guards its claims and their holds
 	held       amount
 	waiting    int
-	garbage    int       // room given back since the last collection
+	turnover   int       // room taken and given back since the last collection
 	progressed time.Time // when a whole message last gave its room back
 	stalled    bool      // a wait has run out of patience since then, so the next would too
 }
@@ -94,12 +103,12 @@ func (a *Account) fitsLocked(more amount) bool {
 
 // acquire returns once try, which it calls under the lock, has succeeded. It may collect garbage first, since room
 // that was given back is not free memory until then, and Go's own pace lags far behind messages this large.
-func (a *Account) acquire(ctx context.Context, try func() bool) error {
+func (a *Account) acquire(ctx context.Context, how manner, try func() bool) error {
 	a.mu.Lock()
-	err := a.awaitLocked(ctx, try)
-	collect := err == nil && a.garbage >= maxGarbage
+	err := a.awaitLocked(ctx, how, try)
+	collect := err == nil && a.turnover >= maxTurnover
 	if collect {
-		a.garbage = 0
+		a.turnover = 0
 	}
 	a.mu.Unlock()
 	if collect {
@@ -108,15 +117,17 @@ func (a *Account) acquire(ctx context.Context, try func() bool) error {
 	return err
 }
 
-func (a *Account) awaitLocked(ctx context.Context, try func() bool) error {
+func (a *Account) awaitLocked(ctx context.Context, how manner, try func() bool) error {
 	if try() {
 		return nil
 	}
-	if a.stalled || a.waiting >= maxWaiting {
+	if a.stalled || (how == waitsIfFew && a.waiting >= maxWaiting) {
 		return ErrFull
 	}
-	a.waiting++
-	defer func() { a.waiting-- }()
+	if how == waitsIfFew {
+		a.waiting++
+		defer func() { a.waiting-- }()
+	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	began := time.Now()

@@ -62,7 +62,7 @@ func (b *Buffer) reserve(size int) error {
 		b.hold = &Hold{claim: c}
 	}
 	h := b.hold
-	return c.account.acquire(b.ctx, func() bool {
+	return c.account.acquire(b.ctx, waitsIfFew, func() bool {
 		step, rest := size-h.held.total, b.limit-h.held.total
 		return step <= 0 || h.takeLocked(amount{total: step, unfinished: step}) || h.takeLocked(amount{total: rest})
 	})

@@ -60,7 +60,7 @@ func (c *claim) giveLocked(room amount, progress bool) {
 	a := c.account
 	c.held = c.held.minus(room)
 	a.held = a.held.minus(room)
-	a.garbage += room.total
+	a.turnover += room.total
 	if progress {
 		a.progressed, a.stalled = time.Now(), false
 	}
@@ -85,17 +85,18 @@ func (h *Hold) takeLocked(more amount) bool {
 	h.held = h.held.plus(more)
 	c.held = c.held.plus(more)
 	c.account.held = c.account.held.plus(more)
+	c.account.turnover += more.total
 	return true
 }
 
-func take(ctx context.Context, room amount, wait bool) (*Hold, error) {
+func take(ctx context.Context, room amount, how manner) (*Hold, error) {
 	c := claimOf(ctx)
 	if c == nil {
 		return nil, nil
 	}
 	h := &Hold{claim: c}
-	if wait {
-		return h, c.account.acquire(ctx, func() bool { return h.takeLocked(room) })
+	if how != givesUp {
+		return h, c.account.acquire(ctx, how, func() bool { return h.takeLocked(room) })
 	}
 	c.account.mu.Lock()
 	defer c.account.mu.Unlock()
@@ -110,7 +111,7 @@ func Upload(ctx context.Context, size int) (*Hold, error) {
 	if size <= freeUpload {
 		return nil, nil
 	}
-	return take(ctx, amount{uploads: size}, true)
+	return take(ctx, amount{uploads: size}, waits)
 }
 
 // Request waits for room to serve a request, whose weight is the memory that this may take.
@@ -119,22 +120,30 @@ func Request(ctx context.Context, weight int) error {
 		return nil
 	}
 	weight = min(weight, MaxWeight)
-	_, err := take(ctx, amount{total: weight, unfinished: weight}, true)
+	_, err := take(ctx, amount{total: weight, unfinished: weight}, waits)
 	return err
 }
 
 // Headers takes room for a request's large headers. It does not wait, since they are in memory already.
 func Headers(ctx context.Context, weight int) error {
-	_, err := take(ctx, amount{total: weight, unfinished: weight}, false)
+	_, err := take(ctx, amount{total: weight, unfinished: weight}, givesUp)
 	return err
 }
 
-// Result waits for room to make or to read a result.
+// Result waits for room to read a result.
 func Result(ctx context.Context, size int) (*Hold, error) {
 	if size <= freeResult {
 		return nil, nil
 	}
-	return take(ctx, amount{total: size}, true)
+	return take(ctx, amount{total: size}, waitsIfFew)
+}
+
+// Work waits for room to make a result in this process.
+func Work(ctx context.Context, size int) (*Hold, error) {
+	if size <= freeResult {
+		return nil, nil
+	}
+	return take(ctx, amount{total: size}, waits)
 }
 
 // Cover takes room for a result that is in memory already, unless that was done as it was read. It does not wait.
@@ -149,13 +158,13 @@ func Cover(ctx context.Context, size int) error {
 	if size <= freeResult {
 		return nil
 	}
-	_, err := take(ctx, amount{total: size}, false)
+	_, err := take(ctx, amount{total: size}, givesUp)
 	return err
 }
 
 // Notification takes room for one that must wait for its reader. It does not wait.
 func Notification(ctx context.Context, size int) (*Hold, error) {
-	return take(ctx, amount{notifications: size}, false)
+	return take(ctx, amount{notifications: size}, givesUp)
 }
 
 // Release gives the room back before the request ends.

@@ -10,11 +10,14 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"time"
 )
 
 const (
 	// maxWaiting bounds the connections. Past it, the one that has waited longest is closed.
 	maxWaiting = 512
+	// grace is how long a connection is safe from that, so that a burst of new ones is slowed and not cut.
+	grace = 250 * time.Millisecond
 	// maxBytes bounds what they have sent, since a header can take fifteen times its length
 	// in memory. Past it, the one that has sent most is closed.
 	maxBytes = 1 << 20
@@ -38,6 +41,7 @@ type conn struct {
 	// These are guarded by the listener's mu.
 	place    *list.Element // nil while a request runs, and once it is closed
 	received int           // towards its next request
+	since    time.Time
 	closed   bool
 }
 
@@ -48,7 +52,24 @@ func (l *listener) Accept() (net.Conn, error) {
 	}
 	c := &conn{Conn: inner, listener: l}
 	c.wait(0)
+	for pause := l.makeRoom(); pause > 0; pause = l.makeRoom() {
+		time.Sleep(pause)
+	}
 	return c, nil
+}
+
+// makeRoom closes the connections that are too many. If the next is still in its grace, it says when to try again.
+func (l *listener) makeRoom() (pause time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.waiting.Len() > maxWaiting {
+		oldest := l.waiting.Front().Value.(*conn)
+		if left := grace - time.Since(oldest.since); left > 0 {
+			return min(left, grace/10)
+		}
+		oldest.evictLocked()
+	}
+	return 0
 }
 
 // wait puts the connection at the end of those that wait, with this many bytes in memory already.
@@ -61,9 +82,7 @@ func (c *conn) wait(received int) {
 	}
 	c.leaveLocked()
 	c.place = l.waiting.PushBack(c)
-	if l.waiting.Len() > maxWaiting {
-		l.waiting.Front().Value.(*conn).evictLocked()
-	}
+	c.since = time.Now()
 	c.countLocked(received)
 }
 

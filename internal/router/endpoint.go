@@ -111,7 +111,7 @@ func covered(ctx context.Context, result tool.Result) tool.Result {
 
 // listTools takes room before it makes the list, which a few hosted servers can make large.
 func (e *endpoint) listTools(ctx context.Context) (json.RawMessage, error) {
-	hold, err := budget.Result(ctx, min(3*e.listSize(), budget.MaxWeight))
+	hold, err := budget.Work(ctx, min(3*e.listSize(), budget.MaxWeight))
 	if err != nil {
 		return nil, tool.Faultf(tool.Unavailable, "there is no room for the tool list: %s", err).WithHint("read the open results, and ask again")
 	}

@@ -3,6 +3,7 @@ package router
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -41,7 +42,7 @@ func TestOneTokensFloodStopsAtItsQuota(t *testing.T) {
 		{"POST", callOf("alarm"), 0, maxRequests, "1024 requests", false},
 		{"POST", "", 16 << 10, maxArriving, "still arriving", false},
 		{"POST", "", -1, maxArriving, "still arriving", false},
-		{"POST", "", rpc.MaxRequest, 2 + 40, "too many large requests", true}, // two are read, and the others wait
+		{"POST", "", rpc.MaxRequest, maxArriving, "still arriving", false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := hung("shop", "look")
@@ -98,4 +99,24 @@ func TestARoomCannotInventNamesForEver(t *testing.T) {
 	if _, other := routes["den_p_0"]; !other || len(routes) != maxNamesPerRoom+1 {
 		t.Errorf("%d names; the other room has its own: %v", len(routes), other)
 	}
+}
+
+func TestAStalledUploadShutsOutOnlyLargeRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, who := newRouter(), caller.Caller{Token: "flood"}
+		post := func(body io.Reader, length int64) int {
+			w, request := httptest.NewRecorder(), httptest.NewRequest("POST", "/mcp", body)
+			request.ContentLength = length
+			request.Header.Set("Content-Type", "application/json")
+			r.Serve(w, request, who)
+			return w.Code
+		}
+		go post(stalledBody(t.Context().Done()), rpc.MaxRequest)
+		synctest.Wait()
+		const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+		large, small := post(strings.NewReader(""), rpc.MaxRequest), post(strings.NewReader(ping), int64(len(ping)))
+		if large != 429 || small != 200 {
+			t.Errorf("a large request got %d, and a small one %d", large, small)
+		}
+	})
 }

@@ -92,7 +92,7 @@ func resultLoads() []load {
 	lists.options = []rig.Option{rig.Env("DESCRIPTION_SIZE=8000000")}
 	loads := []load{
 		lists,
-		flooding("screenshots", 256, "/mcp", call("screenshot", "{}"), reads),
+		flooding("screenshots", 256, "/mcp", call("screenshot", "{}"), reads).mustWork(),
 		flooding("resources of 15 MB, unread", 16, "/mcp/child", resource, stalls),
 		flooding("resources of 15 MB from a terminal, unread", 16, "/mcp/client.child/den", resource, stalls),
 		{name: "300 of 1 MB in turn, unread", run: func(h *home) outcomes {
