@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -105,7 +106,7 @@ func TestAStalledUploadShutsOutOnlyLargeRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, who := newRouter(), caller.Caller{Token: "flood"}
 		post := func(body io.Reader, length int64) int {
-			w, request := httptest.NewRecorder(), httptest.NewRequest("POST", "/mcp", body)
+			w, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/mcp", body)
 			request.ContentLength = length
 			request.Header.Set("Content-Type", "application/json")
 			r.Serve(w, request, who)
