@@ -3,15 +3,20 @@
 package datadir
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
+
+// lockPatience outlasts the child of a program that has just been killed.
+const lockPatience = time.Second
 
 // ErrLocked means that another process has the folder.
 var ErrLocked = errors.New("the data folder is in use")
@@ -22,10 +27,14 @@ func Lock(dir, name string) (io.Closer, error) {
 		return nil, fmt.Errorf("make the data folder: %w; choose another with --data", err)
 	}
 	lock := flock.New(filepath.Join(dir, name))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w; run this as its owner, or choose another with --data", err)
-	} else if !locked {
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, ErrLocked
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock the data folder: %w; run this as its owner, or choose another with --data", err)
 	}
 	if err := Inherit(lock.Path()); err != nil {
 		return nil, errors.Join(err, lock.Close())

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"comstar/internal/connect"
+	"comstar/internal/crowd"
 	"comstar/internal/delivery"
 	"comstar/internal/discovery/announce"
 	"comstar/internal/operator"
@@ -54,6 +55,7 @@ func listen(o Options) (_ *listeners, err error) {
 	if l.mcp, err = net.Listen("tcp", o.Listen); err != nil {
 		return nil, fmt.Errorf("listen for MCP clients: %w; choose another --listen", err)
 	}
+	l.mcp = crowd.Listen(l.mcp)
 	l.site.Bound = l.mcp.Addr().(*net.TCPAddr).AddrPort()
 	l.origin = origin.Policy{Exposed: !l.site.Bound.Addr().IsLoopback(), Hosts: hosts}
 	if o.TLSCert != "" {
@@ -122,6 +124,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
+	crowd.Watch(server)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
