@@ -37,7 +37,7 @@ COMMANDS := $(addprefix ./cmd/,$(PROGRAMS))
 
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
-NODE_RIG := internal/rig/node
+NODE_RIG := internal/dev/rig/node
 SUITES := .tools/conformance
 
 .PHONY: build demo install dist dist-test fresh-test test test-deps crash fuzz conformance lint clean
@@ -50,7 +50,7 @@ build:
 
 demo: build
 	@scripts/need $(SPEECH_PACKAGES)
-	@go build -o .tools/demo ./internal/demo
+	@go build -o .tools/demo ./internal/dev/demo
 	@exec .tools/demo -bin $(BIN) $(if $(filter-out 0,$(ONCE)),-once)
 
 # Under sudo, or with no Go, this installs what `make build` left.
@@ -87,7 +87,7 @@ test-deps:
 SEED ?= 1
 crash:
 	@scripts/need $(BUILD_PACKAGES)
-	go test -count=1 -timeout 2h -v ./internal/e2e/crash -calls 10000 -kills 500 -seed $(SEED)
+	go test -count=1 -timeout 2h -v ./internal/dev/e2e/crash -calls 10000 -kills 500 -seed $(SEED)
 
 FUZZ_TIME ?= 5s
 fuzz:
@@ -96,10 +96,10 @@ fuzz:
 
 conformance: $(SUITES)/node_modules/.package-lock.json
 	go build -o $(SUITES)/server github.com/mark3labs/mcp-go/examples/conformance
-	go test -tags conformance -count=1 -v ./internal/e2e/conformance
+	go test -tags conformance -count=1 -v ./internal/dev/e2e/conformance
 
 # The suites need Node 22, which comes with them as an npm package.
-$(SUITES)/node_modules/.package-lock.json: $(wildcard internal/e2e/conformance/node/package*.json)
+$(SUITES)/node_modules/.package-lock.json: $(wildcard internal/dev/e2e/conformance/node/package*.json)
 	@scripts/need $(BUILD_PACKAGES) $(NODE_PACKAGES)
 	mkdir -p $(SUITES) && cp $^ $(SUITES)
 	cd $(SUITES) && npm ci --no-audit --no-fund --loglevel=error
@@ -114,10 +114,10 @@ $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 include image/image.mk
-include internal/e2e/chaos/chaos.mk
-include internal/e2e/limits/memory.mk
-include internal/bench/bench.mk
-include internal/e2e/release/release.mk
+include internal/dev/e2e/chaos/chaos.mk
+include internal/dev/e2e/limits/memory.mk
+include internal/dev/bench/bench.mk
+include internal/dev/e2e/release/release.mk
 
 clean:
 	rm -rf bin dist .tools $(NODE_RIG)/node_modules

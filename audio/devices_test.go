@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/rig/pulsetest"
-	"comstar/internal/rig/wait"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/wait"
 )
 
 func TestDevicesLeavesOutMonitorsAndNull(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"comstar/internal/rig/pulsetest"
+	"comstar/internal/dev/pulsetest"
 )
 
 func render(m *mixer, count int) []int16 {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/rig/pulsetest"
-	"comstar/internal/rig/wait"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/wait"
 )
 
 func startRig(t testing.TB) *pulsetest.Rig {

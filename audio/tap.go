@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/wakeup"
+	"comstar/internal/platform/wakeup"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"comstar/audio"
-	"comstar/internal/caller"
-	"comstar/internal/jsonfile"
-	"comstar/internal/terminal"
+	"comstar/internal/platform/jsonfile"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
 )
 
 const (

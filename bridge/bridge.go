@@ -19,11 +19,11 @@ import (
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
-	"comstar/internal/datadir"
-	"comstar/internal/origin"
-	"comstar/internal/pins"
-	"comstar/internal/update"
-	"comstar/internal/watchdog"
+	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/origin"
+	"comstar/internal/platform/pins"
+	"comstar/internal/platform/watchdog"
+	"comstar/internal/terminal/update"
 )
 
 // Options are the flags of `comstar-bridge run`. The devices' names are those

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"comstar/control"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/tool"
 )
 
 // openVirtual opens a bridge with simulated devices, unless options name others.

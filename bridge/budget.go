@@ -6,10 +6,10 @@ import (
 	"io"
 	"net/http"
 
-	"comstar/internal/budget"
-	"comstar/internal/rpc"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/platform/budget"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 )
 
 const (

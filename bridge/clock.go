@@ -3,7 +3,7 @@ package bridge
 import (
 	"time"
 
-	"comstar/internal/doctor"
+	"comstar/internal/platform/doctor"
 )
 
 // hubClock is the time as the hub last told it. It runs on the monotonic

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"comstar/display"
-	shared "comstar/internal/config"
-	"comstar/internal/voice/wake"
-	"comstar/internal/yamlfile"
+	shared "comstar/internal/hub/config"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/terminal/wake"
 )
 
 type config struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/health"
+	"comstar/internal/protocol/health"
 )
 
 func folderWith(t *testing.T, name, text string) string {

@@ -19,10 +19,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"comstar/audio"
-	"comstar/internal/doctor"
-	"comstar/internal/health"
-	"comstar/internal/pins"
-	"comstar/internal/terminal"
+	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/pins"
+	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/terminal"
 )
 
 const restartFix = "restart it, as with `systemctl restart comstar-bridge`"

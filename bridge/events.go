@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"comstar/internal/rpc"
-	"comstar/internal/terminal"
-	"comstar/internal/wakeup"
+	"comstar/internal/platform/wakeup"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
 )
 
 const (

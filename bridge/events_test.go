@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/terminal"
+	"comstar/internal/protocol/terminal"
 )
 
 // brokenStream takes the greeting, and nothing after it.

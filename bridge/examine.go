@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"comstar/internal/build"
-	"comstar/internal/doctor"
-	"comstar/internal/health"
-	"comstar/internal/hosted"
-	"comstar/internal/terminal"
-	"comstar/internal/vision/recognizer"
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/recognizer"
+	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/terminal"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"comstar/audio"
-	"comstar/internal/health"
+	"comstar/internal/protocol/health"
 )
 
 const (

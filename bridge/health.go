@@ -9,9 +9,9 @@ import (
 
 	"comstar/audio"
 	"comstar/display"
-	"comstar/internal/health"
-	"comstar/internal/terminal"
-	"comstar/internal/voice/wake"
+	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/wake"
 )
 
 const (

@@ -15,10 +15,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"comstar/internal/health"
-	"comstar/internal/rig/pulsetest"
-	"comstar/internal/terminal"
-	"comstar/internal/voice/wake"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/wake"
 )
 
 func wantPart(t *testing.T, parts []health.Finding, part string, state health.State, words string) {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/discovery"
+	"comstar/internal/platform/mdns"
 	"comstar/tunnel"
 )
 
@@ -40,7 +40,7 @@ func (d *dialer) with(seed []byte) *tunnel.Client {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if key := ed25519.NewKeyFromSeed(seed); d.client == nil || !key.Equal(d.client.Key) {
-		d.client = &tunnel.Client{Key: key, Find: discovery.Find}
+		d.client = &tunnel.Client{Key: key, Find: mdns.Find}
 	}
 	return d.client
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"comstar/audio"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/voice/utterance"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/terminal/utterance"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
 )
 
 // refusalShown is how long a refused ticket is on the screen of a terminal that works without it.

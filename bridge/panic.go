@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"strings"
 
-	"comstar/internal/tool"
+	"comstar/internal/protocol/tool"
 )
 
 // maxFrames is how much of a panic's stack is logged.

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"comstar/display"
-	"comstar/internal/rig"
-	"comstar/internal/terminal"
+	"comstar/internal/dev/rig"
+	"comstar/internal/protocol/terminal"
 )
 
 func TestAPanicIsLoggedAndReleasesItsLocks(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"periph.io/x/conn/v3/gpio"
 
 	"comstar/control"
-	"comstar/internal/pins"
-	"comstar/internal/terminal"
+	"comstar/internal/platform/pins"
+	"comstar/internal/protocol/terminal"
 )
 
 const volumeStep = 10

@@ -11,7 +11,7 @@ import (
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/conn/v3/gpio/gpiotest"
 
-	"comstar/internal/terminal"
+	"comstar/internal/protocol/terminal"
 )
 
 // board is GPIO1 to GPIO3 for buttons, and GPIO4 for the LED.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/health"
+	"comstar/internal/protocol/health"
 )
 
 const (

@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"strings"
 
-	"comstar/internal/budget"
-	"comstar/internal/caller"
-	"comstar/internal/hosted"
-	"comstar/internal/router"
-	"comstar/internal/terminal"
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/mcp/router"
+	"comstar/internal/platform/budget"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
 )
 
 // providers are those in the bridge's configuration. They stand behind a

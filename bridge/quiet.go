@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
 )
 
 // quietHours is the part of each day when the room is to be left in peace.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"comstar/internal/terminal"
+	"comstar/internal/protocol/terminal"
 )
 
 const recentBytes = 64 << 10

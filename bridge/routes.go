@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"comstar/internal/build"
-	"comstar/internal/rpc"
-	"comstar/internal/terminal"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
 )
 
 // hubRoutes is all that the hub can reach through the tunnel. The routes that carry a client's

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/http"
 
-	"comstar/internal/caller"
-	"comstar/internal/driver"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 	"comstar/internal/service"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/service/driver"
 )
 
 // openServices leaves b.services nil if there are none, and so costs nothing.

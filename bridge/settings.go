@@ -11,9 +11,9 @@ import (
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
-	"comstar/internal/datadir"
-	"comstar/internal/health"
-	"comstar/internal/jsonfile"
+	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/jsonfile"
+	"comstar/internal/protocol/health"
 )
 
 const settingsFile, settingsFormat = "settings.json", 1

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"comstar/display"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/tool"
 )
 
 const maxCardTitle, maxCardText = 120, 600 // characters

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"comstar/display"
-	"comstar/internal/terminal"
-	"comstar/internal/vision/camera"
-	"comstar/internal/vision/recognizer"
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/camera"
+	"comstar/internal/platform/recognizer"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/terminal"
 )
 
 const (

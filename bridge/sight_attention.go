@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"comstar/internal/terminal"
-	"comstar/internal/vision/attention"
-	"comstar/internal/vision/recognizer"
+	"comstar/internal/platform/recognizer"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/attention"
 )
 
 // degradedInterval spares the CPU: each try at a dead camera may start ffmpeg.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"comstar/display"
-	"comstar/internal/vision/camera"
-	"comstar/internal/vision/recognizer"
+	"comstar/internal/platform/camera"
+	"comstar/internal/platform/recognizer"
 )
 
 // view stands in for both the camera and the vision server.

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"comstar/audio"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 )
 
 // speak serves terminal.SpeakPath.

@@ -8,10 +8,10 @@ import (
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
+	"comstar/internal/platform/wakeup"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/service"
-	"comstar/internal/terminal"
-	"comstar/internal/update"
-	"comstar/internal/wakeup"
+	"comstar/internal/terminal/update"
 )
 
 // bridge is the terminal's one state. It satisfies control.Terminal.

@@ -7,7 +7,7 @@ import (
 	"comstar/audio"
 	"comstar/display"
 	"comstar/internal/build"
-	"comstar/internal/footprint"
+	"comstar/internal/platform/footprint"
 )
 
 // status is what /control/status answers.

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"comstar/internal/datadir"
-	"comstar/internal/jsonfile"
+	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/jsonfile"
 	"comstar/tunnel"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
 	"comstar/tunnel"
 )
 

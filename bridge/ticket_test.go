@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/datadir"
-	"comstar/internal/rig/wait"
+	"comstar/internal/dev/wait"
+	"comstar/internal/platform/datadir"
 	"comstar/tunnel"
 )
 

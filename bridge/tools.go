@@ -6,8 +6,8 @@ import (
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 )
 
 type none struct{}

@@ -7,8 +7,8 @@ import (
 
 	"comstar/audio"
 	"comstar/display"
-	"comstar/internal/terminal"
-	"comstar/internal/voice/wake"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/wake"
 )
 
 // staleWord is the age past which a spotted wake word is no longer an order.

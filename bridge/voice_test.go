@@ -10,10 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/rig/pulsetest"
-	"comstar/internal/rig/wait"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/wait"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 )
 
 func TestVoiceInARoomWithEcho(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"strings"
 
-	"comstar/internal/origin"
+	"comstar/internal/platform/origin"
 )
 
 const maxBody = 64 << 10

@@ -12,7 +12,7 @@ TRIMMED = GOFLAGS="$$(go env GOFLAGS) -trimpath"
 image:
 	@scripts/need $(IMAGE_PACKAGES)
 	$(TRIMMED) $(MAKE) build GOARCH=arm64 VERSION=$(VERSION)
-	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./internal/appliance
+	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./internal/terminal/appliance
 	@mkdir -p dist
 	$(AS_ROOT) image/build bin/arm64 dist $(VERSION)
 
@@ -21,5 +21,5 @@ image-test:
 	@test -f $(IMAGE) || $(MAKE) image VERSION=$(VERSION)
 	@scripts/need $(IMAGE_TEST_PACKAGES)
 	$(TRIMMED) $(MAKE) build GOARCH=arm64 BIN=.tools/image-update VERSION=$(VERSION)-next
-	go test -tags image -count=1 -v -timeout 60m ./internal/e2e/image -image "$(abspath $(IMAGE))" -seed $(SEED) \
+	go test -tags image -count=1 -v -timeout 60m ./internal/dev/e2e/image -image "$(abspath $(IMAGE))" -seed $(SEED) \
 		-update "$(CURDIR)/.tools/image-update/comstar-bridge" -keep "$(CURDIR)/dist/image-test"

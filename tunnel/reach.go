@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/origin"
+	"comstar/internal/platform/origin"
 )
 
 // headStart is how long one address is tried alone before the next joins in.

@@ -16,7 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"comstar/internal/rig/linktest"
+	"comstar/internal/dev/linktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

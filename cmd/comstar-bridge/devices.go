@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"comstar/audio"
-	"comstar/internal/cli"
+	"comstar/internal/platform/cli"
 )
 
 func devicesCommand(flags *pflag.FlagSet) action {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"comstar/internal/build"
-	"comstar/internal/cli"
+	"comstar/internal/platform/cli"
 )
 
 // The hub's parser, kong, is not used here: it finds methods by name, which

@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"comstar/bridge"
-	"comstar/internal/cli"
-	"comstar/internal/doctor"
-	"comstar/internal/footprint"
-	"comstar/internal/health"
-	"comstar/internal/update"
+	"comstar/internal/platform/cli"
+	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/footprint"
+	"comstar/internal/protocol/health"
+	"comstar/internal/terminal/update"
 )
 
 const program = "comstar-bridge"

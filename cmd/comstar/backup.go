@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 
-	"comstar/internal/backup"
-	"comstar/internal/cli"
-	"comstar/internal/operator"
+	"comstar/internal/hub/backup"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type backupCommand struct {

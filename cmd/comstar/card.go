@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/term"
 
-	"comstar/internal/card"
-	"comstar/internal/cli"
-	"comstar/internal/datadir"
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/cli"
+	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/card"
 	"comstar/tunnel"
 )
 

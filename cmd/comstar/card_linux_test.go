@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"comstar/internal/card"
-	"comstar/internal/cli"
-	"comstar/internal/rig/wait"
-	"comstar/internal/yamlfile"
+	"comstar/internal/dev/wait"
+	"comstar/internal/platform/cli"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/card"
 	"comstar/tunnel"
 )
 

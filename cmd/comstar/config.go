@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"comstar/internal/cli"
-	"comstar/internal/config"
-	"comstar/internal/operator"
+	"comstar/internal/hub/config"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type checkCommand struct {

@@ -5,10 +5,10 @@ import (
 	"os"
 	"os/user"
 
-	"comstar/internal/caller"
-	"comstar/internal/cli"
-	"comstar/internal/connect"
-	"comstar/internal/operator"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/caller"
 )
 
 type connectCommand struct {

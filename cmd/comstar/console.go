@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 
-	"comstar/internal/cli"
-	"comstar/internal/operator"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type consoleCommand struct {

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"comstar/internal/cli"
-	"comstar/internal/config"
-	"comstar/internal/doctor"
-	"comstar/internal/health"
-	"comstar/internal/hosted"
-	"comstar/internal/operator"
+	"comstar/internal/hub/config"
+	"comstar/internal/hub/operator"
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/platform/cli"
+	"comstar/internal/platform/doctor"
+	"comstar/internal/protocol/health"
 )
 
 // hubAnswers is how long a hub has to show that it is not stuck.

@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 
-	"comstar/internal/cli"
-	"comstar/internal/operator"
-	"comstar/internal/vision"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/vision"
+	"comstar/internal/platform/cli"
 )
 
 type faceCommands struct {

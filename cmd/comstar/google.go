@@ -8,10 +8,10 @@ import (
 	"os"
 	"strings"
 
-	"comstar/internal/backup"
-	"comstar/internal/cli"
-	"comstar/internal/operator"
-	"comstar/internal/workspace"
+	"comstar/internal/hub/backup"
+	"comstar/internal/hub/google"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type googleCommands struct {
@@ -26,7 +26,7 @@ type googleLinkCommand struct {
 }
 
 func (c *googleLinkCommand) Run(env *cli.Env) error {
-	user, err := workspace.UserID(c.User)
+	user, err := google.UserID(c.User)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (c *googleLinkCommand) Run(env *cli.Env) error {
 	}
 	if _, err = operator.LinkGoogle.Send(env.Ctx, c.Data, operator.GoogleLink{User: user, Grant: grant}); errors.Is(err, operator.ErrNoHub) {
 		env.Hintf("No hub is running on %s, so the token waits there for one.", c.Data)
-		err = workspace.Open(c.Data).Save(user, grant)
+		err = google.Open(c.Data).Save(user, grant)
 	}
 	if err != nil {
 		return err
@@ -49,10 +49,10 @@ func (c *googleLinkCommand) Run(env *cli.Env) error {
 	return err
 }
 
-func askConsent(env *cli.Env, user string) (workspace.Grant, error) {
-	link, err := workspace.FromEnv(os.Getenv).Begin()
+func askConsent(env *cli.Env, user string) (google.Grant, error) {
+	link, err := google.FromEnv(os.Getenv).Begin()
 	if err != nil {
-		return workspace.Grant{}, err
+		return google.Grant{}, err
 	}
 	defer link.Close()
 	env.Hintf("Open this page, and sign in as %s:\n\n%s\n", user, link.URL)
@@ -81,7 +81,7 @@ func (c *googleUnlinkCommand) Run(env *cli.Env) error {
 	}
 	_, err := operator.UnlinkGoogle.Send(env.Ctx, c.Data, c.User)
 	if errors.Is(err, operator.ErrNoHub) {
-		err = workspace.Open(c.Data).Remove(c.User)
+		err = google.Open(c.Data).Remove(c.User)
 	}
 	if err == nil {
 		env.Hintf("The token is deleted. To end the grant at Google too, see https://myaccount.google.com/connections")
@@ -99,19 +99,19 @@ func (c *googleListCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return cli.List(env, c.Listing, accounts, "USER\tEMAIL\tLINKED\tPROBLEM", func(a workspace.Account) []string {
+	return cli.List(env, c.Listing, accounts, "USER\tEMAIL\tLINKED\tPROBLEM", func(a google.Account) []string {
 		return []string{a.User, a.Email, a.Updated, a.Problem}
 	})
 }
 
 // googleAccounts also leaves a folder on which no hub runs fit to be written.
-func googleAccounts(env *cli.Env, data string) ([]workspace.Account, error) {
+func googleAccounts(env *cli.Env, data string) ([]google.Account, error) {
 	accounts, err := operator.GoogleAccounts.Send(env.Ctx, data, operator.None{})
 	if errors.Is(err, operator.ErrNoHub) {
 		if err := backup.MakeWhole(data); err != nil {
 			return nil, err
 		}
-		return workspace.Open(data).List(), nil
+		return google.Open(data).List(), nil
 	}
 	return accounts, err
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"comstar/internal/cli"
-	"comstar/internal/operator"
-	"comstar/internal/terminal"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/terminal"
 )
 
 type logsCommand struct {

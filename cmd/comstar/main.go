@@ -7,7 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"comstar/internal/build"
-	"comstar/internal/cli"
+	"comstar/internal/platform/cli"
 )
 
 type commands struct {

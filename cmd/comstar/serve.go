@@ -5,9 +5,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"comstar/internal/cli"
-	"comstar/internal/footprint"
 	"comstar/internal/hub"
+	"comstar/internal/platform/cli"
+	"comstar/internal/platform/footprint"
 )
 
 type serveCommand struct {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"comstar/internal/cli"
-	"comstar/internal/journal"
-	"comstar/internal/operator"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 	"comstar/internal/service"
+	"comstar/internal/service/journal"
 )
 
 type servicesCommand struct {

@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
-	"comstar/internal/cli"
-	"comstar/internal/stdio"
+	"comstar/internal/mcp/stdio"
+	"comstar/internal/platform/cli"
 )
 
 type stdioCommand struct {

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/cli"
-	"comstar/internal/fleet"
-	"comstar/internal/operator"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type inviteCommand struct {

@@ -3,9 +3,9 @@ package main
 import (
 	"strconv"
 
-	"comstar/internal/cli"
-	"comstar/internal/fleet"
-	"comstar/internal/operator"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type ticketCommands struct {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"comstar/internal/access"
-	"comstar/internal/cli"
-	"comstar/internal/operator"
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
 )
 
 type tokenCommands struct {

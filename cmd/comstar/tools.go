@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"comstar/internal/cli"
-	"comstar/internal/operator"
-	"comstar/internal/tool"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/tool"
 )
 
 type toolsCommand struct {

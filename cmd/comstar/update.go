@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"comstar/internal/caller"
-	"comstar/internal/cli"
-	"comstar/internal/fleet"
-	"comstar/internal/operator"
-	"comstar/internal/terminal"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
 )
 
 const (

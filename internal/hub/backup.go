@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"comstar/internal/backup"
-	"comstar/internal/operator"
+	"comstar/internal/hub/backup"
+	"comstar/internal/hub/operator"
 )
 
 // maxLiveBackup bounds the archive, which passes through memory.

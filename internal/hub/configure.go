@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"comstar/internal/config"
-	"comstar/internal/mirror"
-	"comstar/internal/operator"
-	"comstar/internal/vision"
-	"comstar/internal/voice/speech"
-	"comstar/internal/voice/turn"
+	"comstar/internal/hub/config"
+	"comstar/internal/hub/hadiscovery"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/vision"
+	"comstar/internal/hub/voice/speech"
+	"comstar/internal/hub/voice/turn"
 )
 
 // setup is what one reading of agent.yaml made.
@@ -31,7 +31,7 @@ func (h *hub) apply(c *config.Hub) {
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)
 	h.applyServices(c)
-	h.mirror.Apply(mirror.Settings{Broker: c.MQTT.Config, Prefix: c.MQTT.DiscoveryPrefix})
+	h.mirror.Apply(hadiscovery.Settings{Broker: c.MQTT.Config, Prefix: c.MQTT.DiscoveryPrefix})
 	if old := h.setup.Swap(next); old != nil {
 		old.vision.Close()
 	}

@@ -7,11 +7,11 @@ import (
 	"os"
 	"strings"
 
-	"comstar/internal/access"
-	"comstar/internal/connect"
-	"comstar/internal/hubdb"
-	"comstar/internal/operator"
-	"comstar/internal/yamlfile"
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/yamlfile"
 )
 
 // connect makes the token last, so that a refusal leaves none.

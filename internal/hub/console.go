@@ -5,9 +5,9 @@ import (
 	"encoding/hex"
 	"net/http"
 
-	"comstar/internal/console"
-	"comstar/internal/operator"
-	"comstar/internal/vision"
+	"comstar/internal/hub/console"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/vision"
 )
 
 func (h *hub) openConsole() {

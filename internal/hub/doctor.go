@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"slices"
 
-	"comstar/internal/doctor"
-	"comstar/internal/health"
-	"comstar/internal/hosted"
-	"comstar/internal/operator"
-	"comstar/internal/terminal"
-	"comstar/internal/watchdog"
+	"comstar/internal/hub/operator"
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/watchdog"
+	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/terminal"
 )
 
 func (h *hub) doctorRoutes(mux *http.ServeMux) {

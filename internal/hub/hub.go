@@ -13,21 +13,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"comstar/internal/access"
-	"comstar/internal/config"
-	"comstar/internal/console"
-	"comstar/internal/fleet"
-	"comstar/internal/hosted"
-	"comstar/internal/metrics"
-	"comstar/internal/mirror"
-	"comstar/internal/router"
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/config"
+	"comstar/internal/hub/console"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/google"
+	"comstar/internal/hub/hadiscovery"
+	"comstar/internal/hub/metrics"
+	"comstar/internal/hub/vision"
+	"comstar/internal/hub/voice"
+	"comstar/internal/hub/voice/turn"
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/mcp/router"
+	"comstar/internal/platform/watchdog"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/service"
-	"comstar/internal/terminal"
-	"comstar/internal/vision"
-	"comstar/internal/voice"
-	"comstar/internal/voice/turn"
-	"comstar/internal/watchdog"
-	"comstar/internal/workspace"
 	"comstar/tunnel"
 )
 
@@ -52,14 +52,14 @@ type hub struct {
 	tokens    *access.Tokens
 	fleet     *fleet.Fleet
 	router    *router.Router
-	accounts  *workspace.Accounts
+	accounts  *google.Accounts
 	hosted    *hosted.Group
 	services  *service.Runtime
 	voice     *voice.Voice
 	turns     *turn.Host
 	console   *console.Console
 	metrics   http.Handler
-	mirror    *mirror.Mirror
+	mirror    *hadiscovery.Mirror
 
 	reloading sync.Mutex
 	setup     atomic.Pointer[setup]
@@ -71,7 +71,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return fmt.Errorf("the configuration has mistakes:\n%w", err)
 	}
-	h := &hub{Options: options, accounts: workspace.Open(options.Data)}
+	h := &hub{Options: options, accounts: google.Open(options.Data)}
 	if h.store, err = openStore(h.Data); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (h *hub) load() error {
 		return err
 	}
 	h.openVoice()
-	h.mirror = &mirror.Mirror{Hub: h.store.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
+	h.mirror = &hadiscovery.Mirror{Hub: h.store.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	h.fleet.Publish(h.router, h.services)
 	return nil

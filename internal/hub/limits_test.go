@@ -14,9 +14,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/caller"
-	"comstar/internal/router"
-	"comstar/internal/rpc"
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/rpc"
 )
 
 type pipeListener chan net.Conn

@@ -13,12 +13,12 @@ import (
 	"strconv"
 	"time"
 
-	"comstar/internal/connect"
-	"comstar/internal/crowd"
-	"comstar/internal/delivery"
-	"comstar/internal/discovery/announce"
-	"comstar/internal/operator"
-	"comstar/internal/origin"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/crowd"
+	"comstar/internal/platform/delivery"
+	"comstar/internal/platform/mdns/announce"
+	"comstar/internal/platform/origin"
 )
 
 const (

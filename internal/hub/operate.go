@@ -5,17 +5,17 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"comstar/internal/access"
-	"comstar/internal/caller"
-	"comstar/internal/connect"
-	"comstar/internal/fleet"
-	"comstar/internal/footprint"
-	"comstar/internal/hubdb"
-	"comstar/internal/operator"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/vision"
-	"comstar/internal/workspace"
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/google"
+	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/vision"
+	"comstar/internal/platform/footprint"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 	"comstar/tunnel"
 )
 
@@ -103,7 +103,7 @@ func (h *hub) googleRoutes(mux *http.ServeMux) {
 	operator.UnlinkGoogle.Handle(mux, func(_ context.Context, user string) (operator.None, error) {
 		return operator.None{}, h.accounts.Remove(user)
 	})
-	operator.GoogleAccounts.Handle(mux, func(context.Context, operator.None) ([]workspace.Account, error) {
+	operator.GoogleAccounts.Handle(mux, func(context.Context, operator.None) ([]google.Account, error) {
 		return h.accounts.List(), nil
 	})
 }

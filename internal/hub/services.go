@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"comstar/internal/caller"
-	"comstar/internal/config"
-	"comstar/internal/driver"
-	"comstar/internal/driver/backend"
-	"comstar/internal/journal"
-	"comstar/internal/operator"
-	"comstar/internal/router"
+	"comstar/internal/hub/config"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/skill"
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/tool"
 	"comstar/internal/service"
-	"comstar/internal/skill"
-	"comstar/internal/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/backend"
+	"comstar/internal/service/journal"
 )
 
 func (h *hub) applyServices(c *config.Hub) {

@@ -9,12 +9,12 @@ import (
 	"io"
 	"path/filepath"
 
-	"comstar/internal/access"
-	"comstar/internal/backup"
-	"comstar/internal/connect"
-	"comstar/internal/datadir"
-	"comstar/internal/fleet"
-	"comstar/internal/hubdb"
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/backup"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/hubdb"
+	"comstar/internal/platform/datadir"
 )
 
 // A store is a data folder that this hub alone has open.

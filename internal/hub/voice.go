@@ -5,14 +5,14 @@ import (
 	"os"
 	"slices"
 
-	"comstar/internal/config"
-	"comstar/internal/router"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/voice"
-	"comstar/internal/voice/events"
-	"comstar/internal/voice/speech"
-	"comstar/internal/voice/turn"
+	"comstar/internal/hub/config"
+	"comstar/internal/hub/voice"
+	"comstar/internal/hub/voice/events"
+	"comstar/internal/hub/voice/speech"
+	"comstar/internal/hub/voice/turn"
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 )
 
 // openVoice joins the terminals' events to those who wait for them, and to spoken turns.

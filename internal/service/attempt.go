@@ -6,11 +6,11 @@ import (
 	"errors"
 	"time"
 
-	"comstar/internal/driver"
-	"comstar/internal/journal"
-	"comstar/internal/operation"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
+	"comstar/internal/service/operation"
 	"comstar/internal/service/schedule"
-	"comstar/internal/tool"
 )
 
 // A job takes an intent through its service's queue, and makes its attempts.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"comstar/internal/driver"
+	"comstar/internal/service/driver"
 	"comstar/internal/service/schedule"
 )
 

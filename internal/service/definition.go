@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/driver"
-	"comstar/internal/driver/alert"
-	"comstar/internal/operation"
-	"comstar/internal/router"
+	"comstar/internal/mcp/router"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/alert"
+	"comstar/internal/service/operation"
 	"comstar/internal/service/schedule"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/yamlfile"
 )
 
 // Limits on one service file.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
 )
 
 func TestMistakesHaveTheirLine(t *testing.T) {

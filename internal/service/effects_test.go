@@ -11,10 +11,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/driver"
-	"comstar/internal/journal"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
 )
 
 func TestOutcomes(t *testing.T) {

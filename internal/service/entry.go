@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"strings"
 
-	"comstar/internal/driver"
-	"comstar/internal/driver/backend"
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/backend"
 )
 
 const maxConcurrency = 256

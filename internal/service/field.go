@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"comstar/internal/operation"
-	"comstar/internal/tool"
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/operation"
 )
 
 type fieldFile struct {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/json"
 
-	"comstar/internal/caller"
-	"comstar/internal/driver"
-	"comstar/internal/operation"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/operation"
 	"comstar/internal/service/schedule"
-	"comstar/internal/tool"
 )
 
 // An intent is one call to a method, with its arguments checked.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"comstar/internal/journal"
-	"comstar/internal/operation"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/journal"
+	"comstar/internal/service/operation"
 )
 
 func TestADefinitionAtAndOverItsLimits(t *testing.T) {

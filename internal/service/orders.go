@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"time"
 
-	"comstar/internal/caller"
-	"comstar/internal/journal"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/journal"
 )
 
 // century bounds an age, which a clock that jumped can make overflow.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"maps"
 
-	"comstar/internal/journal"
-	"comstar/internal/operation"
-	"comstar/internal/rpc"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/service/journal"
+	"comstar/internal/service/operation"
 )
 
 // committed checks the device's output. A bad one does not undo what happened.

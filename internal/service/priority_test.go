@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"comstar/internal/driver"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
 	"comstar/internal/service/schedule"
-	"comstar/internal/tool"
 )
 
 func TestPriorities(t *testing.T) {

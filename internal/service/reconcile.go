@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"time"
 
-	"comstar/internal/driver"
-	"comstar/internal/journal"
-	"comstar/internal/operation"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
+	"comstar/internal/service/operation"
 )
 
 const (

@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/driver"
-	"comstar/internal/journal"
-	"comstar/internal/rpc"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
 	"comstar/internal/service/schedule"
-	"comstar/internal/terminal"
-	"comstar/internal/tool"
-	"comstar/internal/yamlfile"
 )
 
 // answerMargin lets a terminal's own verdict arrive before the caller's deadline.

@@ -12,9 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/driver"
-	"comstar/internal/journal"
-	"comstar/internal/tool"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
 )
 
 const window = 10 * time.Minute

@@ -13,12 +13,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/caller"
-	"comstar/internal/driver"
-	"comstar/internal/journal"
-	"comstar/internal/operation"
-	"comstar/internal/tool"
-	"comstar/internal/yamlfile"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
+	"comstar/internal/service/operation"
 )
 
 const houseFile = `

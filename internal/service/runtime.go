@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"sync"
 
-	"comstar/internal/journal"
-	"comstar/internal/operation"
+	"comstar/internal/service/journal"
+	"comstar/internal/service/operation"
 	"comstar/internal/service/schedule"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"comstar/internal/tool"
+	"comstar/internal/protocol/tool"
 )
 
 const masked = "(secret)"

@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"comstar/internal/driver"
-	"comstar/internal/operation"
-	"comstar/internal/router"
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/operation"
 	"comstar/internal/service/schedule"
-	"comstar/internal/tool"
 )
 
 // A Service is a definition joined to a device.

@@ -1,0 +1,14 @@
+# `make bench` prints the table in docs/performance.md. ROWS=calls,fleet chooses rows.
+BENCH := .tools/bench
+
+.PHONY: bench
+bench: build $(BENCH)/node_modules/.package-lock.json
+	@scripts/need openssh-server openssh-client pulseaudio pulseaudio-utils libasound2-plugins
+	go build -o $(BENCH)/bench ./internal/dev/bench
+	go test -c -o $(BENCH)/ ./display ./internal/dev/e2e/terminal
+	@$(BENCH)/bench -bin $(BIN) $(if $(ROWS),-rows $(ROWS))
+
+$(BENCH)/node_modules/.package-lock.json: $(wildcard internal/dev/bench/node/package*.json)
+	@scripts/need $(BUILD_PACKAGES) $(NODE_PACKAGES)
+	mkdir -p $(BENCH) && cp $^ $(BENCH)
+	cd $(BENCH) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error

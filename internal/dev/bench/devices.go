@@ -1,0 +1,54 @@
+//go:build linux
+
+package main
+
+import (
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/rig"
+)
+
+func (b *bench) sound(t *testing.T) {
+	hub, pulse := rig.StartHub(t), pulsetest.Start(t)
+	hub.AddTerminal("kitchen", rig.Env(pulse.Env()...), rig.Flags("--audio", "pulse", "--speaker", "spk", "--mic", "mic"))
+	c := hub.Connect("/mcp", hub.Token("bench"))
+	var delays series
+	for range 2*rounds - 1 {
+		recording, began := pulse.Record(t), time.Now()
+		answer := c.Go("play_tone", rig.Args{"tone": "ack"})
+		for pulsetest.Peak(recording.Samples()) == 0 && time.Since(began) < time.Second {
+			time.Sleep(time.Millisecond)
+		}
+		delays = append(delays, millisecondsSince(began))
+		answer().OK()
+		if pulsetest.Peak(recording.Stop()) == 0 {
+			t.Fatal("the tone was never heard")
+		}
+	}
+	b.atMost("Call sent to first sample at the sound server", delays, 50, " ms")
+}
+
+func (b *bench) screen(t *testing.T) {
+	b.atMost("Avatar at 30 frames a second, 800×480", b.metric(t, "display", "Running/avatar", "1x", "%core"), 10, "% of a core")
+	b.atMost("Clock", b.metric(t, "display", "Running/clock", "1x", "%core"), 0.5, "% of a core")
+}
+
+func (b *bench) memory(t *testing.T) {
+	b.atMost("Bridge resident, with sound and screen", b.metric(t, "terminal", "IdleBridge", "10x", "MiB"), 32, " MiB")
+}
+
+// metric runs one of a package's own benchmarks, and reads a figure from its result or from its complaint of a budget.
+func (b *bench) metric(t *testing.T, pkg, benchmark, times, unit string) series {
+	out, err := rig.Command(t, []string{"COMSTAR_TEST_BIN=" + filepath.Dir(rig.Binary(t, rig.HubProgram))},
+		filepath.Join(b.tools, pkg+".test"), "-test.run=^$", "-test.bench="+benchmark, "-test.benchtime="+times).CombinedOutput()
+	figure := regexp.MustCompile(`([\d.]+) ` + unit).FindSubmatch(out)
+	if figure == nil {
+		t.Fatalf("Benchmark%s gave no %s: %v\n%s", benchmark, unit, err, out)
+	}
+	return series{must(strconv.ParseFloat(string(figure[1]), 64))}
+}

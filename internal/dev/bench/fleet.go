@@ -1,0 +1,81 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"comstar/internal/dev/rig"
+	"comstar/internal/hub/operator"
+)
+
+func invite(t *testing.T, hub *rig.Hub, room, address string) string {
+	return must(operator.Invite.Send(t.Context(), hub.Data, operator.Invitation{Room: room, Addresses: []string{address}, TTL: time.Hour})).Text
+}
+
+// populate adds light terminals, in a process of their own, until the hub has size of them.
+func (b *bench) populate(t *testing.T, hub *rig.Hub, present, size int) {
+	var tickets strings.Builder
+	for i := present; i < size; i++ {
+		fmt.Fprintln(&tickets, invite(t, hub, fmt.Sprint("room", i), hub.Tunnel))
+	}
+	cmd := rig.Command(t, nil, b.self, "-role", "terminals")
+	cmd.Stdin = strings.NewReader(tickets.String())
+	spawn(t, cmd)
+	awaitGreeted(t, hub, size)
+}
+
+func awaitGreeted(t *testing.T, hub *rig.Hub, size int) {
+	for began := time.Now(); ; time.Sleep(250 * time.Millisecond) {
+		greeted := 0
+		for _, status := range must(operator.Terminals.Send(t.Context(), hub.Data, operator.None{})) {
+			if status.Online && status.Version != "" {
+				greeted++
+			}
+		}
+		if greeted == size {
+			return
+		}
+		if time.Since(began) > 2*time.Minute {
+			t.Fatalf("only %d of %d terminals are online", greeted, size)
+		}
+	}
+}
+
+func residentKiB(pid int) float64 {
+	var size, pages int
+	must(fmt.Sscan(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)))), &size, &pages))
+	return float64(pages*os.Getpagesize()) / 1024
+}
+
+// fleet compares a growing hub with one that has a single terminal.
+func (b *bench) fleet(t *testing.T) {
+	lone, hub := rig.StartHub(t), rig.StartHub(t)
+	empty, present := residentKiB(hub.PID()), 0
+	b.populate(t, lone, 0, 1)
+	one := hubTarget(lone, "room0").await(t)
+	for _, size := range []int{500, 5000} {
+		b.populate(t, hub, present, size)
+		present = size
+		many, name := hubTarget(hub, "room0").await(t), fmt.Sprintf("%d terminals: ", size)
+		var ratios series
+		var resident float64
+		for range rounds {
+			ratios = append(ratios, many.latencies(t, 300*time.Millisecond).median()/one.latencies(t, 300*time.Millisecond).median())
+			resident = max(resident, residentKiB(hub.PID()))
+		}
+		b.atMost(name+"hub resident, each", series{(resident - empty) / float64(size)}, 100, " KiB")
+		b.atMost(name+"median call ÷ with one", ratios, 1.25, "×")
+		listed := func(c *client) float64 { return float64(len(must(c.ask("tools/list", "{}")))) }
+		b.atMost(name+"size of `tools/list` ÷ with one", series{listed(many) / listed(one)}, 1, "×")
+		hub.Stop()
+		began := time.Now()
+		hub.Start()
+		awaitGreeted(t, hub, size)
+		b.atMost(name+"all back after a restart", series{time.Since(began).Seconds()}, 30, " s")
+	}
+}

@@ -1,0 +1,62 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/tunnel"
+)
+
+// lightRoutes is a terminal with no devices: it greets the hub, and answers sleep_status.
+func lightRoutes() http.Handler {
+	type answer struct {
+		Sleeping bool `json:"sleeping"`
+	}
+	status := tool.Typed(terminal.SleepStatus, func(context.Context, tool.Call, struct{}) (answer, error) { return answer{}, nil })
+	mux := http.NewServeMux()
+	mux.Handle(terminal.MCPPath+terminal.Alias, tool.Set{status}.Handler(terminal.ID))
+	mux.HandleFunc(terminal.HelloPath, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "light"})
+	})
+	mux.HandleFunc(terminal.EventsPath, func(w http.ResponseWriter, r *http.Request) {
+		_ = rpc.Push(w, must(json.Marshal(terminal.Event{Type: terminal.Greet})))
+		<-r.Context().Done()
+	})
+	return mux
+}
+
+func newKey() ed25519.PrivateKey {
+	_, key, err := ed25519.GenerateKey(nil)
+	check(err)
+	return key
+}
+
+// runTerminals runs a light terminal for each ticket on stdin, each from a loopback address of its own.
+func runTerminals() {
+	ctx, routes := context.Background(), lightRoutes()
+	var running sync.WaitGroup
+	pairing := make(chan struct{}, 8)
+	for i, lines := 0, bufio.NewScanner(os.Stdin); lines.Scan(); i++ {
+		dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 1, byte(i/250), byte(1+i%250))}}
+		c, ticket := &tunnel.Client{Key: newKey(), Dial: dialer.DialContext}, must(tunnel.ParseTicket(lines.Text()))
+		pairing <- struct{}{}
+		running.Go(func() {
+			paired := must(c.Pair(ctx, ticket))
+			<-pairing
+			c.Stay(ctx, paired, func(link *tunnel.Link) { _ = http.Serve(link, routes) }, func(error) {})
+		})
+	}
+	running.Wait()
+}

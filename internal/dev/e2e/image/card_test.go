@@ -1,0 +1,129 @@
+//go:build image
+
+// Package image inspects the card image and boots it under QEMU. `make image-test` runs it.
+package image
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"comstar/internal/dev/rig"
+)
+
+var (
+	imageFile  = flag.String("image", "", "the .img.xz to test")
+	updateFile = flag.String("update", "", "an arm64 bridge of another version than the image's")
+	keep       = flag.String("keep", "", "a folder for the screenshots and the recording")
+	seed       = flag.Uint64("seed", 1, "chooses the moments of the power cuts")
+)
+
+// QEMU's SD card must be a power of two.
+const cardBytes = 2 << 30
+
+// The partitions.
+const (
+	bootPart = iota
+	rootPart
+	dataPart
+)
+
+// A card is a file with the image flashed onto it.
+type card struct {
+	t    *testing.T
+	path string
+}
+
+func unpack(t *testing.T) card {
+	c := card{t, filepath.Join(t.TempDir(), "card.img")}
+	run(t, "sh", "-c", `xz -dc "$0" >"$1"`, *imageFile, c.path)
+	return c
+}
+
+func flash(t *testing.T) card {
+	c := unpack(t)
+	check(t, os.Truncate(c.path, cardBytes))
+	return c
+}
+
+// partition is in bytes.
+func (c card) partition(index int) (start, size int64) {
+	var listing struct {
+		PartitionTable struct{ Partitions []struct{ Start, Size int64 } }
+	}
+	check(c.t, json.Unmarshal([]byte(run(c.t, "sfdisk", "--json", c.path)), &listing))
+	p := listing.PartitionTable.Partitions[index]
+	return p.Start * 512, p.Size * 512
+}
+
+func (c card) fat() string {
+	start, _ := c.partition(bootPart)
+	return fmt.Sprint(c.path, "@@", start)
+}
+
+// bootFiles copies the boot partition into a new folder.
+func (c card) bootFiles() string {
+	dir := c.t.TempDir()
+	run(c.t, "mcopy", "-s", "-i", c.fat(), "::*", dir)
+	return dir
+}
+
+func (c card) read(name string) string { return run(c.t, "mtype", "-i", c.fat(), "::"+name) }
+
+func (c card) write(name, text string) {
+	run(c.t, "mcopy", "-o", "-i", c.fat(), filepath.Join(rig.Files(c.t, map[string]string{name: text}), name), "::")
+}
+
+// copyPartition leaves the card as it is, whatever is done to the copy.
+func (c card) copyPartition(index int) string {
+	start, size := c.partition(index)
+	path := filepath.Join(c.t.TempDir(), "partition")
+	run(c.t, "dd", "if="+c.path, "of="+path, "bs=1M", "iflag=skip_bytes,count_bytes", "conv=sparse", fmt.Sprint("skip=", start), fmt.Sprint("count=", size))
+	return path
+}
+
+// extract copies a folder of an ext4 file system into a new folder.
+func extract(t *testing.T, filesystem, folder string) string {
+	dir := t.TempDir()
+	run(t, "debugfs", "-R", fmt.Sprintf("rdump %s %q", folder, dir), filesystem)
+	return filepath.Join(dir, filepath.Base(folder))
+}
+
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &stderr)
+	}
+	return string(out)
+}
+
+func readFile(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	check(t, err)
+	return string(data)
+}
+
+// save keeps evidence for a person to look at.
+func save(t *testing.T, name, content string) {
+	if *keep != "" {
+		check(t, os.MkdirAll(*keep, 0o755))
+		check(t, os.WriteFile(filepath.Join(*keep, name), []byte(content), 0o644))
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,13 @@
+# The last release, which is built from this repository's history.
+RELEASE := 3e9f886
+RELEASED := .tools/release-$(RELEASE)
+
+.PHONY: release-test
+release-test: $(RELEASED)/bin/comstar
+	go test -tags release -count=1 -v ./internal/dev/e2e/release -released "$(CURDIR)/$(RELEASED)/bin"
+
+$(RELEASED)/bin/comstar:
+	@scripts/need $(BUILD_PACKAGES)
+	@git cat-file -e $(RELEASE) || { echo "commit $(RELEASE) is not in this clone; run 'git fetch --unshallow'" >&2; exit 1; }
+	mkdir -p $(RELEASED) && git archive $(RELEASE) | tar -x -C $(RELEASED)
+	cd $(RELEASED) && go build -buildvcs=false -ldflags '-X comstar/internal/build.Version=$(RELEASE)' -o bin/ $(COMMANDS)

@@ -1,0 +1,89 @@
+package rig
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"comstar/internal/dev/wait"
+	"comstar/internal/protocol/caller"
+)
+
+// A Hub is `comstar serve`.
+type Hub struct {
+	*Process
+	Data   string
+	URL    string // such as http://127.0.0.1:40001, with no path
+	Tunnel string // HOST:PORT
+
+	settings settings
+}
+
+// StartHub returns once a new hub is ready.
+func StartHub(t testing.TB, options ...Option) *Hub {
+	t.Helper()
+	h := &Hub{Data: t.TempDir(), URL: "http://" + Reserve(t), Tunnel: Reserve(t)}
+	h.Process = newProcess(t, "the hub")
+	h.settings.env = []string{"COMSTAR_DATA=" + h.Data}
+	h.Start(options...)
+	return h
+}
+
+// Start runs the hub again after Kill or Stop, on the same ports and data.
+// The options add to the earlier ones.
+func (h *Hub) Start(options ...Option) {
+	h.t.Helper()
+	h.settings.apply(options)
+	h.start(h.settings.env, h.settings.program(HubProgram), append([]string{"serve", "--listen", h.Address(), "--tunnel-listen", h.Tunnel}, h.settings.flags...)...)
+	ready := h.WaitLog(`msg="hub ready" mcp=(\S+)/mcp tunnel=(\S+)\s`)
+	h.URL, h.Tunnel = ready[1], ready[2]
+}
+
+// Restart is Stop, then Start.
+func (h *Hub) Restart(options ...Option) {
+	h.t.Helper()
+	h.Stop()
+	h.Start(options...)
+}
+
+// Address is the MCP listener's HOST:PORT.
+func (h *Hub) Address() string {
+	_, address, _ := strings.Cut(h.URL, "://")
+	return address
+}
+
+// Run runs a comstar command on the hub's data folder.
+func (h *Hub) Run(args ...string) Output {
+	h.t.Helper()
+	return Run(h.t, h.settings.env, h.settings.program(HubProgram), args...)
+}
+
+// Token makes a bearer token, with the flags of `comstar token create`.
+func (h *Hub) Token(user string, flags ...string) string {
+	h.t.Helper()
+	return h.Run(append([]string{"token", "create", user}, flags...)...).OK()
+}
+
+// Online reports what `comstar terminals` says of a room.
+func (h *Hub) Online(room string) bool {
+	h.t.Helper()
+	type listed struct {
+		Room   string
+		Online bool
+	}
+	var terminals []listed
+	h.Run("terminals", "--json").JSON(&terminals)
+	return slices.ContainsFunc(terminals, func(l listed) bool { return l.Online && caller.RoomKey(l.Room) == caller.RoomKey(room) })
+}
+
+// WaitOnline waits for a room's terminal to connect.
+func (h *Hub) WaitOnline(room string) {
+	h.t.Helper()
+	wait.For(h.t, room+" to come online", func() bool { return h.Online(room) })
+}
+
+// WaitOffline waits for the hub to miss a room's terminal.
+func (h *Hub) WaitOffline(room string) {
+	h.t.Helper()
+	wait.For(h.t, room+" to go offline", func() bool { return !h.Online(room) })
+}

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/terminal"
+)
+
+// An Agent is one of agent_providers/*.yaml.
+type Agent struct {
+	yamlfile.Lenient
+	At        yamlfile.At
+	ID        string   `yaml:"id"`
+	Providers []string `yaml:"mcp_providers"`
+	Profile   string   `yaml:"harness_profile"`
+	Prompt    string   `yaml:"system_prompt"`
+	Model     string   `yaml:"model"`
+}
+
+// agentKey lets an agent be named with or without "client.".
+func agentKey(id string) string { return strings.TrimPrefix(strings.ToLower(id), "client.") }
+
+// providerKey is the id that an allowlist's entry means, which may be a terminal's provider by its address.
+func providerKey(entry string) string {
+	id := strings.ToLower(strings.TrimSpace(entry))
+	if alias, ok := strings.CutPrefix(id, terminal.AddressPrefix); ok {
+		return "client." + alias
+	}
+	return id
+}
+
+// Agent finds an agent by its id.
+func (c *Hub) Agent(id string) (Agent, bool) {
+	if i := slices.IndexFunc(c.Agents, func(a Agent) bool { return agentKey(a.ID) == agentKey(id) }); i >= 0 {
+		return c.Agents[i], true
+	}
+	return Agent{}, false
+}
+
+func (c *Hub) loadAgents() {
+	if c.Overlay == "" {
+		return
+	}
+	for _, file := range yamlFiles(c.At, filepath.Join(c.Overlay, "agent_providers")) {
+		var agent Agent
+		if !c.At.Report().Load(file, &agent) {
+			continue
+		}
+		if agent.ID = strings.TrimSpace(agent.ID); agent.ID == "" {
+			agent.At.Errorf("id", "an agent needs an id")
+		} else if twin, taken := c.Agent(agent.ID); taken {
+			agent.At.Errorf("id", "the agent id %s is already taken, by %s; choose another", agent.ID, twin.At.File)
+		}
+		if profile := strings.ToLower(strings.TrimSpace(agent.Profile)); profile != "" && profile != "voice" {
+			agent.At.Warnf("harness_profile", "only the profile voice makes an agent conversational, so %q has no effect", agent.Profile)
+		}
+		if !agent.At.Has("mcp_providers") {
+			agent.At.Warnf("", "with no mcp_providers list, this agent's tokens reach nothing")
+		}
+		for i, id := range agent.Providers {
+			agent.Providers[i] = providerKey(id)
+			if !c.provides(agent.Providers[i]) {
+				agent.At.Warnf("mcp_providers", "the hub has no provider %q, so this entry counts only if a terminal runs one; the nearest is %s",
+					id, yamlfile.Nearest(id, slices.Sorted(maps.Keys(c.ids))))
+			}
+		}
+		c.Agents = append(c.Agents, agent)
+	}
+}
+
+func (c *Hub) provides(id string) bool {
+	return c.ids[id] != "" || slices.ContainsFunc(c.Hosted, func(spec hosted.Spec) bool {
+		return slices.ContainsFunc(spec.Aliases(), func(alias string) bool { return strings.EqualFold(alias, id) })
+	})
+}

@@ -1,0 +1,103 @@
+// Package config reads agent.yaml and all that it refers to.
+package config
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"comstar/internal/hub/skill"
+	"comstar/internal/hub/vision"
+	"comstar/internal/mcp/router"
+	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/health"
+)
+
+// Hub is agent.yaml.
+type Hub struct {
+	At yamlfile.At
+	Providers
+	Vision vision.Config `yaml:"vision"`
+	Voice  Voice         `yaml:"voice"`
+	MQTT   MQTT          `yaml:"mqtt"`
+	Slow   []string      `yaml:"slow"`
+
+	Agents   []Agent
+	Skills   []*skill.Skill
+	Warnings []string
+}
+
+// Load reads agent.yaml, or returns the defaults if file is empty. Its error lists every mistake.
+func Load(file string) (*Hub, error) {
+	c := &Hub{Slow: []string{"media_*", "*arxiv*", "*web_search*"}}
+	var report yamlfile.Report
+	if file != "" && report.Load(file, c) {
+		c.Resolve(c.At)
+		c.Vision.Check()
+		c.checkSlow()
+		c.loadAgents()
+		c.loadSkills()
+		c.checkVoice()
+		c.checkMQTT()
+	}
+	c.Warnings = report.Warnings
+	return c, report.Err()
+}
+
+func (c *Hub) checkSlow() {
+	for i, pattern := range c.Slow {
+		c.Slow[i] = strings.ToLower(strings.TrimSpace(pattern))
+		if _, err := path.Match(c.Slow[i], ""); err != nil {
+			c.At.Errorf("slow", "%q is not a pattern; use names with * for any text, such as media_*", pattern)
+		}
+	}
+}
+
+// Policy is what the router needs of the configuration.
+func (c *Hub) Policy() router.Policy {
+	policy := router.Policy{Agents: map[string]router.Agent{}, Slow: c.Slow}
+	for _, agent := range c.Agents {
+		allowed := router.Agent{Providers: agent.Providers, Conversational: strings.EqualFold(strings.TrimSpace(agent.Profile), "voice")}
+		policy.Agents[agentKey(agent.ID)], policy.Agents["client."+agentKey(agent.ID)] = allowed, allowed
+	}
+	return policy
+}
+
+// Summary names what was loaded.
+func (c *Hub) Summary() string {
+	var providers, agents []string
+	for _, spec := range c.Hosted {
+		providers = append(providers, spec.ProviderID())
+	}
+	for _, entry := range c.MCP.Services {
+		providers = append(providers, entry.Definition.Name)
+	}
+	for _, s := range c.Skills {
+		providers = append(providers, skill.ID(s.Name))
+	}
+	for _, agent := range c.Agents {
+		agents = append(agents, agent.ID)
+	}
+	if c.At.Has("vision") {
+		providers = append(providers, vision.ID)
+	}
+	summary := fmt.Sprintf("providers %v, agents %v", providers, agents)
+	if c.MQTT.URL != "" {
+		summary += fmt.Sprintf(", discovery under %s on %s", c.MQTT.DiscoveryPrefix, c.MQTT.URL)
+	}
+	return summary
+}
+
+// Check reads the file again, and warns if it no longer names what c has.
+func (c *Hub) Check(file string) health.Check {
+	return health.Check{Part: "config", Run: func(context.Context) []health.Finding {
+		now, err := Load(file)
+		found := doctor.Config(file, now.Warnings, err)
+		if err == nil && now.Summary() != c.Summary() {
+			found = append(found, health.Warn("config", "the file has changed; the hub still has "+c.Summary(), "run `comstar reload`"))
+		}
+		return found
+	}}
+}

@@ -1,0 +1,116 @@
+// Package console is the operator's web pages. A page is a function that returns
+// its view, and an action one that returns an outcome; [Console.Handler] lists them.
+package console
+
+import (
+	"embed"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/google"
+	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/vision"
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/service"
+)
+
+// Path is where the console is served.
+const Path = "/console/"
+
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+//go:embed pages static
+var files embed.FS
+
+// Hub is what the console shows and operates.
+type Hub struct {
+	// ID keeps apart the cookies of two hubs on one host.
+	ID string
+	// URL is where others reach the hub, if it was told. A proxy there may rewrite Host.
+	URL      string
+	Router   *router.Router
+	Fleet    *fleet.Fleet
+	Tokens   *access.Tokens
+	Services *service.Runtime
+	Hosted   *hosted.Group
+	Accounts *google.Accounts
+	Vision   func() *vision.Service
+	Invite   func(operator.Invitation, hubdb.Source) (operator.Ticket, error)
+	Connect  func(operator.Connection, hubdb.Source) (connect.Setup, error)
+	Log      *slog.Logger
+}
+
+// A Console keeps its logins and the recent calls in memory.
+type Console struct {
+	hub       Hub
+	logins    logins
+	recent    recent
+	templates *template.Template
+}
+
+// New starts observing the router's calls, so it comes before the first.
+func New(hub Hub) *Console {
+	c := &Console{hub: hub, templates: parseTemplates()}
+	hub.Router.Observe(c.recent.add)
+	return c
+}
+
+// Handler serves everything below Path.
+func (c *Console) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /console/static/{file}", http.StripPrefix("/console", http.FileServerFS(files)))
+	mux.HandleFunc("GET /console/login", c.login)
+	mux.HandleFunc("POST /console/logout", c.guard(c.logout))
+
+	mux.Handle("GET /console/{$}", c.page("rooms", c.rooms))
+	mux.Handle("GET /console/rooms/{room}/screen.png", c.guard(c.screen))
+	mux.Handle("POST /console/rooms/{room}/do/{tool}", c.action(c.control))
+	mux.Handle("POST /console/rooms/{room}/remove", c.action(c.removeRoom))
+	mux.Handle("POST /console/rooms", c.action(c.addRoom))
+	mux.Handle("POST /console/withdraw", c.action(c.withdraw))
+
+	mux.Handle("GET /console/providers", c.page("providers", c.providers))
+	mux.Handle("GET /console/provider", c.page("provider", c.provider))
+	mux.Handle("POST /console/call", c.action(c.try))
+
+	mux.Handle("GET /console/activity", c.page("activity", c.activity))
+	mux.Handle("POST /console/settle", c.action(c.settle))
+
+	mux.Handle("GET /console/people", c.page("people", c.people))
+	mux.Handle("POST /console/connect", c.action(c.connect))
+	mux.Handle("POST /console/revoke", c.action(c.revoke))
+	mux.Handle("POST /console/unlink", c.action(c.unlink))
+	mux.Handle("POST /console/enrol", c.action(c.enrol))
+	mux.Handle("POST /console/forget", c.action(c.forget))
+
+	protection := http.NewCrossOriginProtection()
+	if strings.HasPrefix(c.hub.URL, "http:") { // over HTTPS the browser itself says that a form is same-origin
+		_ = protection.AddTrustedOrigin(strings.TrimSuffix(c.hub.URL, ":80")) // connect.ParseURL has checked it
+	}
+	sameSite := protection.Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		sameSite.ServeHTTP(w, r)
+	})
+}
+
+// asOperator is whom the console's calls are made for.
+func asOperator() caller.Caller {
+	who := caller.Operator()
+	who.Token = "console"
+	return who
+}

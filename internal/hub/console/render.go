@@ -1,0 +1,157 @@
+package console
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"strings"
+	"time"
+
+	"comstar/internal/build"
+	"comstar/internal/protocol/tool"
+)
+
+// A frame is what every template is given.
+type frame struct {
+	Page    string
+	CSRF    string // empty before login
+	Sending string // see firstSending
+	Doubts  int
+	Version string
+	View    any
+}
+
+// An outcome is what an action has to say.
+type outcome struct {
+	Failed  bool
+	Text    string
+	Paste   string // to be copied
+	Notes   []string
+	Results []string
+	Images  []template.URL
+	Card    template.URL // comstar.yaml
+}
+
+func (c *Console) page(name string, view func(*http.Request) (any, error)) http.Handler {
+	return c.guard(func(w http.ResponseWriter, r *http.Request, session *pass) {
+		v, err := view(r)
+		switch {
+		case errors.Is(err, errNoProvider):
+			c.render(w, http.StatusNotFound, "done", session, failure(err))
+		case err != nil:
+			c.render(w, http.StatusInternalServerError, "done", session, failure(err))
+		default:
+			c.render(w, http.StatusOK, name, session, v)
+		}
+	})
+}
+
+// action answers with a whole page, from which the script takes the outcome.
+func (c *Console) action(act func(*http.Request) (outcome, error)) http.Handler {
+	return c.guard(func(w http.ResponseWriter, r *http.Request, session *pass) {
+		result, err := act(r)
+		if err != nil {
+			result = failure(err)
+		}
+		status := http.StatusOK
+		if result.Failed {
+			status = http.StatusUnprocessableEntity
+		}
+		c.render(w, status, "done", session, result)
+	})
+}
+
+func failure(err error) outcome {
+	fault, ok := errors.AsType[*tool.Fault](err)
+	if !ok {
+		return outcome{Failed: true, Text: clip(err.Error(), maxProblem)}
+	}
+	result := outcome{Failed: true, Text: clip(strings.TrimPrefix(string(fault.Code)+": "+fault.Message, ": "), maxProblem)}
+	if fault.Hint != "" {
+		result.Notes = []string{clip(fault.Hint, maxProblem)}
+	}
+	return result
+}
+
+func (c *Console) render(w http.ResponseWriter, status int, name string, session *pass, view any) {
+	f := frame{Page: name, View: view}
+	if session != nil {
+		doubts, _ := c.hub.Services.Journal().Unknown() // Activity reports the error
+		f.CSRF, f.Sending, f.Doubts, f.Version = session.csrf, rand.Text(), len(doubts), build.Version
+	}
+	var page bytes.Buffer
+	if err := c.templates.ExecuteTemplate(&page, name, f); err != nil {
+		http.Error(w, "draw the page: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w)
+}
+
+func parseTemplates() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"ago": ago, "until": until, "took": took, "prose": prose, "join": strings.Join,
+		"words": func(words ...string) []string { return words },
+		"lower": func(v any) string { return strings.ToLower(fmt.Sprint(v)) },
+	}).ParseFS(files, "pages/*.html"))
+}
+
+// How much of someone else's text a page shows.
+const (
+	maxProblem = 2 << 10
+	maxResult  = 64 << 10
+)
+
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + fmt.Sprintf("… (%d more bytes)", len(text)-most)
+}
+
+// prose escapes text, and sets what stands between backticks as code.
+func prose(text string) template.HTML {
+	pieces := strings.Split(template.HTMLEscapeString(text), "`")
+	if len(pieces)%2 == 0 {
+		return template.HTML(strings.Join(pieces, "`"))
+	}
+	for i := 1; i < len(pieces); i += 2 {
+		pieces[i] = "<code>" + pieces[i] + "</code>"
+	}
+	return template.HTML(strings.Join(pieces, ""))
+}
+
+// ago needs no time zone, which the hub and the browser may not share.
+func ago(t time.Time) string { return roughly(time.Since(t)) + " ago" }
+
+func until(t time.Time) string { return roughly(time.Until(t)) }
+
+func roughly(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%d s", max(0, d/time.Second))
+	case d < time.Hour:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d h", d/time.Hour)
+	default:
+		return fmt.Sprintf("%d days", d/(24*time.Hour))
+	}
+}
+
+func took(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%d ms", max(1, d.Milliseconds()))
+	}
+	return fmt.Sprintf("%.1f s", d.Seconds())
+}
+
+// dataURL trusts its kind.
+func dataURL(kind string, data []byte) template.URL {
+	return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data))
+}

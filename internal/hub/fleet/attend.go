@@ -1,0 +1,161 @@
+package fleet
+
+import (
+	"bufio"
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"comstar/internal/protocol/terminal"
+	"comstar/tunnel"
+)
+
+// Limits on a terminal's events. Past the rate they wait on the terminal.
+const (
+	maxEventSize    = 4 << 10
+	eventsPerSecond = 10
+	eventBurst      = 50
+	// After these, a terminal gets one greeting and one log line a second.
+	greetingBurst = 30
+	lineBurst     = 100
+)
+
+// The pause before an event stream is opened again doubles from the first to the last.
+const (
+	firstReopenPause = time.Second
+	lastReopenPause  = 30 * time.Second
+)
+
+// Serve is part of tunnel.Roster.
+func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
+	f.mu.Lock()
+	m := f.keys[string(key)]
+	if m == nil || link.Context().Err() != nil {
+		f.mu.Unlock()
+		return
+	}
+	t := newTerminal(m.room, link)
+	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
+	f.mu.Unlock()
+	f.logOf(m).Info("terminal online", "room", m.room, "from", link.Addr())
+	f.report(m, terminal.Event{Type: terminal.Online})
+	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
+
+	f.keepFollowing(m, t)
+
+	f.logOf(m).Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m.live == t {
+		m.live, m.Online, m.Since = nil, false, time.Now().UTC().Truncate(time.Second)
+		f.report(m, terminal.Event{Type: terminal.Offline})
+	}
+}
+
+// keepFollowing opens the event stream again whenever it ends, until the link does.
+func (f *Fleet) keepFollowing(m *member, t *Terminal) {
+	ctx := t.link.Context()
+	pace := rate.NewLimiter(eventsPerSecond, eventBurst)
+	for pause := firstReopenPause; ; pause = min(2*pause, lastReopenPause) {
+		began := time.Now()
+		err := f.follow(m, t, pace)
+		if time.Since(began) > lastReopenPause {
+			pause = firstReopenPause
+		}
+		// A stream that ends with its link may be seen to end first, so the pause comes before the verdict.
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+		f.logOf(m).Warn("a terminal's events stopped; asking for them again", "room", m.room, "why", fmt.Sprintf("%.300v", err))
+		f.report(m, terminal.Event{Type: terminal.Missed})
+	}
+}
+
+// follow reads the terminal's events. It uses a bare stream, since an
+// http.Transport would keep two more goroutines and their buffers for each terminal.
+func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
+	stream, err := t.link.Dial()
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	if _, err := io.WriteString(stream, "GET "+terminal.EventsPath+" HTTP/1.1\r\nHost: terminal\r\n\r\n"); err != nil {
+		return err
+	}
+	limited := &io.LimitedReader{R: stream, N: maxEventSize}
+	response, err := http.ReadResponse(bufio.NewReaderSize(limited, 256), nil) //nolint:bodyclose // closing would drain it; the stream is closed
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("it answered %s", response.Status)
+	}
+	events := json.NewDecoder(response.Body)
+	for pace.Wait(t.link.Context()) == nil {
+		var event terminal.Event
+		limited.N = maxEventSize
+		if err := events.Decode(&event); err != nil {
+			return err
+		}
+		event.Detail, event.Run = fmt.Sprintf("%.64s", event.Detail), fmt.Sprintf("%.64s", event.Run)
+		switch event.Type {
+		case terminal.Greet:
+			f.report(m, event)
+			if m.greetings.Wait(t.link.Context()) == nil {
+				f.greet(m, t)
+			}
+		case terminal.WakeWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke, terminal.Missed:
+			f.report(m, event)
+		default: // of a later release; only its number counts
+			f.report(m, terminal.Event{Number: event.Number})
+		}
+	}
+	return nil
+}
+
+// A boundedWelcome is measured before it is decoded, which can multiply its size.
+type boundedWelcome terminal.Welcome
+
+func (w *boundedWelcome) UnmarshalJSON(data []byte) error {
+	if len(data) > maxOfferSize+maxEventSize {
+		return errors.New("its tool lists are over 1 MiB")
+	}
+	return json.Unmarshal(data, (*terminal.Welcome)(w))
+}
+
+func (f *Fleet) greet(m *member, t *Terminal) {
+	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
+	defer cancel()
+	var answer boundedWelcome
+	if err := t.Ask(ctx, terminal.HelloPath, terminal.Hello{Time: time.Now()}, &answer); err != nil {
+		if t.link.Context().Err() == nil {
+			f.logOf(m).Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", fmt.Sprintf("%.300v", err))
+		}
+		return
+	}
+	welcome := terminal.Welcome(answer)
+	f.catchUp(ctx, t, welcome)
+	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
+	f.accept(m, welcome.Offer)
+	if welcome.Offer.Journal != "" && f.services != nil {
+		f.services.Recheck()
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m.Version = fmt.Sprintf("%.64s", welcome.Version)
+}
+
+func (f *Fleet) report(m *member, event terminal.Event) {
+	if f.OnEvent != nil {
+		f.OnEvent(m.room, event)
+	}
+}

@@ -1,0 +1,55 @@
+package fleet
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"comstar/internal/protocol/terminal"
+)
+
+func TestAnOfferAtAndOverItsLimits(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		must(r.client().Pair(t.Context(), r.ticket("hall")))
+		for over := range 2 {
+			for name, offer := range map[string]terminal.Offer{
+				"providers": {Providers: make([]terminal.Provider, maxProviders+over)},
+				"bytes":     {Journal: strings.Repeat("x", maxOfferSize+over-len(`{"journal":""}`))},
+			} {
+				m := r.rooms["hall"]
+				m.offer = nil
+				if r.accept(m, offer); (m.offer == nil) != (over == 1) {
+					t.Errorf("%s, %d over: kept %d bytes", name, over, len(m.offer))
+				}
+			}
+			tools := make([]json.RawMessage, maxTools+over)
+			for i := range tools {
+				tools[i] = fmt.Appendf(nil, `{"name":"%0*d","inputSchema":{"type":"object"}}`, maxToolName, i)
+			}
+			if got := len(r.provider("hall", terminal.Provider{Tools: tools}).Tools); got != maxTools {
+				t.Errorf("kept %d of %d tools", got, len(tools))
+			}
+		}
+	})
+}
+
+func TestATerminalsLogLinesAreRationed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		f := &Fleet{log: slog.New(slog.NewTextHandler(&log, nil)), rooms: map[string]*member{}, keys: map[string]*member{}}
+		f.enrol(newMember([32]byte{}, "hall", nil, time.Now()))
+		for _, want := range []int{lineBurst, lineBurst + 1} {
+			for range lineBurst + 1 {
+				f.logOf(f.rooms["hall"]).Warn("line")
+			}
+			if got := strings.Count(log.String(), "\n"); got != want {
+				t.Errorf("%d lines, want %d", got, want)
+			}
+			time.Sleep(time.Second)
+		}
+	})
+}

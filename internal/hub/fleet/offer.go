@@ -1,0 +1,114 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+)
+
+// Limits on what one terminal may offer.
+const (
+	maxOfferSize = 1 << 20
+	maxProviders = 64
+	maxTools     = 1000 // of one provider
+	maxToolName  = 128  // since names are kept for good
+)
+
+var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
+
+// accept takes a terminal's offer, if it differs from its last.
+func (f *Fleet) accept(m *member, offer terminal.Offer) {
+	record, _ := json.Marshal(offer)
+	if len(record) > maxOfferSize || len(offer.Providers)+len(offer.Services) > maxProviders {
+		f.logOf(m).Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
+		return
+	}
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	if m.paired.Err() != nil || bytes.Equal(record, m.offer) || (m.offer == nil && string(record) == "{}") {
+		return
+	}
+	if _, err := f.db.Exec("UPDATE terminals SET offer = ? WHERE room = ?", record, m.room); err != nil {
+		f.log.Warn("a terminal's tools will be unlisted after a restart, until it connects; check the disk", "room", m.room, "why", err)
+	}
+	f.publish(m, record)
+}
+
+// publish puts everything under the terminal's own room, whatever it claims.
+func (f *Fleet) publish(m *member, record []byte) {
+	var offer terminal.Offer
+	_ = json.Unmarshal(record, &offer)
+	var providers []*router.Provider
+	for _, offered := range offer.Providers {
+		if !aliasPattern.MatchString(offered.Alias) || strings.EqualFold(offered.Alias, terminal.Alias) {
+			f.logOf(m).Warn("ignored a terminal's provider with a reserved or invalid alias", "room", m.room, "alias", fmt.Sprintf("%.64s", offered.Alias))
+			continue
+		}
+		providers = append(providers, f.provider(m.room, offered))
+	}
+	providers = f.replace(m.room, offer, providers...)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m.offer, m.Camera, m.Providers = record, offer.Camera, addressesOf(providers)
+}
+
+// addressesOf lists client.terminal, and then what else a terminal runs.
+func addressesOf(providers []*router.Provider) []string {
+	addresses := []string{terminal.AddressPrefix + terminal.Alias}
+	for _, p := range providers {
+		addresses = append(addresses, terminal.AddressPrefix+strings.TrimPrefix(p.ID, "client."))
+	}
+	return addresses
+}
+
+// replace gives the router a room's hosted providers, and the services in its offer. It returns them all.
+func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.Provider) []*router.Provider {
+	if f.router == nil {
+		return nil
+	}
+	link := func(ctx context.Context, path string, question, answer any) error {
+		return f.Ask(ctx, room, path, question, answer)
+	}
+	for _, s := range f.services.Adopt(room, offer, link) {
+		providers = append(providers, s.Provider())
+	}
+	f.router.Replace("room "+room, providers...)
+	return providers
+}
+
+func (f *Fleet) provider(room string, offered terminal.Provider) *router.Provider {
+	p := &router.Provider{
+		ID: "client." + offered.Alias, Room: room, Aliases: []string{offered.Alias},
+		GuestAllowed: offered.GuestAllowed, Slow: offered.Slow,
+	}
+	p.Tools, _ = tool.ReadListings(offered.Tools[:min(len(offered.Tools), maxTools)])
+	p.Tools = slices.DeleteFunc(p.Tools, func(l tool.Listing) bool { return len(l.Name) > maxToolName })
+	p.Call = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		t, err := f.Terminal(room)
+		if err != nil {
+			return nil, err
+		}
+		return t.Call(ctx, terminal.CallPath+offered.Alias, call)
+	}
+	if offered.Hosted {
+		p.Upstream = func(who caller.Caller, request *http.Request) (*http.Response, error) {
+			t, err := f.Terminal(room)
+			if err != nil {
+				return nil, &rpc.NotSent{Cause: err}
+			}
+			return t.send(terminal.MCPPath+offered.Alias, who, request)
+		}
+	}
+	return p
+}

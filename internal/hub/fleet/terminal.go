@@ -1,0 +1,139 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/tunnel"
+)
+
+// A Terminal is one that is online.
+type Terminal struct {
+	Room      string // key
+	link      *tunnel.Link
+	transport *http.Transport
+	alerted   atomic.Int64 // the revision of the alerts that it has confirmed
+}
+
+func newTerminal(room string, link *tunnel.Link) *Terminal {
+	return &Terminal{Room: room, link: link, transport: &http.Transport{
+		DialContext:            func(context.Context, string, string) (net.Conn, error) { return link.Dial() },
+		MaxIdleConnsPerHost:    64,
+		IdleConnTimeout:        10 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
+		DisableCompression:     true,
+	}}
+}
+
+// Terminal returns the terminal of the room with this key, or a fault if it is not online.
+func (f *Fleet) Terminal(room string) (*Terminal, error) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if m := f.rooms[room]; m != nil && m.live != nil {
+		return m.live, nil
+	}
+	return nil, tool.Faultf(tool.Unavailable, "the terminal in %s is offline", room).
+		WithHint("check its power and network; it reconnects by itself")
+}
+
+// Ask is Terminal.Ask for whichever terminal the room has now.
+func (f *Fleet) Ask(ctx context.Context, room, path string, question, answer any) error {
+	t, err := f.Terminal(room)
+	if err != nil {
+		return &rpc.NotSent{Cause: err}
+	}
+	return t.Ask(ctx, path, question, answer)
+}
+
+// Call runs a client.terminal tool in call.Room.
+func (f *Fleet) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	if fault := checkArguments(&call); fault != nil {
+		return nil, fault
+	}
+	t, err := f.Terminal(call.Room)
+	if err != nil {
+		return nil, err
+	}
+	return t.Call(ctx, terminal.MCPPath+terminal.Alias, call)
+}
+
+// Call runs a tool at one of the terminal's MCP endpoints.
+func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.Result, error) {
+	params := rpc.CallParams{Name: call.Tool, Arguments: call.Arguments}
+	if token := call.ProgressToken(); token != nil {
+		params.Meta = rpc.With(nil, "progressToken", token)
+	}
+	send := func(request *http.Request) (*http.Response, error) { return t.send(path, call.Caller, request) }
+	result, err := rpc.Post(ctx, send, "tools/call", params.JSON(), call.Notify)
+	if status, ok := errors.AsType[*rpc.StatusError](err); ok && status.Status < 500 {
+		return nil, tool.Faultf(tool.Unavailable, "the terminal in %s did not take the call: %s", t.Room, status)
+	}
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok && refusal.Code == mcp.INVALID_PARAMS && path == terminal.MCPPath+terminal.Alias {
+		return nil, tool.Faultf(tool.DeviceError, "the terminal in %s refused the call: %.200s", t.Room, refusal.Message).
+			WithHint("it may be older than the hub; upgrade it")
+	}
+	return tool.Result(result), t.explain(err)
+}
+
+func (t *Terminal) send(path string, who caller.Caller, request *http.Request) (*http.Response, error) {
+	request.URL = &url.URL{Scheme: "http", Host: "terminal", Path: path}
+	who.Sign(request.Header)
+	return rpc.Send(t.transport, request)
+}
+
+// explain blames the link for an error that came with its loss.
+func (t *Terminal) explain(err error) error {
+	if err != nil && !rpc.Unsent(err) && t.link.Context().Err() != nil {
+		return fmt.Errorf("the link to %s dropped (%w)", t.Room, context.Cause(t.link.Context()))
+	}
+	return err
+}
+
+// Ask posts JSON to one of the terminal's routes, and reads its JSON answer.
+func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) error {
+	body, err := json.Marshal(question)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://terminal"+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	response, err := rpc.Send(t.transport, request)
+	if err != nil {
+		return t.explain(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return oldBridge{tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).WithHint("send it a newer bridge with `comstar update`")}
+	}
+	if response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusRequestEntityTooLarge {
+		return &rpc.NotSent{Cause: tool.Faultf(tool.Unavailable, "the terminal in %s has no room for so large a request", t.Room).
+			WithHint("send less, or wait for its other large calls to end")}
+	}
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 500))
+		return tool.Faultf(tool.DeviceError, "the terminal in %s answered: %s", t.Room, bytes.TrimSpace(text))
+	}
+	return t.explain(rpc.Messages(response, func(data []byte) error { return json.Unmarshal(data, answer) }))
+}
+
+// oldBridge is the fault for a route that the terminal does not have.
+type oldBridge struct{ *tool.Fault }
+
+func (o oldBridge) Unwrap() error { return o.Fault }

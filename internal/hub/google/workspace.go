@@ -1,0 +1,165 @@
+// Package google links users' Google accounts, and keeps their tokens.
+// [Google.Begin] starts a link, and [Accounts] holds what it yields.
+package google
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"comstar/internal/mcp/hosted"
+	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/jsonfile"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/tool"
+)
+
+const format = 1
+
+// A Grant is what a user's consent yields.
+type Grant struct {
+	RefreshToken string `json:"refresh_token"`
+	Email        string `json:"email,omitempty"`
+}
+
+// A record is a token file. Other programs write these too, so the two
+// members that are only for people to read may be of any type.
+type record struct {
+	jsonfile.Format
+	Grant
+	Client    any `json:"client"`
+	UpdatedAt any `json:"updated_at"`
+}
+
+// Accounts are the token files in a hub's data folder. They are hosted.Credentials.
+// Every use reads the file, so one that is copied in works at once.
+type Accounts struct {
+	data   string
+	dir    string
+	google Google
+
+	mu     sync.Mutex
+	checks map[string]*check // by user
+}
+
+// Open uses the google folder inside data, and the OAuth client in the environment.
+func Open(data string) *Accounts {
+	return &Accounts{data: data, dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv), checks: map[string]*check{}}
+}
+
+// UserID is caller.UserID, less the ids that stand for nobody in particular.
+func UserID(text string) (string, error) {
+	id, err := caller.UserID(text)
+	if err == nil && caller.Anonymous(id) {
+		return "", fmt.Errorf("%s stands for anyone, so it cannot have a Google account; use a person's own user id", id)
+	}
+	return id, err
+}
+
+// read gives an empty record for a user who has no file.
+func (a *Accounts) read(user string) (path string, r record, _ error) {
+	id, err := UserID(user)
+	if err != nil {
+		return "", r, tool.AsFault(err, tool.PermissionDenied)
+	}
+	path = filepath.Join(a.dir, id+".json")
+	if err := jsonfile.Load(path, format, &r); err != nil {
+		return path, record{}, tool.Faultf(tool.Unavailable, "read the Google token of %s: %s", id, err)
+	}
+	r.RefreshToken = strings.TrimSpace(r.RefreshToken)
+	return path, r, nil
+}
+
+func (a *Accounts) grant(user string) (Grant, error) {
+	_, r, err := a.read(user)
+	if err == nil && r.RefreshToken == "" {
+		err = relink(user, "the Google account of %s is not linked", user)
+	}
+	return r.Grant, err
+}
+
+func relink(user, message string, args ...any) *tool.Fault {
+	return tool.Faultf(tool.Unavailable, message, args...).WithHint("run `comstar google link %s`", user)
+}
+
+// Env returns the variables for this user's child, or a *tool.Fault. It never waits for Google.
+func (a *Accounts) Env(user string) (map[string]string, error) {
+	grant, err := a.grant(user)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.knownDead(user, grant); err != nil {
+		return nil, err
+	}
+	return map[string]string{"GOOGLE_REFRESH_TOKEN": grant.RefreshToken, "GOOGLE_USER_EMAIL": grant.Email}, nil
+}
+
+// Save stores a user's grant. It leaves a file that it cannot read as it is.
+func (a *Accounts) Save(user string, grant Grant) error {
+	path, _, err := a.read(user)
+	if err != nil {
+		return err
+	}
+	if err := datadir.MkdirAll(a.dir); err != nil {
+		return fmt.Errorf("make the folder for Google tokens: %w; choose another with --data", err)
+	}
+	return jsonfile.Save(path, record{jsonfile.Format{Version: format}, grant, "desktop", time.Now().UTC().Format(time.RFC3339)})
+}
+
+// Remove deletes a user's token, and any copy that the user's children have stored. It does not
+// revoke it, since Google would end that user's grant to every client of the Cloud project.
+func (a *Accounts) Remove(user string) error {
+	path, r, err := a.read(user)
+	if err != nil {
+		return err
+	}
+	if err = os.Remove(path); errors.Is(err, fs.ErrNotExist) && r.RefreshToken == "" {
+		return fmt.Errorf("%s has no Google account linked; `comstar google list` shows who has", user)
+	}
+	id, _ := UserID(user) // read has checked it
+	return errors.Join(err, hosted.RemoveUserFiles(a.data, id))
+}
+
+// An Account is a token file, without its secret.
+type Account struct {
+	User    string `json:"user"`
+	Email   string `json:"email"`
+	Updated string `json:"updated_at"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// List tells of every token file. It does not ask Google.
+func (a *Accounts) List() (accounts []Account) {
+	entries, _ := os.ReadDir(a.dir)
+	for _, entry := range entries {
+		user, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		if id, _ := UserID(user); !isJSON || id == "" || id != user {
+			continue
+		}
+		_, r, _ := a.read(user)
+		account := Account{User: user, Email: r.Email}
+		account.Updated, _ = r.UpdatedAt.(string)
+		if _, err := a.Env(user); err != nil {
+			account.Problem = err.Error()
+		}
+		accounts = append(accounts, account)
+	}
+	slices.SortFunc(accounts, func(x, y Account) int { return strings.Compare(x.User, y.User) })
+	return accounts
+}
+
+// Users lists those whose token is not known to be unusable.
+func (a *Accounts) Users() (users []string) {
+	for _, account := range a.List() {
+		if account.Problem == "" {
+			users = append(users, account.User)
+		}
+	}
+	return users
+}

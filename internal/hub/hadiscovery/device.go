@@ -1,0 +1,121 @@
+package hadiscovery
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+
+	"comstar/internal/build"
+	"comstar/internal/protocol/terminal"
+)
+
+// A view is all that Home Assistant is told of a room.
+type view struct {
+	name, version string
+	online        bool
+	reading
+}
+
+// A reading is what a terminal last said.
+type reading struct {
+	answers, speaker, sleeping bool
+	level                      terminal.Level
+	mode                       string // empty until one is seen
+}
+
+// A fact is a retained message. One with no payload is not known now.
+type fact struct{ topic, payload string }
+
+// facts lists a room's messages in the order to send them, the same topics for any view.
+// Online is first, since noticeStray looks for it. Values precede availability,
+// so that a control never comes back showing an old one.
+func (t topics) facts(id string, v view) []fact {
+	answers := v.online && v.answers
+	speaker := answers && v.speaker
+	return []fact{
+		{t.room(id, onlineLeaf), either(v.online, on, off)},
+		{t.room(id, volumeKey), either(speaker, strconv.Itoa(v.level.Percent), "")},
+		{t.room(id, muteKey), either(speaker, either(v.level.Muted, on, off), "")},
+		{t.room(id, displayKey), either(answers, cmp.Or(v.mode, unknown), "")},
+		{t.room(id, sleepKey), either(answers, either(v.sleeping, on, off), "")},
+		{t.room(id, answersLeaf), either(answers, available, unavailable)},
+		{t.room(id, speakerLeaf), either(speaker, available, unavailable)},
+		{t.config(id), t.describe(id, v)},
+	}
+}
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+type discovery struct {
+	Device     device               `json:"device"`
+	Origin     origin               `json:"origin"`
+	Components map[string]component `json:"components"`
+}
+
+type device struct {
+	Identifiers   []string `json:"identifiers"`
+	Name          string   `json:"name"`
+	Manufacturer  string   `json:"manufacturer"`
+	Model         string   `json:"model"`
+	Version       string   `json:"sw_version,omitempty"`
+	SuggestedArea string   `json:"suggested_area"`
+}
+
+type origin struct {
+	Name    string `json:"name"`
+	Version string `json:"sw_version"`
+}
+
+type component struct {
+	Platform         string         `json:"platform"`
+	Name             string         `json:"name"`
+	UniqueID         string         `json:"unique_id"`
+	Icon             string         `json:"icon,omitempty"`
+	DeviceClass      string         `json:"device_class,omitempty"`
+	StateTopic       string         `json:"state_topic"`
+	CommandTopic     string         `json:"command_topic,omitempty"`
+	Availability     []availability `json:"availability"`
+	AvailabilityMode string         `json:"availability_mode"`
+	Options          []string       `json:"options,omitempty"`
+	Min              *int           `json:"min,omitempty"`
+	Max              *int           `json:"max,omitempty"`
+	Unit             string         `json:"unit_of_measurement,omitempty"`
+}
+
+type availability struct {
+	Topic string `json:"topic"`
+}
+
+// describe returns a room's discovery message. It has no template, so a name is only ever text.
+func (t topics) describe(id string, v view) string {
+	unique := t.device(id)
+	message := discovery{
+		Device: device{
+			Identifiers: []string{unique}, Name: v.name + " terminal", SuggestedArea: v.name,
+			Manufacturer: "comstar", Model: "Terminal", Version: v.version,
+		},
+		Origin:     origin{Name: "comstar", Version: build.Version},
+		Components: map[string]component{},
+	}
+	add := func(key, needs string, c component) {
+		c.UniqueID, c.StateTopic = unique+"_"+key, t.room(id, key)
+		c.Availability, c.AvailabilityMode = []availability{{t.status()}}, "all"
+		if needs != "" {
+			c.CommandTopic = c.StateTopic + commandLevel
+			c.Availability = append(c.Availability, availability{t.room(id, needs)})
+		}
+		message.Components[key] = c
+	}
+	add(volumeKey, speakerLeaf, component{Platform: "number", Name: "Volume", Icon: "mdi:volume-high", Min: new(0), Max: new(100), Unit: "%"})
+	add(muteKey, speakerLeaf, component{Platform: "switch", Name: "Mute", Icon: "mdi:volume-off"})
+	add(displayKey, answersLeaf, component{Platform: "select", Name: "Display mode", Icon: "mdi:monitor", Options: modes()})
+	add(sleepKey, answersLeaf, component{Platform: "switch", Name: "Sleep", Icon: "mdi:sleep"})
+	add(onlineLeaf, "", component{Platform: "binary_sensor", Name: "Online", DeviceClass: "connectivity"})
+	encoded, _ := json.Marshal(message)
+	return string(encoded)
+}

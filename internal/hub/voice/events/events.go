@@ -1,0 +1,125 @@
+// Package events remembers what has happened in each room, for callers who follow it with a cursor.
+package events
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"comstar/internal/platform/wakeup"
+)
+
+// kept is how many events a room remembers, and the most that one answer holds.
+const kept = 256
+
+// An Event is one thing that happened.
+type Event struct {
+	Type   string    `json:"type"`
+	Room   string    `json:"room"`
+	At     time.Time `json:"at"`
+	Detail string    `json:"detail,omitempty"`
+	number uint64
+}
+
+// A Page is what happened after one cursor, up to another.
+type Page struct {
+	Events []Event `json:"events"`
+	Cursor string  `json:"cursor"`
+	Missed bool    `json:"missed"`
+}
+
+// A Log lives in memory, so a cursor from before a restart has missed events.
+type Log struct {
+	run   string
+	added wakeup.Signal
+	mu    sync.Mutex
+	last  uint64
+	rooms map[string]*history
+}
+
+type history struct {
+	events  []Event
+	dropped uint64 // the number of the latest event that is gone
+	stream  position
+}
+
+// New returns an empty log.
+func New() *Log { return &Log{run: strings.ToLower(rand.Text()[:6]), rooms: map[string]*history{}} }
+
+// Add records an event as of now.
+func (l *Log) Add(room, kind, detail string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.add(room, kind, detail)
+}
+
+// historyOf needs mu.
+func (l *Log) historyOf(room string) *history {
+	if l.rooms[room] == nil {
+		l.rooms[room] = &history{}
+	}
+	return l.rooms[room]
+}
+
+// add needs mu.
+func (l *Log) add(room, kind, detail string) {
+	h := l.historyOf(room)
+	if len(h.events) == kept {
+		h.dropped, h.events = max(h.dropped, h.events[0].number), h.events[1:]
+	}
+	l.last++
+	h.events = append(h.events, Event{Type: kind, Room: room, At: time.Now().UTC().Truncate(time.Millisecond), Detail: detail, number: l.last})
+	l.added.Raise()
+}
+
+// Wait returns the events in these rooms after the cursor, or with none, from now on.
+// It waits for the first until ctx ends.
+func (l *Log) Wait(ctx context.Context, rooms []string, cursor string) (Page, error) {
+	for {
+		added := l.added.Next()
+		page, err := l.read(rooms, cursor)
+		if err != nil || len(page.Events) > 0 || page.Missed {
+			return page, err
+		}
+		select {
+		case <-added:
+			cursor = page.Cursor
+		case <-ctx.Done():
+			return page, nil
+		}
+	}
+}
+
+func (l *Log) read(rooms []string, cursor string) (Page, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	page, after, upTo := Page{Events: []Event{}}, l.last, l.last
+	if cursor != "" {
+		run, digits, _ := strings.Cut(cursor, "-")
+		var err error
+		if after, err = strconv.ParseUint(digits, 10, 64); err != nil || (run == l.run && after > l.last) {
+			return page, errors.New("after takes the cursor from an earlier answer")
+		}
+		if run != l.run {
+			after, page.Missed = 0, true
+		}
+	}
+	for _, room := range rooms {
+		if h := l.rooms[room]; h != nil {
+			from, _ := slices.BinarySearchFunc(h.events, after+1, func(e Event, number uint64) int { return cmp.Compare(e.number, number) })
+			page.Events, page.Missed = append(page.Events, h.events[from:]...), page.Missed || h.dropped > after
+		}
+	}
+	slices.SortFunc(page.Events, func(a, b Event) int { return cmp.Compare(a.number, b.number) })
+	if len(page.Events) > kept {
+		page.Events, upTo = page.Events[:kept], page.Events[kept-1].number
+	}
+	page.Cursor = l.run + "-" + strconv.FormatUint(upTo, 10)
+	return page, nil
+}

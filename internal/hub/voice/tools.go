@@ -1,0 +1,119 @@
+package voice
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"comstar/internal/hub/voice/events"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+)
+
+type speakAnswer struct {
+	OK    bool         `json:"ok"`
+	Muted bool         `json:"muted,omitempty"`
+	Rooms []roomAnswer `json:"rooms,omitempty"`
+}
+
+type roomAnswer struct {
+	Room    string    `json:"room"`
+	OK      bool      `json:"ok"`
+	Muted   bool      `json:"muted,omitempty"`
+	Code    tool.Code `json:"code,omitempty"`
+	Message string    `json:"message,omitempty"`
+}
+
+type stopAnswer struct {
+	OK      bool `json:"ok"`
+	Stopped int  `json:"stopped"`
+}
+
+type listenAnswer struct {
+	Text string `json:"text"`
+}
+
+type waitArguments struct {
+	After     string `json:"after"`
+	TimeoutMs int64  `json:"timeout_ms"`
+}
+
+// Tools are the ones in terminal.HubSpecs.
+func (v *Voice) Tools() tool.Set {
+	return tool.Set{
+		tool.Typed(terminal.Speak, v.speak),
+		tool.Typed(terminal.StopSpeaking, func(_ context.Context, call tool.Call, _ struct{}) (stopAnswer, error) {
+			answer := stopAnswer{OK: true}
+			for _, room := range v.roomsOf(call) {
+				answer.Stopped += v.Hush(room)
+			}
+			return answer, nil
+		}),
+		tool.Typed(terminal.ListenTool, v.listen),
+		tool.Typed(terminal.WaitForEvent, v.waitForEvent),
+	}
+}
+
+// roomsOf spells out "all" as the rooms that the caller reaches.
+func (v *Voice) roomsOf(call tool.Call) []string {
+	if call.Room != caller.AllRooms {
+		return []string{call.Room}
+	}
+	rooms := slices.DeleteFunc(v.Rooms.Keys(), func(room string) bool { return !call.Caller.Reaches(room) })
+	slices.Sort(rooms)
+	return rooms
+}
+
+func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text string }) (speakAnswer, error) {
+	if call.Room != caller.AllRooms {
+		muted, err := v.Say(ctx, call.Room, in.Text)
+		if err != nil {
+			return speakAnswer{}, tool.Explain(err, terminal.Speak.Traits)
+		}
+		return speakAnswer{OK: true, Muted: muted}, nil
+	}
+	s, done, err := v.record(ctx, in.Text)
+	if err != nil {
+		return speakAnswer{}, err
+	}
+	defer done()
+	rooms := v.roomsOf(call)
+	answers := make([]roomAnswer, len(rooms))
+	var speaking sync.WaitGroup
+	for i, room := range rooms {
+		speaking.Go(func() {
+			muted, err := v.perform(ctx, room, s)
+			if answers[i] = (roomAnswer{Room: room, OK: err == nil, Muted: muted}); err != nil {
+				fault := tool.Explain(err, terminal.Speak.Traits)
+				answers[i].Code, answers[i].Message = fault.Code, fault.Message
+			}
+		})
+	}
+	speaking.Wait()
+	return speakAnswer{OK: !slices.ContainsFunc(answers, func(a roomAnswer) bool { return !a.OK }), Rooms: answers}, nil
+}
+
+func (v *Voice) listen(ctx context.Context, call tool.Call, in waitArguments) (listenAnswer, error) {
+	pcm, err := v.Hear(ctx, call.Room, time.Duration(in.TimeoutMs)*time.Millisecond, false)
+	if err != nil {
+		return listenAnswer{}, tool.Explain(err, terminal.ListenTool.Traits)
+	}
+	text, err := v.Transcribe(ctx, pcm)
+	return listenAnswer{text}, err
+}
+
+func (v *Voice) waitForEvent(ctx context.Context, call tool.Call, in waitArguments) (events.Page, error) {
+	wait := time.Duration(in.TimeoutMs) * time.Millisecond
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)-time.Second)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	page, err := v.Events.Wait(ctx, v.roomsOf(call), in.After)
+	if err != nil {
+		return page, tool.AsFault(err, tool.InvalidParams)
+	}
+	return page, nil
+}

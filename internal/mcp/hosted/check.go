@@ -1,0 +1,85 @@
+package hosted
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"comstar/internal/platform/child"
+	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/rpc"
+)
+
+// Checks start each server that is not running, and ask it for its tools.
+func (g *Group) Checks() (checks []health.Check) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	checks = g.sandboxChecks()
+	for _, m := range g.members {
+		checks = append(checks, health.One("provider "+m.id, m.check))
+	}
+	return checks
+}
+
+func (p *provider) check(ctx context.Context) health.Finding {
+	part := "provider " + p.id
+	switch {
+	case p.target.problem != "":
+		return health.Fail(part, p.target.problem, "mend that in comstar's environment, and restart it")
+	case p.target.perUser && p.group.Credentials == nil:
+		return health.Fail(part, "it has requires_tokens, and a terminal holds no accounts", "move its provider file to the hub")
+	}
+	user, account := p.lister()
+	in := p.instance(user)
+	if p.target.perUser && user == "" {
+		defer in.retire()
+	}
+	result, err := in.ask(ctx, request{account: account, method: "tools/list", params: json.RawMessage("{}")})
+	var page struct{ Tools []struct{} }
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok && refusal.Code == mcp.METHOD_NOT_FOUND {
+		return health.Good(part, "it answered, and has no tools")
+	} else if err == nil {
+		err = json.Unmarshal(result, &page)
+	}
+	if failed := in.history(); err == nil && failed != "" {
+		return health.Good(part, "it answered; tools listed: %d; it was restarted after failing %.300s", len(page.Tools), failed)
+	} else if err == nil {
+		return health.Good(part, "it answered; tools listed: %d", len(page.Tools))
+	}
+	fix := "run its command by hand, and mend what it reports or its provider file"
+	if p.target.url != nil {
+		fix = "check that its server is running, and the url and headers in its provider file"
+	} else if ctx.Err() != nil {
+		fix = "a first start through npx downloads it, so try again in a minute; if it lasts, " + fix
+	}
+	mask := child.Masker(slices.AppendSeq(slices.Clone(p.target.secrets), maps.Values(account)))
+	cause := strings.TrimPrefix(health.Blame(part, err, "").Detail, p.id+" is not available: ")
+	return health.Fail(part, fmt.Sprintf("%.500s", mask.Replace(cause)), fix)
+}
+
+// NodeChecks run Node, if one of these providers starts with npx.
+func NodeChecks(specs []Spec) []health.Check {
+	if !slices.ContainsFunc(specs, func(s Spec) bool { return len(s.target.command) > 0 && s.target.command[0] == "npx" }) {
+		return nil
+	}
+	return []health.Check{health.One("node", func(ctx context.Context) health.Finding {
+		node := exec.CommandContext(ctx, "node", "--version")
+		node.WaitDelay = 100 * time.Millisecond
+		version, err := node.Output()
+		if err == nil {
+			_, err = exec.LookPath("npx")
+		}
+		if err != nil {
+			return health.Fail("node", err.Error(), "install Node with npx where comstar's PATH finds them, as with `apt install nodejs npm`")
+		}
+		return health.Good("node", "%.40s, with npx", strings.TrimSpace(string(version)))
+	})}
+}

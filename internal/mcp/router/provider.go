@@ -1,0 +1,118 @@
+package router
+
+import (
+	"slices"
+	"strings"
+
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/operation"
+)
+
+// A Provider is anything callable. It does not change once the router has it.
+type Provider struct {
+	ID string
+	// Room is the key of the room whose terminal runs it; empty on the hub.
+	Room string
+	// Rooms is set when each call acts in one of several rooms. The router
+	// gives such tools a room argument, and resolves it.
+	Rooms Rooms
+	// AllRooms names the tools that also take the room "all".
+	AllRooms []string
+	// RoomArguments has, by tool, the room argument that it declares itself.
+	RoomArguments map[string]RoomArgument
+
+	Tools []tool.Listing
+	Call  tool.Func
+	// Journalling says how the tools that are neither read-only nor idempotent are journalled.
+	Journalling Journalling
+
+	// Extras serves what a hosted server has besides tools, at its own URL:
+	// its description, resources, prompts and notifications.
+	Extras func(caller.Caller) rpc.Server
+	// Upstream is set when the provider has an MCP endpoint of its own, to which its URL is forwarded.
+	Upstream Upstream
+
+	// Aliases are other ids by which an agent's allowlist may name it.
+	Aliases      []string
+	GuestAllowed bool
+	Slow         bool
+	// Personal is set when it acts with its caller's own account.
+	Personal bool
+	// Prefix replaces the provider's id in its tools' names on /mcp.
+	Prefix string
+	// OwnNames keeps the provider's id out of its tools' names on /mcp.
+	OwnNames bool
+}
+
+// Journalling is a way to keep a provider's side effects from being repeated.
+type Journalling int
+
+// The ways.
+const (
+	// Private is by the router, with no arguments or results on disk, as for someone else's server.
+	Private Journalling = iota
+	// Whole is by the router, with them.
+	Whole
+	// Itself is by the provider, which calls the same tracker.
+	Itself
+)
+
+// journals reports whether the router puts a tool's calls through the journal.
+func (p *Provider) journals(listing tool.Listing) bool {
+	return p.Journalling != Itself && !listing.Repeatable() && !listing.Hears
+}
+
+// Rooms is a set of room keys.
+type Rooms interface {
+	Has(key string) bool
+	Keys() []string
+}
+
+// Address is the provider's URL below /mcp/.
+func (p *Provider) Address() string {
+	if p.Room == "" {
+		return p.ID
+	}
+	return p.ID + "/" + p.Room
+}
+
+// AnswersTo reports whether an allowlist entry means this provider.
+func (p *Provider) AnswersTo(id string) bool {
+	same := func(name string) bool { return strings.EqualFold(name, id) }
+	return same(p.ID) || slices.ContainsFunc(p.Aliases, same)
+}
+
+// Find returns a bare listing for a tool that is not in the list.
+func (p *Provider) Find(name string) (tool.Listing, bool) {
+	if i := slices.IndexFunc(p.Tools, func(l tool.Listing) bool { return l.Name == name }); i >= 0 {
+		return p.Tools[i], true
+	}
+	return tool.Listing{Name: name}, false
+}
+
+var roomArgument = tool.Field{
+	Name: "room", Type: tool.String,
+	Description: "The room to act in. It may be left out when there is only one.",
+}
+
+// Shown is one of the provider's listings as callers see it at its own URL. Someone else's server lists its own.
+func (p *Provider) Shown(listing tool.Listing) tool.Listing {
+	return p.withArguments(listing, p.Rooms != nil, p.Journalling != Private)
+}
+
+// withArguments adds those that the router takes out of a call.
+func (p *Provider) withArguments(listing tool.Listing, room, keys bool) tool.Listing {
+	var fields []tool.Field
+	if room {
+		fields = append(fields, roomArgument)
+	}
+	if keys && p.journals(listing) {
+		fields = append(fields, operation.KeyField, operation.RepeatField)
+	}
+	if fields == nil {
+		return listing
+	}
+	return listing.WithInput(fields...)
+}

@@ -1,0 +1,177 @@
+// Package router stands in front of every provider, so that access, deadlines,
+// limits and the audit log are written once. Follow a call from [Router.Serve]
+// to [Router.Call].
+package router
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"comstar/internal/platform/budget"
+	"comstar/internal/platform/wakeup"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/rpc"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/operation"
+)
+
+// A Router holds the providers.
+type Router struct {
+	// Operations journals the side effects. Set it before the first call. It is nil on a terminal, whose hub journals for it.
+	Operations *operation.Tracker
+
+	log       *slog.Logger
+	names     *Names
+	observers []func(Record)
+	watched   watchedCalls
+	inFlight  rpc.InFlight
+	calls     quota
+	streams   quota
+	asks      quota
+	arriving  quota
+	requests  quota
+	budgets   budget.Accounts
+	changed   wakeup.Signal
+	draining  context.Context
+	drain     context.CancelFunc
+
+	replacing sync.Mutex
+	mu        sync.RWMutex
+	policy    Policy
+	groups    map[string]group
+	providers map[string]*Provider // by address
+	routes    map[string]route     // by name on /mcp
+}
+
+// A group is the providers that one owner gave, and the names of their tools.
+type group struct {
+	providers []*Provider
+	routes    map[string]route
+}
+
+type route struct {
+	provider *Provider
+	listing  tool.Listing
+}
+
+// New returns an empty router that writes its audit lines to log.
+func New(names *Names, log *slog.Logger) *Router {
+	r := &Router{log: log, names: names, groups: map[string]group{}, providers: map[string]*Provider{}, routes: map[string]route{}}
+	r.calls.limit, r.streams.limit = maxCalls, maxStreams
+	r.asks.limit, r.arriving.limit, r.requests.limit = maxAsks, maxArriving, maxRequests
+	r.draining, r.drain = context.WithCancel(context.Background())
+	return r
+}
+
+// Replace makes these the owner's providers, in place of those it gave before.
+// Calls in flight carry on with the old ones.
+func (r *Router) Replace(owner string, providers ...*Provider) {
+	r.replacing.Lock()
+	defer r.replacing.Unlock()
+	defer r.recheckCalls()
+	if r.names.meet(providers) {
+		r.renameRooms(providers[0].Room)
+	}
+	r.replace(owner, providers)
+}
+
+// renameRooms takes back the names that start like a new room's.
+func (r *Router) renameRooms(room string) {
+	for owner, g := range r.groups { // which change only under replacing
+		if len(g.providers) > 0 && g.providers[0].Room != "" && strings.HasPrefix(roomPrefix(room), roomPrefix(g.providers[0].Room)) {
+			r.replace(owner, g.providers)
+		}
+	}
+}
+
+func (r *Router) replace(owner string, providers []*Provider) {
+	routes, err := r.names.assign(providers)
+	if err != nil {
+		r.log.Warn("new tools' names may not survive a restart; check the disk", "why", err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old := r.groups[owner]
+	if len(old.providers)+len(providers) == 0 {
+		return
+	}
+	for _, p := range old.providers {
+		if r.providers[p.Address()] == p {
+			delete(r.providers, p.Address())
+		}
+	}
+	for name, gone := range old.routes {
+		if r.routes[name].provider == gone.provider {
+			delete(r.routes, name)
+		}
+	}
+	r.groups[owner] = group{providers, routes}
+	for _, p := range providers {
+		r.providers[p.Address()] = p
+	}
+	maps.Copy(r.routes, routes)
+	r.changed.Raise()
+}
+
+// Providers lists every provider by address, with a channel that closes when the list is out of date.
+func (r *Router) Providers() ([]*Provider, <-chan struct{}) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	byAddress := func(a, b *Provider) int { return cmp.Compare(a.Address(), b.Address()) }
+	return slices.SortedFunc(maps.Values(r.providers), byAddress), r.changed.Next()
+}
+
+// Drain ends the notification streams, so that only calls keep a server from shutting down.
+func (r *Router) Drain() { r.drain() }
+
+// Tools lists what the caller may use, under the names that Call takes.
+func (r *Router) Tools(who caller.Caller) []tool.Listing {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	listings := []tool.Listing{}
+	for name, route := range r.routes {
+		if r.policy.permits(who, route) {
+			listings = append(listings, route.shown(name))
+		}
+	}
+	slices.SortFunc(listings, func(a, b tool.Listing) int { return cmp.Compare(a.Name, b.Name) })
+	return listings
+}
+
+// Find returns the tool that has this name on /mcp.
+func (r *Router) Find(name string) (tool.Listing, bool) {
+	target, ok := r.resolve(name)
+	if !ok {
+		return tool.Listing{}, false
+	}
+	return target.shown(name), true
+}
+
+// resolve also finds a tool of a hosted server that has not listed any yet, so that the caller learns why.
+func (r *Router) resolve(name string) (target route, found bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if target, found = r.routes[name]; found {
+		return target, true
+	}
+	for _, p := range r.providers {
+		if p.Extras == nil || len(p.Tools) > 0 {
+			continue
+		}
+		if own, ok := strings.CutPrefix(name, p.prefix()); ok && (!found || len(own) < len(target.listing.Name)) {
+			target, found = route{p, tool.Listing{Name: own}}, true
+		}
+	}
+	return target, found
+}
+
+func (t route) shown(name string) tool.Listing {
+	listing := t.provider.withArguments(t.listing, t.provider.Rooms != nil, true)
+	listing.Name = name
+	return listing
+}

@@ -1,0 +1,63 @@
+// Package doctor has the checks and the report that the hub's doctor and the bridge's share.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"comstar/internal/platform/recognizer"
+	"comstar/internal/protocol/health"
+	"comstar/internal/service"
+)
+
+const maxMistakes = 20
+
+// Config reports on one reading of a configuration file, which may be unnamed.
+func Config(file string, warnings []string, mistakes error) (found []health.Finding) {
+	if file == "" {
+		return []health.Finding{health.Unused("config", "no file is named, so the defaults apply")}
+	}
+	if mistakes != nil {
+		for mistake := range strings.SplitSeq(mistakes.Error(), "\n") {
+			found = append(found, health.Explain("config", mistake, "mend that, or the next start will fail"))
+		}
+	}
+	for _, warning := range warnings {
+		found = append(found, health.Warn("config", warning, "mend that line, unless it is meant"))
+	}
+	if len(found) == 0 {
+		return []health.Finding{health.Good("config", "%s", file)}
+	}
+	return found[:min(len(found), maxMistakes)]
+}
+
+// Services asks the device of each of this machine's services. The runtime may be nil.
+func Services(runtime *service.Runtime) (checks []health.Check) {
+	if runtime == nil {
+		return nil
+	}
+	for _, s := range runtime.Services("") {
+		part := "service " + s.Name
+		checks = append(checks, health.One(part, func(ctx context.Context) health.Finding {
+			status := s.Status(ctx)
+			if !status.Healthy {
+				return health.Fail(part, status.Problem, fmt.Sprintf("check that its device is on and reachable, and the backend section of %s in the configuration", s.Name))
+			}
+			return health.Good(part, "its %s backend passed its check", status.Backend)
+		}))
+	}
+	return checks
+}
+
+// VisionServer asks the face module itself, since a server's ping stays green with that stopped.
+func VisionServer(server *recognizer.Client) health.Check {
+	const part = "vision server"
+	return health.One(part, func(ctx context.Context) health.Finding {
+		faces, err := server.List(ctx)
+		if err != nil {
+			return health.Blame(part, err, "check that the server at vision.url is running, with its face module started")
+		}
+		return health.Good(part, "its face module answered; faces enrolled: %d", len(faces))
+	})
+}

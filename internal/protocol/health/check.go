@@ -1,0 +1,103 @@
+package health
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"comstar/internal/protocol/tool"
+)
+
+const (
+	// AtOnce is how many checks [Run] has under way.
+	AtOnce = 128
+	// Grace is how long a check has, past its limit, to say what it was waiting for.
+	Grace = time.Second
+)
+
+// Good is a part that works.
+func Good(part, format string, args ...any) Finding {
+	return Finding{Part: part, State: OK, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Unused is a part that is off by choice.
+func Unused(part, why string) Finding { return Finding{Part: part, State: Off, Detail: why} }
+
+// Warn is a part that wants attention.
+func Warn(part, detail, fix string) Finding {
+	return Finding{Part: part, State: Warning, Detail: detail, Fix: fix}
+}
+
+// Fail is a part that does not work.
+func Fail(part, detail, fix string) Finding {
+	return Finding{Part: part, State: Failed, Detail: detail, Fix: fix}
+}
+
+// Explain is Fail for a problem worded "cause; what to do". Fix is for one that has only a cause.
+func Explain(part, problem, fix string) Finding {
+	if i := strings.LastIndex(problem, "; "); i > 0 {
+		problem, fix = problem[:i], problem[i+2:]
+	}
+	return Fail(part, problem, fix)
+}
+
+// Blame is Fail for an error. Fix is for one that carries no hint.
+func Blame(part string, err error, fix string) Finding {
+	if fault, ok := errors.AsType[*tool.Fault](err); ok {
+		return Fail(part, fault.Message, cmp.Or(fault.Hint, fix))
+	}
+	return Fail(part, err.Error(), fix)
+}
+
+// A Check tries something for real. Room and Part name it if it hangs.
+type Check struct {
+	Room, Part string
+	Run        func(context.Context) []Finding
+}
+
+// One is a check with a single finding.
+func One(part string, run func(context.Context) Finding) Check {
+	return Check{Part: part, Run: func(ctx context.Context) []Finding { return []Finding{run(ctx)} }}
+}
+
+// Run gives each check limit, and returns the findings in the checks' order.
+// A check that is stuck in a device or a disk cannot be ended, so it is failed and left behind.
+func Run(ctx context.Context, limit time.Duration, checks []Check) []Finding {
+	found := make([][]Finding, len(checks))
+	var running errgroup.Group
+	running.SetLimit(AtOnce)
+	for i, check := range checks {
+		running.Go(func() error {
+			found[i] = check.within(ctx, limit)
+			return nil
+		})
+	}
+	_ = running.Wait()
+	return slices.Concat(found...)
+}
+
+func (c Check) within(ctx context.Context, limit time.Duration) (found []Finding) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	done := make(chan []Finding, 1)
+	go func() { done <- c.Run(ctx) }()
+	select {
+	case found = <-done:
+	case <-ctx.Done():
+		select {
+		case found = <-done:
+		case <-time.After(Grace):
+			found = []Finding{Fail(c.Part, fmt.Sprintf("no answer in %s", limit), "it is stuck; check its cable or server, and restart the machine if that lasts")}
+		}
+	}
+	for i := range found {
+		found[i].Room = c.Room
+	}
+	return found
+}

@@ -1,0 +1,20 @@
+package terminal
+
+import "comstar/internal/protocol/health"
+
+// StatePath answers a State. It disturbs no device, so it may be polled.
+const StatePath = "/v1/state"
+
+// State is how a terminal is now.
+type State struct {
+	Volume   *Level           `json:"volume,omitempty"` // nil with no speaker
+	Mode     string           `json:"mode"`             // as chosen, though a card may cover it
+	Sleeping bool             `json:"sleeping"`
+	Parts    []health.Finding `json:"parts"` // speaker, microphone and screen, then whatever else it has
+}
+
+// A Level is the speaker's.
+type Level struct {
+	Percent int  `json:"percent"`
+	Muted   bool `json:"muted"`
+}

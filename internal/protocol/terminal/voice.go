@@ -1,0 +1,100 @@
+package terminal
+
+import "comstar/internal/protocol/tool"
+
+// The routes of a terminal's voice. Sound is mono, 16 bits, little-endian.
+const (
+	// SpeakPath takes a Clip and answers Spoken once it has played.
+	SpeakPath = "/v1/speak"
+	// ListenPath takes a Listen and answers Heard at the end of speech.
+	ListenPath = "/v1/listen"
+	// HeardRate is that of Heard.PCM.
+	HeardRate = 16000
+)
+
+// A Clip is one sentence.
+type Clip struct {
+	Rate int    `json:"rate"`
+	PCM  []byte `json:"pcm"`
+}
+
+// Spoken says what became of a clip.
+type Spoken struct {
+	Muted bool        `json:"muted,omitempty"` // nobody could hear it
+	Cut   bool        `json:"cut,omitempty"`   // by an alert
+	Fault *tool.Fault `json:"fault,omitempty"`
+}
+
+// Listen asks for one utterance.
+type Listen struct {
+	WaitMs int64 `json:"wait_ms"` // for speech to begin
+	MaxMs  int64 `json:"max_ms"`  // for all of it
+	// AfterWake takes up the listening that a wake word or button has just begun, from its start and with no second cue.
+	AfterWake bool `json:"after_wake,omitempty"`
+}
+
+// Heard has no PCM if nobody spoke.
+type Heard struct {
+	PCM   []byte      `json:"pcm,omitempty"`
+	Fault *tool.Fault `json:"fault,omitempty"`
+}
+
+// The types of event that callers can wait for. The hub itself adds the last two.
+const (
+	WakeWord = "wake_word"
+	Button   = "button" // Detail is the button's key under pins
+	Arrived  = "person_arrived"
+	Left     = "person_left" // for both, Detail is the user, or "unknown"
+	Slept    = "sleep"
+	Woke     = "awake"
+	Online   = "online"
+	Offline  = "offline"
+)
+
+// TalkButton is the button that does what the wake word does.
+const TalkButton = "talk"
+
+var text = tool.Field{Name: "text", Type: tool.String, Required: true}
+
+// The tools of client.terminal that run at the hub, where the speech engines are.
+var (
+	Speak = tool.Spec{
+		Name: "speak", Traits: tool.Traits{Sound: true, Lengthy: true}, Input: tool.Fields{text},
+		Output: tool.Fields{ok, {Name: "muted", Type: tool.Bool}, {Name: "rooms", Type: tool.List, Items: tool.Fields{
+			{Name: "room", Type: tool.String, Required: true}, ok, {Name: "muted", Type: tool.Bool},
+			{Name: "code", Type: tool.String}, {Name: "message", Type: tool.String},
+		}}},
+		Description: `Say something aloud in the room, and answer once it has been said. With room "all", announce it everywhere and report on each room. The answer has muted: true when nobody could hear it.`,
+	}
+	StopSpeaking = tool.Spec{
+		Name: "stop_speaking", Traits: tool.Traits{Idempotent: true, Urgent: true},
+		Output:      tool.Fields{ok, {Name: "stopped", Type: tool.Int, Required: true}},
+		Description: `End what is being said in the room, and drop what waits to be said. Room may be "all".`,
+	}
+	ListenTool = tool.Spec{
+		Name: "listen", Traits: tool.Traits{Hears: true}, Output: tool.Fields{text},
+		Input: tool.Fields{{
+			Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{100, 20000}, Default: int64(8000), Description: "How long to wait for speech to begin.",
+		}},
+		Description: "Listen to the room's microphone, after a tone that tells the room so, and return what was said. It ends when the speech does; silence is an empty text.",
+	}
+	WaitForEvent = tool.Spec{
+		Name: "wait_for_event", Traits: reads,
+		Input: tool.Fields{
+			{Name: "after", Type: tool.String, Description: "The cursor from the last answer. Left out, only new events count."},
+			{Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{0, 25000}, Default: int64(20000)},
+		},
+		Output: tool.Fields{
+			{Name: "events", Type: tool.List, Required: true, Items: tool.Fields{
+				{Name: "type", Type: tool.String, Required: true}, {Name: "room", Type: tool.String, Required: true},
+				{Name: "at", Type: tool.String, Required: true}, {Name: "detail", Type: tool.String},
+			}},
+			{Name: "cursor", Type: tool.String, Required: true},
+			{Name: "missed", Type: tool.Bool, Required: true},
+		},
+		Description: `Wait for something to happen in the room, or in "all": wake_word, button, person_arrived, person_left, sleep, awake, online or offline. Pass the cursor on to miss none; missed says if some were lost.`,
+	}
+)
+
+// HubSpecs lists them.
+func HubSpecs() []tool.Spec { return []tool.Spec{Speak, StopSpeaking, ListenTool, WaitForEvent} }

@@ -1,0 +1,191 @@
+package tool
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"comstar/internal/protocol/rpc"
+)
+
+// A Listing is one entry of tools/list. What comstar does not read is kept as it came.
+type Listing struct {
+	Name string
+	Traits
+	parts map[string]json.RawMessage
+}
+
+type annotations struct {
+	ReadOnly   bool `json:"readOnlyHint"`
+	Idempotent bool `json:"idempotentHint"`
+}
+
+type listingMeta struct {
+	Slow   bool `json:"comstar/slow,omitempty"`
+	Urgent bool `json:"comstar/urgent,omitempty"`
+}
+
+func (l Listing) MarshalJSON() ([]byte, error) { return l.object(), nil }
+
+func (l Listing) object() json.RawMessage {
+	parts := map[string]json.RawMessage{}
+	maps.Copy(parts, l.parts)
+	parts["name"] = marshal(l.Name)
+	return rpc.Object(parts)
+}
+
+// Size is about the length of the listing's JSON.
+func (l Listing) Size() (size int) {
+	for name, part := range l.parts {
+		size += len(name) + len(part)
+	}
+	return size
+}
+
+// ListResult is the result of tools/list.
+func ListResult(listings []Listing) json.RawMessage {
+	pieces := [][]byte{[]byte(`{"tools":[`)}
+	for i, l := range listings {
+		if i > 0 {
+			pieces = append(pieces, []byte(","))
+		}
+		pieces = append(pieces, l.object())
+	}
+	return bytes.Join(append(pieces, []byte("]}")), nil)
+}
+
+// UnmarshalJSON refuses a tool for which clients would refuse the whole list.
+func (l *Listing) UnmarshalJSON(data []byte) error {
+	var known struct {
+		Name        string `json:"name"`
+		Description string `json:"description"`
+		Title       string `json:"title"`
+		Annotations struct {
+			annotations
+			Title       string `json:"title"`
+			Destructive bool   `json:"destructiveHint"`
+			OpenWorld   bool   `json:"openWorldHint"`
+		} `json:"annotations"`
+		Icons []struct {
+			Source string   `json:"src"`
+			Kind   string   `json:"mimeType"`
+			Sizes  []string `json:"sizes"`
+			Theme  string   `json:"theme"`
+		} `json:"icons"`
+		Execution struct {
+			Tasks string `json:"taskSupport"`
+		} `json:"execution"`
+		Meta   listingMeta `json:"_meta"`
+		Input  objectShape `json:"inputSchema"`
+		Output objectShape `json:"outputSchema"`
+	}
+	if err := errors.Join(json.Unmarshal(data, &known), json.Unmarshal(data, &l.parts)); err != nil {
+		return fmt.Errorf("tool %q: %w", known.Name, err)
+	}
+	if known.Name == "" || !isObjectSchema(l.parts["inputSchema"]) {
+		return fmt.Errorf("tool %q needs a name and an inputSchema of type object", known.Name)
+	}
+	maps.DeleteFunc(l.parts, func(_ string, part json.RawMessage) bool { return string(part) == "null" })
+	if !isObjectSchema(l.parts["outputSchema"]) {
+		delete(l.parts, "outputSchema")
+	}
+	l.Name = known.Name
+	l.Traits = Traits{
+		ReadOnly: known.Annotations.ReadOnly, Idempotent: known.Annotations.Idempotent,
+		Slow: known.Meta.Slow, Urgent: known.Meta.Urgent,
+	}
+	return nil
+}
+
+// isObjectSchema minds letter case, as clients do and a Go struct does not.
+func isObjectSchema(schema json.RawMessage) bool {
+	var members map[string]json.RawMessage
+	return json.Unmarshal(schema, &members) == nil && string(members["type"]) == `"object"`
+}
+
+// ReadListings keeps the usable tools of a list, so that one bad tool does not fail the rest.
+// The error tells of those left out.
+func ReadListings(list []json.RawMessage) (listings []Listing, skipped error) {
+	seen := map[string]bool{}
+	for _, data := range list {
+		var l Listing
+		if err := json.Unmarshal(data, &l); err != nil {
+			skipped = errors.Join(skipped, err)
+		} else if !seen[l.Name] {
+			seen[l.Name], listings = true, append(listings, l)
+		}
+	}
+	return listings, skipped
+}
+
+type objectShape struct {
+	Properties map[string]json.RawMessage `json:"properties"`
+	Required   []string                   `json:"required"`
+}
+
+// Description is the tool's own account of itself.
+func (l Listing) Description() (text string) {
+	_ = json.Unmarshal(l.parts["description"], &text)
+	return text
+}
+
+// Input is the tool's input schema, as far as Schema can hold it.
+func (l Listing) Input() (schema Schema) {
+	_ = json.Unmarshal(l.parts["inputSchema"], &schema)
+	return schema
+}
+
+// Takes reports whether the tool declares this argument.
+func (l Listing) Takes(name string) bool {
+	return rpc.Members(rpc.Members(l.parts["inputSchema"])["properties"])[name] != nil
+}
+
+// HasOutputSchema reports whether clients will hold a success to a schema.
+func (l Listing) HasOutputSchema() bool { return l.parts["outputSchema"] != nil }
+
+// WithInput returns the listing with more optional arguments, after its own. One that it declares stays as it is.
+func (l Listing) WithInput(fields ...Field) Listing {
+	schema := rpc.Members(l.parts["inputSchema"])
+	declared := rpc.Members(schema["properties"])
+	properties := []byte("{")
+	if len(declared) > 0 {
+		properties = bytes.Clone(bytes.TrimSuffix(bytes.TrimSpace(schema["properties"]), []byte("}")))
+	}
+	added := Fields(fields).schema().Properties
+	for _, f := range fields {
+		if declared[f.Name] != nil {
+			continue
+		}
+		if len(properties) > 1 {
+			properties = append(properties, ',')
+		}
+		properties = fmt.Appendf(properties, "%s:%s", marshal(f.Name), marshal(added[f.Name]))
+	}
+	schema["properties"] = append(properties, '}')
+	l.parts = maps.Clone(l.parts)
+	if l.parts == nil {
+		l.parts = map[string]json.RawMessage{}
+	}
+	l.parts["inputSchema"] = marshal(schema)
+	return l
+}
+
+// Arguments turns typed text into arguments. A value is text where the schema
+// says so; elsewhere it is JSON if it reads as JSON.
+func (l Listing) Arguments(texts map[string]string) json.RawMessage {
+	properties := l.Input().Properties
+	object := map[string]json.RawMessage{}
+	for name, text := range texts {
+		object[name] = marshal(text)
+		if properties[name].Type == "boolean" {
+			text = strings.ToLower(text)
+		}
+		if properties[name].Type != "string" && json.Valid([]byte(text)) {
+			object[name] = json.RawMessage(text)
+		}
+	}
+	return marshal(object)
+}

@@ -1,0 +1,48 @@
+package tool
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"comstar/internal/build"
+	"comstar/internal/protocol/caller"
+)
+
+// Handler serves the set to the hub, as a stateless MCP server.
+func (s Set) Handler(name string) http.Handler {
+	mcpServer := server.NewMCPServer(name, build.Version, server.WithToolCapabilities(false))
+	for _, t := range s {
+		var listed mcp.Tool
+		_ = json.Unmarshal(marshal(t.Listing()), &listed)
+		mcpServer.AddTool(listed, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			call := Call{Caller: caller.FromHeader(request.Header), Tool: t.Name, Arguments: request.Params.RawArguments}
+			result, err := s.Call(ctx, call)
+			if err != nil {
+				result = Explain(err, t.Traits).Result()
+			}
+			return result.forServer(), nil
+		})
+	}
+	return server.NewStreamableHTTPServer(mcpServer, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
+}
+
+func (r Result) forServer() *mcp.CallToolResult {
+	parts := r.Parts()
+	result := &mcp.CallToolResult{IsError: parts.IsError}
+	if parts.Structured != nil {
+		result.StructuredContent = parts.Structured
+	}
+	for _, block := range parts.Content {
+		if block.Type == "image" {
+			result.Content = append(result.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(block.Data), block.MIMEType))
+		} else {
+			result.Content = append(result.Content, mcp.NewTextContent(block.Text))
+		}
+	}
+	return result
+}

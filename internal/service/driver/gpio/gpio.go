@@ -1,0 +1,107 @@
+// Package gpio sets, pulses and reads this board's pins. Every output is off at start and at exit.
+package gpio
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+	"periph.io/x/conn/v3/gpio"
+
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+)
+
+type board struct {
+	plan
+	lines map[string]*line
+	stop  func()
+}
+
+func open(p plan, find func(string) (gpio.PinIO, error), env driver.Env) *board {
+	closed := make(chan struct{})
+	b := &board{plan: p, lines: map[string]*line{}, stop: sync.OnceFunc(func() { close(closed) })}
+	for name, setup := range p.pins {
+		b.lines[name] = &line{pinSetup: setup, name: name, find: find, turn: semaphore.NewWeighted(1), closed: closed}
+	}
+	if err := b.Health(context.Background()); err != nil {
+		env.Log.Warn("a pin could not be claimed; each call tries again", "why", err)
+	}
+	return b
+}
+
+func (b *board) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
+	w, wired := b.methods[request.Method.Name]
+	if !wired {
+		return b.light(ctx, request)
+	}
+	l := b.lines[w.Pin]
+	switch w.Action {
+	case "set":
+		value, given := request.Arguments[w.Argument]
+		if !given && w.To == "" {
+			return nil, tool.Faultf(tool.InvalidParams, "%s is required", w.Argument)
+		}
+		return success(l.set(ctx, w.To == "on" || value == true || value == "on"))
+	case "pulse":
+		length, err := w.length(request.Arguments)
+		if err != nil {
+			return nil, err
+		}
+		return success(l.pulse(ctx, length))
+	}
+	return report(l, request.Method, w.Output)
+}
+
+func (b *board) light(ctx context.Context, request driver.Request) (json.RawMessage, error) {
+	room, _ := request.Arguments["room"].(string)
+	l := b.lines[b.rooms[caller.RoomKey(room)]]
+	if l == nil {
+		return nil, tool.Faultf(tool.InvalidParams, "there are no lights in %.64q; the rooms are %s", room, strings.Join(slices.Sorted(maps.Keys(b.rooms)), ", "))
+	}
+	if request.Method.Name == "get_state" {
+		return report(l, request.Method, "state")
+	}
+	state, brightness := request.Arguments["state"], request.Arguments["brightness"]
+	return success(l.set(ctx, state != "off" && state != false && brightness != int64(0) && brightness != 0.0))
+}
+
+func report(l *line, method driver.Method, output string) (json.RawMessage, error) {
+	on, err := l.read()
+	if err != nil {
+		return nil, err
+	}
+	if field, _ := method.Output.Find(output); field.Type == tool.Bool {
+		return json.Marshal(tool.Values{output: on})
+	}
+	return json.Marshal(tool.Values{output: word(on)})
+}
+
+func success(err error) (json.RawMessage, error) {
+	if err != nil {
+		return nil, err
+	}
+	return json.RawMessage(`{"success":true}`), nil
+}
+
+func (b *board) Health(context.Context) error {
+	return b.each(func(l *line) error { return l.with(func() error { return nil }) })
+}
+
+func (b *board) Close() error {
+	b.stop()
+	return b.each((*line).rest)
+}
+
+func (b *board) each(f func(*line) error) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(b.lines)) {
+		err = errors.Join(err, f(b.lines[name]))
+	}
+	return err
+}

@@ -1,0 +1,224 @@
+// Package home is the household built-ins as the home_assistant and mqtt drivers both see them.
+// A driver provides Devices, and Do serves the methods.
+package home
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver"
+)
+
+// The services.
+const (
+	Lights      = "home.lights"
+	Thermostats = "home.thermostat"
+	Security    = "home.security"
+	Sensors     = "iot.sensor"
+)
+
+// Methods lists a service's methods, or nothing if it is not one of the four.
+func Methods(service string) []string {
+	return map[string][]string{
+		Lights:      {"set_state", "get_state"},
+		Thermostats: {"set_temperature", "set_mode", "get_state"},
+		Security:    {"arm", "disarm", "status"},
+		Sensors:     {"list", "read"},
+	}[service]
+}
+
+// CheckMethods reports each method that Do does not serve.
+func CheckMethods(at yamlfile.At, service driver.Service) {
+	known := Methods(service.Name)
+	for _, m := range service.Methods {
+		if !slices.Contains(known, m.Name) {
+			at.Errorf("type", "this backend cannot serve %s of %s; it has %s", m.Name, service.Name, strings.Join(known, ", "))
+		}
+	}
+}
+
+// Devices keep the promises of driver.Driver's Do.
+type Devices interface {
+	// SetLight and SetThermostat name the devices that they left out for being offline.
+	SetLight(ctx context.Context, room string, want Light) (offline []string, err error)
+	Light(ctx context.Context, room string) (Light, error)
+	// SetThermostat gets either a Target or a Mode. Its room, and Thermostat's, may be empty.
+	SetThermostat(ctx context.Context, room string, want Thermostat) (offline []string, err error)
+	Thermostat(ctx context.Context, room string) (Thermostat, error)
+	SetAlarm(ctx context.Context, order Order) (state string, err error)
+	Alarm(ctx context.Context) (state string, err error)
+	Sensors(ctx context.Context) ([]Sensor, error)
+	Read(ctx context.Context, sensor string) (Reading, error)
+}
+
+// A Light is on or off. Its Brightness is in percent, and 0 where there is none.
+type Light struct {
+	State      string `json:"state"`
+	Brightness int    `json:"brightness,omitempty"`
+}
+
+// NewLight converts a device's state, whose level runs up to full. A light that cannot dim has none.
+func NewLight(state string, level *float64, full float64) Light {
+	light := Light{State: strings.ToLower(state)}
+	if light.State == "on" && level != nil {
+		light.Brightness = min(max(int(math.Round(*level*100/full)), 1), 100)
+	}
+	return light
+}
+
+// Meets allows for rounding, and for lights that cannot dim.
+func (l Light) Meets(want Light) bool {
+	gap := l.Brightness - want.Brightness
+	return l.State == want.State && (l.Brightness == 0 || want.Brightness == 0 || max(gap, -gap) <= 1)
+}
+
+// Merge is the state of a room with both lights: on if either is, and as bright as the brighter.
+func (l Light) Merge(other Light) Light {
+	if l.State != "on" {
+		return other
+	}
+	return Light{State: "on", Brightness: max(l.Brightness, other.Brightness)}
+}
+
+// A Thermostat has whichever of these it reports.
+type Thermostat struct {
+	Temperature *float64 `json:"temperature,omitempty"`
+	Target      *float64 `json:"target,omitempty"`
+	Mode        string   `json:"mode,omitempty"`
+}
+
+// Meets allows for a thermostat that works in half degrees.
+func (t Thermostat) Meets(want Thermostat) bool {
+	if want.Target == nil {
+		return t.Mode == want.Mode
+	}
+	return t.Target != nil && math.Abs(*t.Target-*want.Target) <= 0.25
+}
+
+// An Order is for an alarm panel. Its Action is disarm, arm_away, arm_home or arm_night.
+type Order struct{ Action, Code string }
+
+// MetBy counts an exit delay as armed.
+func (o Order) MetBy(state string) bool {
+	if mode, arms := strings.CutPrefix(o.Action, "arm_"); arms {
+		return state == "armed_"+mode || state == "arming"
+	}
+	return state == "disarmed"
+}
+
+// A Sensor is one line of the list.
+type Sensor struct {
+	Sensor      string `json:"sensor"`
+	Description string `json:"description,omitempty"`
+	Unit        string `json:"unit,omitempty"`
+}
+
+// A Reading has a Value or a Text.
+type Reading struct {
+	Sensor string   `json:"sensor"`
+	Value  *float64 `json:"value,omitempty"`
+	Text   string   `json:"text,omitempty"`
+	Unit   string   `json:"unit,omitempty"`
+	AgeMS  *int64   `json:"age_ms,omitempty"`
+}
+
+// Reading gives no age if taken is zero, or is ahead of this machine's clock.
+func (s Sensor) Reading(text string, taken time.Time) Reading {
+	reading := Reading{Sensor: s.Sensor, Unit: s.Unit, Text: text}
+	if n, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
+		reading.Value, reading.Text = &n, ""
+	}
+	if age := time.Since(taken).Milliseconds(); !taken.IsZero() && age >= 0 {
+		reading.AgeMS = &age
+	}
+	return reading
+}
+
+type arguments struct {
+	Room, State, Mode, Code, Sensor string
+	Brightness, Temperature         *float64
+}
+
+type outcome struct {
+	Success bool   `json:"success,omitempty"`
+	State   string `json:"state,omitempty"`
+}
+
+// coverage is a success only if the whole room was set.
+func coverage(offline []string, err error) (any, error) {
+	return struct {
+		Success bool   `json:"success"`
+		Offline string `json:"offline,omitempty"`
+	}{len(offline) == 0, strings.Join(offline, ", ")}, err
+}
+
+// Do serves one method of a service that has passed CheckMethods.
+func Do(ctx context.Context, devices Devices, service string, request driver.Request) (json.RawMessage, error) {
+	var in arguments
+	if data, err := json.Marshal(request.Arguments); err != nil || json.Unmarshal(data, &in) != nil {
+		return nil, tool.Faultf(tool.InvalidParams, "an argument's type differs from the built-in %s", service).WithHint("mend the service's file")
+	}
+	output, err := in.serve(ctx, devices, service, request.Method.Name)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(output)
+}
+
+func (in arguments) serve(ctx context.Context, devices Devices, service, method string) (any, error) {
+	done := outcome{Success: true}
+	var err error
+	switch {
+	case method == "set_state":
+		want, err := in.light()
+		if err != nil {
+			return nil, err
+		}
+		return coverage(devices.SetLight(ctx, in.Room, want))
+	case method == "get_state" && service == Lights:
+		return devices.Light(ctx, in.Room)
+	case method == "get_state":
+		return devices.Thermostat(ctx, in.Room)
+	case method == "set_temperature" && in.Temperature != nil:
+		return coverage(devices.SetThermostat(ctx, in.Room, Thermostat{Target: in.Temperature}))
+	case method == "set_mode" && in.Mode != "":
+		return coverage(devices.SetThermostat(ctx, in.Room, Thermostat{Mode: in.Mode}))
+	case method == "arm" && slices.Contains([]string{"", "away", "home", "night"}, in.Mode):
+		done.State, err = devices.SetAlarm(ctx, Order{"arm_" + cmp.Or(in.Mode, "away"), in.Code})
+		return done, err
+	case method == "disarm":
+		done.State, err = devices.SetAlarm(ctx, Order{"disarm", in.Code})
+		return done, err
+	case method == "status":
+		state, err := devices.Alarm(ctx)
+		return outcome{State: state}, err
+	case method == "list":
+		sensors, err := devices.Sensors(ctx)
+		return map[string][]Sensor{"sensors": append([]Sensor{}, sensors...)}, err
+	case method == "read":
+		return devices.Read(ctx, in.Sensor)
+	}
+	return nil, tool.Faultf(tool.InvalidParams, "%s needs the arguments that it has in the built-in %s", method, service)
+}
+
+func (in arguments) light() (Light, error) {
+	want := Light{State: cmp.Or(strings.ToLower(in.State), "on")}
+	if in.Brightness != nil {
+		want.Brightness = int(math.Round(*in.Brightness))
+	}
+	if (want.State != "on" && want.State != "off") || want.Brightness < 0 || want.Brightness > 100 {
+		return want, tool.Faultf(tool.InvalidParams, "a light's state is on or off, and its brightness 0 to 100")
+	}
+	if want.State == "off" || (in.Brightness != nil && want.Brightness == 0) {
+		return Light{State: "off"}, nil
+	}
+	return want, nil
+}

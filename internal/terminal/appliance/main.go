@@ -1,0 +1,118 @@
+//go:build unix
+
+// Command appliance applies a card's comstar.yaml at every boot of the image,
+// and then says what is happening, on the screen and in comstar-status.txt.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/daemon"
+
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/card"
+)
+
+// Places on the image.
+const (
+	bootDir        = "/boot/firmware"
+	storedFile     = "/data/card.json"
+	ticketFile     = "/data/bridge/ticket"
+	iwdDir         = "/data/iwd"
+	iwdConfig      = "/etc/iwd/main.conf"
+	runDir         = "/run/comstar"
+	bridgeConfig   = runDir + "/bridge.yaml"
+	noticeFile     = runDir + "/notice.txt"
+	authorizedKeys = runDir + "/ssh/authorized_keys"
+)
+
+type appliance struct {
+	root      string // stands before every path
+	statusURL string
+	log       *slog.Logger
+	// command runs a program of the system and returns its output.
+	command   func(ctx context.Context, name string, args ...string) ([]byte, error)
+	networked func() bool
+
+	wifi     card.WiFi
+	mistakes []string
+}
+
+func main() { os.Exit(cli.Main("appliance", run)) }
+
+func run(env *cli.Env, args []string) error {
+	if len(args) > 0 {
+		return cli.UsageError("it takes no arguments; comstar-card.service runs it on the image")
+	}
+	if _, err := os.Stat("/etc/comstar-image"); err != nil {
+		return errors.New("this is not the comstar image, and its settings are left alone")
+	}
+	a := &appliance{root: "/", statusURL: "http://127.0.0.1:8776/control/status", log: env.Log, command: command, networked: networked}
+	if err := a.boot(env.Ctx); err != nil {
+		return err
+	}
+	if _, err := daemon.SdNotify(true, daemon.SdNotifyReady); err != nil {
+		return fmt.Errorf("tell systemd that the settings are ready: %w", err)
+	}
+	debug.SetGCPercent(25)
+	debug.FreeOSMemory()
+	a.watch(env.Ctx)
+	return nil
+}
+
+func (a *appliance) path(name string) string { return filepath.Join(a.root, name) }
+
+func command(ctx context.Context, name string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, name, args...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%s: %w: %s", name, err, strings.Join(strings.Fields(string(exit.Stderr)), " "))
+	}
+	return out, err
+}
+
+// withCard mounts the boot partition, "ro" or "rw", for as long as use runs: FAT has no journal.
+func (a *appliance) withCard(ctx context.Context, mode string, use func(dir string) error) error {
+	ctx, dir := context.WithoutCancel(ctx), a.path(bootDir)
+	root, err := a.command(ctx, "findmnt", "-no", "SOURCE", "/")
+	if err != nil {
+		return err
+	}
+	device := strings.TrimSuffix(strings.TrimSpace(string(root)), "2") + "1"
+	mount := func() error {
+		_, err := a.command(ctx, "mount", "-t", "vfat", "-o", mode+",noatime,nosuid,nodev,noexec,umask=077", device, dir)
+		return err
+	}
+	if err := mount(); err != nil {
+		// A run that was killed may have left it mounted.
+		if _, stale := a.command(ctx, "umount", dir); stale != nil || mount() != nil {
+			return err
+		}
+	}
+	err = use(dir)
+	_, unmountErr := a.command(ctx, "umount", dir)
+	return errors.Join(err, unmountErr)
+}
+
+// overwrite writes over a file's own blocks, so that the old bytes are gone and
+// a power cut cannot take its directory entry.
+func overwrite(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil {
+		err = errors.Join(file.Truncate(int64(len(data))), file.Sync())
+	}
+	return errors.Join(err, file.Close())
+}

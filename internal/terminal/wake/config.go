@@ -1,0 +1,92 @@
+package wake
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+
+	"comstar/internal/platform/origin"
+	"comstar/internal/platform/wyoming"
+	"comstar/internal/platform/yamlfile"
+)
+
+const (
+	sphinx, server, off = "pocketsphinx", "wyoming", "off"
+
+	defaultPhrase      = "hey comstar"
+	defaultSensitivity = 0.5
+	maxWords           = 8
+)
+
+// Config is the wake_word section of the bridge's configuration. Its zero value is the default.
+type Config struct {
+	At             yamlfile.At
+	Engine         string                   `yaml:"engine"`
+	Phrase         string                   `yaml:"phrase"`
+	Sensitivity    float64                  `yaml:"sensitivity"`
+	Pronunciations yamlfile.Entries[string] `yaml:"pronunciations"`
+	Server         string                   `yaml:"server"`
+	Model          string                   `yaml:"model"`
+}
+
+func (c Config) engine() string {
+	if c.Engine == "" && c.Server != "" {
+		return server
+	}
+	return cmp.Or(strings.ToLower(strings.TrimSpace(c.Engine)), sphinx)
+}
+
+func (c Config) words() []string {
+	return regexp.MustCompile(`[\pL\pN']+`).FindAllString(strings.ToLower(cmp.Or(c.Phrase, defaultPhrase)), -1)
+}
+
+// Check reports mistakes through At.
+func (c Config) Check() {
+	switch c.engine() {
+	case off:
+	case server:
+		address, _ := wyoming.Address(c.Server)
+		if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
+			c.At.Errorf("server", "server takes a loopback address such as tcp://127.0.0.1:10400, since no sound may leave the terminal before the wake word")
+		}
+		c.refuse(sphinx, "phrase", "sensitivity", "pronunciations")
+	case sphinx:
+		c.refuse(server, "server", "model")
+		c.checkSphinx()
+	default:
+		c.At.Errorf("engine", "engine takes pocketsphinx, wyoming or off")
+	}
+}
+
+func (c Config) refuse(engine string, keys ...string) {
+	for _, key := range keys {
+		if c.At.Has(key) {
+			c.At.Errorf(key, "%s is for the engine %s, and this is %s; remove it", key, engine, c.engine())
+		}
+	}
+}
+
+func (c Config) checkSphinx() {
+	const phones = "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z ZH"
+	if c.At.Has("sensitivity") && (c.Sensitivity <= 0 || c.Sensitivity > 1) {
+		c.At.Errorf("sensitivity", "sensitivity takes a number above 0, up to 1")
+	}
+	for _, entry := range c.Pronunciations {
+		sounds := strings.Fields(strings.ToUpper(entry.Value))
+		if len(sounds) == 0 || slices.ContainsFunc(sounds, func(sound string) bool { return !slices.Contains(strings.Fields(phones), sound) }) {
+			c.At.Errorf("pronunciations", "write %q with these sounds, and spaces between them: %s", entry.Key, phones)
+		}
+	}
+	if c.Phrase == "" {
+		return
+	}
+	if count := len(c.words()); count == 0 || count > maxWords {
+		c.At.Errorf("phrase", "phrase takes 1 to %d words", maxWords)
+	} else if _, err := c.dictionary(); err != nil && !errors.Is(err, fs.ErrNotExist) { // a missing model shows in the status
+		c.At.Errorf("phrase", "%v", err)
+	}
+}

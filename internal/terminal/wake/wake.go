@@ -1,0 +1,70 @@
+// Package wake spots the wake word, with pocketsphinx as a child or with a
+// Wyoming server on this machine. Start at [Spotter.Run].
+package wake
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"comstar/audio"
+	"comstar/internal/platform/child"
+)
+
+// stuckAfter is how long an engine may refuse sound before it is started afresh.
+const stuckAfter = 10 * time.Second
+
+// ErrOff is the state of a wake word that the configuration turns off.
+var ErrOff = errors.New("the wake word is turned off in the configuration")
+
+// A Spotter listens for the wake word. It ignores frames that are the terminal's own sound.
+type Spotter struct {
+	Config Config
+	Dir    string // where it may keep a small file
+	Read   func(context.Context) (audio.Frame, error)
+	// Heard gets the index of the first frame after the wake word, which may be seconds old.
+	Heard func(after int64)
+	// State gets nil once the engine is taking sound, and otherwise why it is not.
+	State func(error)
+}
+
+// Run keeps the engine running until ctx ends.
+func (s Spotter) Run(ctx context.Context) {
+	spot := s.runSphinx
+	switch s.Config.engine() {
+	case off:
+		s.State(ErrOff)
+		return
+	case server:
+		spot = s.runServer
+	}
+	for backoff := (child.Backoff{Max: time.Minute}); ctx.Err() == nil; {
+		began := time.Now()
+		if err := spot(ctx); err != nil && ctx.Err() == nil {
+			s.State(err)
+		}
+		select {
+		case <-time.After(backoff.After(time.Since(began))):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// feed sends each frame that is not the terminal's own sound, until reading
+// or sending fails. It calls abort to end a send that is stuck.
+func (s Spotter) feed(ctx context.Context, abort func(), send func(index int64, pcm []byte) error) error {
+	stuck := time.AfterFunc(stuckAfter, abort)
+	stuck.Stop()
+	for pcm := []byte(nil); ; {
+		frame, err := s.Read(ctx)
+		if err == nil && !frame.Own {
+			pcm = frame.AppendPCM(pcm[:0])
+			stuck.Reset(stuckAfter)
+			err = send(frame.Index, pcm)
+			stuck.Stop()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
