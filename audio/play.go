@@ -101,7 +101,7 @@ func (s *speaker) end(sound Sound) {
 	}
 	if sound.Urgent {
 		s.urgent--
-		_ = s.applyVolume() // a failure shows in the status, and attach mends it
+		_ = s.applyVolume() // a failure shows in the status, and attach fixes it
 	}
 }
 

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"comstar/display"
-	shared "comstar/internal/hub/config"
+	"comstar/internal/mcp/mcpconfig"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/terminal/wake"
 )
 
 type config struct {
 	At yamlfile.At
-	shared.Providers
+	mcpconfig.Providers
 	Vision   visionConfig `yaml:"vision"`
 	TimeZone string       `yaml:"time_zone"`
 	Audio    struct {

@@ -60,7 +60,7 @@ func askBridge(ctx context.Context, address string) (_ []health.Finding, running
 		return failed(fmt.Sprintf("no answer at %s: %s", address, err), restartFix)
 	}
 	defer response.Body.Close()
-	var exam terminal.Examination
+	var exam terminal.DoctorReport
 	switch {
 	case response.StatusCode == http.StatusServiceUnavailable:
 		return failed("other doctors are checking it", "try again shortly")
@@ -93,7 +93,7 @@ func examineStopped(ctx context.Context, options Options) []health.Finding {
 	if report.Err() != nil {
 		found[0].Detail = "none is running, and the devices wait for a usable configuration"
 	} else if b, release, err := borrowDevices(ctx, options, config); err != nil {
-		found = append(found, health.Explain("devices", err.Error(), "mend that, since the bridge will not start either"))
+		found = append(found, health.Explain("devices", err.Error(), "fix that, since the bridge will not start either"))
 	} else {
 		defer release()
 		checks = append(checks, b.partChecks()...)

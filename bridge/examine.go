@@ -22,11 +22,11 @@ const (
 	maxSkew         = 5 * time.Second
 )
 
-// examine serves terminal.DoctorPath.
-func (b *bridge) examine(ctx context.Context, _ none) (terminal.Examination, error) {
+// examine serves terminal.DoctorRoute.
+func (b *bridge) examine(ctx context.Context, _ none) (terminal.DoctorReport, error) {
 	defer b.examinations.Add(-1)
 	if b.examinations.Add(1) > maxExaminations {
-		return terminal.Examination{}, errors.New("four doctors are checking it already; try again shortly")
+		return terminal.DoctorReport{}, errors.New("four doctors are checking it already; try again shortly")
 	}
 	checks := slices.Concat([]health.Check{
 		health.One("link", b.checkLink),
@@ -34,8 +34,8 @@ func (b *bridge) examine(ctx context.Context, _ none) (terminal.Examination, err
 		doctor.Folder(b.data, identityFile, ticketFile),
 		health.One("clock", b.checkClock),
 		{Part: "update", Run: b.updates.Findings},
-	}, b.partChecks(), doctor.Services(b.services))
-	return terminal.Examination{Version: build.Version, Parts: health.Run(ctx, terminal.CheckLimit, checks)}, nil
+	}, b.partChecks(), b.services.DeviceChecks())
+	return terminal.DoctorReport{Version: build.Version, Parts: health.Run(ctx, terminal.CheckLimit, checks)}, nil
 }
 
 // Examine serves /control/doctor.

@@ -87,7 +87,7 @@ func (b *bridge) wordPart() health.Finding {
 		}
 		return found
 	case !mic.OK:
-		return health.Warn(part, "it has no microphone", "mend the microphone first")
+		return health.Warn(part, "it has no microphone", "fix the microphone first")
 	case !word.OK:
 		return health.Warn(part, wordStarting, "wait a few seconds")
 	}

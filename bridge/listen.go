@@ -98,7 +98,7 @@ func (b *bridge) stopIfDeaf() {
 	}
 }
 
-// listen serves terminal.ListenPath.
+// listen serves terminal.ListenRoute.
 func (b *bridge) listen(ctx context.Context, order terminal.Listen) (terminal.Heard, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

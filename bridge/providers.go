@@ -3,7 +3,6 @@ package bridge
 import (
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/mcp/router"
@@ -28,11 +27,11 @@ func (b *bridge) openProviders() error {
 		return err
 	}
 	r := router.New(names, b.log)
-	r.SetPolicy(router.Policy{Slow: []string{"*"}}) // the hub keeps the deadline
+	r.SetPolicy(router.Policy{BehindHub: true})
 	b.providers.router = r
 	b.providers.budget = budget.NewAccount(budget.Bridge)
 	b.providers.hosted = hosted.NewGroup(hosted.Options{
-		Data: b.data, Config: b.configFile, Private: b.providers.private, Router: r, Log: b.log, DeadlinesUnknown: true,
+		Data: b.data, Config: b.configFile, Private: b.providers.private, Router: r, Log: b.log, OnTerminal: true,
 		Budget: b.providers.budget,
 	})
 	b.providers.hosted.Apply(b.config.Hosted)
@@ -41,12 +40,10 @@ func (b *bridge) openProviders() error {
 
 func (p providers) close() { p.hosted.Close() }
 
-func aliasOf(p *router.Provider) string { return strings.TrimPrefix(p.ID, "client.") }
-
 func (p providers) offer() (offered []terminal.Provider) {
 	all, _ := p.router.Providers()
 	for _, provider := range all {
-		entry := terminal.Provider{Alias: aliasOf(provider), Hosted: provider.Extras != nil, GuestAllowed: provider.GuestAllowed, Slow: provider.Slow}
+		entry := terminal.Provider{Alias: provider.ID.Alias(), Hosted: true, GuestAllowed: provider.GuestAllowed, Slow: provider.Slow}
 		for _, listing := range provider.Tools {
 			data, _ := json.Marshal(listing)
 			entry.Tools = append(entry.Tools, data)
@@ -60,8 +57,8 @@ func (p providers) handler(forward bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		all, _ := p.router.Providers()
 		for _, provider := range all {
-			if aliasOf(provider) == r.PathValue("alias") {
-				p.router.ServeAddress(w, r, caller.FromHeader(r.Header), provider.ID, forward)
+			if provider.ID.Alias() == r.PathValue("alias") {
+				p.router.ServeAddress(w, r, caller.FromHeader(r.Header), string(provider.ID), forward)
 				return
 			}
 		}

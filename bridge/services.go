@@ -37,15 +37,16 @@ func (b *bridge) serviceRoutes(mux *http.ServeMux) {
 	if b.services == nil {
 		return
 	}
-	handle(mux, terminal.OrderPath, func(ctx context.Context, order terminal.Order) (terminal.Verdict, error) {
-		return b.services.Obey(ctx, order), nil
+	terminal.RunRoute.Handle(mux, func(ctx context.Context, order terminal.RunRequest) (terminal.RunResult, error) {
+		return b.services.Execute(ctx, order), nil
 	})
-	handle(mux, terminal.InquiryPath, b.services.Testify)
-	handle(mux, terminal.WithdrawPath, b.services.Withdraw)
-	handle(mux, terminal.HealthPath, func(ctx context.Context, name string) (service.Status, error) {
+	terminal.StatusRoute.Handle(mux, b.services.OperationStatus)
+	terminal.WithdrawRoute.Handle(mux, b.services.Withdraw)
+	terminal.HealthRoute.Handle(mux, func(ctx context.Context, name string) (terminal.ServiceHealth, error) {
 		if s := b.services.Service("", name); s != nil {
-			return s.Status(ctx), nil
+			status := s.Status(ctx)
+			return terminal.ServiceHealth{Healthy: status.Healthy, Problem: status.Problem}, nil
 		}
-		return service.Status{}, fmt.Errorf("this terminal has no service %s", name)
+		return terminal.ServiceHealth{}, fmt.Errorf("this terminal has no service %s", name)
 	})
 }

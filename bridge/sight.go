@@ -215,7 +215,7 @@ func (b *bridge) score(ctx context.Context, err error) bool {
 	return s.degraded()
 }
 
-// frame serves terminal.FramePath.
+// frame serves terminal.FrameRoute.
 func (b *bridge) frame(ctx context.Context, _ none) (terminal.Frame, error) {
 	if b.config.Vision.Camera == "" {
 		return terminal.Frame{Problem: "the terminal has no camera; name one as vision.camera in its configuration"}, nil

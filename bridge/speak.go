@@ -11,7 +11,7 @@ import (
 	"comstar/internal/protocol/tool"
 )
 
-// speak serves terminal.SpeakPath.
+// speak serves terminal.SpeakRoute.
 func (b *bridge) speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken, error) {
 	alert := b.alertStarted.Next()
 	if len(b.currentAlerts().standing()) > 0 {

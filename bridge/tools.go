@@ -10,7 +10,7 @@ import (
 	"comstar/internal/protocol/tool"
 )
 
-type none struct{}
+type none = terminal.None
 
 type modeAnswer struct {
 	OK   bool         `json:"ok"`

@@ -48,7 +48,7 @@ func (c *cardCommand) Run(env *cli.Env) error {
 	file, warnings, err := card.Render(existing, settings)
 	if err != nil {
 		env.Hintf("%s", err)
-		return fmt.Errorf("%s is left as it was; mend the flag or that line", path)
+		return fmt.Errorf("%s is left as it was; fix the flag or that line", path)
 	}
 	if _, err := os.Stat(filepath.Join(c.Dir, "config.txt")); err != nil {
 		warnings = append(warnings, c.Dir+" has no config.txt, so it does not look like a card's boot partition; copy the file to the partition named COMSTAR")

@@ -21,7 +21,7 @@ func (c *checkCommand) Run(env *cli.Env) error {
 	warn(env, loaded.Warnings)
 	if err != nil {
 		env.Hintf("%s", err)
-		return fmt.Errorf("%s is not usable: %d to mend", c.File, strings.Count(err.Error(), "\n")+1)
+		return fmt.Errorf("%s is not usable: %d to fix", c.File, strings.Count(err.Error(), "\n")+1)
 	}
 	_, err = fmt.Fprintf(env.Out, "ok: %s\n", loaded.Summary())
 	return err

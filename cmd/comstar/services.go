@@ -70,7 +70,7 @@ type reconcileCommand struct {
 
 func (c *reconcileCommand) Run(env *cli.Env) error {
 	if c.Resolve == "" && c.Outcome == "" {
-		doubts, err := operator.Doubts.Send(env.Ctx, c.Data, operator.None{})
+		doubts, err := operator.UnknownOperations.Send(env.Ctx, c.Data, operator.None{})
 		if err != nil {
 			return err
 		}

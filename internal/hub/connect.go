@@ -82,7 +82,7 @@ func (h *hub) checkProvider(name string) error {
 		if p.AnswersTo(name) {
 			return nil
 		}
-		known = append(known, p.ID)
+		known = append(known, string(p.ID))
 		known = append(known, p.Aliases...)
 	}
 	return fmt.Errorf("there is no provider %.64q to allow; the nearest is %s", name, yamlfile.Nearest(name, known))

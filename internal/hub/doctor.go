@@ -27,8 +27,8 @@ func (h *hub) examine(ctx context.Context, _ operator.None) ([]health.Finding, e
 	s := h.setup.Load()
 	checks := slices.Concat(
 		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.Config), doctor.HubFolder(h.Data)},
-		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), doctor.Services(h.services), h.accounts.Checks(),
-		[]health.Check{doctor.Journal(h.services.Operations()), doctor.Operations(h.services.Journal())}, h.fleet.Checks(),
+		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
+		h.services.JournalChecks(), h.fleet.Checks(),
 	)
 	return health.Run(ctx, operator.CheckLimit, checks), nil
 }
@@ -50,7 +50,7 @@ func (h *hub) health(ctx context.Context) error {
 	return watchdog.Answers(ctx, h.listeners.url+"/healthz?alive")
 }
 
-// serveHealth fails while side effects are refused. A restart would not mend that, so whatever restarts the hub asks ?alive.
+// serveHealth fails while side effects are refused. A restart would not fix that, so whatever restarts the hub asks ?alive.
 func (h *hub) serveHealth(w http.ResponseWriter, r *http.Request) {
 	if !r.URL.Query().Has("alive") && h.services.Operations().Health() != nil {
 		http.Error(w, "side effects are refused, since the journal cannot be written; free some space on the disk that holds the data folder",

@@ -78,7 +78,8 @@ func (h *hub) update(ctx context.Context, in operator.RoomUpdate) (status termin
 	if err != nil {
 		return status, err
 	}
-	if err = t.Ask(ctx, terminal.UpdatePath, in.Step, &status); err == nil && in.Step.Try != nil {
+	status, err = terminal.UpdateRoute.Ask(ctx, t.Post, in.Step)
+	if err == nil && in.Step.Try != nil {
 		h.Log.Info("sent a terminal a new bridge", "room", t.Room, "sha256", in.Step.Try.SHA256, "outcome", status.Outcome)
 	}
 	return status, err

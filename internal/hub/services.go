@@ -10,7 +10,6 @@ import (
 
 	"comstar/internal/hub/config"
 	"comstar/internal/hub/operator"
-	"comstar/internal/hub/skill"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
@@ -45,7 +44,7 @@ func (h *hub) serviceRoutes(mux *http.ServeMux) {
 	operator.Operations.Handle(mux, func(_ context.Context, limit int) ([]journal.Operation, error) {
 		return h.services.Journal().Recent(limit)
 	})
-	operator.Doubts.Handle(mux, func(context.Context, operator.None) ([]journal.Operation, error) {
+	operator.UnknownOperations.Handle(mux, func(context.Context, operator.None) ([]journal.Operation, error) {
 		return h.services.Journal().Unknown()
 	})
 	operator.Resolve.Handle(mux, func(ctx context.Context, in operator.Resolution) (operator.None, error) {
@@ -59,7 +58,7 @@ func (h *hub) runSkill(ctx context.Context, in operator.ToolCall) (json.RawMessa
 	for _, s := range h.setup.Load().config.Skills {
 		if names = append(names, s.Name); strings.EqualFold(s.Name, in.Tool) {
 			entities, _ := json.Marshal(in.Arguments)
-			result, err := h.router.CallProvider(ctx, skill.ID(s.Name), tool.Call{Caller: caller.Operator(), Tool: s.Name, Arguments: entities})
+			result, err := h.router.CallProvider(ctx, string(router.SkillID(s.Name)), tool.Call{Caller: caller.Operator(), Tool: s.Name, Arguments: entities})
 			return json.RawMessage(result), err
 		}
 	}

@@ -34,7 +34,7 @@ func (h *hub) openVoice() {
 func (h *hub) terminalProvider() *router.Provider {
 	atHub := h.voice.Tools()
 	p := &router.Provider{
-		ID: terminal.ID, Rooms: h.fleet, OwnNames: true, Journalling: router.Whole,
+		ID: terminal.ID, Rooms: h.fleet, OwnNames: true,
 		AllRooms: []string{terminal.Speak.Name, terminal.StopSpeaking.Name, terminal.WaitForEvent.Name},
 		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			if slices.ContainsFunc(atHub, func(t tool.Tool) bool { return t.Name == call.Tool }) {

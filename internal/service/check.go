@@ -1,41 +1,50 @@
-package doctor
+package service
 
 import (
 	"context"
 	"fmt"
 
 	"comstar/internal/protocol/health"
-	"comstar/internal/service/journal"
-	"comstar/internal/service/operation"
 )
 
-// HubFolder checks a hub's data folder, whether a hub runs on it or not.
-func HubFolder(dir string) health.Check {
-	return Folder(dir, "hub.db*", "journal.db*", "journal.key", "google/*.json")
+// DeviceChecks ask the device of each of this machine's services. The runtime may be nil.
+func (r *Runtime) DeviceChecks() (checks []health.Check) {
+	if r == nil {
+		return nil
+	}
+	for _, s := range r.Services("") {
+		part := "service " + s.Name
+		checks = append(checks, health.One(part, func(ctx context.Context) health.Finding {
+			status := s.Status(ctx)
+			if !status.Healthy {
+				return health.Fail(part, status.Problem, fmt.Sprintf("check that its device is on and reachable, and the backend section of %s in the configuration", s.Name))
+			}
+			return health.Good(part, "its %s backend passed its check", status.Backend)
+		}))
+	}
+	return checks
 }
 
-// Operations warns of side effects whose outcome is unknown.
-func Operations(j *journal.Journal) health.Check {
+// JournalChecks fail while side effects are refused, and warn of those whose outcome is unknown.
+func (r *Runtime) JournalChecks() []health.Check {
+	return []health.Check{health.One("journal", r.checkJournal), health.One("operations", r.checkUnknown)}
+}
+
+func (r *Runtime) checkJournal(context.Context) health.Finding {
+	if err := r.operations.Health(); err != nil {
+		return health.Fail("journal", err.Error(), "free some space on the disk that holds the data folder")
+	}
+	return health.Good("journal", "it took a write")
+}
+
+func (r *Runtime) checkUnknown(context.Context) health.Finding {
 	const part = "operations"
-	return health.One(part, func(context.Context) health.Finding {
-		switch unknown, err := j.Unknown(); {
-		case err != nil:
-			return health.Fail(part, "read the journal: "+err.Error(), "check the disk, or restore a backup with `comstar restore`")
-		case len(unknown) > 0:
-			detail := fmt.Sprintf("%d with an unknown outcome, such as %s.%s", len(unknown), unknown[0].Service, unknown[0].Method)
-			return health.Warn(part, detail, "see whether they happened, and settle them with `comstar reconcile`")
-		}
-		return health.Good(part, "none has an unknown outcome")
-	})
-}
-
-// Journal fails while side effects are refused.
-func Journal(operations *operation.Tracker) health.Check {
-	const part = "journal"
-	return health.One(part, func(context.Context) health.Finding {
-		if err := operations.Health(); err != nil {
-			return health.Fail(part, err.Error(), "free some space on the disk that holds the data folder")
-		}
-		return health.Good(part, "it took a write")
-	})
+	switch unknown, err := r.journal.Unknown(); {
+	case err != nil:
+		return health.Fail(part, "read the journal: "+err.Error(), "check the disk, or restore a backup with `comstar restore`")
+	case len(unknown) > 0:
+		detail := fmt.Sprintf("%d with an unknown outcome, such as %s.%s", len(unknown), unknown[0].Service, unknown[0].Method)
+		return health.Warn(part, detail, "see whether they happened, and settle them with `comstar reconcile`")
+	}
+	return health.Good(part, "none has an unknown outcome")
 }

@@ -183,11 +183,11 @@ func TestDoubts(t *testing.T) {
 }
 
 func TestTestimony(t *testing.T) {
-	order := func(h *house, key string) terminal.Verdict {
-		return h.Obey(context.Background(), terminal.Order{Service: "house", Method: "feed", Arguments: []byte("{}"), Key: key, Journal: h.journal.ID})
+	order := func(h *house, key string) terminal.RunResult {
+		return h.Execute(context.Background(), terminal.RunRequest{Service: "house", Method: "feed", Arguments: []byte("{}"), Key: key, Journal: h.journal.ID})
 	}
 	ask := func(h *house, key string, age time.Duration) tool.Code {
-		if v := must(h.Testify(context.Background(), terminal.Inquiry{Key: key, Journal: h.journal.ID, Run: h.run, AgeMs: age.Milliseconds()})); v.Fault != nil {
+		if v := must(h.OperationStatus(context.Background(), terminal.StatusRequest{Key: key, Journal: h.journal.ID, Run: h.run, AgeMs: age.Milliseconds()})); v.Fault != nil {
 			return v.Fault.Code
 		}
 		return success
@@ -198,9 +198,9 @@ func TestTestimony(t *testing.T) {
 		}
 	})
 	inHouse(t, "an order sent to an earlier run is not denied", func(t *testing.T, h *house) {
-		earlier := terminal.Inquiry{Key: "lost", Journal: h.journal.ID, Run: h.run}
+		earlier := terminal.StatusRequest{Key: "lost", Journal: h.journal.ID, Run: h.run}
 		h.restart()
-		if v := must(h.Testify(t.Context(), earlier)); v.Fault.Code != tool.Unknown {
+		if v := must(h.OperationStatus(t.Context(), earlier)); v.Fault.Code != tool.Unknown {
 			t.Errorf("testified %+v", v.Fault)
 		}
 	})

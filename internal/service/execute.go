@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/journal"
@@ -14,37 +13,36 @@ import (
 // century bounds an age, which a clock that jumped can make overflow.
 const century = 100 * 365 * 24 * time.Hour
 
-// Offer describes a terminal's services to its hub.
-func (r *Runtime) Offer(offer *terminal.Offer) {
+// Describe describes a terminal's services to its hub.
+func (r *Runtime) Describe(offer *terminal.Capabilities) {
 	offer.Journal, offer.Run = r.journal.ID, r.run
 	for _, s := range r.Services("") {
 		offer.Services = append(offer.Services, terminal.Service{Source: s.Source, GuestAllowed: s.GuestAllowed})
 	}
 }
 
-// Obey runs the hub's order on a terminal.
-func (r *Runtime) Obey(ctx context.Context, order terminal.Order) terminal.Verdict {
+// Execute runs the hub's order on a terminal.
+func (r *Runtime) Execute(ctx context.Context, order terminal.RunRequest) terminal.RunResult {
 	s := r.Service("", order.Service)
 	var m Method
 	if s != nil {
 		m, _ = s.Method(order.Method)
 	}
 	if m.Name == "" || order.Journal != r.journal.ID || m.SideEffect != (order.Key != "") || m.Idempotent != order.Idempotent {
-		return terminal.Verdict{Fault: tool.Faultf(tool.Unavailable, "the terminal's services have just changed").WithHint("call again")}
+		return terminal.RunResult{Fault: tool.Faultf(tool.Unavailable, "the terminal's services have just changed").WithHint("call again")}
 	}
 	arguments, err := m.Input.Check(order.Arguments)
 	if err != nil {
-		return terminal.Verdict{Fault: tool.AsFault(err, tool.InvalidParams)}
+		return terminal.RunResult{Fault: tool.AsFault(err, tool.InvalidParams)}
 	}
 	if order.WithinMs > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(order.WithinMs)*time.Millisecond)
 		defer cancel()
 	}
-	who := caller.Caller{User: order.User, Guest: order.Guest, Rooms: order.Rooms}
-	o := intent{service: s, method: m, caller: who, arguments: arguments, key: order.Key, fromHub: true}.call(ctx)
+	o := intent{service: s, method: m, caller: order.Caller, arguments: arguments, key: order.Key, fromHub: true}.call(ctx)
 	if o.Refusal != nil {
-		return terminal.Verdict{Fault: o.Refusal}
+		return terminal.RunResult{Fault: o.Refusal}
 	}
 	if o.Answer != nil {
 		o.Output = o.Answer
@@ -52,26 +50,26 @@ func (r *Runtime) Obey(ctx context.Context, order terminal.Order) terminal.Verdi
 	return verdict(o.Operation)
 }
 
-func verdict(op journal.Operation) terminal.Verdict {
+func verdict(op journal.Operation) terminal.RunResult {
 	switch {
 	case op.State == journal.Committed && op.Cause != "":
-		return terminal.Verdict{Output: json.RawMessage(`"unfit"`)} // which the hub's check refuses in turn
+		return terminal.RunResult{Output: json.RawMessage(`"unfit"`)} // which the hub's check refuses in turn
 	case op.State == journal.Committed:
-		return terminal.Verdict{Output: op.Output}
+		return terminal.RunResult{Output: op.Output}
 	case op.State == journal.Failed:
-		return terminal.Verdict{Fault: tool.Faultf(tool.Unavailable, "%s", op.Cause)}
+		return terminal.RunResult{Fault: tool.Faultf(tool.Unavailable, "%s", op.Cause)}
 	}
-	return terminal.Verdict{Fault: tool.Faultf(tool.Unknown, "%s", op.Cause)}
+	return terminal.RunResult{Fault: tool.Faultf(tool.Unknown, "%s", op.Cause)}
 }
 
-// Withdraw serves terminal.WithdrawPath.
+// Withdraw serves terminal.WithdrawRoute.
 func (r *Runtime) Withdraw(_ context.Context, key string) (bool, error) {
 	return r.operations.Withdraw(key), nil
 }
 
-// Testify says what became of an order. Having no record means "did not happen" only if the order was meant for
+// OperationStatus says what became of an order. Having no record means "did not happen" only if the order was meant for
 // this very run, since no file can show that it is not an older copy, and if the record cannot have expired.
-func (r *Runtime) Testify(_ context.Context, q terminal.Inquiry) (terminal.Verdict, error) {
+func (r *Runtime) OperationStatus(_ context.Context, q terminal.StatusRequest) (terminal.RunResult, error) {
 	unsure := verdict(journal.Operation{State: journal.Unknown, Cause: "the terminal cannot tell"})
 	if q.Journal != r.journal.ID || q.Key == "" {
 		return unsure, nil

@@ -37,7 +37,7 @@ func TestADefinitionAtAndOverItsLimits(t *testing.T) {
 }
 
 func TestATerminalsServicesListOnlySoMuch(t *testing.T) {
-	var offer terminal.Offer
+	var offer terminal.Capabilities
 	for i := range 4 { // each is a little over a quarter of the limit
 		source := fmt.Appendf(nil, "name: s%d\nmethods: [{name: m, description: %s}]", i, strings.Repeat("x", maxAdopted/4))
 		offer.Services = append(offer.Services, terminal.Service{Source: source})

@@ -24,12 +24,9 @@ const answerMargin = 300 * time.Millisecond
 // maxAdopted bounds the tool lists of one terminal's services, which YAML aliases can inflate.
 const maxAdopted = 2 << 20
 
-// A Link posts JSON to one terminal's routes. It returns *rpc.NotSent if that is certain.
-type Link func(ctx context.Context, path string, question, answer any) error
-
 // Adopt makes these the services that a room's terminal runs, and returns them.
 // To this runtime the terminal is a device; its own does the queueing and retrying.
-func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service {
+func (r *Runtime) Adopt(room string, offer terminal.Capabilities, link terminal.Link) []*Service {
 	var services []*Service
 	var complaint sync.Once
 	var listed int
@@ -65,16 +62,16 @@ func (r *Runtime) Adopt(room string, offer terminal.Offer, link Link) []*Service
 
 // remote is the driver of a service that runs on a terminal.
 type remote struct {
-	link                  Link
+	link                  terminal.Link
 	service, journal, run string
 }
 
 func (d *remote) Device() string { return strings.TrimSuffix(d.journal+"/"+d.run, "/") }
 
 func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
-	order := terminal.Order{
+	order := terminal.RunRequest{
 		Service: d.service, Method: request.Method.Name, Key: request.Key, Journal: d.journal, Idempotent: request.Method.Idempotent,
-		User: request.Caller.User, Guest: request.Caller.Guest, Rooms: request.Caller.Rooms,
+		Caller: request.Caller,
 	}
 	order.Arguments, _ = json.Marshal(request.Arguments)
 	if !request.Deadline.IsZero() {
@@ -85,8 +82,7 @@ func (d *remote) Do(ctx context.Context, request driver.Request) (json.RawMessag
 	if order.Key != "" {
 		go d.withdraw(ctx, request, hangUp)
 	}
-	var verdict terminal.Verdict
-	err := d.link(ctx, terminal.OrderPath, order, &verdict)
+	verdict, err := terminal.RunRoute.Ask(ctx, d.link, order)
 	if rpc.Unsent(err) {
 		return nil, tool.AsFault(err, tool.Unavailable)
 	} else if err != nil {
@@ -107,22 +103,20 @@ func (d *remote) withdraw(ctx context.Context, request driver.Request, hangUp fu
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	var withdrawn bool
-	if d.link(ctx, terminal.WithdrawPath, request.Key, &withdrawn) != nil || !withdrawn {
+	if withdrawn, _ := terminal.WithdrawRoute.Ask(ctx, d.link, request.Key); !withdrawn {
 		hangUp()
 	}
 }
 
-func inquiry(key, device string) terminal.Inquiry {
+func inquiry(key, device string) terminal.StatusRequest {
 	journal, run, _ := strings.Cut(device, "/")
-	return terminal.Inquiry{Key: key, Journal: journal, Run: run}
+	return terminal.StatusRequest{Key: key, Journal: journal, Run: run}
 }
 
 func (d *remote) Ask(ctx context.Context, q driver.Question) (driver.Answer, error) {
 	question := inquiry(q.Key, q.Device)
 	question.AgeMs = q.Age.Milliseconds()
-	var verdict terminal.Verdict
-	switch err := d.link(ctx, terminal.InquiryPath, question, &verdict); {
+	switch verdict, err := terminal.StatusRoute.Ask(ctx, d.link, question); {
 	case err != nil:
 		return driver.Answer{}, err
 	case verdict.Fault == nil:
@@ -139,12 +133,12 @@ func (d *remote) tell(ctx context.Context, op journal.Operation) {
 	defer cancel()
 	word := inquiry(op.ID, op.Device)
 	word.Happened = new(op.State == journal.Committed)
-	_ = d.link(ctx, terminal.InquiryPath, word, &terminal.Verdict{})
+	_, _ = terminal.StatusRoute.Ask(ctx, d.link, word)
 }
 
 func (d *remote) Health(ctx context.Context) error {
-	var status Status
-	if err := d.link(ctx, terminal.HealthPath, d.service, &status); err != nil || status.Healthy {
+	status, err := terminal.HealthRoute.Ask(ctx, d.link, d.service)
+	if err != nil || status.Healthy {
 		return err
 	}
 	return errors.New(status.Problem)

@@ -16,7 +16,7 @@ type Runtime struct {
 	operations *operation.Tracker
 	journal    *journal.Journal
 	log        *slog.Logger
-	run        string // terminal.Offer's Run
+	run        string // terminal.Capabilities's Run
 	scheduler  schedule.Scheduler
 	recheck    chan struct{}
 

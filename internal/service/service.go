@@ -43,11 +43,11 @@ func (s *Service) Provider() *router.Provider {
 		rooms[m.Name] = m.RoomArgument(s.Name)
 	}
 	p := &router.Provider{
-		ID: s.Name, Room: s.Room, RoomArguments: rooms, GuestAllowed: s.GuestAllowed,
-		Journalling: router.Itself, Tools: set.Listings(), Call: set.Call,
+		ID: router.ID(s.Name), Room: s.Room, RoomArguments: rooms, GuestAllowed: s.GuestAllowed,
+		Kind: router.Service, Tools: set.Listings(), Call: set.Call,
 	}
 	if s.Room != "" {
-		p.ID, p.Aliases = "client."+s.Name, []string{s.Name}
+		p.ID, p.Aliases = router.ClientID(s.Name), []string{s.Name}
 	}
 	return p
 }

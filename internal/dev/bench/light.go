@@ -26,7 +26,7 @@ func lightRoutes() http.Handler {
 	status := tool.Typed(terminal.SleepStatus, func(context.Context, tool.Call, struct{}) (answer, error) { return answer{}, nil })
 	mux := http.NewServeMux()
 	mux.Handle(terminal.MCPPath+terminal.Alias, tool.Set{status}.Handler(terminal.ID))
-	mux.HandleFunc(terminal.HelloPath, func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc(terminal.HelloRoute.Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "light"})
 	})

@@ -1,14 +1,14 @@
 package config
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"comstar/internal/mcp/hosted"
+	"comstar/internal/mcp/mcpconfig"
+	"comstar/internal/mcp/router"
 	"comstar/internal/platform/yamlfile"
-	"comstar/internal/protocol/terminal"
 )
 
 // An Agent is one of agent_providers/*.yaml.
@@ -23,15 +23,11 @@ type Agent struct {
 }
 
 // agentKey lets an agent be named with or without "client.".
-func agentKey(id string) string { return strings.TrimPrefix(strings.ToLower(id), "client.") }
+func agentKey(id string) string { return router.ID(strings.ToLower(id)).Alias() }
 
 // providerKey is the id that an allowlist's entry means, which may be a terminal's provider by its address.
 func providerKey(entry string) string {
-	id := strings.ToLower(strings.TrimSpace(entry))
-	if alias, ok := strings.CutPrefix(id, terminal.AddressPrefix); ok {
-		return "client." + alias
-	}
-	return id
+	return string(router.ParseID(strings.ToLower(strings.TrimSpace(entry))))
 }
 
 // Agent finds an agent by its id.
@@ -46,7 +42,7 @@ func (c *Hub) loadAgents() {
 	if c.Overlay == "" {
 		return
 	}
-	for _, file := range yamlFiles(c.At, filepath.Join(c.Overlay, "agent_providers")) {
+	for _, file := range mcpconfig.YAMLFiles(c.At, filepath.Join(c.Overlay, "agent_providers")) {
 		var agent Agent
 		if !c.At.Report().Load(file, &agent) {
 			continue
@@ -66,7 +62,7 @@ func (c *Hub) loadAgents() {
 			agent.Providers[i] = providerKey(id)
 			if !c.provides(agent.Providers[i]) {
 				agent.At.Warnf("mcp_providers", "the hub has no provider %q, so this entry counts only if a terminal runs one; the nearest is %s",
-					id, yamlfile.Nearest(id, slices.Sorted(maps.Keys(c.ids))))
+					id, yamlfile.Nearest(id, c.IDs()))
 			}
 		}
 		c.Agents = append(c.Agents, agent)
@@ -74,7 +70,7 @@ func (c *Hub) loadAgents() {
 }
 
 func (c *Hub) provides(id string) bool {
-	return c.ids[id] != "" || slices.ContainsFunc(c.Hosted, func(spec hosted.Spec) bool {
+	return c.Has(id) || slices.ContainsFunc(c.Hosted, func(spec hosted.Spec) bool {
 		return slices.ContainsFunc(spec.Aliases(), func(alias string) bool { return strings.EqualFold(alias, id) })
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"comstar/internal/hub/skill"
 	"comstar/internal/hub/vision"
+	"comstar/internal/mcp/mcpconfig"
 	"comstar/internal/mcp/router"
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/yamlfile"
@@ -18,7 +19,7 @@ import (
 // Hub is agent.yaml.
 type Hub struct {
 	At yamlfile.At
-	Providers
+	mcpconfig.Providers
 	Vision vision.Config `yaml:"vision"`
 	Voice  Voice         `yaml:"voice"`
 	MQTT   MQTT          `yaml:"mqtt"`
@@ -60,7 +61,7 @@ func (c *Hub) Policy() router.Policy {
 	policy := router.Policy{Agents: map[string]router.Agent{}, Slow: c.Slow}
 	for _, agent := range c.Agents {
 		allowed := router.Agent{Providers: agent.Providers, Conversational: strings.EqualFold(strings.TrimSpace(agent.Profile), "voice")}
-		policy.Agents[agentKey(agent.ID)], policy.Agents["client."+agentKey(agent.ID)] = allowed, allowed
+		policy.Agents[agentKey(agent.ID)], policy.Agents[string(router.ClientID(agentKey(agent.ID)))] = allowed, allowed
 	}
 	return policy
 }
@@ -75,7 +76,7 @@ func (c *Hub) Summary() string {
 		providers = append(providers, entry.Definition.Name)
 	}
 	for _, s := range c.Skills {
-		providers = append(providers, skill.ID(s.Name))
+		providers = append(providers, string(router.SkillID(s.Name)))
 	}
 	for _, agent := range c.Agents {
 		agents = append(agents, agent.ID)

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"comstar/internal/hub/skill"
+	"comstar/internal/mcp/mcpconfig"
 )
 
 func (c *Hub) loadSkills() {
-	for _, file := range yamlFiles(c.At, c.At.Path("skills")) {
+	for _, file := range mcpconfig.YAMLFiles(c.At, c.At.Path("skills")) {
 		s := skill.Load(file, c.MCP.Services, c.At.Report())
 		if s == nil {
 			continue

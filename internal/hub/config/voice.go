@@ -1,11 +1,11 @@
 package config
 
 import (
-	"net/url"
 	"os"
 	"strings"
 
 	"comstar/internal/hub/voice/speech"
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/caller"
 )
@@ -34,7 +34,7 @@ func (c *Hub) checkVoice() {
 	c.Voice.Check()
 	chat := &c.Voice.Chat
 	if chat.At.Has("url") || chat.At.Has("api_key_env") {
-		if u, err := url.Parse(chat.URL); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
+		if u := endpoint.HTTP(chat.URL); u == nil || u.User != nil {
 			chat.At.Errorf("url", "url takes the address of an OpenAI-compatible server, with no password, such as http://127.0.0.1:11434/v1")
 		}
 	}

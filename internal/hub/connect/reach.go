@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/origin"
 )
 
@@ -27,11 +28,11 @@ var hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
 
 // ParseURL reads a --url, and returns it with no path. Its errors do not repeat the text, which may hold a password.
 func ParseURL(text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+	u := endpoint.HTTP(strings.TrimSpace(text))
+	if u == nil {
 		return nil, errors.New("--url is not a web address; give one such as https://hub.example.org")
 	}
-	if path := strings.TrimSuffix(u.Path, "/"); u.User != nil || u.RawQuery != "" || u.Fragment != "" || (path != "" && path != "/mcp") {
+	if path := strings.TrimSuffix(u.Path, "/"); u.User != nil || u.RawQuery != "" || (path != "" && path != "/mcp") {
 		return nil, errors.New("--url has a user, path or query; give only the scheme, host and port, since the hub is served from the root")
 	}
 	host := strings.ToLower(u.Hostname())

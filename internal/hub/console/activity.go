@@ -48,7 +48,7 @@ func (r *recent) add(record router.Record) {
 func (r *recent) lastError(p *router.Provider) *router.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if record, ok := r.failures[[2]string{p.ID, p.Room}]; ok {
+	if record, ok := r.failures[[2]string{string(p.ID), p.Room}]; ok {
 		return &record
 	}
 	return nil

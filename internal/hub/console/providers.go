@@ -80,10 +80,10 @@ func (c *Console) describe(ctx context.Context, all []*router.Provider) []provid
 			v.State, v.Detail = health.Failed, "its terminal is offline"
 		case p.Room != "":
 			v.Detail = "its terminal is online"
-		case p.Extras == nil:
+		case p.Kind != router.Hosted:
 			v.Kind, v.State, v.Detail = "skill", "", "calls "+strings.Join(p.Aliases, ", ")
 		default:
-			v.State, v.Detail = c.hostedState(p.ID)
+			v.State, v.Detail = c.hostedState(string(p.ID))
 		}
 	}
 	asking.Wait()
@@ -92,9 +92,9 @@ func (c *Console) describe(ctx context.Context, all []*router.Provider) []provid
 
 func (c *Console) service(p *router.Provider) *service.Service {
 	if p.Room == "" {
-		return c.hub.Services.Service("", p.ID)
+		return c.hub.Services.Service("", string(p.ID))
 	}
-	return c.hub.Services.Service(p.Room, strings.TrimPrefix(p.ID, "client."))
+	return c.hub.Services.Service(p.Room, p.ID.Alias())
 }
 
 func (c *Console) hostedState(id string) (health.State, string) {

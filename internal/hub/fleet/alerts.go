@@ -51,7 +51,8 @@ func (f *Fleet) DeliverAlerts(ctx context.Context, room string) (terminal.Alerte
 }
 
 func (t *Terminal) deliver(ctx context.Context, alerts terminal.Alerts) (devices terminal.Alerted, err error) {
-	if err = t.Ask(ctx, terminal.AlertsPath, alerts, &devices); err == nil {
+	devices, err = terminal.AlertsRoute.Ask(ctx, t.Post, alerts)
+	if err == nil {
 		t.alerted.Store(alerts.Revision) // a late answer may lower it, which costs one more delivery
 	}
 	return devices, err

@@ -20,7 +20,6 @@ func (f *Fleet) CameraRooms() []string {
 }
 
 // Frame fetches a picture from the terminal's camera.
-func (f *Fleet) Frame(ctx context.Context, room string) (frame terminal.Frame, err error) {
-	err = f.Ask(ctx, room, terminal.FramePath, struct{}{}, &frame)
-	return frame, err
+func (f *Fleet) Frame(ctx context.Context, room string) (terminal.Frame, error) {
+	return terminal.FrameRoute.Ask(ctx, f.Link(room), terminal.None{})
 }

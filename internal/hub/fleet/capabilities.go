@@ -19,7 +19,7 @@ import (
 
 // Limits on what one terminal may offer.
 const (
-	maxOfferSize = 1 << 20
+	maxOfferSize = terminal.MaxCapabilities
 	maxProviders = 64
 	maxTools     = 1000 // of one provider
 	maxToolName  = 128  // since names are kept for good
@@ -28,7 +28,7 @@ const (
 var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
 
 // accept takes a terminal's offer, if it differs from its last.
-func (f *Fleet) accept(m *member, offer terminal.Offer) {
+func (f *Fleet) accept(m *member, offer terminal.Capabilities) {
 	record, _ := json.Marshal(offer)
 	if len(record) > maxOfferSize || len(offer.Providers)+len(offer.Services) > maxProviders {
 		f.logOf(m).Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
@@ -47,11 +47,12 @@ func (f *Fleet) accept(m *member, offer terminal.Offer) {
 
 // publish puts everything under the terminal's own room, whatever it claims.
 func (f *Fleet) publish(m *member, record []byte) {
-	var offer terminal.Offer
+	var offer terminal.Capabilities
 	_ = json.Unmarshal(record, &offer)
 	var providers []*router.Provider
 	for _, offered := range offer.Providers {
-		if !aliasPattern.MatchString(offered.Alias) || strings.EqualFold(offered.Alias, terminal.Alias) {
+		if !aliasPattern.MatchString(offered.Alias) || router.ID(offered.Alias).Alias() != offered.Alias ||
+			strings.EqualFold(offered.Alias, terminal.Alias) {
 			f.logOf(m).Warn("ignored a terminal's provider with a reserved or invalid alias", "room", m.room, "alias", fmt.Sprintf("%.64s", offered.Alias))
 			continue
 		}
@@ -65,22 +66,19 @@ func (f *Fleet) publish(m *member, record []byte) {
 
 // addressesOf lists client.terminal, and then what else a terminal runs.
 func addressesOf(providers []*router.Provider) []string {
-	addresses := []string{terminal.AddressPrefix + terminal.Alias}
+	addresses := []string{router.ID(terminal.ID).TunnelAddress()}
 	for _, p := range providers {
-		addresses = append(addresses, terminal.AddressPrefix+strings.TrimPrefix(p.ID, "client."))
+		addresses = append(addresses, p.ID.TunnelAddress())
 	}
 	return addresses
 }
 
 // replace gives the router a room's hosted providers, and the services in its offer. It returns them all.
-func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.Provider) []*router.Provider {
+func (f *Fleet) replace(room string, offer terminal.Capabilities, providers ...*router.Provider) []*router.Provider {
 	if f.router == nil {
 		return nil
 	}
-	link := func(ctx context.Context, path string, question, answer any) error {
-		return f.Ask(ctx, room, path, question, answer)
-	}
-	for _, s := range f.services.Adopt(room, offer, link) {
+	for _, s := range f.services.Adopt(room, offer, f.Link(room)) {
 		providers = append(providers, s.Provider())
 	}
 	f.router.Replace("room "+room, providers...)
@@ -89,7 +87,7 @@ func (f *Fleet) replace(room string, offer terminal.Offer, providers ...*router.
 
 func (f *Fleet) provider(room string, offered terminal.Provider) *router.Provider {
 	p := &router.Provider{
-		ID: "client." + offered.Alias, Room: room, Aliases: []string{offered.Alias},
+		ID: router.ClientID(offered.Alias), Kind: router.TerminalHosted, Room: room, Aliases: []string{offered.Alias},
 		GuestAllowed: offered.GuestAllowed, Slow: offered.Slow,
 	}
 	p.Tools, _ = tool.ReadListings(offered.Tools[:min(len(offered.Tools), maxTools)])

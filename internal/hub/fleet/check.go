@@ -1,14 +1,13 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"comstar/internal/build"
+	"comstar/internal/platform/hint"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
@@ -40,7 +39,7 @@ func (f *Fleet) check(ctx context.Context, t Status) []health.Finding {
 	}
 	room := caller.RoomKey(t.Room)
 	_, took, err := f.State(ctx, room)
-	if err != nil && !tooOld(err) {
+	if err != nil {
 		return []health.Finding{health.Blame("link", err, "the terminal is connected but does not answer; check its network, or switch it off and on")}
 	}
 	found := []health.Finding{health.Good("link", "from %s, round trip %s", t.Address, took.Round(100*time.Microsecond))}
@@ -52,10 +51,8 @@ func (f *Fleet) check(ctx context.Context, t Status) []health.Finding {
 			"that one's card is a copy; flash it afresh, and pair it with its own ticket from `comstar invite ROOM`"))
 	}
 	const upgrade = "send it the hub's version of the bridge with `comstar update`"
-	var exam terminal.Examination
-	switch err := f.Ask(ctx, room, terminal.DoctorPath, struct{}{}, &exam); {
-	case tooOld(err):
-		return append(found, health.Warn("version", cmp.Or(t.Version, "its bridge")+" is too old to check its own parts", upgrade))
+	exam, err := terminal.DoctorRoute.Ask(ctx, f.Link(room), terminal.None{})
+	switch {
 	case err != nil:
 		return append(found, health.Blame("parts", err, fmt.Sprintf("try again; if it lasts, see `comstar logs %q`", t.Room)))
 	case exam.Version != build.Version:
@@ -66,20 +63,16 @@ func (f *Fleet) check(ctx context.Context, t Status) []health.Finding {
 	return append(found, slices.DeleteFunc(exam.Parts, func(f health.Finding) bool { return f.Part == "link" })...)
 }
 
-func tooOld(err error) bool {
-	_, old := errors.AsType[oldBridge](err)
-	return old
-}
-
 // Log fetches the newest lines of a terminal's log. Its error says what to do.
 func (f *Fleet) Log(ctx context.Context, name string, lines int) (log terminal.Log, _ error) {
 	room := caller.RoomKey(name)
 	if !f.Has(room) {
 		return log, notPaired(name)
 	}
-	if err := f.Ask(ctx, room, terminal.LogPath, terminal.LogRequest{Lines: lines}, &log); err != nil {
+	log, err := terminal.LogRoute.Ask(ctx, f.Link(room), terminal.LogRequest{Lines: lines})
+	if err != nil {
 		why := health.Blame("log", err, "try again; `comstar doctor` checks the link")
-		return log, errors.New(why.Detail + "; " + why.Fix)
+		return log, hint.New(why.Detail, why.Fix)
 	}
 	return log, nil
 }

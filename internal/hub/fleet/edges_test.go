@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -63,7 +64,10 @@ func TestGreetingsPastTheBurstWait(t *testing.T) {
 func TestAWelcomeAtAndOverItsSize(t *testing.T) {
 	for over := range 2 {
 		text := "{" + strings.Repeat(" ", 1<<20+4<<10+over-2) + "}"
-		if err := json.Unmarshal([]byte(text), new(boundedWelcome)); (err != nil) != (over == 1) {
+		link := func(_ context.Context, _ string, _, response any) error {
+			return json.Unmarshal([]byte(text), response)
+		}
+		if _, err := terminal.HelloRoute.Ask(t.Context(), link, terminal.Hello{}); (err != nil) != (over == 1) {
 			t.Errorf("%d over: %v", over, err)
 		}
 	}

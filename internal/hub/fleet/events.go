@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -122,31 +121,20 @@ func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
 	return nil
 }
 
-// A boundedWelcome is measured before it is decoded, which can multiply its size.
-type boundedWelcome terminal.Welcome
-
-func (w *boundedWelcome) UnmarshalJSON(data []byte) error {
-	if len(data) > maxOfferSize+maxEventSize {
-		return errors.New("its tool lists are over 1 MiB")
-	}
-	return json.Unmarshal(data, (*terminal.Welcome)(w))
-}
-
 func (f *Fleet) greet(m *member, t *Terminal) {
 	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
 	defer cancel()
-	var answer boundedWelcome
-	if err := t.Ask(ctx, terminal.HelloPath, terminal.Hello{Time: time.Now()}, &answer); err != nil {
+	welcome, err := terminal.HelloRoute.Ask(ctx, t.Post, terminal.Hello{Time: time.Now()})
+	if err != nil {
 		if t.link.Context().Err() == nil {
 			f.logOf(m).Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", fmt.Sprintf("%.300v", err))
 		}
 		return
 	}
-	welcome := terminal.Welcome(answer)
 	f.catchUp(ctx, t, welcome)
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
-	f.accept(m, welcome.Offer)
-	if welcome.Offer.Journal != "" && f.services != nil {
+	f.accept(m, welcome.Capabilities)
+	if welcome.Capabilities.Journal != "" && f.services != nil {
 		f.services.Recheck()
 	}
 	f.mu.Lock()

@@ -138,7 +138,7 @@ func (f *Fleet) logOf(m *member) *slog.Logger {
 func (f *Fleet) forget(m *member) {
 	if m != nil {
 		m.drop()
-		f.replace(m.room, terminal.Offer{})
+		f.replace(m.room, terminal.Capabilities{})
 		delete(f.rooms, m.room)
 		delete(f.keys, string(m.key))
 	}

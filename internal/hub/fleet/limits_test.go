@@ -16,7 +16,7 @@ func TestAnOfferAtAndOverItsLimits(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		must(r.client().Pair(t.Context(), r.ticket("hall")))
 		for over := range 2 {
-			for name, offer := range map[string]terminal.Offer{
+			for name, offer := range map[string]terminal.Capabilities{
 				"providers": {Providers: make([]terminal.Provider, maxProviders+over)},
 				"bytes":     {Journal: strings.Repeat("x", maxOfferSize+over-len(`{"journal":""}`))},
 			} {

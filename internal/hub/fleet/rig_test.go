@@ -134,7 +134,7 @@ func (r *rig) standIn(w http.ResponseWriter, request *http.Request) {
 			case <-request.Context().Done():
 			}
 		}
-	case request.URL.Path == terminal.HelloPath:
+	case request.URL.Path == terminal.HelloRoute.Path:
 		r.hellos <- body.Time
 		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "stand-in"})
 	case size < 0:

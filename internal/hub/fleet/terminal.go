@@ -51,13 +51,15 @@ func (f *Fleet) Terminal(room string) (*Terminal, error) {
 		WithHint("check its power and network; it reconnects by itself")
 }
 
-// Ask is Terminal.Ask for whichever terminal the room has now.
-func (f *Fleet) Ask(ctx context.Context, room, path string, question, answer any) error {
-	t, err := f.Terminal(room)
-	if err != nil {
-		return &rpc.NotSent{Cause: err}
+// Link leads to whichever terminal the room has when it is used.
+func (f *Fleet) Link(room string) terminal.Link {
+	return func(ctx context.Context, path string, request, response any) error {
+		t, err := f.Terminal(room)
+		if err != nil {
+			return &rpc.NotSent{Cause: err}
+		}
+		return t.Post(ctx, path, request, response)
 	}
-	return t.Ask(ctx, path, question, answer)
 }
 
 // Call runs a client.terminal tool in call.Room.
@@ -92,7 +94,7 @@ func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.
 
 func (t *Terminal) send(path string, who caller.Caller, request *http.Request) (*http.Response, error) {
 	request.URL = &url.URL{Scheme: "http", Host: "terminal", Path: path}
-	who.Sign(request.Header)
+	who.SetHeader(request.Header)
 	return rpc.Send(t.transport, request)
 }
 
@@ -104,8 +106,8 @@ func (t *Terminal) explain(err error) error {
 	return err
 }
 
-// Ask posts JSON to one of the terminal's routes, and reads its JSON answer.
-func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) error {
+// Post is a terminal.Link.
+func (t *Terminal) Post(ctx context.Context, path string, question, answer any) error {
 	body, err := json.Marshal(question)
 	if err != nil {
 		return err
@@ -120,7 +122,8 @@ func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) e
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
-		return oldBridge{tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).WithHint("send it a newer bridge with `comstar update`")}
+		return tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).
+			WithHint("send it a newer bridge with `comstar update`")
 	}
 	if response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusRequestEntityTooLarge {
 		return &rpc.NotSent{Cause: tool.Faultf(tool.Unavailable, "the terminal in %s has no room for so large a request", t.Room).
@@ -132,8 +135,3 @@ func (t *Terminal) Ask(ctx context.Context, path string, question, answer any) e
 	}
 	return t.explain(rpc.Messages(response, func(data []byte) error { return json.Unmarshal(data, answer) }))
 }
-
-// oldBridge is the fault for a route that the terminal does not have.
-type oldBridge struct{ *tool.Fault }
-
-func (o oldBridge) Unwrap() error { return o.Fault }

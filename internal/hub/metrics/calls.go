@@ -77,7 +77,7 @@ func (c *calls) relist() {
 	providers, stale := c.router.Providers()
 	c.listed, c.stale = map[name]bool{}, stale
 	for _, p := range providers {
-		id := strings.ToValidUTF8(p.ID, "") // a name that this changes is never found, and so cannot be an illegal label
+		id := strings.ToValidUTF8(string(p.ID), "") // a name that this changes is never found, and so cannot be an illegal label
 		c.listed[name{provider: id}] = true
 		for _, listing := range p.Tools {
 			c.listed[name{id, strings.ToValidUTF8(listing.Name, "")}] = true

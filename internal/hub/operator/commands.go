@@ -112,11 +112,11 @@ type RoomLog struct {
 
 // The commands about services.
 const (
-	Services   Command[None, []service.Status]    = "services"
-	Operations Command[int, []journal.Operation]  = "operations"
-	Doubts     Command[None, []journal.Operation] = "reconcile/list"
-	Resolve    Command[Resolution, None]          = "reconcile/resolve"
-	RunSkill   Command[ToolCall, json.RawMessage] = "skill/run"
+	Services          Command[None, []service.Status]    = "services"
+	Operations        Command[int, []journal.Operation]  = "operations"
+	UnknownOperations Command[None, []journal.Operation] = "reconcile/list"
+	Resolve           Command[Resolution, None]          = "reconcile/resolve"
+	RunSkill          Command[ToolCall, json.RawMessage] = "skill/run"
 )
 
 // A Resolution is a person's word on an unknown operation.

@@ -15,9 +15,6 @@ type Router interface {
 	CallProvider(ctx context.Context, address string, call tool.Call) (tool.Result, error)
 }
 
-// ID is the skill's as a provider.
-func ID(name string) string { return "skill." + name }
-
 // Provider offers the skill as the tool skill_NAME, to those who may call its service.
 func (s *Skill) Provider(r Router) *router.Provider {
 	spec := s.method.Spec(s.service)
@@ -26,8 +23,8 @@ func (s *Skill) Provider(r Router) *router.Provider {
 	// Its call to the service is checked, so it keeps to its caller's rooms if that method can.
 	rooms := map[string]router.RoomArgument{s.Name: {NarrowsAll: s.method.RoomArgument(s.service).InRooms()}}
 	return &router.Provider{
-		RoomArguments: rooms, Journalling: router.Itself,
-		ID: ID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed, Tools: []tool.Listing{spec.Listing()},
+		RoomArguments: rooms, Kind: router.Skill,
+		ID: router.SkillID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed, Tools: []tool.Listing{spec.Listing()},
 		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			arguments, err := s.arguments(call.Arguments)
 			if err != nil {

@@ -101,7 +101,8 @@ func (v *Voice) play(ctx context.Context, room string, l *line) (spoken terminal
 	if l.err != nil {
 		return spoken, tool.AsFault(l.err, tool.DeviceError)
 	}
-	if err = v.Rooms.Ask(ctx, room, terminal.SpeakPath, l.clip, &spoken); err == nil && spoken.Fault != nil {
+	spoken, err = terminal.SpeakRoute.Ask(ctx, v.Rooms.Link(room), l.clip)
+	if err == nil && spoken.Fault != nil {
 		err = spoken.Fault
 	} else if err == nil && spoken.Cut {
 		err = tool.Faultf(tool.DeviceError, "an alert cut in before it was all said")

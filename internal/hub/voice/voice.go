@@ -18,8 +18,7 @@ const maxUtterance = 15 * time.Second
 // Rooms are the terminals.
 type Rooms interface {
 	Keys() []string
-	// Ask posts to one terminal's route. It returns *rpc.NotSent if that is certain.
-	Ask(ctx context.Context, room, path string, question, answer any) error
+	Link(room string) terminal.Link
 }
 
 // Engines are *speech.Engines.
@@ -45,9 +44,9 @@ func (v *Voice) Hear(ctx context.Context, room string, wait time.Duration, after
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)*3/4) // the rest is for transcribing
 	}
-	var heard terminal.Heard
 	order := terminal.Listen{WaitMs: min(wait, limit).Milliseconds(), MaxMs: limit.Milliseconds(), AfterWake: afterWake}
-	if err := v.Rooms.Ask(ctx, room, terminal.ListenPath, order, &heard); err != nil {
+	heard, err := terminal.ListenRoute.Ask(ctx, v.Rooms.Link(room), order)
+	if err != nil {
 		return nil, err
 	}
 	if heard.Fault != nil {

@@ -118,3 +118,9 @@ func TestSentences(t *testing.T) {
 		t.Errorf("a long run with no spaces came in %d parts, want 2", len(parts))
 	}
 }
+
+func (h *house) Link(room string) terminal.Link {
+	return func(ctx context.Context, path string, request, response any) error {
+		return h.Ask(ctx, room, path, request, response)
+	}
+}

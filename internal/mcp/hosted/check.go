@@ -33,8 +33,8 @@ func (p *provider) check(ctx context.Context) health.Finding {
 	part := "provider " + p.id
 	switch {
 	case p.target.problem != "":
-		return health.Fail(part, p.target.problem, "mend that in comstar's environment, and restart it")
-	case p.target.perUser && p.group.Credentials == nil:
+		return health.Fail(part, p.target.problem, "fix that in comstar's environment, and restart it")
+	case p.target.perUser && p.group.OnTerminal:
 		return health.Fail(part, "it has requires_tokens, and a terminal holds no accounts", "move its provider file to the hub")
 	}
 	user, account := p.lister()
@@ -54,7 +54,7 @@ func (p *provider) check(ctx context.Context) health.Finding {
 	} else if err == nil {
 		return health.Good(part, "it answered; tools listed: %d", len(page.Tools))
 	}
-	fix := "run its command by hand, and mend what it reports or its provider file"
+	fix := "run its command by hand, and fix what it reports or its provider file"
 	if p.target.url != nil {
 		fix = "check that its server is running, and the url and headers in its provider file"
 	} else if ctx.Err() != nil {

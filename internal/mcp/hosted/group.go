@@ -36,12 +36,12 @@ type Options struct {
 	Config      string   // its configuration file, beside which its environment file may lie
 	Private     []string // further files and folders that no child may reach
 	Router      *router.Router
-	Credentials Credentials // nil on a terminal
+	Credentials Credentials // not used on a terminal
 	Log         *slog.Logger
 	// Budget is charged for what children send, until it is known whose that is. If nil, the group has its own.
 	Budget *budget.Account
-	// DeadlinesUnknown is set on a terminal, where a call's context does not carry the hub's deadline.
-	DeadlinesUnknown bool
+	// OnTerminal means that there are no accounts, and that a call's context does not carry the hub's deadline.
+	OnTerminal bool
 }
 
 // A Group keeps the router supplied with the configured providers.
@@ -78,7 +78,7 @@ func (g *Group) Apply(specs []Spec) {
 	var members []member
 	for _, spec := range specs {
 		id := spec.ProviderID()
-		if g.Credentials == nil {
+		if g.OnTerminal {
 			id = spec.clientID()
 		}
 		m := member{aliases: spec.Aliases(), guests: spec.GuestAllowed && !spec.RequiresTokens, slow: spec.Slow}
@@ -148,7 +148,7 @@ func (g *Group) publishLocked() {
 	for _, m := range g.members {
 		offered, _ := m.offered()
 		p := &router.Provider{
-			ID: m.id, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser,
+			ID: router.ID(m.id), Kind: router.Hosted, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser,
 			Tools:  m.traits.apply(offered.Tools),
 			Extras: func(who caller.Caller) rpc.Server { return extras{m.provider, who} },
 		}

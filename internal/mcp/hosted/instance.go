@@ -52,7 +52,7 @@ func (in *instance) ask(ctx context.Context, req request) (json.RawMessage, erro
 		if err != nil {
 			return nil, err
 		}
-		result, err := r.serve(ctx, req, !in.provider.group.DeadlinesUnknown)
+		result, err := r.serve(ctx, req, !in.provider.group.OnTerminal)
 		gone := r.ctx.Err() != nil || errors.Is(err, errSessionLost)
 		in.release(r)
 		if !rpc.Unsent(err) || !gone {

@@ -54,12 +54,12 @@ func (p *provider) instanceFor(who caller.Caller) (*instance, error) {
 	switch {
 	case p.target.problem != "":
 		return nil, tool.Faultf(tool.Unavailable, "%s is not available: %s", p.id, p.target.problem).
-			WithHint("mend that in comstar's environment, and restart it")
+			WithHint("fix that in comstar's environment, and restart it")
 	case !p.target.perUser:
 		return p.instance(""), nil
 	case who.Guest || caller.Anonymous(who.User):
 		return nil, tool.Faultf(tool.PermissionDenied, "%s acts in a user's own account, and a guest has none", p.id)
-	case p.group.Credentials == nil:
+	case p.group.OnTerminal:
 		return nil, tool.Faultf(tool.Unavailable, "%s has requires_tokens, and a terminal holds no accounts", p.id).
 			WithHint("move its provider file to the hub")
 	}

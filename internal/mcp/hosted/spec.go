@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/mcp/router"
 	"comstar/internal/platform/yamlfile"
 )
 
@@ -125,7 +126,7 @@ func (s Spec) remote() bool { return s.HTTP.URL != "" }
 
 // clientID is the provider's id with stdio_tunnel, and on a terminal.
 func (s Spec) clientID() string {
-	return "client." + strings.TrimPrefix(cmp.Or(s.Alias, s.ID), "client.")
+	return string(router.ClientID(cmp.Or(s.Alias, s.ID)))
 }
 
 // ProviderID is the id in the provider's URL.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"comstar/internal/platform/endpoint"
 )
 
 // The variables that come from a user's own account, and never from the environment.
@@ -120,10 +122,10 @@ func (s *Spec) resolveURL() {
 		t.header.Set(header.Key, value)
 		t.secrets = append(t.secrets, value)
 	}
-	parsed, err := url.Parse(address)
+	parsed := endpoint.HTTP(address)
 	switch {
 	case t.problem != "":
-	case err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "":
+	case parsed != nil:
 		t.url, t.secrets = parsed, append(t.secrets, address, parsed.RawQuery, parsed.Path)
 	case address == s.HTTP.URL:
 		s.HTTP.At.Errorf("url", "url takes an address such as http://127.0.0.1:8123/mcp")

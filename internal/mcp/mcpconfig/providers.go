@@ -1,15 +1,16 @@
-package config
+// Package mcpconfig reads the part of a configuration that hub and bridge share: hosted servers and services.
+package mcpconfig
 
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/terminal"
@@ -17,7 +18,7 @@ import (
 	"comstar/internal/service/operation"
 )
 
-// Providers is the part of the configuration that hub and bridge share.
+// Providers is embedded in both programs' configurations.
 type Providers struct {
 	MCP struct {
 		At        yamlfile.At
@@ -37,15 +38,15 @@ type Providers struct {
 
 // Resolve reads the files that this part refers to. At is that of the file's top level.
 func (p *Providers) Resolve(at yamlfile.At) {
-	p.ids = map[string]string{terminal.ID: "comstar itself", vision.ID: "comstar itself"}
+	p.ids = map[string]string{terminal.ID: "comstar itself", "vision": "comstar itself"}
 	var files []string
 	if p.Overlay != "" {
 		p.Overlay = at.Path(p.Overlay)
 		if info, err := os.Stat(p.Overlay); err != nil || !info.IsDir() {
 			at.Errorf("overlay", "there is no folder %s; overlay names the one that holds mcp_providers and agent_providers", p.Overlay)
 		} else {
-			files = yamlFiles(at, filepath.Join(p.Overlay, "mcp_providers"))
-			if len(files)+len(yamlFiles(at, filepath.Join(p.Overlay, "agent_providers"))) == 0 {
+			files = YAMLFiles(at, filepath.Join(p.Overlay, "mcp_providers"))
+			if len(files)+len(YAMLFiles(at, filepath.Join(p.Overlay, "agent_providers"))) == 0 {
 				at.Warnf("overlay", "%s holds no mcp_providers/*.yaml or agent_providers/*.yaml", p.Overlay)
 			}
 		}
@@ -56,12 +57,12 @@ func (p *Providers) Resolve(at yamlfile.At) {
 		}
 	}
 	for _, file := range files {
-		if spec, ok := hosted.Load(file, at.Report()); ok && p.claim(spec.At, spec.ProviderID()) {
+		if spec, ok := hosted.Load(file, at.Report()); ok && p.Claim(spec.At, spec.ProviderID()) {
 			p.Hosted = append(p.Hosted, spec)
 		}
 	}
 	p.MCP.Services = slices.DeleteFunc(p.MCP.Services, func(entry *service.Entry) bool {
-		return entry == nil || !entry.Resolve() || !p.claim(entry.At, entry.Definition.Name)
+		return entry == nil || !entry.Resolve() || !p.Claim(entry.At, entry.Definition.Name)
 	})
 	if p.MCP.At.Has("keep_operations") && p.MCP.KeepOperations < time.Hour {
 		p.MCP.At.Errorf("keep_operations", "keep_operations takes 1h or more, since a key is forgotten with its operation")
@@ -76,7 +77,8 @@ func (p *Providers) Operations() operation.Settings {
 	return operation.Settings{Keep: p.MCP.KeepOperations, RetryWindow: p.MCP.RetryWindow}
 }
 
-func (p *Providers) claim(at yamlfile.At, id string) bool {
+// Claim takes an id for the provider at this place, or reports that another has it.
+func (p *Providers) Claim(at yamlfile.At, id string) bool {
 	if owner, taken := p.ids[strings.ToLower(id)]; taken {
 		at.Errorf("id", "the provider id %s is already taken, by %s; choose another", id, owner)
 		return false
@@ -95,8 +97,8 @@ func existing(at yamlfile.At, path string) (string, bool) {
 	return file, true
 }
 
-// yamlFiles lists a folder's YAML files, but not the hidden ones that editors and macOS leave.
-func yamlFiles(at yamlfile.At, dir string) (files []string) {
+// YAMLFiles lists a folder's YAML files, but not the hidden ones that editors and macOS leave.
+func YAMLFiles(at yamlfile.At, dir string) (files []string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		at.Errorf("overlay", "%s", err)
@@ -108,3 +110,9 @@ func yamlFiles(at yamlfile.At, dir string) (files []string) {
 	}
 	return files
 }
+
+// Has reports whether a provider has this id, in lower case.
+func (p *Providers) Has(id string) bool { return p.ids[id] != "" }
+
+// IDs lists them.
+func (p *Providers) IDs() []string { return slices.Sorted(maps.Keys(p.ids)) }

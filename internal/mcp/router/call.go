@@ -32,8 +32,8 @@ func (r *Router) CallProvider(ctx context.Context, address string, call tool.Cal
 		return nil, r.noTool(ctx, address, call)
 	}
 	listing, listed := p.Find(call.Tool)
-	if !listed && p.Extras == nil { // a hosted server knows its own tools best
-		return nil, r.noTool(ctx, p.ID, call)
+	if !listed && p.Kind != Hosted { // a hosted server knows its own tools best
+		return nil, r.noTool(ctx, string(p.ID), call)
 	}
 	return r.run(ctx, route{p, listing}, call)
 }
@@ -58,7 +58,7 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 		outcome, problem = outcomeOf(fault.Code), fault.Message
 	}
 	call.Room = cmp.Or(call.Room, target.provider.Room)
-	r.audit(ctx, target.provider.ID, call, began, outcome, problem)
+	r.audit(ctx, string(target.provider.ID), call, began, outcome, problem)
 	return result, err
 }
 
@@ -87,6 +87,6 @@ func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool
 		return p.Call(ctx, *call)
 	}
 	return r.Operations.DoTool(ctx, operation.Tool{
-		Provider: p.ID, Room: cmp.Or(call.Room, p.Room), Listing: target.listing, Private: p.Journalling == Private, Call: p.Call,
+		Provider: string(p.ID), Room: cmp.Or(call.Room, p.Room), Listing: target.listing, Private: p.foreign(), Call: p.Call,
 	}, *call)
 }

@@ -56,7 +56,7 @@ func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, *refusa
 	case p == nil:
 		return nil, notFound
 	case policy.judge(who, route{provider: p}) == roomless:
-		return nil, &refusal{http.StatusForbidden, roomlessFault(p, p.ID).Error()}
+		return nil, &refusal{http.StatusForbidden, roomlessFault(p, string(p.ID)).Error()}
 	case !policy.permits(who, route{provider: p}):
 		return nil, forbidden
 	case e.room != "" && (p.Rooms == nil || !p.Rooms.Has(room)):
@@ -67,7 +67,7 @@ func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, *refusa
 
 // extras is nil unless the URL is a hosted server's.
 func (e *endpoint) extras() rpc.Server {
-	if e.provider == nil || e.provider.Extras == nil {
+	if e.provider == nil || e.provider.Kind != Hosted {
 		return nil
 	}
 	return e.provider.Extras(e.who)
@@ -148,7 +148,7 @@ func (e *endpoint) tools() []tool.Listing {
 		target := route{e.provider, listing}
 		if policy.permits(e.who, target) {
 			p := e.provider
-			listings = append(listings, p.withArguments(listing, p.Rooms != nil && e.room == "", p.Journalling != Private))
+			listings = append(listings, p.withArguments(listing, p.Rooms != nil && e.room == "", !p.foreign()))
 		}
 	}
 	return listings

@@ -60,7 +60,7 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 
 // asksServer reports whether a hosted server may get a request that is neither a call nor a stream.
 func (e *endpoint) asksServer(httpMethod string, request *rpc.Request) bool {
-	hosted := e.provider != nil && (e.provider.Extras != nil || e.provider.Upstream != nil)
+	hosted := e.provider != nil && e.provider.foreign()
 	return hosted && request.Method != "tools/call" && !request.Listens(httpMethod)
 }
 

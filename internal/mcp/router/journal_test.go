@@ -35,7 +35,7 @@ func journalled(t *testing.T, p *Provider, test func(*Router)) {
 // speaker is client.terminal, with tools that take this long.
 func speaker(takes time.Duration, calls *atomic.Int32) *Provider {
 	return &Provider{
-		ID: terminal.ID, OwnNames: true, Journalling: Whole, Tools: []tool.Listing{terminal.Speak.Listing(), terminal.ListenTool.Listing()},
+		ID: terminal.ID, OwnNames: true, Tools: []tool.Listing{terminal.Speak.Listing(), terminal.ListenTool.Listing()},
 		Call: func(ctx context.Context, _ tool.Call) (tool.Result, error) {
 			calls.Add(1)
 			select {
@@ -86,6 +86,7 @@ func TestADoubtAboutASoundLapses(t *testing.T) {
 func TestAForwardedSideEffectIsFollowedToItsAnswer(t *testing.T) {
 	const answer = `{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`
 	p := hung("mail", "send")
+	p.Kind = Hosted
 	p.Upstream = func(_ caller.Caller, request *http.Request) (*http.Response, error) {
 		stream := "id: 7\nretry: 50\ndata:\n\n"
 		if request.Header.Get("Last-Event-Id") == "7" {

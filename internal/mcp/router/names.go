@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	maxName      = 64
-	clientPrefix = "client."
+	maxName = 64
 	// maxNamesPerRoom bounds what a terminal that keeps inventing tools can make the hub store.
 	maxNamesPerRoom = 4096
 )
@@ -102,7 +101,7 @@ func (n *Names) assign(providers []*Provider) (map[string]route, error) {
 	var withdrawn []string
 	for _, p := range providers {
 		for _, listing := range p.Tools {
-			key := toolKey{p.ID, p.Room, listing.Name}
+			key := toolKey{string(p.ID), p.Room, listing.Name}
 			name, known := n.byTool[key]
 			if known && n.misleads(name, p.Room) && !strings.HasPrefix(name, roomPrefix(p.Room)+"_") {
 				known, withdrawn = false, append(withdrawn, name)
@@ -156,7 +155,7 @@ func (n *Names) choose(wanted string, key toolKey) string {
 
 // prefix is what goes before the provider's own tool names on /mcp.
 func (p *Provider) prefix() string {
-	prefix := legal(strings.TrimPrefix(p.ID, clientPrefix)) + "_"
+	prefix := legal(p.ID.Alias()) + "_"
 	if p.Prefix != "" {
 		prefix = p.Prefix
 	}

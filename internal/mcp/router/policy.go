@@ -27,6 +27,8 @@ type Policy struct {
 	Agents map[string]Agent
 	// Slow holds lower-case path.Match patterns for providers and tools.
 	Slow []string
+	// BehindHub is set on a terminal. Its hub has checked the caller's rooms and agent, and keeps the deadline.
+	BehindHub bool
 }
 
 // An Agent is what a token made with --agent is limited to.
@@ -72,8 +74,9 @@ func (policy Policy) judge(who caller.Caller, target route) verdict {
 	p := target.provider
 	allowed := slices.ContainsFunc(who.Allow, p.AnswersTo)
 	switch {
-	case who.Guest && (strings.EqualFold(p.ID, terminal.ID) || !p.GuestAllowed):
+	case who.Guest && (strings.EqualFold(string(p.ID), terminal.ID) || !p.GuestAllowed):
 		return denied
+	case policy.BehindHub:
 	case p.Room != "" && !who.Reaches(p.Room):
 		return denied
 	case who.Here != "" && (p.Personal || p.AnswersTo(securityID)) && !allowed:
@@ -103,8 +106,8 @@ func (policy Policy) check(who caller.Caller, target route) *tool.Fault {
 }
 
 func roomlessFault(p *Provider, what string) *tool.Fault {
-	name := p.ID
-	if strings.HasPrefix(name, "skill.") {
+	name := string(p.ID)
+	if p.Kind == Skill {
 		name = p.Aliases[0] // its service
 	}
 	return tool.Faultf(tool.PermissionDenied, "this token is limited to some rooms, and %s belongs to none", what).
@@ -112,7 +115,7 @@ func roomlessFault(p *Provider, what string) *tool.Fault {
 }
 
 func (policy Policy) conversational(who caller.Caller) bool {
-	return who.Here != "" || policy.Agents[who.Agent].Conversational
+	return !policy.BehindHub && (who.Here != "" || policy.Agents[who.Agent].Conversational)
 }
 
 func (policy Policy) slow(target route) bool {
@@ -120,7 +123,7 @@ func (policy Policy) slow(target route) bool {
 	if p.Slow || target.listing.Slow {
 		return true
 	}
-	names := append([]string{p.ID, strings.TrimPrefix(p.ID, clientPrefix)}, p.Aliases...)
+	names := append([]string{string(p.ID), p.ID.Alias()}, p.Aliases...)
 	if name != "" {
 		names = append(names, name)
 	}
@@ -140,7 +143,7 @@ func (policy Policy) budget(who caller.Caller, target route) time.Duration {
 	switch {
 	case policy.conversational(who):
 		return talkBudget
-	case policy.slow(target) || target.listing.Lengthy:
+	case policy.BehindHub || policy.slow(target) || target.listing.Lengthy:
 		return slowBudget
 	}
 	return callBudget

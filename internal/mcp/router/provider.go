@@ -12,7 +12,8 @@ import (
 
 // A Provider is anything callable. It does not change once the router has it.
 type Provider struct {
-	ID string
+	ID   ID
+	Kind Kind
 	// Room is the key of the room whose terminal runs it; empty on the hub.
 	Room string
 	// Rooms is set when each call acts in one of several rooms. The router
@@ -25,9 +26,6 @@ type Provider struct {
 
 	Tools []tool.Listing
 	Call  tool.Func
-	// Journalling says how the tools that are neither read-only nor idempotent are journalled.
-	Journalling Journalling
-
 	// Extras serves what a hosted server has besides tools, at its own URL:
 	// its description, resources, prompts and notifications.
 	Extras func(caller.Caller) rpc.Server
@@ -46,22 +44,24 @@ type Provider struct {
 	OwnNames bool
 }
 
-// Journalling is a way to keep a provider's side effects from being repeated.
-type Journalling int
+// A Kind is what stands behind a provider.
+type Kind int
 
-// The ways.
+// The kinds.
 const (
-	// Private is by the router, with no arguments or results on disk, as for someone else's server.
-	Private Journalling = iota
-	// Whole is by the router, with them.
-	Whole
-	// Itself is by the provider, which calls the same tracker.
-	Itself
+	Builtin        Kind = iota // the terminal's tools, and vision
+	Service                    // journals its own side effects
+	Skill                      // calls a service
+	Hosted                     // someone else's server, which this program runs or reaches; it has Extras
+	TerminalHosted             // the same on a terminal, as the hub sees it; it has an Upstream
 )
+
+// foreign reports whether the provider is someone else's server, whose arguments and results never reach the disk.
+func (p *Provider) foreign() bool { return p.Kind == Hosted || p.Kind == TerminalHosted }
 
 // journals reports whether the router puts a tool's calls through the journal.
 func (p *Provider) journals(listing tool.Listing) bool {
-	return p.Journalling != Itself && !listing.Repeatable() && !listing.Hears
+	return p.Kind != Service && p.Kind != Skill && !listing.Repeatable() && !listing.Hears
 }
 
 // Rooms is a set of room keys.
@@ -73,15 +73,15 @@ type Rooms interface {
 // Address is the provider's URL below /mcp/.
 func (p *Provider) Address() string {
 	if p.Room == "" {
-		return p.ID
+		return string(p.ID)
 	}
-	return p.ID + "/" + p.Room
+	return string(p.ID) + "/" + p.Room
 }
 
 // AnswersTo reports whether an allowlist entry means this provider.
 func (p *Provider) AnswersTo(id string) bool {
 	same := func(name string) bool { return strings.EqualFold(name, id) }
-	return same(p.ID) || slices.ContainsFunc(p.Aliases, same)
+	return same(string(p.ID)) || slices.ContainsFunc(p.Aliases, same)
 }
 
 // Find returns a bare listing for a tool that is not in the list.
@@ -99,7 +99,7 @@ var roomArgument = tool.Field{
 
 // Shown is one of the provider's listings as callers see it at its own URL. Someone else's server lists its own.
 func (p *Provider) Shown(listing tool.Listing) tool.Listing {
-	return p.withArguments(listing, p.Rooms != nil, p.Journalling != Private)
+	return p.withArguments(listing, p.Rooms != nil, !p.foreign())
 }
 
 // withArguments adds those that the router takes out of a call.

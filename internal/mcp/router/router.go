@@ -160,7 +160,7 @@ func (r *Router) resolve(name string) (target route, found bool) {
 		return target, true
 	}
 	for _, p := range r.providers {
-		if p.Extras == nil || len(p.Tools) > 0 {
+		if p.Kind != Hosted || len(p.Tools) > 0 {
 			continue
 		}
 		if own, ok := strings.CutPrefix(name, p.prefix()); ok && (!found || len(own) < len(target.listing.Name)) {

@@ -36,7 +36,7 @@ func newRouter(providers ...*Provider) *Router {
 
 // hung makes a provider that never answers. A tool called look is read-only, and one called set idempotent.
 func hung(id string, names ...string) *Provider {
-	p := &Provider{ID: id, Call: func(ctx context.Context, _ tool.Call) (tool.Result, error) {
+	p := &Provider{ID: ID(id), Call: func(ctx context.Context, _ tool.Call) (tool.Result, error) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}}

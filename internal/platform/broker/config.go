@@ -11,8 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/yamlfile"
-	"comstar/internal/service/driver"
 )
 
 // Config says where a broker is. It is embedded in a YAML section.
@@ -40,7 +40,7 @@ func (c *Config) Check(at yamlfile.At) {
 	c.CAFile = at.Path(c.CAFile)
 	if err == nil && !secure {
 		at.Errorf("ca_file", "ca_file needs an mqtts:// url")
-	} else if _, err := driver.Trust(c.CAFile); err != nil {
+	} else if _, err := endpoint.Trust(c.CAFile); err != nil {
 		at.Errorf("ca_file", "%s", err)
 	}
 }
@@ -50,7 +50,7 @@ var errNoPassword = errors.New("the environment variable that password_env names
 
 func (c Config) address() (hostPort string, secure bool, err error) {
 	malformed := errors.New("a broker's url is like tcp://HOST:1883, or mqtts://HOST:8883 for TLS")
-	u := driver.ParseURL(c.URL, "tcp", "mqtt", "mqtts", "ssl", "tls")
+	u := endpoint.Parse(c.URL, "tcp", "mqtt", "mqtts", "ssl", "tls")
 	if u == nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
 		return "", false, malformed
 	}

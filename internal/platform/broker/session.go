@@ -11,9 +11,9 @@ import (
 	"os"
 	"time"
 
-	paho "github.com/eclipse/paho.mqtt.golang"
+	"comstar/internal/platform/endpoint"
 
-	"comstar/internal/service/driver"
+	paho "github.com/eclipse/paho.mqtt.golang"
 )
 
 const (
@@ -40,7 +40,7 @@ func open(ctx context.Context, config Config) (net.Conn, error) {
 	if !secure {
 		return dialer.DialContext(ctx, "tcp", address)
 	}
-	trust, err := driver.Trust(config.CAFile)
+	trust, err := endpoint.Trust(config.CAFile)
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,10 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"comstar/internal/platform/recognizer"
 	"comstar/internal/protocol/health"
-	"comstar/internal/service"
 )
 
 const maxMistakes = 20
@@ -20,34 +18,16 @@ func Config(file string, warnings []string, mistakes error) (found []health.Find
 	}
 	if mistakes != nil {
 		for mistake := range strings.SplitSeq(mistakes.Error(), "\n") {
-			found = append(found, health.Explain("config", mistake, "mend that, or the next start will fail"))
+			found = append(found, health.Explain("config", mistake, "fix that, or the next start will fail"))
 		}
 	}
 	for _, warning := range warnings {
-		found = append(found, health.Warn("config", warning, "mend that line, unless it is meant"))
+		found = append(found, health.Warn("config", warning, "fix that line, unless it is meant"))
 	}
 	if len(found) == 0 {
 		return []health.Finding{health.Good("config", "%s", file)}
 	}
 	return found[:min(len(found), maxMistakes)]
-}
-
-// Services asks the device of each of this machine's services. The runtime may be nil.
-func Services(runtime *service.Runtime) (checks []health.Check) {
-	if runtime == nil {
-		return nil
-	}
-	for _, s := range runtime.Services("") {
-		part := "service " + s.Name
-		checks = append(checks, health.One(part, func(ctx context.Context) health.Finding {
-			status := s.Status(ctx)
-			if !status.Healthy {
-				return health.Fail(part, status.Problem, fmt.Sprintf("check that its device is on and reachable, and the backend section of %s in the configuration", s.Name))
-			}
-			return health.Good(part, "its %s backend passed its check", status.Backend)
-		}))
-	}
-	return checks
 }
 
 // VisionServer asks the face module itself, since a server's ping stays green with that stopped.

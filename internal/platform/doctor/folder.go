@@ -81,3 +81,8 @@ func disk(dir string, free uint64) health.Finding {
 	}
 	return health.Good("disk", "%s", detail)
 }
+
+// HubFolder checks a hub's data folder, whether a hub runs on it or not.
+func HubFolder(dir string) health.Check {
+	return Folder(dir, "hub.db*", "journal.db*", "journal.key", "google/*.json")
+}

@@ -1,11 +1,11 @@
 package recognizer
 
 import (
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/yamlfile"
 )
 
@@ -23,8 +23,7 @@ type Config struct {
 // Check reports the mistakes of the section at at. Whether URL may be empty is the caller's to say.
 func (c Config) Check(at yamlfile.At) {
 	if c.URL != "" {
-		u, err := url.Parse(strings.TrimSpace(c.URL))
-		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || strings.ContainsAny(c.URL, "?#") {
+		if endpoint.HTTP(strings.TrimSpace(c.URL)) == nil || strings.ContainsAny(c.URL, "?#") {
 			at.Errorf("url", "url takes the vision server's address, such as http://127.0.0.1:32168")
 		}
 	}

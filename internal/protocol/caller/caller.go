@@ -17,16 +17,15 @@ import (
 
 // A Caller is whoever a call is made for.
 type Caller struct {
-	Token string // the token's id, not its secret
-	User  string
-	Guest bool
-	Agent string   // limits the caller to that agent's providers
-	Rooms []string // room keys; none means every room
-
+	Token string   `json:"token,omitempty"` // the token's id, not its secret
+	User  string   `json:"user"`
+	Guest bool     `json:"guest,omitempty"`
+	Agent string   `json:"agent,omitempty"` // limits the caller to that agent's providers
+	Rooms []string `json:"rooms,omitempty"` // room keys; none means every room
 	// Here is the key of the room in which a spoken turn is held, and empty for any other caller.
-	Here string
-	// Allow names the guarded providers that a spoken turn may reach.
-	Allow []string
+	Here string `json:"here,omitempty"`
+	// Allow names providers that a spoken turn, or a caller with Rooms, could not otherwise reach.
+	Allow []string `json:"allow,omitempty"`
 }
 
 // Operator is whoever can open the hub's socket.
@@ -40,15 +39,21 @@ func (c Caller) Reaches(room string) bool {
 // Header names the caller to a terminal. The hub alone sets it.
 const Header = "Comstar-Caller"
 
-// Sign names the caller in a request to a terminal.
-func (c Caller) Sign(header http.Header) {
-	header.Set(Header, url.Values{"token": {c.Token}, "user": {c.User}, "guest": {strconv.FormatBool(c.Guest)}}.Encode())
+// SetHeader names the caller in an MCP request to a terminal, whose body is the client's own.
+func (c Caller) SetHeader(header http.Header) {
+	header.Set(Header, url.Values{
+		"token": {c.Token}, "user": {c.User}, "guest": {strconv.FormatBool(c.Guest)},
+		"agent": {c.Agent}, "rooms": c.Rooms, "here": {c.Here}, "allow": c.Allow,
+	}.Encode())
 }
 
-// FromHeader reverses Sign.
+// FromHeader reverses SetHeader.
 func FromHeader(header http.Header) Caller {
-	values, _ := url.ParseQuery(header.Get(Header))
-	return Caller{Token: values.Get("token"), User: values.Get("user"), Guest: values.Get("guest") == "true"}
+	v, _ := url.ParseQuery(header.Get(Header))
+	return Caller{
+		Token: v.Get("token"), User: v.Get("user"), Guest: v.Get("guest") == "true",
+		Agent: v.Get("agent"), Rooms: v["rooms"], Here: v.Get("here"), Allow: v["allow"],
+	}
 }
 
 var (

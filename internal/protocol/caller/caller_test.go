@@ -32,7 +32,7 @@ func TestACallerSurvivesItsHeader(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sent := Caller{Token: rapid.String().Draw(t, "token"), User: rapid.String().Draw(t, "user"), Guest: rapid.Bool().Draw(t, "guest")}
 		header := http.Header{}
-		sent.Sign(header)
+		sent.SetHeader(header)
 		if got := FromHeader(header); !reflect.DeepEqual(got, sent) || strings.ContainsAny(header.Get(Header), "\r\n") {
 			t.Fatalf("%q reads as %+v", header.Get(Header), got)
 		}

@@ -3,15 +3,14 @@ package health
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"comstar/internal/platform/hint"
 
-	"comstar/internal/protocol/tool"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -49,10 +48,8 @@ func Explain(part, problem, fix string) Finding {
 
 // Blame is Fail for an error. Fix is for one that carries no hint.
 func Blame(part string, err error, fix string) Finding {
-	if fault, ok := errors.AsType[*tool.Fault](err); ok {
-		return Fail(part, fault.Message, cmp.Or(fault.Hint, fix))
-	}
-	return Fail(part, err.Error(), fix)
+	cause, suggestion := hint.Split(err)
+	return Fail(part, cause, cmp.Or(suggestion, fix))
 }
 
 // A Check tries something for real. Room and Part name it if it hangs.

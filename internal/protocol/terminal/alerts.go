@@ -1,7 +1,7 @@
 package terminal
 
-// AlertsPath takes Alerts and answers an Alerted.
-const AlertsPath = "/v1/alerts"
+// AlertsRoute replaces the hub's alerts in a room.
+var AlertsRoute = Route[Alerts, Alerted]{Path: "/v1/alerts"}
 
 // Alerts is all that stands in a terminal's room. Within one run of the hub,
 // a terminal ignores a revision older than the one it has.

@@ -2,42 +2,42 @@ package terminal
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
 	"comstar/internal/protocol/health"
 )
 
-const (
-	// DoctorPath tries every part for real, and answers an Examination. It is not for polling.
-	DoctorPath = "/v1/doctor"
-	// LogPath takes a LogRequest and answers a Log.
-	LogPath = "/v1/log"
+var (
+	// DoctorRoute tries every part for real. It is not for polling.
+	DoctorRoute = Route[None, DoctorReport]{Path: "/v1/doctor", MaxAnswer: 1 << 20}
+	// LogRoute returns the end of the bridge's log.
+	LogRoute = Route[LogRequest, Log]{Path: "/v1/log", MaxAnswer: 1 << 20}
+)
 
+const (
 	// CheckLimit is how long a terminal gives each of its checks.
 	CheckLimit = 10 * time.Second
 	// MaxLogLines and MaxLogLine, in bytes, bound a Log.
 	MaxLogLines, MaxLogLine = 1000, 1024
 
-	maxAnswer   = 1 << 20
 	maxFindings = 200
 )
 
-// An Examination is what a terminal's checks found. Decoding one bounds it.
-type Examination struct {
+// A DoctorReport is what a terminal's checks found. Decoding one bounds it.
+type DoctorReport struct {
 	Version string           `json:"version"`
 	Parts   []health.Finding `json:"parts"`
 }
 
 // UnmarshalJSON takes a state that it does not know for a warning.
-func (e *Examination) UnmarshalJSON(data []byte) error {
-	type plain Examination
-	if err := decodeBounded(data, (*plain)(e)); err != nil {
+func (e *DoctorReport) UnmarshalJSON(data []byte) error {
+	type plain DoctorReport
+	if err := json.Unmarshal(data, (*plain)(e)); err != nil {
 		return err
 	}
 	if len(e.Parts) > maxFindings {
-		e.Parts = append(e.Parts[:maxFindings-1:maxFindings-1], health.Warn("doctor", "more findings are left out", "mend these first"))
+		e.Parts = append(e.Parts[:maxFindings-1:maxFindings-1], health.Warn("doctor", "more findings are left out", "fix these first"))
 	}
 	e.Version = fmt.Sprintf("%.64s", e.Version)
 	for i, f := range e.Parts {
@@ -62,17 +62,10 @@ type Log struct {
 // UnmarshalJSON keeps the newest lines.
 func (l *Log) UnmarshalJSON(data []byte) error {
 	type plain Log
-	err := decodeBounded(data, (*plain)(l))
+	err := json.Unmarshal(data, (*plain)(l))
 	l.Lines = l.Lines[max(0, len(l.Lines)-MaxLogLines):]
 	for i, line := range l.Lines {
 		l.Lines[i] = fmt.Sprintf("%.*s", MaxLogLine, line)
 	}
 	return err
-}
-
-func decodeBounded(data []byte, into any) error {
-	if len(data) > maxAnswer {
-		return errors.New("its answer is over 1 MiB")
-	}
-	return json.Unmarshal(data, into)
 }

@@ -10,7 +10,7 @@ func FuzzAnswersAreBounded(f *testing.F) {
 	f.Add(`{"parts":[` + strings.Repeat(`{"room":"x"},`, maxFindings) + `{}]}`)
 	f.Add(`{"lines":[` + strings.Repeat(`"",`, MaxLogLines) + `"` + strings.Repeat("x", 2*MaxLogLine) + `"]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		var exam Examination
+		var exam DoctorReport
 		var log Log
 		if json.Unmarshal([]byte(text), &exam) != nil || json.Unmarshal([]byte(text), &log) != nil {
 			return

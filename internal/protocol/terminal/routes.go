@@ -5,8 +5,7 @@ import (
 	"time"
 )
 
-// The routes that a terminal serves through the tunnel. A route's bodies may
-// gain fields; any other change takes a new version in its path.
+// The paths that a terminal serves through the tunnel, besides each [Route].
 const (
 	// MCPPath, followed by a provider's alias, is that provider's own MCP endpoint.
 	MCPPath = "/mcp/"
@@ -14,12 +13,18 @@ const (
 	Alias = "terminal"
 	// CallPath is like MCPPath, but never needs a session.
 	CallPath = "/v1/call/"
-	// HelloPath takes a Hello and answers a Welcome.
-	HelloPath = "/v1/hello"
 	// EventsPath answers a GET with one Event a line, for as long as the link lasts.
 	EventsPath = "/v1/events"
-	// FramePath answers a Frame.
-	FramePath = "/v1/frame"
+)
+
+// MaxCapabilities bounds the JSON of a terminal's Capabilities, in bytes.
+const MaxCapabilities = 1 << 20
+
+var (
+	// HelloRoute is the hub's first request on a link.
+	HelloRoute = Route[Hello, Welcome]{Path: "/v1/hello", MaxAnswer: MaxCapabilities + 4<<10}
+	// FrameRoute takes a picture.
+	FrameRoute = Route[None, Frame]{Path: "/v1/frame"}
 )
 
 // Hello gives the terminal the time.
@@ -29,14 +34,14 @@ type Hello struct {
 
 // Welcome says what the terminal is.
 type Welcome struct {
-	Version string `json:"version"`
-	Offer   Offer  `json:"offer"`
+	Version      string       `json:"version"`
+	Capabilities Capabilities `json:"offer"`
 	// Alerting is set while it holds an alert from a hub.
 	Alerting bool `json:"alerting,omitempty"`
 }
 
-// An Offer is what a terminal has besides client.terminal.
-type Offer struct {
+// Capabilities are what a terminal has besides client.terminal.
+type Capabilities struct {
 	Camera    bool       `json:"camera,omitempty"`
 	Providers []Provider `json:"providers,omitempty"`
 	Services  []Service  `json:"services,omitempty"`
@@ -75,6 +80,3 @@ type Frame struct {
 	AgeMs   *int64 `json:"age_ms,omitempty"` // of this frame, or with a problem, of the last good one
 	Problem string `json:"problem,omitempty"`
 }
-
-// AddressPrefix goes before an alias where a configuration or a listing gives the address of a terminal's provider.
-const AddressPrefix = "tunnel://session-mcp/"

@@ -3,20 +3,27 @@ package terminal
 import (
 	"encoding/json"
 
+	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 )
 
 // The routes of a terminal's services.
-const (
-	// OrderPath takes an Order and answers a Verdict.
-	OrderPath = "/v1/operations/run"
-	// InquiryPath takes an Inquiry and answers a Verdict.
-	InquiryPath = "/v1/operations/ask"
-	// WithdrawPath takes an order's key, and answers true if that order will not start unless it has.
-	WithdrawPath = "/v1/operations/withdraw"
-	// HealthPath takes a service's name and answers its status.
-	HealthPath = "/v1/services/health"
+var (
+	// RunRoute runs a method.
+	RunRoute = Route[RunRequest, RunResult]{Path: "/v1/operations/run"}
+	// StatusRoute says what became of a run whose answer was lost.
+	StatusRoute = Route[StatusRequest, RunResult]{Path: "/v1/operations/ask"}
+	// WithdrawRoute takes a request's key, and answers true if that request will not start unless it has.
+	WithdrawRoute = Route[string, bool]{Path: "/v1/operations/withdraw"}
+	// HealthRoute takes a service's name, and checks its device.
+	HealthRoute = Route[string, ServiceHealth]{Path: "/v1/services/health"}
 )
+
+// ServiceHealth is the result of a driver's health check.
+type ServiceHealth struct {
+	Healthy bool   `json:"healthy"`
+	Problem string `json:"problem,omitempty"`
+}
 
 // A Service runs on the terminal.
 type Service struct {
@@ -24,22 +31,20 @@ type Service struct {
 	GuestAllowed bool   `json:"guest_allowed,omitempty"`
 }
 
-// An Order asks a terminal to run a method.
-type Order struct {
+// A RunRequest asks a terminal to run a method.
+type RunRequest struct {
 	Service    string          `json:"service"`
 	Method     string          `json:"method"`
 	Arguments  json.RawMessage `json:"arguments"`
 	Key        string          `json:"key,omitempty"`        // the hub's operation, for a side effect
 	Journal    string          `json:"journal"`              // any other journal refuses the order
 	Idempotent bool            `json:"idempotent,omitempty"` // as the hub believes; if it is wrong, the order is refused
-	User       string          `json:"user"`
-	Guest      bool            `json:"guest,omitempty"`
-	Rooms      []string        `json:"rooms,omitempty"` // those of a token that is limited to some
-	WithinMs   int64           `json:"within_ms,omitempty"`
+	caller.Caller
+	WithinMs int64 `json:"within_ms,omitempty"`
 }
 
-// An Inquiry asks what became of an order.
-type Inquiry struct {
+// A StatusRequest asks what became of an order.
+type StatusRequest struct {
 	Key      string `json:"key"`
 	Journal  string `json:"journal"`
 	Run      string `json:"run,omitempty"` // the offer's, when the order was sent
@@ -47,9 +52,9 @@ type Inquiry struct {
 	Happened *bool  `json:"happened,omitempty"` // the operator's word, if the hub has it
 }
 
-// A Verdict holds an output or a fault. In answer to an Inquiry, UNAVAILABLE
+// A RunResult holds an output or a fault. In answer to a StatusRequest, UNAVAILABLE
 // means that the order did not and will not happen.
-type Verdict struct {
+type RunResult struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	Fault  *tool.Fault     `json:"fault,omitempty"`
 	// Unbroken is set by a terminal that denies an order only from a record of it, or within the run that it was sent to.

@@ -2,8 +2,8 @@ package terminal
 
 import "comstar/internal/protocol/health"
 
-// StatePath answers a State. It disturbs no device, so it may be polled.
-const StatePath = "/v1/state"
+// StateRoute disturbs no device, so it may be polled.
+var StateRoute = Route[None, State]{Path: "/v1/state", MaxAnswer: 32 << 10}
 
 // State is how a terminal is now.
 type State struct {

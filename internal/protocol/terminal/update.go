@@ -2,8 +2,8 @@ package terminal
 
 import "time"
 
-// UpdatePath takes an UpdateStep and answers an UpdateStatus.
-const UpdatePath = "/v1/update"
+// UpdateRoute takes one step of an update.
+var UpdateRoute = Route[UpdateStep, UpdateStatus]{Path: "/v1/update"}
 
 // Limits on an update.
 const (

@@ -3,14 +3,15 @@ package terminal
 import "comstar/internal/protocol/tool"
 
 // The routes of a terminal's voice. Sound is mono, 16 bits, little-endian.
-const (
-	// SpeakPath takes a Clip and answers Spoken once it has played.
-	SpeakPath = "/v1/speak"
-	// ListenPath takes a Listen and answers Heard at the end of speech.
-	ListenPath = "/v1/listen"
-	// HeardRate is that of Heard.PCM.
-	HeardRate = 16000
+var (
+	// SpeakRoute answers once the clip has played.
+	SpeakRoute = Route[Clip, Spoken]{Path: "/v1/speak"}
+	// ListenRoute answers at the end of speech.
+	ListenRoute = Route[Listen, Heard]{Path: "/v1/listen"}
 )
+
+// HeardRate is the sample rate of Heard.PCM.
+const HeardRate = 16000
 
 // A Clip is one sentence.
 type Clip struct {

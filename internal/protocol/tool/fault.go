@@ -70,6 +70,9 @@ func (f *Fault) Happened() Effect {
 	return NoEffect
 }
 
+// Suggestion makes a fault a hint.Hinter.
+func (f *Fault) Suggestion() string { return f.Hint }
+
 func (f *Fault) Error() string {
 	if f.Hint == "" {
 		return f.Message

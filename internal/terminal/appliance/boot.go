@@ -39,7 +39,7 @@ func (a *appliance) boot(ctx context.Context) error {
 	var state stored
 	if err := jsonfile.Load(a.path(storedFile), storedFormat, &state); errors.Is(err, jsonfile.ErrNewer) {
 		return err
-	} else if err != nil { // the image has no shell to mend it from
+	} else if err != nil { // the image has no shell to fix it from
 		a.complain("The stored settings are lost", fmt.Errorf("%s cannot be read, so %s must hold them all, the Wi-Fi password too", storedFile, card.FileName))
 		state = stored{}
 	}

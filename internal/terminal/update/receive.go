@@ -53,7 +53,7 @@ func (r *Receiver) Findings(context.Context) []health.Finding {
 	return []health.Finding{health.Warn("update", "the last one was rolled back: "+s.Dropped, "send a working bridge with `comstar update`")}
 }
 
-// Step serves terminal.UpdatePath. A nil Receiver refuses everything.
+// Step serves terminal.UpdateRoute. A nil Receiver refuses everything.
 func (r *Receiver) Step(_ context.Context, step terminal.UpdateStep) (terminal.UpdateStatus, error) {
 	status := terminal.UpdateStatus{Version: build.Version}
 	last, err := r.take(step)

@@ -130,18 +130,17 @@ func standIn(t *testing.T, hub *rig.Hub, room string, routes map[string]string) 
 func TestOldOddAndCopiedTerminals(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
-	key, pairing := standIn(t, hub, "old", nil)
+	key, pairing := standIn(t, hub, "old", map[string]string{terminal.StateRoute.Path: `{}`})
 	standIn(t, hub, "odd", map[string]string{
-		terminal.StatePath:  `{}`,
-		terminal.DoctorPath: `{"version":"9","parts":[{"room":"old","part":"x\u001b[2J","state":"new","fix":"y\nz","detail":"` + strings.Repeat("d", 9000) + `"}]}`,
-		terminal.LogPath:    `{"lines":["a\u001b[2Jb"]}`,
+		terminal.StateRoute.Path:  `{}`,
+		terminal.DoctorRoute.Path: `{"version":"9","parts":[{"room":"old","part":"x\u001b[2J","state":"new","fix":"y\nz","detail":"` + strings.Repeat("d", 9000) + `"}]}`,
+		terminal.LogRoute.Path:    `{"lines":["a\u001b[2Jb"]}`,
 	})
 	if _, err := (&tunnel.Client{Key: key}).Connect(t.Context(), pairing); err == nil {
 		t.Fatal("a copy was let in")
 	}
 	r := hubDoctor(t, hub)
 	r.want("old/link", health.OK, "round trip")
-	r.want("old/version", health.Warning, "too old")
 	r.want("old/twin", health.Failed, "flash it afresh")
 	r.want("odd/version", health.Warning, "`comstar update`")
 	r.want("odd/x\x1b[2J", health.Warning, "ddd")

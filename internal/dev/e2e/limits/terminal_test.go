@@ -59,15 +59,15 @@ func newHouse(t *testing.T) *house {
 }
 
 // serve sends this many greet events, answers each greeting with welcome, and each call with call.
-func (h *house) serve(events int, welcome func() terminal.Offer, call http.HandlerFunc) {
+func (h *house) serve(events int, welcome func() terminal.Capabilities, call http.HandlerFunc) {
 	mux := http.NewServeMux()
 	mux.HandleFunc(terminal.EventsPath, func(w http.ResponseWriter, r *http.Request) {
 		_ = rpc.Push(w, []byte(strings.Repeat(`{"type":"greet"}`, events)))
 		<-r.Context().Done()
 	})
-	mux.HandleFunc(terminal.HelloPath, func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc(terminal.HelloRoute.Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(terminal.Welcome{Offer: welcome()})
+		_ = json.NewEncoder(w).Encode(terminal.Welcome{Capabilities: welcome()})
 	})
 	mux.HandleFunc("/", call)
 	var serving sync.WaitGroup
@@ -124,8 +124,8 @@ func TestAnOfferStaysInItsRoom(t *testing.T) {
 	before := h.client.Names()
 	tools := []json.RawMessage{listing("set_display", "")}
 	var turn atomic.Int64
-	h.serve(10_000, func() terminal.Offer {
-		offer := terminal.Offer{Journal: fmt.Sprint(turn.Add(1)), Providers: []terminal.Provider{
+	h.serve(10_000, func() terminal.Capabilities {
+		offer := terminal.Capabilities{Journal: fmt.Sprint(turn.Add(1)), Providers: []terminal.Provider{
 			{Alias: "vision", Tools: tools}, {Alias: "way", Tools: tools}, {Alias: "../hall_way", Tools: tools},
 			{Alias: "bad", Tools: []json.RawMessage{
 				listing("a", `,"title":5`), listing("b", `,"icons":"x"`), listing("c", `,"annotations":{"openWorldHint":"x"}`),

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/url"
 	"strings"
 	"time"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/terminal"
@@ -47,7 +47,7 @@ func (c *Config) Check() {
 				s.At.Errorf("url", "%s", err)
 			}
 		case s.Type == "openai":
-			if u, err := url.Parse(s.URL); err != nil || u.Host == "" || u.User != nil || (u.Scheme != "http" && u.Scheme != "https") {
+			if u := endpoint.HTTP(s.URL); u == nil || u.User != nil {
 				s.At.Errorf("url", "url is written http://HOST:PORT/v1, and a key goes in api_key_env")
 			}
 		case s.Type+s.URL+s.Voice+s.Model+s.Language+s.APIKeyEnv != "":

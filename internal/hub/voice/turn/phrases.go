@@ -10,6 +10,7 @@ import (
 
 	"comstar/internal/hub/skill"
 	"comstar/internal/hub/voice/speech"
+	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -83,7 +84,7 @@ func (e *exchange) skill(ctx context.Context, words []string) (reply string, mat
 			arguments, _ := json.Marshal(entities)
 			e.by = "skill"
 			result, err := e.call(ctx, func(ctx context.Context, call tool.Call) (tool.Result, error) {
-				return e.Router.CallProvider(ctx, skill.ID(s.Name), call)
+				return e.Router.CallProvider(ctx, string(router.SkillID(s.Name)), call)
 			}, tool.Call{Tool: s.Name, Arguments: arguments})
 			return s.Reply(entities, result), true, err
 		}

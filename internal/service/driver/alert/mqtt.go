@@ -41,7 +41,7 @@ func LoadMQTT(section yamlfile.Raw, service driver.Service) driver.Opener {
 	})
 }
 
-// restore mends a broker that has forgotten the message, or holds a change that was never committed.
+// restore fixes a broker that has forgotten the message, or holds a change that was never committed.
 func (r *retained) restore(ctx context.Context, client *broker.Client) {
 	if r.turn.Acquire(ctx, 1) == nil {
 		defer r.turn.Release(1)

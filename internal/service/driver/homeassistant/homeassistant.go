@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
@@ -54,7 +55,7 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 }
 
 func (c *config) check(service, domain string) {
-	if u := driver.ParseURL(c.URL, "http", "https"); u == nil || u.User != nil || strings.ContainsAny(c.URL, "?#") {
+	if u := endpoint.HTTP(c.URL); u == nil || u.User != nil || strings.ContainsAny(c.URL, "?#") {
 		c.At.Errorf("url", "Home Assistant's url is like http://HOST:8123, with no credentials or query")
 	}
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/service/driver"
 )
@@ -59,7 +60,7 @@ func Load(section yamlfile.Raw, _ driver.Service) driver.Opener {
 }
 
 func (c Config) address(key, text string) *url.URL {
-	address := driver.ParseURL(text, "http", "https")
+	address := endpoint.HTTP(text)
 	if address == nil {
 		c.At.Errorf(key, "%s takes an address such as http://127.0.0.1:9000", key)
 	}

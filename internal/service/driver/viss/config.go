@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/origin"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/service/driver"
@@ -48,7 +49,7 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 }
 
 func (c config) address() string {
-	switch address := driver.ParseURL(c.URL, "wss", "ws"); {
+	switch address := endpoint.Parse(c.URL, "wss", "ws"); {
 	case address == nil:
 		c.At.Errorf("url", "url takes an address such as wss://vehicle.local:6443")
 	case address.User != nil, address.RawQuery != "":
@@ -63,7 +64,7 @@ func (c config) trust() *tls.Config {
 	if c.CAFile == "" {
 		return nil
 	}
-	trust, err := driver.Trust(c.At.Path(c.CAFile))
+	trust, err := endpoint.Trust(c.At.Path(c.CAFile))
 	if err != nil {
 		c.At.Errorf("ca_file", "%s", err)
 	}
