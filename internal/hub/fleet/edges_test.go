@@ -81,7 +81,7 @@ func TestAnAnswersHeadersUnderAndOverTheirSize(t *testing.T) {
 				w.Header().Set("Padding", strings.Repeat("x", padding))
 				_, _ = io.WriteString(w, "{}")
 			})
-			if err := must(r.Terminal("hall")).Ask(t.Context(), "/padded", struct{}{}, &struct{}{}); (err != nil) != refused {
+			if err := must(r.Terminal("hall")).Post(t.Context(), "/padded", struct{}{}, &struct{}{}); (err != nil) != refused {
 				t.Errorf("%d bytes of padding: %v", padding, err)
 			}
 		})
