@@ -39,7 +39,7 @@ func (c *doctorCommand) examine(ctx context.Context) []health.Finding {
 		local = slices.DeleteFunc(local, func(f health.Finding) bool { return slices.Contains(found, f) })
 		return slices.Insert(found, min(1, len(found)), local...)
 	}
-	down := health.Explain("hub", err.Error(), "restart it, as with `systemctl restart comstar`")
+	down := health.Blame("hub", err, "restart it, as with `systemctl restart comstar`")
 	if errors.Is(err, context.DeadlineExceeded) {
 		down = health.Fail("hub", "it is running, but does not answer", "restart it, as with `systemctl restart comstar`")
 	}

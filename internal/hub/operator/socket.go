@@ -17,6 +17,7 @@ import (
 	"runtime"
 	"strings"
 
+	"comstar/internal/platform/hint"
 	"comstar/internal/platform/sandbox"
 )
 
@@ -88,9 +89,9 @@ func (c Command[In, Out]) Handle(mux *http.ServeMux, run func(context.Context, I
 func (c Command[In, Out]) Send(ctx context.Context, dir string, in In) (out Out, _ error) {
 	conn, err := atSocket(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
 	if errors.Is(err, fs.ErrPermission) {
-		return out, fmt.Errorf("you may not operate the hub in %s; run this as its user, or join its group", dir)
+		return out, hint.New("you may not operate the hub in "+dir, "run this as its user, or join its group")
 	} else if err != nil {
-		return out, fmt.Errorf("%w on %s; start one with `comstar serve`, or name its folder with --data", ErrNoHub, dir)
+		return out, hint.Add(fmt.Errorf("%w on %s", ErrNoHub, dir), "start one with `comstar serve`, or name its folder with --data")
 	}
 	defer conn.Close()
 	body, err := json.Marshal(in)
@@ -114,7 +115,7 @@ func (c Command[In, Out]) Send(ctx context.Context, dir string, in In) (out Out,
 		}
 		return out, nil
 	case http.StatusNotFound:
-		return out, errors.New("the running hub is older than this command; restart it")
+		return out, hint.New("the running hub is older than this command", "restart it")
 	}
 	text, _ := io.ReadAll(response.Body)
 	return out, errors.New(strings.TrimSpace(string(text)))
