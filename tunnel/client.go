@@ -60,7 +60,8 @@ func (c *Client) Pair(ctx context.Context, ticket Ticket) (Pairing, error) {
 	request.Header.Set(secretHeader, hex.EncodeToString(ticket.Secret[:]))
 	response, err := over(conn).Do(request)
 	if err != nil {
-		return Pairing{}, fmt.Errorf("the hub at %s gave no answer (%w); try again with the same ticket", conn.RemoteAddr(), errors.Unwrap(err))
+		return Pairing{}, fmt.Errorf("the hub at %s gave no answer (%w); try again with the same ticket", conn.RemoteAddr(),
+			errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
@@ -99,7 +100,9 @@ func (c *Client) Connect(ctx context.Context, pairing Pairing) (*Link, error) {
 // return once that link has ended, and down after each loss and each failed attempt.
 // It pauses at most 3 s between attempts, less the time that the last one took.
 func (c *Client) Stay(ctx context.Context, pairing Pairing, serve func(*Link), down func(error)) {
-	pause := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 2 * time.Second, RandomizationFactor: 0.5}
+	pause := &backoff.ExponentialBackOff{
+		InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 2 * time.Second, RandomizationFactor: 0.5,
+	}
 	for {
 		began := time.Now()
 		link, err := c.Connect(ctx, pairing)

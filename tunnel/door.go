@@ -37,7 +37,8 @@ func (d *door) track(conn net.Conn, state http.ConnState) {
 	case http.StateHijacked, http.StateClosed:
 		if host, ok := d.waiting[conn]; ok {
 			delete(d.waiting, conn)
-			if d.perHost[host]--; d.perHost[host] == 0 {
+			d.perHost[host]--
+			if d.perHost[host] == 0 {
 				delete(d.perHost, host)
 			}
 		}

@@ -36,7 +36,8 @@ func newLink(ws *websocket.Conn, raw *heardConn, start func(io.ReadWriteCloser, 
 	config.LogOutput = io.Discard
 	l := &Link{wire: newWire(ws, raw)}
 	var err error
-	if l.session, err = start(l.wire, config); err != nil {
+	l.session, err = start(l.wire, config)
+	if err != nil {
 		l.wire.fail(err)
 		return nil, err
 	}
@@ -126,7 +127,8 @@ func (s *stream) Write(p []byte) (written int, err error) {
 		n, err := s.Stream.Write(p[written:min(written+size, len(p))])
 		stalled.Stop()
 		done()
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

@@ -125,7 +125,8 @@ func (c *Client) shake(ctx context.Context, address string, config *tls.Config) 
 	raw, err := dial(ctx, "tcp", address)
 	if err == nil {
 		conn := tls.Client(newHeardConn(raw), config)
-		if err = conn.HandshakeContext(ctx); err == nil {
+		err = conn.HandshakeContext(ctx)
+		if err == nil {
 			return attempt{address: address, conn: conn}
 		}
 		_ = raw.Close()
@@ -148,5 +149,6 @@ func unreachable(failures []error) error {
 		causes[i] = err.Error()
 	}
 	slices.Sort(causes) // the same fault reads the same each time
-	return fmt.Errorf("cannot reach the hub (%s); check that `comstar serve` is running and its tunnel port is open", strings.Join(causes, ", "))
+	return fmt.Errorf("cannot reach the hub (%s); check that `comstar serve` is running and its tunnel port is open",
+		strings.Join(causes, ", "))
 }

@@ -78,7 +78,8 @@ func checkAddresses(addresses []string) error {
 	for _, address := range addresses {
 		host, port, err := net.SplitHostPort(address)
 		number, _ := strconv.ParseUint(port, 10, 32)
-		if err != nil || host == "" || len(host) > 253 || len(port) > 5 || strings.ContainsFunc(host, foreignToHost) || number == 0 || number > 65535 {
+		if err != nil || host == "" || len(host) > 253 || len(port) > 5 || strings.ContainsFunc(host, foreignToHost) || number == 0 ||
+			number > 65535 {
 			return fmt.Errorf("address %q is not HOST:PORT, such as hub.example.org:8771", address)
 		}
 	}

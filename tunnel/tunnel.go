@@ -52,9 +52,13 @@ var (
 	ErrTicketUsed    = &Refusal{"ticket_used", "another terminal has used this ticket; make a new one with `comstar invite ROOM`"}
 	ErrTicketExpired = &Refusal{"ticket_expired", "this ticket has expired; make a new one with `comstar invite ROOM`"}
 	ErrUnpaired      = &Refusal{"unpaired", "this terminal is not paired with the hub; pair it with a ticket from `comstar invite ROOM`"}
-	ErrTwin          = &Refusal{"twin", "a terminal with the same key is online, so this card may be a copy; flash it afresh and pair it with its own ticket"}
-	ErrProtocol      = &Refusal{"protocol", "the hub and the terminal share no tunnel protocol version; upgrade the older of the two"}
-	ErrImpostor      = &Refusal{"impostor", "the server there does not hold the hub's key; check the address, or pair again if the hub was set up afresh"}
+	ErrTwin          = &Refusal{
+		"twin", "a terminal with the same key is online, so this card may be a copy; flash it afresh and pair it with its own ticket",
+	}
+	ErrProtocol = &Refusal{"protocol", "the hub and the terminal share no tunnel protocol version; upgrade the older of the two"}
+	ErrImpostor = &Refusal{
+		"impostor", "the server there does not hold the hub's key; check the address, or pair again if the hub was set up afresh",
+	}
 )
 
 // tlsConfig presents key in a bare certificate. Trust lies in the key alone,

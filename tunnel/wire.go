@@ -166,7 +166,8 @@ func (w *wire) Write(p []byte) (int, error) {
 	}
 	w.out = append(w.out, p...)
 	w.credit.spend(len(p))
-	if w.midFrame = !w.midFrame && bodySize(p) > 0; !w.midFrame {
+	w.midFrame = !w.midFrame && bodySize(p) > 0
+	if !w.midFrame {
 		signal(w.wake)
 	}
 	return len(p), nil

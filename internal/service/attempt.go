@@ -102,9 +102,9 @@ func (j job) attempts() operation.Outcome {
 // lost is the outcome of an attempt that was sent and not answered.
 func (j job) lost(cause error) operation.Outcome {
 	if errors.Is(cause, context.DeadlineExceeded) || errors.Is(j.alive.Err(), context.DeadlineExceeded) {
-		return operation.Doubt(j.record, "the device did not answer in time")
+		return operation.Unknown(j.record, "the device did not answer in time")
 	}
-	return operation.Doubt(j.record, cause.Error())
+	return operation.Unknown(j.record, cause.Error())
 }
 
 // denial returns the fault in err, if it promises that nothing happened.
@@ -139,7 +139,8 @@ func (j job) attempt(turn *schedule.Turn) (output json.RawMessage, sent bool, er
 	defer cancel()
 	defer context.AfterFunc(j.alive, cancel)()
 	output, err = j.service.driver.Do(ctx, driver.Request{
-		Method: j.method.Method, Arguments: j.arguments, Key: j.record.ID, Caller: j.caller, Deadline: j.deadline, Unwanted: j.wanted.Done(),
+		Method: j.method.Method, Arguments: j.arguments, Key: j.record.ID, Caller: j.caller, Deadline: j.deadline,
+		Unwanted: j.wanted.Done(),
 	})
 	return output, true, err
 }

@@ -28,10 +28,17 @@ func (r *Runtime) Apply(entries []*Entry, env driver.Env) []*Service {
 	}
 	var services []*Service
 	for _, e := range entries {
-		s := &Service{Definition: e.Definition, GuestAllowed: e.GuestAllowed, runtime: r, entry: e, backend: e.kind, lane: &schedule.Lane{Slots: *e.Concurrency}}
-		if old := kept[s.Name]; old == nil {
+		s := &Service{
+			Definition: e.Definition, GuestAllowed: e.GuestAllowed, runtime: r, entry: e, backend: e.kind,
+			lane: &schedule.Lane{Slots: *e.Concurrency},
+		}
+		old := kept[s.Name]
+		if old == nil {
 			s.driver = r.openDriver(e, env)
-		} else if s.driver = old.driver; old.lane.Slots == s.lane.Slots {
+		} else {
+			s.driver = old.driver
+		}
+		if old != nil && old.lane.Slots == s.lane.Slots {
 			s.lane = old.lane
 		}
 		services = append(services, s)
@@ -113,7 +120,9 @@ func (r *Runtime) Catalogue(ctx context.Context) []Status {
 
 // Status checks the service's device.
 func (s *Service) Status(ctx context.Context) Status {
-	status := Status{Name: s.Name, Room: s.Room, Version: s.Version, Backend: cmp.Or(s.backend, "none"), Methods: s.MethodNames(), Healthy: true}
+	status := Status{
+		Name: s.Name, Room: s.Room, Version: s.Version, Backend: cmp.Or(s.backend, "none"), Methods: s.MethodNames(), Healthy: true,
+	}
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	if err := s.driver.Health(ctx); err != nil {

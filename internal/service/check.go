@@ -17,7 +17,8 @@ func (r *Runtime) DeviceChecks() (checks []health.Check) {
 		checks = append(checks, health.One(part, func(ctx context.Context) health.Finding {
 			status := s.Status(ctx)
 			if !status.Healthy {
-				return health.Fail(part, status.Problem, fmt.Sprintf("check that its device is on and reachable, and the backend section of %s in the configuration", s.Name))
+				return health.Fail(part, status.Problem,
+					fmt.Sprintf("check that its device is on and reachable, and the backend section of %s in the configuration", s.Name))
 			}
 			return health.Good(part, "its %s backend passed its check", status.Backend)
 		}))

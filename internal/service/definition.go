@@ -99,9 +99,12 @@ func Parse(path string, source []byte, report *yamlfile.Report) *Definition {
 	if !report.Decode(path, source, &file) {
 		return nil
 	}
-	d := &Definition{Name: strings.ToLower(strings.TrimSpace(file.Name)), Version: file.Version, Description: file.Description, Source: source}
+	d := &Definition{
+		Name: strings.ToLower(strings.TrimSpace(file.Name)), Version: file.Version, Description: file.Description, Source: source,
+	}
 	if !namePattern().MatchString(d.Name) || d.Name == terminal.Alias || router.ID(d.Name).Reserved() {
-		file.At.Errorf("name", "name takes up to 64 of a-z, 0-9, dot, - and _, such as home.lights, and may not be terminal, or start with client. or skill.")
+		file.At.Errorf("name",
+			"name takes up to 64 of a-z, 0-9, dot, - and _, such as home.lights, and may not be terminal, or start with client. or skill.")
 	}
 	if len(file.Methods) == 0 || len(file.Methods) > maxMethods {
 		file.At.Errorf("methods", "methods takes a list of 1 to %d methods", maxMethods)

@@ -28,7 +28,8 @@ type Entry struct {
 
 // Resolve reads the entry's file and backend, and reports their mistakes. It returns false if it has no Definition.
 func (e *Entry) Resolve() bool {
-	if e.Concurrency = cmp.Or(e.Concurrency, new(4)); *e.Concurrency < 1 || *e.Concurrency > maxConcurrency {
+	e.Concurrency = cmp.Or(e.Concurrency, new(4))
+	if *e.Concurrency < 1 || *e.Concurrency > maxConcurrency {
 		e.At.Errorf("concurrency", "concurrency takes 1 to %d", maxConcurrency)
 	}
 	name := strings.ToLower(strings.TrimSpace(e.Builtin))

@@ -13,44 +13,44 @@ import (
 // century bounds an age, which a clock that jumped can make overflow.
 const century = 100 * 365 * 24 * time.Hour
 
-// Describe describes a terminal's services to its hub.
-func (r *Runtime) Describe(offer *terminal.Capabilities) {
-	offer.Journal, offer.Run = r.journal.ID, r.run
+// Describe adds a terminal's services to what it tells its hub.
+func (r *Runtime) Describe(capabilities *terminal.Capabilities) {
+	capabilities.Journal, capabilities.Run = r.journal.ID, r.run
 	for _, s := range r.Services("") {
-		offer.Services = append(offer.Services, terminal.Service{Source: s.Source, GuestAllowed: s.GuestAllowed})
+		capabilities.Services = append(capabilities.Services, terminal.Service{Source: s.Source, GuestAllowed: s.GuestAllowed})
 	}
 }
 
-// Execute runs the hub's order on a terminal.
-func (r *Runtime) Execute(ctx context.Context, order terminal.RunRequest) terminal.RunResult {
-	s := r.Service("", order.Service)
+// Execute runs the hub's request on a terminal.
+func (r *Runtime) Execute(ctx context.Context, run terminal.RunRequest) terminal.RunResult {
+	s := r.Service("", run.Service)
 	var m Method
 	if s != nil {
-		m, _ = s.Method(order.Method)
+		m, _ = s.Method(run.Method)
 	}
-	if m.Name == "" || order.Journal != r.journal.ID || m.SideEffect != (order.Key != "") || m.Idempotent != order.Idempotent {
+	if m.Name == "" || run.Journal != r.journal.ID || m.SideEffect != (run.Key != "") || m.Idempotent != run.Idempotent {
 		return terminal.RunResult{Fault: tool.Faultf(tool.Unavailable, "the terminal's services have just changed").WithHint("call again")}
 	}
-	arguments, err := m.Input.Check(order.Arguments)
+	arguments, err := m.Input.Check(run.Arguments)
 	if err != nil {
 		return terminal.RunResult{Fault: tool.AsFault(err, tool.InvalidParams)}
 	}
-	if order.WithinMs > 0 {
+	if run.WithinMs > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(order.WithinMs)*time.Millisecond)
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(run.WithinMs)*time.Millisecond)
 		defer cancel()
 	}
-	o := intent{service: s, method: m, caller: order.Caller, arguments: arguments, key: order.Key, fromHub: true}.call(ctx)
+	o := intent{service: s, method: m, caller: run.Caller, arguments: arguments, key: run.Key, fromHub: true}.call(ctx)
 	if o.Refusal != nil {
 		return terminal.RunResult{Fault: o.Refusal}
 	}
 	if o.Answer != nil {
 		o.Output = o.Answer
 	}
-	return verdict(o.Operation)
+	return resultOf(o.Operation)
 }
 
-func verdict(op journal.Operation) terminal.RunResult {
+func resultOf(op journal.Operation) terminal.RunResult {
 	switch {
 	case op.State == journal.Committed && op.Cause != "":
 		return terminal.RunResult{Output: json.RawMessage(`"unfit"`)} // which the hub's check refuses in turn
@@ -67,10 +67,10 @@ func (r *Runtime) Withdraw(_ context.Context, key string) (bool, error) {
 	return r.operations.Withdraw(key), nil
 }
 
-// OperationStatus says what became of an order. Having no record means "did not happen" only if the order was meant for
+// OperationStatus says what became of a request. Having no record means "did not happen" only if the request was meant for
 // this very run, since no file can show that it is not an older copy, and if the record cannot have expired.
 func (r *Runtime) OperationStatus(_ context.Context, q terminal.StatusRequest) (terminal.RunResult, error) {
-	unsure := verdict(journal.Operation{State: journal.Unknown, Cause: "the terminal cannot tell"})
+	unsure := resultOf(journal.Operation{State: journal.Unknown, Cause: "the terminal cannot tell"})
 	if q.Journal != r.journal.ID || q.Key == "" {
 		return unsure, nil
 	}
@@ -88,7 +88,7 @@ func (r *Runtime) OperationStatus(_ context.Context, q terminal.StatusRequest) (
 		_, err := r.operations.Resolve(op.ID, *q.Happened)
 		return unsure, err
 	}
-	answer := verdict(*op)
+	answer := resultOf(*op)
 	answer.Unbroken = true
 	return answer, nil
 }

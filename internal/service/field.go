@@ -60,7 +60,8 @@ func (f fieldFile) check(name string) tool.Field {
 	}
 	if f.Default != nil {
 		var err error
-		if field.Default, err = field.Parse(*f.Default); err != nil {
+		field.Default, err = field.Parse(*f.Default)
+		if err != nil {
 			f.At.Errorf("default", "the default does not fit: %s", err)
 		} else if f.Secret {
 			f.At.Errorf("default", "a secret cannot have a default, which every client would see")

@@ -13,7 +13,7 @@ import (
 
 const (
 	askTimeout = 3 * time.Second
-	// A doubt is asked about again after a second, and then ever less often.
+	// An unknown outcome is asked about again after a second, and then ever less often.
 	firstRecheck = time.Second
 	lastRecheck  = 5 * time.Minute
 )
@@ -37,7 +37,8 @@ func (r *Runtime) reconcile() {
 			}
 			pause, again = firstRecheck, time.After(firstRecheck/4)
 		case <-again:
-			if again, pause = nil, min(2*pause, lastRecheck); r.inquireAll() {
+			again, pause = nil, min(2*pause, lastRecheck)
+			if r.askAll() {
 				again = time.After(pause)
 			}
 		case <-r.open.Done():
@@ -46,17 +47,17 @@ func (r *Runtime) reconcile() {
 	}
 }
 
-// inquireAll reports whether any doubt remains. A device that hangs is asked once a round.
-func (r *Runtime) inquireAll() (remaining bool) {
-	doubts, err := r.journal.Unknown()
+// askAll reports whether any outcome is still unknown. A device that hangs is asked once a round.
+func (r *Runtime) askAll() (remaining bool) {
+	unknown, err := r.journal.Unknown()
 	hung := map[*Service]bool{}
-	for _, op := range doubts {
+	for _, op := range unknown {
 		s := r.Service(op.Room, op.Service)
 		if s == nil {
 			continue // a reload or a terminal's greeting brings it back, and rechecks
 		}
 		began := time.Now()
-		if hung[s] || !r.operations.Inquire(r.open, op, s.ask) {
+		if hung[s] || !r.operations.AskDevice(r.open, op, s.ask) {
 			remaining = true
 			hung[s] = hung[s] || time.Since(began) >= askTimeout
 		}
@@ -89,14 +90,14 @@ func (s *Service) ask(ctx context.Context, op journal.Operation) operation.Outco
 	return m.committed(op, answer.Output, m.secretsUnknown)
 }
 
-// Resolve settles an unknown operation on a person's word.
+// Resolve settles an unknown operation on a person's decision.
 func (r *Runtime) Resolve(ctx context.Context, id string, happened bool) error {
 	op, err := r.operations.Resolve(id, happened)
 	if err != nil {
 		return err
 	}
 	if s := r.Service(op.Room, op.Service); s != nil && op.Room != "" {
-		s.driver.(*remote).tell(ctx, op)
+		s.driver.(*remote).reportSettled(ctx, op)
 	}
 	return nil
 }

@@ -32,14 +32,15 @@ func (s *Service) Provider() *router.Provider {
 	var set tool.Set
 	rooms := map[string]router.RoomArgument{}
 	for _, m := range s.Methods {
-		set = append(set, tool.Tool{Spec: m.Spec(s.Name), Run: func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
-			in := intent{service: s, method: m, caller: call.Caller, arguments: values}
-			in.key, _ = values[operation.KeyArgument].(string)
-			in.repeatOf, _ = values[operation.RepeatArgument].(string)
-			delete(values, operation.KeyArgument)
-			delete(values, operation.RepeatArgument)
-			return in.result(in.call(ctx))
-		}})
+		set = append(set,
+			tool.Tool{Spec: m.Spec(s.Name), Run: func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
+				in := intent{service: s, method: m, caller: call.Caller, arguments: values}
+				in.key, _ = values[operation.KeyArgument].(string)
+				in.repeatOf, _ = values[operation.RepeatArgument].(string)
+				delete(values, operation.KeyArgument)
+				delete(values, operation.RepeatArgument)
+				return in.result(in.call(ctx))
+			}})
 		rooms[m.Name] = m.RoomArgument(s.Name)
 	}
 	p := &router.Provider{

@@ -43,29 +43,29 @@ func (a *audience) join(ctx context.Context, who subscriber) (notes <-chan *note
 func (a *audience) tell(method string, params json.RawMessage) {
 	switch method {
 	case "notifications/prompts/list_changed", "notifications/resources/list_changed":
-		a.offer(rpc.Message{Method: method}, func(subscriber) bool { return true })
+		a.trySend(rpc.Message{Method: method}, func(subscriber) bool { return true })
 	case "notifications/resources/updated":
 		uri := textOf(params, "uri")
 		covers := func(followed string) bool {
 			return uri == followed || strings.HasPrefix(uri, strings.TrimSuffix(followed, "/")+"/")
 		}
 		update := rpc.Message{Method: method, Params: rpc.With(nil, "uri", uri)}
-		a.offer(update, func(who subscriber) bool { return slices.ContainsFunc(a.subscribed[who], covers) })
+		a.trySend(update, func(who subscriber) bool { return slices.ContainsFunc(a.subscribed[who], covers) })
 	}
 }
 
 // tellLog passes on a log message, which does not say whose call it is about, to those who can learn nothing from it.
 func (a *audience) tellLog(params json.RawMessage, served *callers) {
-	a.offer(rpc.Message{Method: "notifications/message", Params: params}, func(who subscriber) bool { return served.noneBut(who.party) })
+	a.trySend(rpc.Message{Method: "notifications/message", Params: params}, func(who subscriber) bool { return served.noneBut(who.party) })
 }
 
 // offer calls hears with the audience locked.
-func (a *audience) offer(message rpc.Message, hears func(subscriber) bool) {
+func (a *audience) trySend(message rpc.Message, hears func(subscriber) bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for stream, who := range a.streams {
 		if hears(who) {
-			stream.offer(message)
+			stream.trySend(message)
 		}
 	}
 }

@@ -24,9 +24,9 @@ func TestWaitingNotificationsStopAtTheTokensBudget(t *testing.T) {
 	account := budget.NewAccount(budget.Token)
 	stalled, other := newInbox(claimOn(t, account)), newInbox(claimOn(t, account))
 	for range queuedNotes {
-		stalled.offer(rpc.Message{Params: make(json.RawMessage, maxNote-smallNote)})
+		stalled.trySend(rpc.Message{Params: make(json.RawMessage, maxNote-smallNote)})
 	}
-	other.offer(rpc.Message{Method: "notifications/prompts/list_changed"})
+	other.trySend(rpc.Message{Method: "notifications/prompts/list_changed"})
 	if len(stalled.notes) != 2 || len(other.notes) != 1 {
 		t.Errorf("%d large ones wait, and %d small", len(stalled.notes), len(other.notes))
 	}

@@ -51,7 +51,7 @@ func (p *provider) storeCatalog(c catalog) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(p.catalogPath()), 0o700), jsonfile.Save(p.catalogPath(), c))
 }
 
-func (p *provider) offered() (offered catalog, fresh bool) {
+func (p *provider) currentCatalog() (offered catalog, fresh bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.catalog, p.fresh
@@ -68,7 +68,8 @@ func (p *provider) fetchCatalog() {
 }
 
 func (p *provider) tryCatalog() (fresh bool) {
-	if _, fresh = p.offered(); fresh {
+	_, fresh = p.currentCatalog()
+	if fresh {
 		return true
 	}
 	user, account := p.lister()
@@ -79,7 +80,8 @@ func (p *provider) tryCatalog() (fresh bool) {
 	}
 	<-r.listed
 	in.release(r)
-	if _, fresh = p.offered(); !fresh || (p.target.perUser && user == "") {
+	_, fresh = p.currentCatalog()
+	if !fresh || (p.target.perUser && user == "") {
 		in.abandon(r)
 	}
 	return fresh
@@ -158,7 +160,8 @@ func listTools(c *client) (list []json.RawMessage, err error) {
 		if err := json.Unmarshal(result, &page); err != nil {
 			return nil, err
 		}
-		if list, size = append(list, page.Tools...), size+len(result); len(list) > maxTools || size > rpc.MaxResult {
+		list, size = append(list, page.Tools...), size+len(result)
+		if len(list) > maxTools || size > rpc.MaxResult {
 			break
 		} else if page.Next == "" {
 			return list, nil

@@ -78,7 +78,8 @@ func NodeChecks(specs []Spec) []health.Check {
 			_, err = exec.LookPath("npx")
 		}
 		if err != nil {
-			return health.Fail("node", err.Error(), "install Node with npx where comstar's PATH finds them, as with `apt install nodejs npm`")
+			return health.Fail("node", err.Error(),
+				"install Node with npx where comstar's PATH finds them, as with `apt install nodejs npm`")
 		}
 		return health.Good("node", "%.40s, with npx", strings.TrimSpace(string(version)))
 	})}

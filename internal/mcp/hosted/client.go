@@ -34,8 +34,8 @@ var errStopped = errors.New("the server was stopped")
 type wire interface {
 	// send returns *rpc.NotSent if the server cannot have acted on the message.
 	send(ctx context.Context, message rpc.Message, asked *question) error
-	// greeted is told the revision that the handshake settled on.
-	greeted(revision string)
+	// initialized is told the revision that the handshake settled on.
+	initialized(revision string)
 }
 
 // A client lets many callers share one run of a server. Its scope ends when that run does.
@@ -67,8 +67,8 @@ type answer struct {
 	err    error
 }
 
-// greet makes the handshake, and falls back to the revision that has none.
-func (c *client) greet(ctx context.Context) (description rpc.Description, err error) {
+// initialize makes the handshake, and falls back to the revision that has none.
+func (c *client) initialize(ctx context.Context) (description rpc.Description, err error) {
 	hello, _ := json.Marshal(struct {
 		Version      string             `json:"protocolVersion"`
 		Capabilities struct{}           `json:"capabilities"`
@@ -85,7 +85,7 @@ func (c *client) greet(ctx context.Context) (description rpc.Description, err er
 	if err != nil {
 		return description, err
 	}
-	c.wire.greeted(textOf(result, "protocolVersion"))
+	c.wire.initialized(textOf(result, "protocolVersion"))
 	err = c.wire.send(ctx, rpc.Message{JSONRPC: "2.0", Method: "notifications/initialized"}, nil)
 	err = errors.Join(err, json.Unmarshal(result, &description))
 	return description, err
@@ -246,13 +246,13 @@ func (c *client) receive(message rpc.Message, about *question) (answered bool) {
 	case message.Method == "notifications/progress":
 		c.notify(idOf(rpc.Members(message.Params)["progressToken"]), message)
 	case message.Method == mcp.MethodNotificationSubscriptionsAcknowledged && about != nil:
-		about.offer(message)
+		about.trySend(message)
 	case message.Method == mcp.MethodNotificationSubscriptionsAcknowledged:
 		c.notify(idOf(rpc.Members(rpc.Members(message.Params)["_meta"])[mcp.MetaKeySubscriptionID]), message)
 	case message.Method == "notifications/cancelled":
 		c.endSubscription(idOf(rpc.Members(message.Params)["requestId"]))
 	case message.Method == "notifications/message" && about != nil:
-		about.offer(message)
+		about.trySend(message)
 	default:
 		c.broadcast(message.Method, message.Params)
 	}
@@ -266,7 +266,7 @@ func (c *client) notify(id string, message rpc.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if q := c.pending[id]; q != nil {
-		q.offer(message)
+		q.trySend(message)
 	}
 }
 
@@ -280,8 +280,8 @@ func (c *client) endSubscription(id string) {
 	}
 }
 
-// offer drops the item if the queue is full.
-func offer[T any](queue chan<- T, item T) {
+// trySend drops the item if the queue is full.
+func trySend[T any](queue chan<- T, item T) {
 	select {
 	case queue <- item:
 	default:

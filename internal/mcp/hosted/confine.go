@@ -68,7 +68,8 @@ func sandboxFinding(support sandbox.Support, exempt []string) health.Finding {
 	case !support.Confines:
 		return health.Warn(part, support.Gap+", so hosted children"+risk, support.Fix)
 	case len(exempt) > 0:
-		return health.Warn(part, strings.Join(exempt, ", ")+risk, "remove `sandbox: false` from the provider file, unless you trust that server")
+		return health.Warn(part, strings.Join(exempt, ", ")+risk,
+			"remove `sandbox: false` from the provider file, unless you trust that server")
 	case support.Gap != "":
 		return health.Warn(part, "hosted children are confined, but "+support.Gap, support.Fix)
 	}

@@ -24,7 +24,7 @@ type extras struct {
 }
 
 func (e extras) Describe(ctx context.Context) rpc.Description {
-	if offered, _ := e.offered(); offered.Capabilities == nil {
+	if offered, _ := e.currentCatalog(); offered.Capabilities == nil {
 		ctx, cancel := context.WithTimeout(ctx, describeWait)
 		defer cancel()
 		select {
@@ -32,7 +32,7 @@ func (e extras) Describe(ctx context.Context) rpc.Description {
 		case <-ctx.Done():
 		}
 	}
-	offered, _ := e.offered()
+	offered, _ := e.currentCatalog()
 	capabilities := rpc.Members(offered.Capabilities)
 	maps.DeleteFunc(capabilities, func(name string, _ json.RawMessage) bool {
 		return !slices.Contains([]string{"resources", "prompts", "completions", "logging"}, name)
@@ -47,7 +47,8 @@ func (e extras) Handle(ctx context.Context, asked *rpc.Request, notify rpc.Notif
 		return e.subscribe(ctx, e.subscriber(), textOf(asked.Params, "uri"))
 	case "resources/unsubscribe":
 		return e.unsubscribe(ctx, e.subscriber(), textOf(asked.Params, "uri"))
-	case "resources/list", "resources/templates/list", "resources/read", "prompts/list", "prompts/get", "completion/complete", "logging/setLevel":
+	case "resources/list", "resources/templates/list", "resources/read", "prompts/list", "prompts/get", "completion/complete",
+		"logging/setLevel":
 		in, account, err := e.reach(e.who)
 		if err != nil {
 			return nil, err
@@ -67,7 +68,9 @@ func (e extras) subscribe(ctx context.Context, who subscriber, uri string) (json
 	if uri == "" || !in.audience.subscribe(who, uri) {
 		return nil, rpc.Errorf(mcp.INVALID_PARAMS, "uri takes up to 4096 bytes, and a token may follow %d resources", maxSubscriptions)
 	}
-	result, err := in.ask(ctx, request{party: who.party, account: account, method: "resources/subscribe", params: rpc.With(nil, "uri", uri)})
+	result, err := in.ask(ctx, request{
+		party: who.party, account: account, method: "resources/subscribe", params: rpc.With(nil, "uri", uri),
+	})
 	if err != nil {
 		in.audience.unsubscribe(who, uri)
 	}

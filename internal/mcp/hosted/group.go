@@ -146,7 +146,7 @@ func (g *Group) publish() {
 func (g *Group) publishLocked() {
 	var providers []*router.Provider
 	for _, m := range g.members {
-		offered, _ := m.offered()
+		offered, _ := m.currentCatalog()
 		p := &router.Provider{
 			ID: router.ID(m.id), Kind: router.Hosted, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser,
 			Tools:  m.traits.apply(offered.Tools),

@@ -30,8 +30,8 @@ func newInbox(ctx context.Context) *inbox {
 	return &inbox{ctx: ctx, notes: make(chan *note, queuedNotes)}
 }
 
-// offer drops the notification if the queue or the budget is full.
-func (in *inbox) offer(message rpc.Message) {
+// trySend drops the notification if the queue or the budget is full.
+func (in *inbox) trySend(message rpc.Message) {
 	n := &note{Message: message}
 	if len(message.Params) > smallNote || len(in.notes) >= freeNotes {
 		room, err := budget.Notification(in.ctx, smallNote+len(message.Params))

@@ -29,7 +29,7 @@ type pager struct {
 	pages, each int
 }
 
-func (*pager) greeted(string) {}
+func (*pager) initialized(string) {}
 
 func (p *pager) send(_ context.Context, _ rpc.Message, asked *question) error {
 	next := ""

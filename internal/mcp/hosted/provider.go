@@ -44,7 +44,9 @@ func (p *provider) instance(user string) *instance {
 			log = log.With("user", user)
 		}
 		listeners, _ := p.audiences.LoadOrStore(user, &audience{})
-		p.instances[user] = &instance{provider: p, user: user, audience: listeners.(*audience), log: log, backoff: child.Backoff{Max: maxBackoff}}
+		p.instances[user] = &instance{
+			provider: p, user: user, audience: listeners.(*audience), log: log, backoff: child.Backoff{Max: maxBackoff},
+		}
 	}
 	return p.instances[user]
 }
@@ -68,10 +70,12 @@ func (p *provider) instanceFor(who caller.Caller) (*instance, error) {
 
 // reach adds the caller's account. A child whose account is gone is stopped.
 func (p *provider) reach(who caller.Caller) (in *instance, account map[string]string, err error) {
-	if in, err = p.instanceFor(who); err != nil || !p.target.perUser {
+	in, err = p.instanceFor(who)
+	if err != nil || !p.target.perUser {
 		return in, nil, err
 	}
-	if account, err = p.group.Credentials.Env(who.User); err != nil {
+	account, err = p.group.Credentials.Env(who.User)
+	if err != nil {
 		in.retire()
 		return nil, nil, tool.AsFault(err, tool.Unavailable)
 	}
@@ -90,7 +94,9 @@ func (p *provider) call(ctx context.Context, call tool.Call, traits tool.Traits)
 		return nil, tool.Faultf(tool.InvalidParams, "the arguments are not JSON")
 	}
 	params := rpc.CallParams{Name: call.Tool, Arguments: call.Arguments, Meta: rpc.Members(call.Params)["_meta"]}.JSON()
-	result, err := in.ask(ctx, request{party: partyOf(call.Caller), account: account, method: "tools/call", params: params, notify: call.Notify})
+	result, err := in.ask(ctx, request{
+		party: partyOf(call.Caller), account: account, method: "tools/call", params: params, notify: call.Notify,
+	})
 	if err != nil || !p.target.perUser || tool.Result(result).Fault() == nil {
 		return tool.Result(result), err
 	}

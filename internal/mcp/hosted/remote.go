@@ -66,7 +66,7 @@ type remote struct {
 	session, revision string
 }
 
-func (r *remote) greeted(revision string) {
+func (r *remote) initialized(revision string) {
 	r.mu.Lock()
 	r.revision = revision
 	r.mu.Unlock()

@@ -47,7 +47,7 @@ func (in *instance) newRun() *run {
 	r.broadcast = func(method string, params json.RawMessage) {
 		switch method {
 		case "notifications/tools/list_changed":
-			offer(r.toolsChanged, struct{}{})
+			trySend(r.toolsChanged, struct{}{})
 		case "notifications/message":
 			in.audience.tellLog(params, &r.callers)
 		default:
@@ -73,7 +73,7 @@ func (in *instance) start(r *run, account map[string]string, secrets []string) (
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, limit)
 	defer cancel()
-	description, err := r.greet(ctx)
+	description, err := r.initialize(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return description, fmt.Errorf("it did not answer initialize within %s", limit)
 	} else if err != nil {

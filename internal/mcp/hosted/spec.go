@@ -50,7 +50,8 @@ type Spec struct {
 		Env     yamlfile.Entries[string] `yaml:"env"`
 	} `yaml:"stdio"`
 
-	target target
+	target   target
+	problems []string // why it cannot run
 }
 
 // Load reads a provider file, and reports its mistakes.

@@ -54,7 +54,7 @@ func openPipe(c *client, config child.Config) error {
 	return nil
 }
 
-func (p *pipe) greeted(string) {}
+func (p *pipe) initialized(string) {}
 
 func (p *pipe) send(ctx context.Context, message rpc.Message, _ *question) error {
 	if err := ctx.Err(); err != nil {

@@ -83,7 +83,8 @@ func (f *followed) add(parent context.Context, uri string) (context.Context, err
 	case f.stops[uri] != nil:
 		return nil, nil
 	case len(f.stops) >= maxSubscriptions:
-		return nil, rpc.Errorf(mcp.INVALID_PARAMS, "this server's callers already follow %d resources; unsubscribe from one", maxSubscriptions)
+		return nil, rpc.Errorf(mcp.INVALID_PARAMS, "this server's callers already follow %d resources; unsubscribe from one",
+			maxSubscriptions)
 	case f.stops == nil:
 		f.stops = map[string]context.CancelFunc{}
 	}
@@ -110,8 +111,8 @@ func (r *run) follow(ctx context.Context, uri string) error {
 	outcome := make(chan error, 1)
 	r.spawn(func() {
 		wanted := rpc.With(nil, "resourceSubscriptions", []string{uri})
-		offer(outcome, r.keepListening(following, wanted, func(again bool) {
-			offer(outcome, nil)
+		trySend(outcome, r.keepListening(following, wanted, func(again bool) {
+			trySend(outcome, nil)
 			if again {
 				r.broadcast("notifications/resources/updated", rpc.With(nil, "uri", uri))
 			}
@@ -154,7 +155,8 @@ func (r *remote) listen() error {
 				r.client.listsMayHaveChanged()
 			}
 			_ = r.read(response, nil)
-		case !opened && slices.Contains([]int{http.StatusOK, http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status):
+		case !opened &&
+			slices.Contains([]int{http.StatusOK, http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, status):
 			return errNoStream
 		case status == http.StatusBadRequest || status == http.StatusNotFound:
 			if pinged, _ := r.ping(ctx); pinged == status {

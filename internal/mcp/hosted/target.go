@@ -151,8 +151,9 @@ func (s *Spec) expand(key, text string) string {
 }
 
 func (s *Spec) disable(key, why string) {
-	if reasons := strings.Split(s.target.problem, "; "); !slices.Contains(reasons, why) {
+	if !slices.Contains(s.problems, why) {
 		s.At.Warnf(key, "%s is unavailable: %s", s.ID, why)
-		s.target.problem = strings.TrimPrefix(s.target.problem+"; "+why, "; ")
+		s.problems = append(s.problems, why)
+		s.target.problem = strings.Join(s.problems, "; ")
 	}
 }

@@ -41,11 +41,13 @@ func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, *refusa
 		return e, nil
 	}
 	id, room, _ := strings.Cut(address, "/")
-	if room = caller.RoomKey(room); room != "" && !who.Reaches(room) {
+	room = caller.RoomKey(room)
+	if room != "" && !who.Reaches(room) {
 		return nil, forbidden
 	}
 	r.mu.RLock()
-	if e.provider = r.providers[id+"/"+room]; e.provider == nil {
+	e.provider = r.providers[id+"/"+room]
+	if e.provider == nil {
 		e.provider, e.room = r.providers[id], room
 	}
 	policy := r.policy
@@ -55,7 +57,7 @@ func (r *Router) endpoint(who caller.Caller, address string) (*endpoint, *refusa
 		return nil, forbidden
 	case p == nil:
 		return nil, notFound
-	case policy.judge(who, route{provider: p}) == roomless:
+	case policy.decide(who, route{provider: p}) == roomless:
 		return nil, &refusal{http.StatusForbidden, roomlessFault(p, string(p.ID)).Error()}
 	case !policy.permits(who, route{provider: p}):
 		return nil, forbidden
@@ -113,7 +115,8 @@ func covered(ctx context.Context, result tool.Result) tool.Result {
 func (e *endpoint) listTools(ctx context.Context) (json.RawMessage, error) {
 	hold, err := budget.Work(ctx, min(3*e.listSize(), budget.MaxWeight))
 	if err != nil {
-		return nil, tool.Faultf(tool.Unavailable, "there is no room for the tool list: %s", err).WithHint("read the open results, and ask again")
+		return nil, tool.Faultf(tool.Unavailable, "there is no room for the tool list: %s", err).
+			WithHint("read the open results, and ask again")
 	}
 	list := tool.ListResult(e.tools())
 	hold.Shrink(len(list))

@@ -167,7 +167,8 @@ func (e *endpoint) pass(ctx context.Context, out *passage, req *http.Request, bo
 func copyHeaders(to, from http.Header) {
 	for name, values := range from {
 		switch {
-		case strings.HasPrefix(name, "Mcp-"), name == "Content-Type", name == "Accept", name == "Last-Event-Id", name == "Allow", name == "Cache-Control":
+		case strings.HasPrefix(name, "Mcp-"), name == "Content-Type", name == "Accept", name == "Last-Event-Id", name == "Allow",
+			name == "Cache-Control":
 			to[name] = values
 		}
 	}

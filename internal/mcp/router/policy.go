@@ -58,19 +58,19 @@ func (r *Router) Permits(who caller.Caller, p *Provider) bool {
 }
 
 func (policy Policy) permits(who caller.Caller, target route) bool {
-	return policy.judge(who, target) == permitted
+	return policy.decide(who, target) == permitted
 }
 
-type verdict int
+type decision int
 
 const (
-	permitted verdict = iota
+	permitted decision = iota
 	denied
 	roomless // denied, until the token is given --allow
 )
 
-// judge is the one access check. With no listing, it speaks of the provider as a whole.
-func (policy Policy) judge(who caller.Caller, target route) verdict {
+// decide is the one access check. With no listing, it speaks of the provider as a whole.
+func (policy Policy) decide(who caller.Caller, target route) decision {
 	p := target.provider
 	allowed := slices.ContainsFunc(who.Allow, p.AnswersTo)
 	switch {
@@ -94,9 +94,9 @@ func (policy Policy) inAgentsList(who caller.Caller, target route) bool {
 	return slices.ContainsFunc(agent.Providers, target.provider.AnswersTo) && (!policy.conversational(who) || !policy.slow(target))
 }
 
-// check is judge, for a call.
+// check is decide, for a call.
 func (policy Policy) check(who caller.Caller, target route) *tool.Fault {
-	switch policy.judge(who, target) {
+	switch policy.decide(who, target) {
 	case denied:
 		return tool.Faultf(tool.PermissionDenied, "this token may not use %s", clip(target.listing.Name))
 	case roomless:

@@ -99,7 +99,8 @@ func (q *quota) take(token string, count int) bool {
 func (q *quota) release(token string, count int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.held[token] -= count; q.held[token] == 0 {
+	q.held[token] -= count
+	if q.held[token] == 0 {
 		delete(q.held, token)
 	}
 }

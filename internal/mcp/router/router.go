@@ -156,7 +156,8 @@ func (r *Router) Find(name string) (tool.Listing, bool) {
 func (r *Router) resolve(name string) (target route, found bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if target, found = r.routes[name]; found {
+	target, found = r.routes[name]
+	if found {
 		return target, true
 	}
 	for _, p := range r.providers {

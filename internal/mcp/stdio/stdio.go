@@ -163,7 +163,8 @@ func (r *Relay) post(ctx context.Context, request *rpc.Request) (answered bool, 
 		if err := json.Unmarshal(data, &message); err != nil {
 			return fmt.Errorf("the answer is not JSON-RPC: %w", err)
 		}
-		if answered = answered || message.Method == ""; request.Method == "initialize" {
+		answered = answered || message.Method == ""
+		if request.Method == "initialize" {
 			r.mu.Lock()
 			r.session, r.version = response.Header.Get(mcp.HeaderSessionID), message.Result.ProtocolVersion
 			r.mu.Unlock()

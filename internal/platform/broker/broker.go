@@ -187,7 +187,8 @@ func (c *Client) current(ctx context.Context) (*session, error) {
 }
 
 func unreachable(why error) error {
-	return tool.Faultf(tool.Unavailable, "cannot reach the MQTT broker: %s", why).WithHint("check that it runs, and the url and credentials")
+	return tool.Faultf(tool.Unavailable, "cannot reach the MQTT broker: %s", why).
+		WithHint("check that it runs, and the url and credentials")
 }
 
 // Ping makes a round trip to the broker. Any error is an UNAVAILABLE fault.

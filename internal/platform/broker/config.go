@@ -58,7 +58,8 @@ func (c Config) address() (hostPort string, secure bool, err error) {
 		return "", false, errors.New("a broker's url holds no credentials; use username and password_env")
 	}
 	port := cmp.Or(u.Port(), "1883")
-	if secure = u.Scheme != "tcp" && u.Scheme != "mqtt"; secure {
+	secure = u.Scheme != "tcp" && u.Scheme != "mqtt"
+	if secure {
 		port = cmp.Or(u.Port(), "8883")
 	}
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {

@@ -70,7 +70,8 @@ func dial(ctx context.Context, config Config, will *Message) (*session, error) {
 	s.paho = paho.NewClient(options)
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	token := s.paho.Connect()
-	if token.Wait(); token.Error() != nil {
+	token.Wait()
+	if token.Error() != nil {
 		s.close()
 		return nil, fmt.Errorf("sign in at %s: %w", config.URL, token.Error())
 	}

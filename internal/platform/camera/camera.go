@@ -89,7 +89,8 @@ func (c *Camera) await(ctx context.Context) (Frame, error) {
 		switch {
 		case latest.seen.Before(asked):
 		case time.Since(latest.absent) <= maxAge:
-			if problem = latest.decodes(); problem == nil {
+			problem = latest.decodes()
+			if problem == nil {
 				return latest.Frame, nil
 			}
 		case latest.seen.After(latest.Taken):

@@ -69,7 +69,8 @@ func (f *feed) join() bool {
 func (f *feed) leave() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.callers--; f.ctx.Err() == nil {
+	f.callers--
+	if f.ctx.Err() == nil {
 		f.idle.Reset(idleAfter)
 	}
 }

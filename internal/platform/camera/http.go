@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 // snapshotGap is the least time between two requests for a snapshot.
@@ -55,7 +57,8 @@ func fetch(f *feed, client *http.Client, u *url.URL) error {
 	}
 	p, err := readPicture(bufio.NewReader(response.Body))
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("its answer is empty or not a whole JPEG; check that the camera is on, and that the URL is of a snapshot or an MJPEG stream")
+		return hint.New("its answer is empty or not a whole JPEG",
+			"check that the camera is on, and that the URL is of a snapshot or an MJPEG stream")
 	} else if err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ func readPicture(r *bufio.Reader) (picture, error) {
 	var hasTables bool
 	for read := 0; read <= maxBytes; {
 		chunk, err := r.ReadSlice(0xFF)
-		if read += len(chunk); p.jpeg != nil {
+		read += len(chunk)
+		if p.jpeg != nil {
 			p.jpeg = append(p.jpeg, chunk...)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -58,7 +59,8 @@ func readPicture(r *bufio.Reader) (picture, error) {
 			_ = r.UnreadByte()
 			continue
 		}
-		if read++; marker == startOfImage {
+		read++
+		if marker == startOfImage {
 			p, hasTables = picture{jpeg: []byte{0xFF, startOfImage}}, false
 			continue
 		} else if p.jpeg == nil {
@@ -79,7 +81,8 @@ func readPicture(r *bufio.Reader) (picture, error) {
 				p.scanAt = at
 			}
 			hasTables = hasTables || marker == huffmanTables
-			if p.jpeg, err = appendSegment(p.jpeg, r); err != nil {
+			p.jpeg, err = appendSegment(p.jpeg, r)
+			if err != nil {
 				return picture{}, err
 			}
 			read += len(p.jpeg) - at - 2

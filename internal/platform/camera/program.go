@@ -46,7 +46,8 @@ func readProgram(f *feed, config child.Config) error {
 		return fmt.Errorf("%w; check that %s is installed", err, config.Command[0])
 	}
 	defer program.Stop()
-	if err = readStream(f, program.Stdout); !errors.Is(err, errTooLarge) {
+	err = readStream(f, program.Stdout)
+	if !errors.Is(err, errTooLarge) {
 		err = fmt.Errorf("%w; check the camera and how it is named", program.Lost())
 	}
 	f.stop(err) // so that callers need not wait for the program to go

@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 	"unicode"
+
+	"comstar/internal/platform/hint"
 )
 
 // A source is somewhere that pictures come from.
@@ -36,7 +38,8 @@ func parse(text string) (source, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || strings.Contains(text, "#") || strings.ContainsFunc(text, unicode.IsSpace) ||
 		u.User == nil && strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
-		return source{}, errors.New("the camera's URL is malformed; give it a host, and percent-encode any space, @, #, /, ? or % in a password (@ is %40)")
+		return source{}, hint.New("the camera's URL is malformed",
+			"give it a host, and percent-encode any space, @, #, /, ? or % in a password (@ is %40)")
 	}
 	name := u.Scheme + "://" + u.Host
 	if strings.HasPrefix(scheme, "rtsp") {

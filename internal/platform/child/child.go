@@ -74,7 +74,8 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 	defer theirs.Close()
 	cmd.Stdout = theirs
 	p := &Process{Stdout: stdout, name: name, stderr: stderr, done: make(chan struct{}), stopped: make(chan struct{})}
-	if p.Stdin, err = cmd.StdinPipe(); err == nil {
+	p.Stdin, err = cmd.StdinPipe()
+	if err == nil {
 		p.group, err = startGroup(cmd, config.Sandbox)
 	}
 	if err != nil {

@@ -22,7 +22,8 @@ func startGroup(cmd *exec.Cmd, rules *sandbox.Rules) (*group, error) {
 	g := &group{close: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)),
+		uint32(unsafe.Sizeof(limits)))
 	if err == nil {
 		err = rules.Start(cmd)
 	}

@@ -25,7 +25,8 @@ func Masker(secrets []string) *strings.Replacer {
 	slices.SortFunc(parts, func(a, b string) int { return len(b) - len(a) }) // one may begin another
 	var pairs []string
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); len(part) >= minSecret {
+		part = strings.TrimSpace(part)
+		if len(part) >= minSecret {
 			pairs = append(pairs, part, "***")
 		}
 	}
@@ -51,7 +52,10 @@ func newStderr(log *slog.Logger, secrets []string) *stderr {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	return &stderr{log: log, mask: Masker(secrets), secrets: strings.Fields(strings.Join(secrets, " ")), limiter: rate.NewLimiter(linesPerSecond, lineBurst)}
+	return &stderr{
+		log: log, mask: Masker(secrets), secrets: strings.Fields(strings.Join(secrets, " ")),
+		limiter: rate.NewLimiter(linesPerSecond, lineBurst),
+	}
 }
 
 func (s *stderr) Write(data []byte) (int, error) {
@@ -72,7 +76,8 @@ func (s *stderr) flush() {
 		line = s.withoutSecretStart(line) + "…"
 	}
 	s.line, s.cut = s.line[:0], false
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		return
 	}
 	s.tail = append(s.tail[max(0, len(s.tail)+1-tailLines):], line)

@@ -34,7 +34,8 @@ func Load(path string, newest int, into any) error {
 		return err
 	}
 	var format Format
-	if err = json.Unmarshal(data, &format); err == nil && format.Version > newest {
+	err = json.Unmarshal(data, &format)
+	if err == nil && format.Version > newest {
 		return fmt.Errorf("%s is in format %d, and this release reads up to %d; %w", path, format.Version, newest, ErrNewer)
 	} else if err == nil {
 		err = json.Unmarshal(data, into)

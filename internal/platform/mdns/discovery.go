@@ -94,7 +94,8 @@ func ask(ctx context.Context, from net.IP, name dnsmessage.Name) (found []string
 			break
 		}
 		if address, ok := addressIn(packet[:n], name); ok {
-			if found = append(found, address.String()); len(found) == 1 {
+			found = append(found, address.String())
+			if len(found) == 1 {
 				_ = conn.SetReadDeadline(time.Now().Add(afterFirst))
 			}
 		}

@@ -40,7 +40,8 @@ func supportOf(abi int, err error) Support {
 	case errors.Is(err, unix.EPERM):
 		return Support{
 			Gap: "a system call filter forbids Landlock",
-			Fix: "allow landlock_create_ruleset, landlock_add_rule and landlock_restrict_self in the unit's SystemCallFilter, or in the container",
+			Fix: "allow landlock_create_ruleset, landlock_add_rule and landlock_restrict_self " +
+				"in the unit's SystemCallFilter, or in the container",
 		}
 	case errors.Is(err, unix.EOPNOTSUPP):
 		return Support{Gap: "Landlock is turned off in this kernel", Fix: "add landlock to the lsm= list on the kernel's command line"}
@@ -49,7 +50,9 @@ func supportOf(abi int, err error) Support {
 	case abi < abiRefer:
 		return Support{Gap: "this kernel's Landlock is too old", Fix: upgrade}
 	case abi < abiTruncate:
-		return Support{Confines: true, Gap: "this kernel's Landlock does not stop truncating a file, or signalling another process", Fix: upgrade}
+		return Support{
+			Confines: true, Gap: "this kernel's Landlock does not stop truncating a file, or signalling another process", Fix: upgrade,
+		}
 	case abi < abiSignals:
 		return Support{Confines: true, Gap: "this kernel's Landlock does not stop signalling another process", Fix: upgrade}
 	}
@@ -142,7 +145,8 @@ func (s ruleset) allowFolder(path string, rights uint64) error {
 
 func (s ruleset) add(file *os.File, rights uint64) error {
 	attr := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(file.Fd())}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(s.fd), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&attr)), 0, 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(s.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&attr)), 0, 0, 0)
 	if errno != 0 && errno != unix.EBADFD { // EBADFD: a kernel object, which Landlock never denies
 		return fmt.Errorf("add a Landlock rule for %s: %w", file.Name(), errno)
 	}

@@ -10,7 +10,9 @@ import (
 
 // Check says how far this system can confine a process.
 func Check() Support {
-	return Support{Gap: runtime.GOOS + " has no Landlock", Fix: "run comstar on Linux, or reach a server that you do not trust as a remote one"}
+	return Support{
+		Gap: runtime.GOOS + " has no Landlock", Fix: "run comstar on Linux, or reach a server that you do not trust as a remote one",
+	}
 }
 
 // Start is cmd.Start.

@@ -78,7 +78,9 @@ const AllRooms = "all"
 
 // RoomKey is the same for all spellings of a room: case does not count, and space, - and _ are alike.
 func RoomKey(name string) string {
-	words := strings.FieldsFunc(norm.NFC.String(strings.ToLower(norm.NFC.String(name))), func(r rune) bool { return r == ' ' || r == '-' || r == '_' })
+	words := strings.FieldsFunc(norm.NFC.String(strings.ToLower(norm.NFC.String(name))), func(r rune) bool {
+		return r == ' ' || r == '-' || r == '_'
+	})
 	return strings.Join(words, "_")
 }
 

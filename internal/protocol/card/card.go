@@ -117,7 +117,8 @@ func (s *Settings) check() {
 	if _, err := time.LoadLocation(s.TimeZone); err != nil {
 		s.At.Errorf("time_zone", "there is no time zone %.64q; use a name such as Europe/Berlin, with its capitals", s.TimeZone)
 	}
-	if s.Hostname = strings.ToLower(s.Hostname); !matches(`|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`, s.Hostname) {
+	s.Hostname = strings.ToLower(s.Hostname)
+	if !matches(`|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`, s.Hostname) {
 		s.At.Errorf("hostname", "hostname takes up to 63 letters from a to z, digits and inner hyphens")
 	}
 	if s.SSHKey != "" && !publicKey(s.SSHKey) {
@@ -133,7 +134,8 @@ func publicKey(line string) bool {
 }
 
 func (w *WiFi) check() {
-	if w.Country = strings.ToUpper(strings.TrimSpace(w.Country)); w.Country == "UK" || !matches(`|[A-Z]{2}`, w.Country) {
+	w.Country = strings.ToUpper(strings.TrimSpace(w.Country))
+	if w.Country == "UK" || !matches(`|[A-Z]{2}`, w.Country) {
 		w.At.Errorf("country", "country takes a two-letter ISO code, such as DE, GB or US")
 	}
 	switch {

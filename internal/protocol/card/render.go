@@ -41,7 +41,8 @@ func Render(existing []byte, s Settings) (file []byte, warnings []string, _ erro
 	}
 	file = []byte(strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n")
 	var report yamlfile.Report
-	if Parse(FileName, file, &report); report.Err() != nil {
+	Parse(FileName, file, &report)
+	if report.Err() != nil {
 		return nil, nil, report.Err()
 	}
 	return file, report.Warnings, nil

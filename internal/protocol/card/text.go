@@ -19,7 +19,8 @@ func decode(name string, raw []byte) ([]string, error) {
 		return nil, fmt.Errorf("%s:1: %w; save it as UTF-8", name, err)
 	}
 	if bytes.HasPrefix(text, []byte(`{\rtf`)) {
-		return nil, fmt.Errorf("%s:1: this is rich text (RTF); in TextEdit choose Format > Make Plain Text, save it as %s, and delete any .rtf copy", name, FileName)
+		return nil, fmt.Errorf("%s:1: this is rich text (RTF); in TextEdit choose Format > Make Plain Text, "+
+			"save it as %s, and delete any .rtf copy", name, FileName)
 	}
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
 	for i, line := range lines {

@@ -82,7 +82,9 @@ func Send(transport http.RoundTripper, request *http.Request) (*http.Response, e
 
 // Post asks a stateless server one thing, and returns its result. Send fills in
 // the URL and makes the round trip. Notify may be nil.
-func Post(ctx context.Context, send func(*http.Request) (*http.Response, error), method string, params json.RawMessage, notify Notify) (json.RawMessage, error) {
+func Post(
+	ctx context.Context, send func(*http.Request) (*http.Response, error), method string, params json.RawMessage, notify Notify,
+) (json.RawMessage, error) {
 	body := Message{ID: json.RawMessage("1"), Method: method, Params: params}.Line()
 	request, err := NewPost(ctx, "", body)
 	if err != nil {

@@ -84,7 +84,8 @@ func parse(body []byte, shape Shape) (*Request, *Error) {
 		return r, Errorf(mcp.INVALID_REQUEST, "a request's id may be at most 1 KiB")
 	}
 	if shape.Values > maxValues || shape.Depth > maxDepth {
-		return r, Errorf(mcp.INVALID_REQUEST, "a request may hold at most 100,000 JSON values, nested 200 deep; send less at a time, or as text")
+		return r, Errorf(mcp.INVALID_REQUEST,
+			"a request may hold at most 100,000 JSON values, nested 200 deep; send less at a time, or as text")
 	}
 	if r.Params != nil {
 		if err := json.Unmarshal(r.Params, &r.params); err != nil {

@@ -67,7 +67,8 @@ type Named interface {
 // A Question asks what became of an operation.
 type Question struct {
 	Key string
-	// Device is the Named driver's when the operation was sent, and Age how long ago that was.
+	// Device names the device that got the request, as [Named] gave it. A reload may point the
+	// service at another, whose denial tells nothing. Age is how long ago it was sent.
 	Device string
 	Age    time.Duration
 }

@@ -98,7 +98,7 @@ func (t *Tracker) earlier(ctx context.Context, c *Call, overdue []*handover) (ma
 			return match{stored: stored, reason: byContent}, err
 		}
 	}
-	return t.doubted(c)
+	return t.heldBackBy(c)
 }
 
 // holder finds the operation that holds a key. One that failed holds none.
@@ -118,7 +118,7 @@ func (t *Tracker) holder(ctx context.Context, c *Call, key string) (match, error
 	t.mu.Unlock()
 	switch {
 	case run == nil:
-	case run.futile():
+	case run.willDoNothing():
 		return match{ending: run}, nil // or its record, written late, would take the key from its successor
 	case !c.is(run.op):
 		return match{}, misused()
@@ -156,7 +156,7 @@ func (t *Tracker) repeated(ctx context.Context, c *Call) (match, error) {
 	if run := t.deserted(ctx, c, c.RepeatOf); run != nil {
 		return match{run: run, reason: byContent}, nil
 	}
-	found, err = t.doubted(c)
+	found, err = t.heldBackBy(c)
 	valid := named != nil && c.is(*named)
 	switch {
 	case err != nil:
@@ -198,8 +198,8 @@ func (t *Tracker) deserted(ctx context.Context, c *Call, after string) *Run {
 	return nil
 }
 
-// doubted finds the latest identical operation whose unknown outcome holds the call back.
-func (t *Tracker) doubted(c *Call) (match, error) {
+// heldBackBy finds the latest identical operation whose unknown outcome holds the call back.
+func (t *Tracker) heldBackBy(c *Call) (match, error) {
 	unsettled, err := t.journal.Unsettled(c.fingerprint)
 	if err != nil {
 		return match{}, err
@@ -241,11 +241,11 @@ func (t *Tracker) follow(ctx context.Context, c *Call, found match) (outcome Out
 		}
 	default:
 		outcome = Outcome{Operation: *found.stored, Answer: t.answers.get(found.stored.ID)}
-		if outcome.State == journal.Unknown && c.Ask != nil && t.Inquire(ctx, outcome.Operation, c.Ask) {
+		if outcome.State == journal.Unknown && c.Ask != nil && t.AskDevice(ctx, outcome.Operation, c.Ask) {
 			return outcome, false
 		}
 		if outcome.State == journal.Pending { // it has just ended, or its outcome could not be written
-			outcome = Doubt(outcome.Operation, "its outcome could not be written down")
+			outcome = Unknown(outcome.Operation, "its outcome could not be written down")
 		}
 	}
 	outcome.Replayed = found.reason != fresh

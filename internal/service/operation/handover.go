@@ -28,7 +28,9 @@ type handover struct {
 }
 
 func (t *Tracker) beginHandover(ctx context.Context, op journal.Operation, run *Run) *handover {
-	h := &handover{id: op.ID, digest: op.Digest, keyless: op.Key == "" && op.RepeatOf == "", run: run, caller: ctx, settled: make(chan struct{})}
+	h := &handover{
+		id: op.ID, digest: op.Digest, keyless: op.Key == "" && op.RepeatOf == "", run: run, caller: ctx, settled: make(chan struct{}),
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.handovers[h.digest] = append(t.handovers[h.digest], h)

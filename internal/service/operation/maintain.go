@@ -68,10 +68,10 @@ func (t *Tracker) expire() bool {
 	return true
 }
 
-// lapse ends the doubts about sounds, once they hold nothing back.
+// lapse ends the unknown outcomes of sounds, once they hold nothing back.
 func (t *Tracker) lapse() {
-	doubts, _ := t.journal.Unknown()
-	for _, op := range doubts {
+	unknown, _ := t.journal.Unknown()
+	for _, op := range unknown {
 		if op.Sound && t.journal.SinceChange(op) >= t.window() {
 			op.State = journal.Lapsed
 			_ = t.settle(op) // it is tried again in a minute

@@ -32,8 +32,8 @@ func Refuse(op journal.Operation, fault *tool.Fault) Outcome {
 	return Outcome{Operation: op, Refusal: fault}
 }
 
-// Doubt is the outcome of a call that was sent and not answered.
-func Doubt(op journal.Operation, cause string) Outcome {
+// Unknown is the outcome of a call that was sent and not answered.
+func Unknown(op journal.Operation, cause string) Outcome {
 	if op.Idempotent {
 		return Refuse(op, tool.Faultf(tool.Timeout, "the call was sent, but no answer came: %s", cause).WithHint("calling again is safe"))
 	}
@@ -75,14 +75,14 @@ func (o Outcome) Fault() *tool.Fault {
 		fault = *tool.Faultf(tool.DeviceError, "it was done, at %s, but %s", o.started(), o.Cause).WithHint("do not repeat it")
 		fault.Effect, fault.Operation = tool.TookEffect, o.ID
 	default:
-		fault = *o.doubt()
+		fault = *o.unknownFault()
 		fault.Effect, fault.Operation = tool.UnknownEffect, o.ID
 	}
 	fault.Key = o.key
 	return &fault
 }
 
-func (o Outcome) doubt() *tool.Fault {
+func (o Outcome) unknownFault() *tool.Fault {
 	fault := tool.Faultf(tool.Unknown, "%s, sent at %s, may or may not have happened: %s", o.Method, o.started(), o.Cause)
 	if o.heldBack {
 		fault.Message = "this call was held back, since an identical " + fault.Message
@@ -94,5 +94,6 @@ func (o Outcome) doubt() *tool.Fault {
 	if o.State == journal.Lapsed {
 		return fault.WithHint("it will not be sent again; %s", again)
 	}
-	return fault.WithHint("it will not be sent again. Find out, and settle it with `comstar reconcile --resolve %s committed|failed`; or %s", o.ID, again)
+	return fault.WithHint("it will not be sent again. Find out, and settle it with "+
+		"`comstar reconcile --resolve %s committed|failed`; or %s", o.ID, again)
 }

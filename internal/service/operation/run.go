@@ -140,12 +140,12 @@ func (r *Run) run(act func(*Run) Outcome, ask func(context.Context, journal.Oper
 	}
 }
 
-// attempt turns a panic into a doubt, since the device may have been told.
+// attempt turns a panic into an unknown outcome, since the device may have been told.
 func (r *Run) attempt(act func(*Run) Outcome) (outcome Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.tracker.log.Error("an operation panicked", "operation", r.op.ID, "panic", cause, "stack", string(debug.Stack()))
-			outcome = Doubt(r.op, "comstar failed while it ran; its log has the cause")
+			outcome = Unknown(r.op, "comstar failed while it ran; its log has the cause")
 		}
 	}()
 	return act(r)
@@ -214,22 +214,22 @@ func removeFrom[T comparable](lists map[string][]T, key string, item T) {
 	}
 }
 
-// futile reports whether the run is certain to end with nothing done.
-func (r *Run) futile() bool {
+// willDoNothing reports whether the run is certain to end with nothing done.
+func (r *Run) willDoNothing() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.futileLocked()
+	return r.willDoNothingLocked()
 }
 
-func (r *Run) futileLocked() bool {
+func (r *Run) willDoNothingLocked() bool {
 	return (r.ended == journal.Failed && !r.outcome.Spent) || (r.abandoned && !r.sent)
 }
 
-// join adds a caller, unless the run is futile.
+// join adds a caller, unless the run will do nothing.
 func (r *Run) join(ctx context.Context) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.futileLocked() {
+	if r.willDoNothingLocked() {
 		return false
 	}
 	if r.ended == "" {
@@ -294,7 +294,7 @@ func (r *Run) await(ctx context.Context, stay bool) Outcome {
 	case !possible:
 		return refuse(tool.Faultf(tool.Unavailable, "%s was busy or unreachable until the deadline; nothing was done", r.op.Service))
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return Doubt(r.op, "the device did not answer in time")
+		return Unknown(r.op, "the device did not answer in time")
 	}
-	return Doubt(r.op, "the call was ended while it ran")
+	return Unknown(r.op, "the call was ended while it ran")
 }

@@ -10,8 +10,8 @@ import (
 	"comstar/internal/service/journal"
 )
 
-// Inquire asks a device about an unknown operation, and reports whether that is now settled.
-func (t *Tracker) Inquire(ctx context.Context, op journal.Operation, ask func(context.Context, journal.Operation) Outcome) bool {
+// AskDevice asks a device about an unknown operation, and reports whether that is now settled.
+func (t *Tracker) AskDevice(ctx context.Context, op journal.Operation, ask func(context.Context, journal.Operation) Outcome) bool {
 	known := ask(ctx, op)
 	if known.State == journal.Unknown {
 		return false
@@ -44,7 +44,7 @@ func (t *Tracker) settle(op journal.Operation, keys ...string) error {
 	return t.journal.Save(op, keys...)
 }
 
-// Resolve settles an unknown operation on a person's word, and returns it.
+// Resolve settles an unknown operation on a person's decision, and returns it.
 func (t *Tracker) Resolve(id string, happened bool) (journal.Operation, error) {
 	stored, err := t.journal.ByID(id)
 	if err != nil {
@@ -73,7 +73,7 @@ func (t *Tracker) Resolve(id string, happened bool) (journal.Operation, error) {
 	return op, nil
 }
 
-// noteTold records that a caller knows of a doubt, so that its call after a person has settled that is a new one.
+// noteTold records that a caller knows of an unknown outcome, so that its call after a person has settled that is a new one.
 func (t *Tracker) noteTold(ctx context.Context, o Outcome) {
 	if o.State != journal.Unknown || delivery.Gone(ctx) {
 		return

@@ -63,7 +63,7 @@ func (t *Tracker) DoTool(ctx context.Context, target Tool, call tool.Call) (tool
 		detached, end := detach(ctx, run.Alive, c.Sound)
 		defer end()
 		own.result, own.err = target.Call(detached, call)
-		outcome := target.judge(run.op, own)
+		outcome := target.outcomeOf(run.op, own)
 		// A run is kept until its answer is acknowledged, outside any budget, so only the bounded store may hold that.
 		t.answers.put(outcome.ID, outcome.Answer)
 		outcome.Answer = nil
@@ -182,8 +182,8 @@ func detach(ctx, alive context.Context, sound bool) (_ context.Context, end func
 	}
 }
 
-// judge says what a reply means. A private tool's own words stay out of the record.
-func (target Tool) judge(op journal.Operation, r reply) Outcome {
+// outcomeOf says what a reply means. A private tool's own words stay out of the record.
+func (target Tool) outcomeOf(op journal.Operation, r reply) Outcome {
 	fault := r.result.Fault()
 	theirs := r.err == nil
 	if r.err != nil {
@@ -215,7 +215,7 @@ func (target Tool) judge(op journal.Operation, r reply) Outcome {
 		if target.Private {
 			cause = "no answer came from the server"
 		}
-		return Doubt(op, strings.TrimPrefix(cause, "the call was sent, but "))
+		return Unknown(op, strings.TrimPrefix(cause, "the call was sent, but "))
 	case tool.TookEffect:
 		op.State, op.Cause = journal.Committed, strings.TrimPrefix(cause, "the tool ran, but ")
 		return Outcome{Operation: op}

@@ -135,7 +135,8 @@ func (t *Turn) siblings(among []*Turn) (count int) {
 func (t *Turn) place(queue []*Turn) int {
 	own, passed := t.siblings(queue), map[string]int{}
 	for i, other := range queue {
-		if passed[other.Owner]++; passed[t.Owner] == own && passed[other.Owner] > own+1 {
+		passed[other.Owner]++
+		if passed[t.Owner] == own && passed[other.Owner] > own+1 {
 			return i
 		}
 	}

@@ -70,7 +70,8 @@ func (b board) clear(id, room string) (next board, ended []string) {
 			next = append(next, e)
 			continue
 		}
-		if ended = append(ended, e.ID); e.Room == caller.AllRooms && room != caller.AllRooms {
+		ended = append(ended, e.ID)
+		if e.Room == caller.AllRooms && room != caller.AllRooms {
 			e.ClearedIn = append(slices.Clone(e.ClearedIn), place{Room: room})
 			next = append(next, e)
 		}

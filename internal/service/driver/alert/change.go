@@ -38,9 +38,11 @@ func readChange(request driver.Request) (change, error) {
 	}
 	c := change{request: request, id: strings.ToLower(text("id"))}
 	if request.Method.Name == "trigger" {
-		if _, declared := request.Method.Input.Find("message"); !declared {
-			c.message = "Alert"
-		} else if c.message = text("message"); c.message == "" || utf8.RuneCountInString(c.message) > maxMessage {
+		c.message = "Alert"
+		if _, declared := request.Method.Input.Find("message"); declared {
+			c.message = text("message")
+		}
+		if c.message == "" || utf8.RuneCountInString(c.message) > maxMessage {
 			return c, tool.Faultf(tool.InvalidParams, "message takes 1 to %d characters", maxMessage)
 		}
 		c.id = cmp.Or(c.id, fmt.Sprintf("%.4x", sha256.Sum256([]byte(c.message))))

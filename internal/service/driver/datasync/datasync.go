@@ -53,7 +53,9 @@ func open(l Limits, env driver.Env, connect func() destination) (driver.Driver, 
 	if err != nil {
 		return nil, err
 	}
-	s := &syncer{queue: queue{db, int64(l.MaxRecords), int64(l.MaxMiB) << 20}, to: connect(), batchSize: l.BatchSize, turn: semaphore.NewWeighted(1)}
+	s := &syncer{
+		queue: queue{db, int64(l.MaxRecords), int64(l.MaxMiB) << 20}, to: connect(), batchSize: l.BatchSize, turn: semaphore.NewWeighted(1),
+	}
 	s.closed, s.shut = context.WithCancel(context.Background())
 	if l.IntervalMs > 0 {
 		s.background.Go(func() { s.flushEvery(time.Duration(l.IntervalMs)*time.Millisecond, env) })

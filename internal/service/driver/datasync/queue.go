@@ -71,7 +71,8 @@ func (q queue) add(key string, data json.RawMessage) error {
 			return tool.Faultf(tool.Unavailable, "this operation has been given up").WithHint("call again")
 		}
 		var queued, bytes int64
-		if err := tx.QueryRow("UPDATE totals SET queued = queued + 1, bytes = bytes + ? RETURNING queued, bytes", len(body)).Scan(&queued, &bytes); err != nil {
+		if err := tx.QueryRow("UPDATE totals SET queued = queued + 1, bytes = bytes + ? RETURNING queued, bytes",
+			len(body)).Scan(&queued, &bytes); err != nil {
 			return err
 		}
 		if queued > q.maxRecords || bytes > q.maxBytes {
@@ -86,7 +87,8 @@ func (q queue) add(key string, data json.RawMessage) error {
 }
 
 func lookUp(tx *sql.Tx, key string) (accepted, seen bool, err error) {
-	if err = tx.QueryRow("SELECT accepted FROM keys WHERE key = ?", key).Scan(&accepted); errors.Is(err, sql.ErrNoRows) {
+	err = tx.QueryRow("SELECT accepted FROM keys WHERE key = ?", key).Scan(&accepted)
+	if errors.Is(err, sql.ErrNoRows) {
 		return false, false, nil
 	}
 	return accepted, err == nil, err
@@ -94,7 +96,8 @@ func lookUp(tx *sql.Tx, key string) (accepted, seen bool, err error) {
 
 func remember(tx *sql.Tx, key string, accepted bool) error {
 	var seq, forgotten int64
-	if err := tx.QueryRow("INSERT INTO keys (key, accepted, at) VALUES (?, ?, ?) RETURNING seq", key, accepted, time.Now().UnixMilli()).Scan(&seq); err != nil {
+	if err := tx.QueryRow("INSERT INTO keys (key, accepted, at) VALUES (?, ?, ?) RETURNING seq", key, accepted,
+		time.Now().UnixMilli()).Scan(&seq); err != nil {
 		return err
 	}
 	err := tx.QueryRow("DELETE FROM keys WHERE seq = ? RETURNING at", seq-keptKeys).Scan(&forgotten)
@@ -111,7 +114,8 @@ func (q queue) settle(question driver.Question) (accepted bool, err error) {
 	sent := time.Now().Add(-question.Age)
 	err = database.Transact(q.db, func(tx *sql.Tx) (err error) {
 		var seen bool
-		if accepted, seen, err = lookUp(tx, question.Key); err != nil || seen {
+		accepted, seen, err = lookUp(tx, question.Key)
+		if err != nil || seen {
 			return err
 		}
 		var certainSince int64
@@ -128,7 +132,8 @@ func (q queue) settle(question driver.Question) (accepted bool, err error) {
 // next returns the batch that awaits acknowledgement, or else fixes a new one on disk. An empty queue's has no records.
 func (q queue) next(size int) (b batch, err error) {
 	err = database.Transact(q.db, func(tx *sql.Tx) error {
-		if err := tx.QueryRow("SELECT key, body, records, bytes FROM batch").Scan(&b.key, &b.body, &b.records, &b.bytes); !errors.Is(err, sql.ErrNoRows) {
+		if err := tx.QueryRow("SELECT key, body, records, bytes FROM batch").Scan(&b.key, &b.body, &b.records,
+			&b.bytes); !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
 		records, last, err := oldest(tx, size)
@@ -159,7 +164,8 @@ func oldest(tx *sql.Tx, count int) (records []string, last int64, _ error) {
 		if err := rows.Scan(&seq, &body); err != nil {
 			return nil, 0, err
 		}
-		if bytes += len(body); bytes > maxBatchBytes && len(records) > 0 {
+		bytes += len(body)
+		if bytes > maxBatchBytes && len(records) > 0 {
 			break
 		}
 		records, last = append(records, body), seq

@@ -69,7 +69,8 @@ type pinSetup struct {
 
 // use records a pin, and returns its usual spelling so that two spellings share one lock.
 func (p plan) use(at yamlfile.At, key, name string, setup pinSetup) string {
-	if name = strings.ToUpper(strings.TrimSpace(name)); name == "" {
+	name = strings.ToUpper(strings.TrimSpace(name))
+	if name == "" {
 		at.Errorf(key, "name a pin, such as GPIO17")
 	} else if strings.Trim(name, "0123456789") == "" {
 		at.Errorf(key, "a number alone could be a place on the header; name the pin, such as GPIO%s", name)

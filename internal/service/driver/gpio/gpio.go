@@ -63,7 +63,8 @@ func (b *board) light(ctx context.Context, request driver.Request) (json.RawMess
 	room, _ := request.Arguments["room"].(string)
 	l := b.lines[b.rooms[caller.RoomKey(room)]]
 	if l == nil {
-		return nil, tool.Faultf(tool.InvalidParams, "there are no lights in %.64q; the rooms are %s", room, strings.Join(slices.Sorted(maps.Keys(b.rooms)), ", "))
+		return nil, tool.Faultf(tool.InvalidParams, "there are no lights in %.64q; the rooms are %s", room,
+			strings.Join(slices.Sorted(maps.Keys(b.rooms)), ", "))
 	}
 	if request.Method.Name == "get_state" {
 		return report(l, request.Method, "state")

@@ -62,7 +62,8 @@ func (l *line) drive(on bool) error {
 func (l *line) read() (on bool, err error) {
 	err = l.with(func() error {
 		// Reading an output through the kernel's GPIO device would turn it into an input, and drop its relay.
-		if on = l.on; !l.output {
+		on = l.on
+		if !l.output {
 			on = bool(l.pin.Read()) != l.activeLow
 		}
 		return nil
@@ -85,7 +86,8 @@ func (l *line) set(ctx context.Context, on bool) error {
 func (l *line) pulse(ctx context.Context, length time.Duration) error {
 	return l.inTurn(ctx, func() error {
 		if end, ok := ctx.Deadline(); ok && time.Until(end) <= length {
-			return tool.Faultf(tool.Unavailable, "a pulse of %v on %s would outlast the call", length, l.name).WithHint("raise the method's timeout_ms")
+			return tool.Faultf(tool.Unavailable, "a pulse of %v on %s would outlast the call", length, l.name).
+				WithHint("raise the method's timeout_ms")
 		}
 		if err := l.with(func() error {
 			if l.on {

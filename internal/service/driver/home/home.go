@@ -164,7 +164,8 @@ func coverage(offline []string, err error) (any, error) {
 func Do(ctx context.Context, devices Devices, service string, request driver.Request) (json.RawMessage, error) {
 	var in arguments
 	if data, err := json.Marshal(request.Arguments); err != nil || json.Unmarshal(data, &in) != nil {
-		return nil, tool.Faultf(tool.InvalidParams, "an argument's type differs from the built-in %s", service).WithHint("fix the service's file")
+		return nil, tool.Faultf(tool.InvalidParams, "an argument's type differs from the built-in %s", service).
+			WithHint("fix the service's file")
 	}
 	output, err := in.serve(ctx, devices, service, request.Method.Name)
 	if err != nil {

@@ -23,7 +23,9 @@ func (e entity) sensor() home.Sensor {
 }
 
 func (s *server) SetLight(ctx context.Context, room string, want home.Light) ([]string, error) {
-	_, offline, err := s.act(ctx, room, "turn_"+want.State, serviceData{Brightness: want.Brightness}, func(e entity) bool { return e.light().Meets(want) })
+	_, offline, err := s.act(ctx, room, "turn_"+want.State, serviceData{Brightness: want.Brightness}, func(e entity) bool {
+		return e.light().Meets(want)
+	})
 	return offline, err
 }
 
@@ -45,7 +47,9 @@ func (s *server) SetThermostat(ctx context.Context, room string, want home.Therm
 	if want.Target == nil {
 		action = "set_hvac_mode"
 	}
-	_, offline, err := s.act(ctx, room, action, serviceData{Temperature: want.Target, Mode: want.Mode}, func(e entity) bool { return e.thermostat().Meets(want) })
+	_, offline, err := s.act(ctx, room, action, serviceData{Temperature: want.Target, Mode: want.Mode}, func(e entity) bool {
+		return e.thermostat().Meets(want)
+	})
 	return offline, err
 }
 
@@ -58,7 +62,9 @@ func (s *server) Thermostat(ctx context.Context, room string) (home.Thermostat, 
 }
 
 func (s *server) SetAlarm(ctx context.Context, order home.Order) (string, error) {
-	panel, _, err := s.act(ctx, "", "alarm_"+order.Action, serviceData{Code: order.Code}, func(e entity) bool { return order.MetBy(e.State) })
+	panel, _, err := s.act(ctx, "", "alarm_"+order.Action, serviceData{Code: order.Code}, func(e entity) bool {
+		return order.MetBy(e.State)
+	})
 	return panel.State, err
 }
 
@@ -84,7 +90,8 @@ func (s *server) Read(ctx context.Context, name string) (home.Reading, error) {
 		return home.Reading{}, err
 	}
 	known := ids(entities)
-	if name, err = home.Pick("sensor", name, known); err != nil {
+	name, err = home.Pick("sensor", name, known)
+	if err != nil {
 		return home.Reading{}, err
 	}
 	e := entities[slices.Index(known, name)]

@@ -74,16 +74,20 @@ func (s *server) inArea(ctx context.Context, room string) ([]string, error) {
 	found, err := s.render(ctx, members, room)
 	if err == nil && len(found) == 0 {
 		var areas []string
-		if areas, err = s.render(ctx, "{{ areas() | tojson }}", ""); err != nil {
+		areas, err = s.render(ctx, "{{ areas() | tojson }}", "")
+		if err != nil {
 			return nil, err
 		}
-		if room, err = home.Pick("room", room, areas); err != nil {
+		room, err = home.Pick("room", room, areas)
+		if err != nil {
 			return nil, err
 		}
 		found, err = s.render(ctx, members, room)
 	}
-	if found = slices.DeleteFunc(found, func(id string) bool { return !s.serves(id) }); err == nil && len(found) == 0 {
-		err = tool.Faultf(tool.InvalidParams, "the area %.64q has no %s entity", room, s.domain).WithHint("assign one to it in Home Assistant")
+	found = slices.DeleteFunc(found, func(id string) bool { return !s.serves(id) })
+	if err == nil && len(found) == 0 {
+		err = tool.Faultf(tool.InvalidParams, "the area %.64q has no %s entity", room, s.domain).
+			WithHint("assign one to it in Home Assistant")
 	}
 	return found, err
 }
@@ -148,7 +152,9 @@ type serviceData struct {
 
 // act calls an action on a room, and returns the last entity once all have reached the state.
 // The call's own answer proves nothing: it is 200 [] for a dead device and a slow one alike.
-func (s *server) act(ctx context.Context, room, action string, data serviceData, reached func(entity) bool) (last entity, offline []string, err error) {
+func (s *server) act(
+	ctx context.Context, room, action string, data serviceData, reached func(entity) bool,
+) (last entity, offline []string, err error) {
 	entities, offline, err := s.inRoom(ctx, room)
 	if err != nil {
 		return last, offline, err
@@ -166,7 +172,8 @@ func (s *server) act(ctx context.Context, room, action string, data serviceData,
 	}
 	for _, id := range data.Entities {
 		for pause := firstPoll; ; pause = min(2*pause, lastPoll) {
-			if last, err = s.get(ctx, id); err == nil && reached(last) {
+			last, err = s.get(ctx, id)
+			if err == nil && reached(last) {
 				break
 			}
 			select {

@@ -42,9 +42,11 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 		return nil
 	}
 	name := service.Name
-	domain, served := map[string]string{home.Lights: "light", home.Thermostats: "climate", home.Security: "alarm_control_panel", home.Sensors: "sensor"}[name]
+	domain, served := map[string]string{home.Lights: "light", home.Thermostats: "climate", home.Security: "alarm_control_panel",
+		home.Sensors: "sensor"}[name]
 	if !served {
-		c.At.Errorf("type", "home_assistant serves %s, %s, %s and %s, and not %s", home.Lights, home.Thermostats, home.Security, home.Sensors, name)
+		c.At.Errorf("type", "home_assistant serves %s, %s, %s and %s, and not %s", home.Lights, home.Thermostats, home.Security,
+			home.Sensors, name)
 		return nil
 	}
 	home.CheckMethods(c.At, service)
@@ -124,7 +126,8 @@ func (s *server) send(ctx context.Context, path string, body any) (status int, a
 		return 0, nil, fmt.Errorf("wait for Home Assistant to answer /api/%s: %w", path, err)
 	}
 	defer response.Body.Close()
-	if answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1)); len(answer) > maxAnswer {
+	answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	if len(answer) > maxAnswer {
 		err = errors.New("the answer of Home Assistant is over 16 MiB")
 	}
 	return response.StatusCode, answer, err

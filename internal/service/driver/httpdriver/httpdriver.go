@@ -153,7 +153,8 @@ func (a asker) Ask(ctx context.Context, question driver.Question) (driver.Answer
 		Output json.RawMessage `json:"output"`
 	}
 	if answer.status != http.StatusOK || json.Unmarshal(answer.body, &status) != nil || status.Done == nil {
-		return driver.Answer{}, fmt.Errorf(`ask %s about an operation: HTTP %d, where only 200 with "done" true or false tells`, get.URL.Host, answer.status)
+		return driver.Answer{}, fmt.Errorf(`ask %s about an operation: HTTP %d, where only 200 with "done" true or false tells`,
+			get.URL.Host, answer.status)
 	}
 	if !*status.Done && question.Device != a.Device() {
 		return driver.Answer{}, errors.New("the operation was not sent to this address, so its denial tells nothing")

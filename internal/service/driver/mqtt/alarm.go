@@ -31,7 +31,9 @@ func (d *device) SetAlarm(ctx context.Context, order home.Order) (string, error)
 	if state := alarmState(last.payload); !last.arrived.IsZero() && state != "arming" && order.MetBy(state) {
 		return state, d.client.Publish(ctx, d.CommandTopic, payload, false)
 	}
-	answers, err := d.exchange(ctx, command{d.CommandTopic, payload, d.StateTopic, func(answer []byte) bool { return order.MetBy(alarmState(answer)) }})
+	answers, err := d.exchange(ctx, command{d.CommandTopic, payload, d.StateTopic, func(answer []byte) bool {
+		return order.MetBy(alarmState(answer))
+	}})
 	if err != nil {
 		return "", err
 	}
@@ -42,5 +44,6 @@ func (d *device) Alarm(context.Context) (string, error) {
 	if state := alarmState(d.latest(d.StateTopic).payload); state != "" {
 		return state, nil
 	}
-	return "", tool.Faultf(tool.Unavailable, "no alarm state has come on %s", d.StateTopic).WithHint("check state_topic, and have the panel retain its state")
+	return "", tool.Faultf(tool.Unavailable, "no alarm state has come on %s", d.StateTopic).
+		WithHint("check state_topic, and have the panel retain its state")
 }

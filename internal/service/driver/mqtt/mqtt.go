@@ -60,13 +60,15 @@ func (c *config) check(service driver.Service) {
 	home.OnlyFor(at, own || name == home.Security, name, "availability_topic")
 	home.CheckRooms(c.Rooms, broker.CheckTopic)
 
-	if c.BaseTopic = strings.TrimSuffix(c.BaseTopic, "/"); own {
+	c.BaseTopic = strings.TrimSuffix(c.BaseTopic, "/")
+	if own {
 		c.BaseTopic = cmp.Or(c.BaseTopic, "comstar/"+name)
 	}
 	c.BaseTopic = cmp.Or(c.BaseTopic, "zigbee2mqtt")
 	c.StateTopic = cmp.Or(c.StateTopic, "home/alarm")
 	c.CommandTopic = cmp.Or(c.CommandTopic, c.StateTopic+"/set")
-	if c.ActionKey = cmp.Or(c.ActionKey, "action"); c.ActionKey == "code" {
+	c.ActionKey = cmp.Or(c.ActionKey, "action")
+	if c.ActionKey == "code" {
 		at.Errorf("action_key", "the key code holds the code")
 	}
 	if c.CommandTopic == c.StateTopic {

@@ -115,7 +115,8 @@ func (d *device) inRoom(room string, types ...string) (online, offline []string,
 		return nil, nil, err
 	}
 	for _, name := range names {
-		if err = d.available(d.topic(name) + "/availability"); err == nil {
+		err = d.available(d.topic(name) + "/availability")
+		if err == nil {
 			online = append(online, name)
 		} else {
 			offline = append(offline, name)
@@ -155,7 +156,9 @@ func (d *device) tell(name, verb string, payload []byte, matches func(state) boo
 }
 
 // tellLights sends every light in a room the same.
-func (d *device) tellLights(ctx context.Context, room, verb string, payload []byte, matches func(state) bool) (answers [][]byte, offline []string, err error) {
+func (d *device) tellLights(
+	ctx context.Context, room, verb string, payload []byte, matches func(state) bool,
+) (answers [][]byte, offline []string, err error) {
 	names, offline, err := d.inRoom(room, "light", "switch")
 	if err != nil {
 		return nil, nil, err

@@ -14,8 +14,10 @@ func initial(service string) tool.Values {
 		"home.lights":     {"state": "off", "brightness": 0},
 		"home.thermostat": {"temperature": 20, "target": 20, "mode": "heat"},
 		"home.security":   {"state": "disarmed"},
-		"vehicle.climate": {"driver temperature": 20, "passenger temperature": 20, "driver fan": 0, "passenger fan": 0, "air_conditioning": false},
-		"vehicle.media":   {"action": "STOP", "volume": 30, "number": 1, "track": track(1)},
+		"vehicle.climate": {
+			"driver temperature": 20, "passenger temperature": 20, "driver fan": 0, "passenger fan": 0, "air_conditioning": false,
+		},
+		"vehicle.media": {"action": "STOP", "volume": 30, "number": 1, "track": track(1)},
 	}[service]
 }
 
@@ -30,7 +32,8 @@ func behave(method string, arguments, state tool.Values) error {
 	zone := word("zone", "driver")
 	switch method {
 	case "home.lights set_state":
-		if state["state"] = "on"; arguments["state"] == "off" || arguments["brightness"] == int64(0) {
+		state["state"] = "on"
+		if arguments["state"] == "off" || arguments["brightness"] == int64(0) {
 			state["state"], state["brightness"] = "off", 0
 		}
 	case "home.thermostat set_temperature":

@@ -101,7 +101,8 @@ func (k *kernel) sensors() ([]sensor, error) {
 	}
 	found := k.discover()
 	if len(found) == 0 {
-		return nil, tool.Faultf(tool.Unavailable, "there are no sensors under %s", k.root).WithHint("check the wiring, and the sensor's dtoverlay")
+		return nil, tool.Faultf(tool.Unavailable, "there are no sensors under %s", k.root).
+			WithHint("check the wiring, and the sensor's dtoverlay")
 	}
 	if len(k.named) == 0 {
 		return found, nil
@@ -122,7 +123,8 @@ func (s sensor) absent() error {
 	if s.read != nil {
 		return nil
 	}
-	return tool.Faultf(tool.Unavailable, "the sensor %s is %s", s.Name, s.Description).WithHint("check its wiring, and its name under sensors")
+	return tool.Faultf(tool.Unavailable, "the sensor %s is %s", s.Name, s.Description).
+		WithHint("check its wiring, and its name under sensors")
 }
 
 func (k *kernel) read(ctx context.Context, s sensor) (json.RawMessage, error) {
@@ -145,7 +147,8 @@ func (k *kernel) read(ctx context.Context, s sensor) (json.RawMessage, error) {
 		return nil, ctx.Err()
 	case err := <-ended:
 		if err != nil {
-			return nil, tool.Faultf(tool.DeviceError, "read the sensor %s: %v", s.Name, err).WithHint("try again; if it goes on, check the wiring")
+			return nil, tool.Faultf(tool.DeviceError, "read the sensor %s: %v", s.Name, err).
+				WithHint("try again; if it goes on, check the wiring")
 		}
 		return json.Marshal(reading{s.Name, value, s.Unit})
 	}

@@ -57,12 +57,13 @@ func (t tree) hwmon() (found []sensor) {
 			continue
 		}
 		device, _ := fs.ReadLink(t.files, dir+"/device")
-		found = append(found, sensor{chip + "." + channel, t.text(stem + "_label"), m.unit, path.Base(cmp.Or(device, dir)), func() (float64, error) {
-			if t.text(stem+"_fault") == "1" {
-				return 0, errors.New("the chip reports a fault")
-			}
-			return t.scaled(file, 0, m.factor)
-		}})
+		found = append(found,
+			sensor{chip + "." + channel, t.text(stem + "_label"), m.unit, path.Base(cmp.Or(device, dir)), func() (float64, error) {
+				if t.text(stem+"_fault") == "1" {
+					return 0, errors.New("the chip reports a fault")
+				}
+				return t.scaled(file, 0, m.factor)
+			}})
 	}
 	return found
 }
@@ -70,7 +71,9 @@ func (t tree) hwmon() (found []sensor) {
 func (t tree) thermal() (found []sensor) {
 	for _, file := range t.glob("class/thermal/thermal_zone*/temp") {
 		dir := path.Dir(file)
-		found = append(found, sensor{"thermal." + t.text(dir+"/type"), "", "°C", path.Base(dir), func() (float64, error) { return t.scaled(file, 0, 1e-3) }})
+		found = append(found, sensor{"thermal." + t.text(dir+"/type"), "", "°C", path.Base(dir), func() (float64, error) {
+			return t.scaled(file, 0, 1e-3)
+		}})
 	}
 	return found
 }

@@ -33,7 +33,9 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 	methods := methodsOf(service.Name)
 	for _, m := range service.Methods {
 		if methods[m.Name] == nil {
-			cfg.At.Errorf("type", "viss serves the built-in methods of vehicle.climate, vehicle.media and vehicle.navigation, not %s of %s", m.Name, service.Name)
+			cfg.At.Errorf("type",
+				"viss serves the built-in methods of vehicle.climate, vehicle.media and vehicle.navigation, not %s of %s", m.Name,
+				service.Name)
 		}
 	}
 	s := server{url: cfg.address(), paths: cfg.paths(), client: &http.Client{

@@ -44,10 +44,13 @@ func methodsOf(service string) map[string]method {
 			"stop":       setting(target{signal: "action", value: "STOP"}),
 			"skip":       skip,
 			"set_volume": setting(target{signal: "volume", argument: "volume"}),
-			"get_state":  reading(source{"action", "action", tool.String}, source{"volume", "volume", tool.Int}, source{"track", "track", tool.String}),
+			"get_state": reading(source{"action", "action", tool.String}, source{"volume", "volume", tool.Int},
+				source{"track", "track", tool.String}),
 		},
 		"vehicle.navigation": {
-			"set_destination": setting(target{signal: "latitude", argument: "latitude", within: 1e-5}, target{signal: "longitude", argument: "longitude", within: 1e-5}),
+			"set_destination": setting(target{signal: "latitude", argument: "latitude", within: 1e-5}, target{
+				signal: "longitude", argument: "longitude", within: 1e-5,
+			}),
 			"get_destination": reading(source{"latitude", "latitude", tool.Float}, source{"longitude", "longitude", tool.Float}),
 		},
 	}[service]
@@ -55,7 +58,8 @@ func methodsOf(service string) map[string]method {
 
 func zoned(s *session, signal string, arguments tool.Values) (string, error) {
 	zone, _ := arguments["zone"].(string)
-	if signal = strings.Replace(signal, "ZONE", cmp.Or(zone, "driver"), 1); s.paths[signal] == "" {
+	signal = strings.Replace(signal, "ZONE", cmp.Or(zone, "driver"), 1)
+	if s.paths[signal] == "" {
 		return "", tool.Faultf(tool.InvalidParams, "zone takes driver or passenger")
 	}
 	return signal, nil
@@ -85,7 +89,8 @@ func setting(templates ...target) method {
 	return func(ctx context.Context, s *session, arguments tool.Values) (_ json.RawMessage, err error) {
 		targets := make([]target, len(templates))
 		for i, t := range templates {
-			if targets[i], err = t.fill(s, arguments); err != nil {
+			targets[i], err = t.fill(s, arguments)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -93,7 +98,8 @@ func setting(templates ...target) method {
 			if err := s.set(ctx, t.signal, t.value); err != nil && i == 0 {
 				return nil, err
 			} else if err != nil { // no Fault, for half of it happened
-				return nil, fmt.Errorf("the vehicle took the %s but not the %s, so set both again: %s", targets[0].signal, t.signal, err.Error())
+				return nil, fmt.Errorf("the vehicle took the %s but not the %s, so set both again: %s", targets[0].signal,
+					t.signal, err.Error())
 			}
 		}
 		return confirm(ctx, func() (bool, error) {
@@ -114,7 +120,8 @@ func skip(ctx context.Context, s *session, arguments tool.Values) (json.RawMessa
 		want = "SKIP_BACKWARD"
 	}
 	look := func() (track, action point, err error) {
-		if track, err = s.get(ctx, "track"); err == nil {
+		track, err = s.get(ctx, "track")
+		if err == nil {
 			action, err = s.get(ctx, "action")
 		}
 		return track, action, err
@@ -165,12 +172,14 @@ func reading(sources ...source) method {
 			if now.value == "" {
 				continue
 			}
-			if output[from.output], err = (tool.Field{Name: from.output, Type: from.kind}).Parse(now.value); err != nil {
+			output[from.output], err = (tool.Field{Name: from.output, Type: from.kind}).Parse(now.value)
+			if err != nil {
 				return nil, tool.Faultf(tool.DeviceError, "read %s: %v", s.paths[signal], err)
 			}
 		}
 		if len(output) == 0 {
-			return nil, tool.Faultf(tool.DeviceError, "the vehicle has no value for any of these signals").WithHint("if it should, check the backend's paths")
+			return nil, tool.Faultf(tool.DeviceError, "the vehicle has no value for any of these signals").
+				WithHint("if it should, check the backend's paths")
 		}
 		return json.Marshal(output)
 	}
