@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"comstar/internal/platform/wakeup"
+
 	"github.com/cenkalti/backoff/v5"
 	"github.com/coder/websocket"
 	"github.com/hashicorp/yamux"
@@ -121,9 +123,7 @@ func (c *Client) Stay(ctx context.Context, pairing Pairing, serve func(*Link), d
 			return
 		}
 		down(err)
-		select {
-		case <-time.After(pause.NextBackOff() - time.Since(began)):
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, pause.NextBackOff()-time.Since(began)) {
 			return
 		}
 	}

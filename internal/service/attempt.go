@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
 	"comstar/internal/service/journal"
@@ -116,10 +117,7 @@ func denial(err error) (*tool.Fault, bool) {
 // pause waits before a retry, and returns false if nobody wants it any more.
 func (j job) pause(attempts int, work schedule.Work) bool {
 	if attempts > 0 && !work.Resumed {
-		select {
-		case <-time.After(j.method.Backoff):
-		case <-j.wanted.Done():
-		}
+		wakeup.Sleep(j.wanted, j.method.Backoff)
 	}
 	return j.wanted.Err() == nil
 }

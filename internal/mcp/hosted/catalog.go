@@ -14,6 +14,7 @@ import (
 
 	"comstar/internal/platform/child"
 	"comstar/internal/platform/jsonfile"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 )
@@ -62,7 +63,7 @@ func (p *provider) fetchCatalog() {
 	fresh := p.tryCatalog()
 	close(p.attempted)
 	retry := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: time.Minute}
-	for !fresh && pause(p.ctx, retry.NextBackOff()) {
+	for !fresh && wakeup.Sleep(p.ctx, retry.NextBackOff()) {
 		fresh = p.tryCatalog()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/child"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 )
@@ -91,7 +92,7 @@ func (in *instance) claim(account map[string]string) (*run, error) {
 		in.retireLocked()
 		in.account, in.notBefore = account, time.Time{}
 	}
-	if r := in.current; r != nil && r.busy == 0 && closed(r.ready) && r.rules.Outdated() {
+	if r := in.current; r != nil && r.busy == 0 && wakeup.Closed(r.ready) && r.rules.Outdated() {
 		in.retireLocked()
 	}
 	if in.current == nil {
@@ -167,7 +168,7 @@ func (in *instance) noteEnd() {
 	in.lastFailure = fmt.Sprintf("at %s: %s", time.Now().Format(time.RFC3339), in.failure)
 	in.log.Warn("hosted server failed", "why", in.failure)
 	var served time.Duration
-	if closed(r.ready) {
+	if wakeup.Closed(r.ready) {
 		served = time.Since(r.began)
 	}
 	if in.provider.target.url == nil {
@@ -201,7 +202,7 @@ func (in *instance) live(r, previous *run, account map[string]string) {
 	for left := in.provider.target.idle; ; left = in.idleLeft(r) {
 		select {
 		case <-r.toolsChanged:
-			pause(r.ctx, 100*time.Millisecond) // changes come in bursts
+			wakeup.Sleep(r.ctx, 100*time.Millisecond) // changes come in bursts
 			in.provider.refresh(r.client, description, secrets)
 		case <-time.After(left):
 		case <-r.ctx.Done():
@@ -234,7 +235,7 @@ func (in *instance) state() (running bool, failure error) {
 	if r != nil && r.watchdog != nil && r.watchdog.overdue() {
 		return true, errNotAnswering
 	}
-	return r != nil && closed(r.ready), in.failure
+	return r != nil && wakeup.Closed(r.ready), in.failure
 }
 
 // history says when and why a run last failed. It is empty if none has.
@@ -242,13 +243,4 @@ func (in *instance) history() string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.lastFailure
-}
-
-func closed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
 }

@@ -198,13 +198,3 @@ func (r *remote) leave() {
 		}
 	}
 }
-
-// pause returns false if the context ends first.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

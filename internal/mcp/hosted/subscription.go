@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"comstar/internal/platform/child"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/rpc"
 )
 
@@ -27,7 +28,7 @@ func keepOpen(ctx context.Context, stream func() error) error {
 		if err := stream(); err != nil {
 			return err
 		}
-		if !pause(ctx, backoff.After(time.Since(began))) {
+		if !wakeup.Sleep(ctx, backoff.After(time.Since(began))) {
 			return ctx.Err()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
@@ -88,9 +89,7 @@ func (e *endpoint) forwardCall(out *passage, req *http.Request, request *rpc.Req
 
 // resume asks for the rest of a stream that ended without its answer. Its errors never say that nothing was sent.
 func (e *endpoint) resume(ctx context.Context, out *passage, req *http.Request) (tool.Result, error) {
-	select {
-	case <-time.After(out.retry):
-	case <-ctx.Done():
+	if !wakeup.Sleep(ctx, out.retry) {
 		return nil, ctx.Err()
 	}
 	req = req.Clone(ctx)
@@ -116,9 +115,7 @@ func isStream(response *http.Response) bool {
 func (e *endpoint) awaitProvider(ctx context.Context, w http.ResponseWriter, req *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for rpc.Push(w, []byte(": offline\n\n")) == nil {
-		select {
-		case <-time.After(retryStream):
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, retryStream) {
 			return
 		}
 		response, err := e.send(ctx, req, nil)

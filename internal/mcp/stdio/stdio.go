@@ -16,6 +16,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 )
@@ -193,10 +194,7 @@ func (r *Relay) follow(ctx context.Context) {
 				return
 			}
 		}
-		select {
-		case <-time.After(2 * time.Second):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, 2*time.Second)
 	}
 }
 

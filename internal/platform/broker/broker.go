@@ -12,6 +12,7 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/tool"
 )
 
@@ -92,10 +93,7 @@ func (c *Client) run(ctx context.Context) {
 		if time.Since(began) > 2*patience {
 			pause = firstPause
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, pause)
 	}
 	c.setProblem(errors.New("the client is closed"))
 	tried()

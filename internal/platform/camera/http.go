@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/wakeup"
 )
 
 // snapshotGap is the least time between two requests for a snapshot.
@@ -30,10 +31,7 @@ func readHTTP(f *feed, u *url.URL) error {
 		if err := fetch(f, client, u); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(snapshotGap):
-		case <-f.ctx.Done():
-		}
+		wakeup.Sleep(f.ctx, snapshotGap)
 	}
 	return errClosed
 }

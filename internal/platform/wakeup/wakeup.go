@@ -1,7 +1,11 @@
 // Package wakeup tells any number of goroutines that something has changed.
 package wakeup
 
-import "sync"
+import (
+	"context"
+	"sync"
+	"time"
+)
 
 // A Signal's zero value is ready to use.
 type Signal struct {
@@ -26,5 +30,25 @@ func (s *Signal) Raise() {
 	if s.next != nil {
 		close(s.next)
 		s.next = nil
+	}
+}
+
+// Sleep returns false if ctx ends first.
+func Sleep(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Closed does not wait.
+func Closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"time"
+
+	"comstar/internal/platform/wakeup"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 )
@@ -31,9 +32,7 @@ func Feed(ctx context.Context, log *slog.Logger, check func(context.Context) err
 		} else if ctx.Err() == nil {
 			log.Error("the health check failed; if this lasts, systemd restarts the program", "why", err)
 		}
-		select {
-		case <-time.After(limit / 6):
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, limit/6) {
 			return
 		}
 	}

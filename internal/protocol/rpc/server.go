@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"comstar/internal/build"
+	"comstar/internal/platform/wakeup"
 )
 
 // A Server is what lies behind one MCP URL, for one caller.
@@ -153,10 +154,7 @@ func listen(ctx context.Context, out *reply, run func(context.Context)) {
 	beating.Go(func() {
 		for ctx.Err() == nil {
 			out.keepAlive()
-			select {
-			case <-time.After(25 * time.Second):
-			case <-ctx.Done():
-			}
+			wakeup.Sleep(ctx, 25*time.Second)
 		}
 	})
 	run(ctx)

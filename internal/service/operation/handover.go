@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/delivery"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/service/journal"
 )
 
@@ -118,7 +119,7 @@ func (t *Tracker) allHandovers() []*handover {
 
 // awaitAll waits for those handovers whose operation has ended.
 func awaitAll(ctx context.Context, handovers []*handover) (overdue []*handover) {
-	handovers = slices.DeleteFunc(handovers, func(h *handover) bool { return h.run != nil && !closed(h.run.done) })
+	handovers = slices.DeleteFunc(handovers, func(h *handover) bool { return h.run != nil && !wakeup.Closed(h.run.done) })
 	if len(handovers) == 0 {
 		return nil
 	}
@@ -130,16 +131,7 @@ func awaitAll(ctx context.Context, handovers []*handover) (overdue []*handover) 
 		case <-ctx.Done():
 		}
 	}
-	return slices.DeleteFunc(handovers, func(h *handover) bool { return closed(h.settled) })
-}
-
-func closed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
+	return slices.DeleteFunc(handovers, func(h *handover) bool { return wakeup.Closed(h.settled) })
 }
 
 // undelivered finds the oldest success of this very call that has reached nobody, and is on its way to nobody.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/jsonfile"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/tool"
 )
 
@@ -52,10 +53,7 @@ func (a *alerts) save() {
 // resave returns once the board is on disk, or after a last try at Close.
 func (a *alerts) resave() {
 	for {
-		select {
-		case <-time.After(resaveEvery):
-		case <-a.closed.Done():
-		}
+		wakeup.Sleep(a.closed, resaveEvery)
 		if a.trySave() == nil || a.closed.Err() != nil {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
@@ -48,10 +49,7 @@ func LoadTerminals(section yamlfile.Raw, service driver.Service) driver.Opener {
 func (t *terminals) retry() {
 	for closed := t.alerts.closed; closed.Err() == nil; {
 		t.deliver(closed, t.BehindOnAlerts(), false)
-		select {
-		case <-time.After(retryEvery):
-		case <-closed.Done():
-		}
+		wakeup.Sleep(closed, retryEvery)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"comstar/internal/platform/database"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
 )
@@ -66,9 +67,7 @@ func open(l Limits, env driver.Env, connect func() destination) (driver.Driver, 
 // flushEvery goes through the runtime, so that its uploads give way like any P2. A run of failures is logged once.
 func (s *syncer) flushEvery(interval time.Duration, env driver.Env) {
 	for failing := false; ; {
-		select {
-		case <-time.After(interval):
-		case <-s.closed.Done():
+		if !wakeup.Sleep(s.closed, interval) {
 			return
 		}
 		if backlog, err := s.totals(); err == nil && backlog.Queued == 0 {

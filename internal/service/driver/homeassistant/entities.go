@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver/home"
 )
@@ -176,9 +177,7 @@ func (s *server) act(
 			if err == nil && reached(last) {
 				break
 			}
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
+			if !wakeup.Sleep(ctx, pause) {
 				return last, offline, fmt.Errorf("%s did not reach the state asked for: %w", id, ctx.Err())
 			}
 		}
