@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/connect"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
@@ -36,7 +37,7 @@ func (c *connectCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	setup, err := operator.Connect.Send(env.Ctx, c.Data, operator.Connection{Client: client.ID, Grant: grant, URL: c.URL})
+	setup, err := operator.Connect.Send(env.Ctx, c.Data, admin.Connection{Client: client.ID, Grant: grant, URL: c.URL})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/config"
 	"comstar/internal/hub/operator"
 	"comstar/internal/mcp/hosted"
@@ -44,7 +45,7 @@ func (c *doctorCommand) examine(ctx context.Context) []health.Finding {
 		down = health.Fail("hub", "it is running, but does not answer", "restart it, as with `systemctl restart comstar`")
 	}
 	checks := append(hosted.NodeChecks(loaded.Hosted), doctor.HubFolder(c.Data))
-	return slices.Concat([]health.Finding{down}, local, health.Run(ctx, operator.CheckLimit, checks))
+	return slices.Concat([]health.Finding{down}, local, health.Run(ctx, admin.CheckLimit, checks))
 }
 
 func (c *doctorCommand) askHub(ctx context.Context) ([]health.Finding, error) {
@@ -55,7 +56,7 @@ func (c *doctorCommand) askHub(ctx context.Context) ([]health.Finding, error) {
 		return nil, err
 	}
 	rounds := time.Duration(len(terminals)/health.AtOnce + 2)
-	ctx, cancel = context.WithTimeout(ctx, rounds*(operator.CheckLimit+health.Grace))
+	ctx, cancel = context.WithTimeout(ctx, rounds*(admin.CheckLimit+health.Grace))
 	defer cancel()
 	return operator.Doctor.Send(ctx, c.Data, operator.None{})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/backup"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/operator"
@@ -38,7 +39,7 @@ func (c *googleLinkCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	if _, err = operator.LinkGoogle.Send(env.Ctx, c.Data, operator.GoogleLink{User: user, Grant: grant}); errors.Is(err, operator.ErrNoHub) {
+	if _, err = operator.LinkGoogle.Send(env.Ctx, c.Data, admin.GoogleLink{User: user, Grant: grant}); errors.Is(err, operator.ErrNoHub) {
 		env.Hintf("No hub is running on %s, so the token waits there for one.", c.Data)
 		err = google.Open(c.Data).Save(user, grant)
 	}

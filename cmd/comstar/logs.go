@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
 	"comstar/internal/protocol/terminal"
@@ -20,9 +21,9 @@ func (c *logsCommand) Run(env *cli.Env) error {
 	if c.Lines < 1 || c.Lines > terminal.MaxLogLines {
 		return cli.UsageError(fmt.Sprintf("--lines takes 1 to %d", terminal.MaxLogLines))
 	}
-	ctx, cancel := context.WithTimeout(env.Ctx, operator.CheckLimit+hubAnswers)
+	ctx, cancel := context.WithTimeout(env.Ctx, admin.CheckLimit+hubAnswers)
 	defer cancel()
-	log, err := operator.Logs.Send(ctx, c.Data, operator.RoomLog{Room: c.Room, Lines: c.Lines})
+	log, err := operator.Logs.Send(ctx, c.Data, admin.RoomLog{Room: c.Room, Lines: c.Lines})
 	if err != nil {
 		return errors.New(cli.Printable(err.Error())) // it may quote the terminal
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
 	"comstar/internal/service"
@@ -80,6 +81,6 @@ func (c *reconcileCommand) Run(env *cli.Env) error {
 	if c.Resolve == "" || (outcome != journal.Committed && outcome != journal.Failed) {
 		return cli.UsageError("use --resolve ID committed, or --resolve ID failed")
 	}
-	_, err := operator.Resolve.Send(env.Ctx, c.Data, operator.Resolution{ID: strings.ToLower(c.Resolve), Happened: outcome == journal.Committed})
+	_, err := operator.Resolve.Send(env.Ctx, c.Data, admin.Resolution{ID: strings.ToLower(c.Resolve), Happened: outcome == journal.Committed})
 	return err
 }

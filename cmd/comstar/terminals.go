@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
@@ -18,7 +19,7 @@ type inviteCommand struct {
 }
 
 func (c *inviteCommand) Run(env *cli.Env) error {
-	ticket, err := operator.Invite.Send(env.Ctx, c.Data, operator.Invitation{Room: c.Room, Addresses: c.Address, TTL: c.TTL})
+	ticket, err := operator.Invite.Send(env.Ctx, c.Data, admin.Invitation{Room: c.Room, Addresses: c.Address, TTL: c.TTL})
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"comstar/internal/hub/access"
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
 )
@@ -52,7 +53,7 @@ func (c *tokenCreateCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	var token operator.NewToken
+	var token admin.NewToken
 	switch {
 	case !c.Metrics:
 		token, err = operator.CreateToken.Send(env.Ctx, c.Data, grant)

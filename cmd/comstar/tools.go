@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
 	"comstar/internal/protocol/tool"
@@ -46,8 +47,8 @@ func (c *callCommand) Run(env *cli.Env) error {
 	return sendCall(env, operator.Call, c.Data, c.Tool, c.Arguments)
 }
 
-func sendCall(env *cli.Env, command operator.Command[operator.ToolCall, json.RawMessage], data, name string, arguments []string) error {
-	call := operator.ToolCall{Tool: name, Arguments: map[string]string{}}
+func sendCall(env *cli.Env, command operator.Command[admin.ToolCall, json.RawMessage], data, name string, arguments []string) error {
+	call := admin.ToolCall{Tool: name, Arguments: map[string]string{}}
 	for i, argument := range arguments {
 		name, value, ok := strings.Cut(argument, "=")
 		if _, twice := call.Arguments[name]; !ok || name == "" || twice {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
@@ -127,7 +128,7 @@ func (c *updateCommand) update(env *cli.Env, room fleet.Status) terminal.UpdateS
 		ctx, cancel := context.WithTimeout(env.Ctx, stepLimit)
 		defer cancel()
 		step.ID = id
-		return operator.Update.Send(ctx, c.Data, operator.RoomUpdate{Room: room.Room, Step: step})
+		return operator.Update.Send(ctx, c.Data, admin.RoomUpdate{Room: room.Room, Step: step})
 	}
 	sent, shown := 0, time.Now()
 	for piece := range slices.Chunk(c.program, terminal.UpdatePiece) {

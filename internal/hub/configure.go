@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"comstar/internal/hub/config"
 	"comstar/internal/hub/hadiscovery"
@@ -11,6 +12,12 @@ import (
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice/speech"
 	"comstar/internal/hub/voice/turn"
+	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service"
+	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/backend"
 )
 
 // setup is what one reading of agent.yaml made.
@@ -35,6 +42,24 @@ func (h *hub) apply(c *config.Hub) {
 	if old := h.setup.Swap(next); old != nil {
 		old.vision.Close()
 	}
+}
+
+func (h *hub) applyServices(c *config.Hub) {
+	var providers []*router.Provider
+	env := driver.Env{Data: h.Data, Terminals: h.fleet, Call: func(ctx context.Context, name, method string) (tool.Result, error) {
+		return h.router.CallProvider(ctx, name, tool.Call{Caller: caller.Operator(), Tool: method})
+	}}
+	h.services.Operations().Configure(c.Operations())
+	for _, s := range h.services.Apply(c.MCP.Services, env) {
+		providers = append(providers, s.Provider())
+	}
+	if !slices.ContainsFunc(c.MCP.Services, func(e *service.Entry) bool { return backend.UsesTerminals(e.Backend) }) {
+		h.fleet.WithdrawAlerts()
+	}
+	for _, s := range c.Skills {
+		providers = append(providers, s.Provider(h.router))
+	}
+	h.router.Replace("services", providers...)
 }
 
 func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {

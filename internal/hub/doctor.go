@@ -6,31 +6,22 @@ import (
 	"net/http"
 	"slices"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/watchdog"
 	"comstar/internal/protocol/health"
-	"comstar/internal/protocol/terminal"
 )
 
-func (h *hub) doctorRoutes(mux *http.ServeMux) {
-	operator.Doctor.Handle(mux, h.examine)
-	operator.Logs.Handle(mux, func(ctx context.Context, in operator.RoomLog) (terminal.Log, error) {
-		ctx, cancel := context.WithTimeout(ctx, operator.CheckLimit)
-		defer cancel()
-		return h.fleet.Log(ctx, in.Room, in.Lines)
-	})
-}
-
-func (h *hub) examine(ctx context.Context, _ operator.None) ([]health.Finding, error) {
+func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding, error) {
 	s := h.setup.Load()
 	checks := slices.Concat(
 		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.Config), doctor.HubFolder(h.Data)},
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
 		h.services.JournalChecks(), h.fleet.Checks(),
 	)
-	return health.Run(ctx, operator.CheckLimit, checks), nil
+	return health.Run(ctx, admin.CheckLimit, checks), nil
 }
 
 func (h *hub) checkSelf(ctx context.Context) health.Finding {

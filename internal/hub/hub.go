@@ -15,6 +15,7 @@ import (
 
 	"comstar/internal/hub/access"
 	"comstar/internal/hub/config"
+	"comstar/internal/hub/connect"
 	"comstar/internal/hub/console"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
@@ -57,8 +58,6 @@ type hub struct {
 	services  *service.Runtime
 	voice     *voice.Voice
 	turns     *turn.Host
-	console   *console.Console
-	metrics   http.Handler
 	mirror    *hadiscovery.Mirror
 
 	reloading sync.Mutex
@@ -91,11 +90,12 @@ func Run(ctx context.Context, options Options) error {
 		Data: h.Data, Config: h.Config, Private: []string{h.TLSKey}, Router: h.router, Credentials: h.accounts, Log: h.Log,
 	})
 	defer h.hosted.Close()
-	h.metrics = metrics.New(h.router, metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}, h.Log)
-	h.openConsole()
+	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}
+	figures := metrics.New(h.router, sources, h.Log)
+	socket, web := h.frontEnds()
 	h.apply(c)
 	defer func() { h.setup.Load().vision.Close() }()
-	return h.serve(ctx)
+	return h.serve(ctx, h.publicRoutes(figures, web), socket)
 }
 
 // load reads the store.
@@ -120,15 +120,15 @@ func (h *hub) load() error {
 	return nil
 }
 
-func (h *hub) serve(ctx context.Context) error {
+func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	// The tunnel outlives the MCP listeners, since draining calls need it.
 	tunnelCtx, closeTunnel := context.WithCancel(context.WithoutCancel(ctx))
 	defer closeTunnel()
 	all, ctx := errgroup.WithContext(ctx)
 	fronts, ctx := errgroup.WithContext(ctx)
 	defer context.AfterFunc(ctx, h.router.Drain)()
-	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, h.publicRoutes(), h.Log) })
-	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, h.operatorRoutes(), h.Log) })
+	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, public, h.Log) })
+	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, socket, h.Log) })
 	fronts.Go(func() error { return h.reloadOnSignal(ctx) })
 	fronts.Go(func() error { return h.turns.Run(ctx) })
 	var aides sync.WaitGroup
@@ -144,18 +144,19 @@ func (h *hub) serve(ctx context.Context) error {
 		defer closeTunnel()
 		return fronts.Wait()
 	})
-	url, _ := h.reach()
+	url, _ := h.listeners.site.Reach(connect.LAN())
 	h.Log.Info("hub ready", "mcp", h.listeners.url+"/mcp", "tunnel", h.listeners.tunnel.Addr(), "data", h.Data, "url", url)
 	return all.Wait()
 }
 
-func (h *hub) publicRoutes() http.Handler {
+func (h *hub) publicRoutes(figures, web http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", h.serveHealth)
 	mux.Handle("/mcp", h.tokens.Require(h.router.Serve))
 	mux.Handle("/mcp/", h.tokens.Require(h.router.Serve))
-	mux.Handle("GET /metrics", h.tokens.RequireWatcher(h.metrics))
-	h.consoleRoutes(mux)
+	mux.Handle("GET /metrics", h.tokens.RequireWatcher(figures))
+	mux.Handle(console.Path, web)
+	mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !h.listeners.origin.Allows(r) {
 			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`", http.StatusForbidden)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"time"
 
 	"comstar/internal/hub/connect"
@@ -85,27 +84,6 @@ func (l *listeners) close() {
 			_ = listener.Close()
 		}
 	}
-}
-
-// addressesOf lists where a listener can be reached, loopback first.
-func addressesOf(listener net.Listener) []string {
-	bound := listener.Addr().(*net.TCPAddr)
-	if !bound.IP.IsUnspecified() {
-		return []string{bound.String()}
-	}
-	port := strconv.Itoa(bound.Port)
-	v4, v6 := []string{"127.0.0.1:" + port}, []string{}
-	interfaces, _ := net.InterfaceAddrs()
-	for _, address := range interfaces {
-		if network, ok := address.(*net.IPNet); !ok || !network.IP.IsGlobalUnicast() {
-			continue
-		} else if network.IP.To4() != nil {
-			v4 = append(v4, net.JoinHostPort(network.IP.String(), port))
-		} else {
-			v6 = append(v6, net.JoinHostPort(network.IP.String(), port))
-		}
-	}
-	return append(v4[:min(len(v4), 8)], v6[:min(len(v6), 2)]...)
 }
 
 // serveHTTP serves until ctx ends. Requests then have drainTimeout to finish,

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"comstar/internal/dev/rig"
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 )
 
 func invite(t *testing.T, hub *rig.Hub, room, address string) string {
-	return must(operator.Invite.Send(t.Context(), hub.Data, operator.Invitation{Room: room, Addresses: []string{address}, TTL: time.Hour})).Text
+	return must(operator.Invite.Send(t.Context(), hub.Data, admin.Invitation{Room: room, Addresses: []string{address}, TTL: time.Hour})).Text
 }
 
 // populate adds light terminals, in a process of their own, until the hub has size of them.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
@@ -90,9 +91,9 @@ func (op operation) Asked() (asked []argument) {
 	return asked
 }
 
-func (c *Console) activity(*http.Request) (any, error) {
-	doubts, doubtsErr := c.hub.Services.Journal().Unknown()
-	operations, err := c.hub.Services.Journal().Recent(shownOperations)
+func (c *Console) activity(r *http.Request) (any, error) {
+	doubts, doubtsErr := c.admin.UnknownOperations(r.Context())
+	operations, err := c.admin.Operations(r.Context(), shownOperations)
 	view := activityView{Calls: c.recent.newest(), MoreDoubts: max(0, len(doubts)-shownDoubts)}
 	for _, op := range doubts[:len(doubts)-view.MoreDoubts] {
 		view.Doubts = append(view.Doubts, operation{op})
@@ -108,5 +109,6 @@ func (c *Console) settle(r *http.Request) (outcome, error) {
 	if state != journal.Committed && state != journal.Failed {
 		return outcome{}, errors.New("say whether it happened, with one of the two buttons")
 	}
-	return outcome{Text: fmt.Sprintf("Operation %s is settled as %s.", id, state)}, c.hub.Services.Resolve(r.Context(), id, state == journal.Committed)
+	err := c.admin.Resolve(r.Context(), admin.Resolution{ID: id, Happened: state == journal.Committed})
+	return outcome{Text: fmt.Sprintf("Operation %s is settled as %s.", id, state)}, err
 }

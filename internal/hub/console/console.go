@@ -9,17 +9,8 @@ import (
 	"net/http"
 	"strings"
 
-	"comstar/internal/hub/access"
-	"comstar/internal/hub/connect"
-	"comstar/internal/hub/fleet"
-	"comstar/internal/hub/google"
-	"comstar/internal/hub/hubdb"
-	"comstar/internal/hub/operator"
-	"comstar/internal/hub/vision"
-	"comstar/internal/mcp/hosted"
-	"comstar/internal/mcp/router"
+	"comstar/internal/hub/admin"
 	"comstar/internal/protocol/caller"
-	"comstar/internal/service"
 )
 
 // Path is where the console is served.
@@ -31,36 +22,26 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 //go:embed pages static
 var files embed.FS
 
-// Hub is what the console shows and operates.
-type Hub struct {
-	// ID keeps apart the cookies of two hubs on one host.
-	ID string
-	// URL is where others reach the hub, if it was told. A proxy there may rewrite Host.
-	URL      string
-	Router   *router.Router
-	Fleet    *fleet.Fleet
-	Tokens   *access.Tokens
-	Services *service.Runtime
-	Hosted   *hosted.Group
-	Accounts *google.Accounts
-	Vision   func() *vision.Service
-	Invite   func(operator.Invitation, hubdb.Source) (operator.Ticket, error)
-	Connect  func(operator.Connection, hubdb.Source) (connect.Setup, error)
-	Log      *slog.Logger
+// Options describe the hub to its console.
+type Options struct {
+	ID  string // keeps apart the cookies of two hubs on one host
+	URL string // where others reach the hub, if it was told; a proxy there may rewrite Host
+	Log *slog.Logger
 }
 
 // A Console keeps its logins and the recent calls in memory.
 type Console struct {
-	hub       Hub
+	admin     *admin.Service
+	options   Options
 	logins    logins
 	recent    recent
 	templates *template.Template
 }
 
 // New starts observing the router's calls, so it comes before the first.
-func New(hub Hub) *Console {
-	c := &Console{hub: hub, templates: parseTemplates()}
-	hub.Router.Observe(c.recent.add)
+func New(service *admin.Service, options Options) *Console {
+	c := &Console{admin: service, options: options, templates: parseTemplates()}
+	service.ObserveCalls(c.recent.add)
 	return c
 }
 
@@ -93,8 +74,8 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/forget", c.action(c.forget))
 
 	protection := http.NewCrossOriginProtection()
-	if strings.HasPrefix(c.hub.URL, "http:") { // over HTTPS the browser itself says that a form is same-origin
-		_ = protection.AddTrustedOrigin(strings.TrimSuffix(c.hub.URL, ":80")) // connect.ParseURL has checked it
+	if strings.HasPrefix(c.options.URL, "http:") { // over HTTPS the browser itself says that a form is same-origin
+		_ = protection.AddTrustedOrigin(strings.TrimSuffix(c.options.URL, ":80")) // connect.ParseURL has checked it
 	}
 	sameSite := protection.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

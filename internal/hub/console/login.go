@@ -100,7 +100,7 @@ func (l *logins) firstSending(session *pass, r *http.Request) bool {
 
 func (c *Console) cookie(secret string, life time.Duration) *http.Cookie {
 	return &http.Cookie{
-		Name: "comstar_" + c.hub.ID, Value: secret, Path: Path, MaxAge: int(life.Seconds()),
+		Name: "comstar_" + c.options.ID, Value: secret, Path: Path, MaxAge: int(life.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, // Strict would withhold it after a link in a web page
 	}
 }
@@ -123,9 +123,9 @@ func (c *Console) login(w http.ResponseWriter, r *http.Request) {
 		cookie := c.cookie(secret, sessionLife)
 		cookie.Secure = secure || r.TLS != nil
 		http.SetCookie(w, cookie)
-		c.hub.Log.Info("console login", "from", r.RemoteAddr)
+		c.options.Log.Info("console login", "from", r.RemoteAddr)
 	} else if c.session(r) == nil {
-		c.render(w, http.StatusUnauthorized, "login", nil, "That link has been used, or is too old.")
+		c.render(w, r, http.StatusUnauthorized, "login", nil, "That link has been used, or is too old.")
 		return
 	}
 	http.Redirect(w, r, Path, http.StatusSeeOther)
@@ -144,10 +144,12 @@ func (c *Console) guard(next func(http.ResponseWriter, *http.Request, *pass)) ht
 	return func(w http.ResponseWriter, r *http.Request) {
 		session := c.session(r)
 		if session == nil {
-			c.render(w, http.StatusUnauthorized, "login", nil, "")
+			c.render(w, r, http.StatusUnauthorized, "login", nil, "")
 			return
 		}
-		refuse := func(status int, text string) { c.render(w, status, "done", session, outcome{Failed: true, Text: text}) }
+		refuse := func(status int, text string) {
+			c.render(w, r, status, "done", session, outcome{Failed: true, Text: text})
+		}
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		switch {
 		case r.Method != http.MethodPost:

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"comstar/internal/hub/access"
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/connect"
 	"comstar/internal/hub/google"
-	"comstar/internal/hub/hubdb"
-	"comstar/internal/hub/operator"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/router"
 )
@@ -47,8 +46,8 @@ func (c *Console) describeToken(t access.Token, providers []*router.Provider) to
 	roomsOnly.Allow = nil
 	for _, p := range providers {
 		switch {
-		case !c.hub.Router.Permits(t.Caller(), p):
-		case !c.hub.Router.Permits(roomsOnly, p):
+		case !c.admin.Permits(t.Caller(), p):
+		case !c.admin.Permits(roomsOnly, p):
 			shown.Roomless = append(shown.Roomless, p.Address())
 		case len(shown.Reach) < shownReach:
 			shown.Reach = append(shown.Reach, p.Address())
@@ -65,17 +64,17 @@ func (c *Console) people(r *http.Request) (any, error) {
 		people[user] = cmp.Or(people[user], &person{User: user})
 		return people[user]
 	}
-	providers, _ := c.hub.Router.Providers()
-	for _, t := range c.hub.Tokens.List() {
+	providers := c.admin.Providers()
+	for _, t := range c.admin.Tokens() {
 		of(t.User).Tokens = append(of(t.User).Tokens, c.describeToken(t, providers))
 	}
-	for _, account := range c.hub.Accounts.List() {
+	for _, account := range c.admin.GoogleAccounts() {
 		of(account.User).Google = &account
 	}
 	if p := c.find(vision.ID); p != nil {
 		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 		defer cancel()
-		faces, err := c.hub.Vision().Enrolled(ctx)
+		faces, err := c.admin.Faces(ctx)
 		if err != nil {
 			view.FacesProblem = err.Error()
 		}
@@ -96,7 +95,7 @@ func (c *Console) connect(r *http.Request) (outcome, error) {
 		Rooms: commaList(r.PostFormValue("rooms")),
 		Allow: commaList(r.PostFormValue("allow")),
 	}
-	setup, err := c.hub.Connect(operator.Connection{Client: r.PostFormValue("client"), Grant: grant}, hubdb.FromConsole)
+	setup, err := c.admin.Connect(r.Context(), admin.Connection{Client: r.PostFormValue("client"), Grant: grant})
 	return outcome{Text: setup.Where, Paste: setup.Paste, Notes: setup.Notes}, err
 }
 
@@ -109,20 +108,20 @@ func commaList(text string) []string {
 
 func (c *Console) revoke(r *http.Request) (outcome, error) {
 	id := r.PostFormValue("token")
-	return outcome{Text: "Token " + id + " is revoked."}, c.hub.Tokens.Revoke(id, hubdb.FromConsole)
+	return outcome{Text: "Token " + id + " is revoked."}, c.admin.RevokeToken(r.Context(), id)
 }
 
 func (c *Console) unlink(r *http.Request) (outcome, error) {
 	user := r.PostFormValue("user")
-	return outcome{Text: "The Google account of " + user + " is unlinked."}, c.hub.Accounts.Remove(user)
+	return outcome{Text: "The Google account of " + user + " is unlinked."}, c.admin.UnlinkGoogle(r.Context(), user)
 }
 
 func (c *Console) enrol(r *http.Request) (outcome, error) {
-	user, err := c.hub.Vision().Enrol(r.Context(), vision.Enrolment{User: r.PostFormValue("user"), Room: r.PostFormValue("room")})
+	user, err := c.admin.EnrolFace(r.Context(), vision.Enrolment{User: r.PostFormValue("user"), Room: r.PostFormValue("room")})
 	return outcome{Text: "The face of " + user + " is enrolled."}, err
 }
 
 func (c *Console) forget(r *http.Request) (outcome, error) {
 	user := r.PostFormValue("user")
-	return outcome{Text: "The face of " + user + " is forgotten."}, c.hub.Vision().Forget(r.Context(), user)
+	return outcome{Text: "The face of " + user + " is forgotten."}, c.admin.DeleteFace(r.Context(), user)
 }

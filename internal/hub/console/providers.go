@@ -13,13 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"comstar/internal/hub/vision"
+	"comstar/internal/hub/admin"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
-	"comstar/internal/protocol/health"
-	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
-	"comstar/internal/service"
 )
 
 const probeTimeout = 3 * time.Second
@@ -28,84 +25,27 @@ var errNoProvider = errors.New("there is no such provider or tool; the configura
 
 type provider struct {
 	*router.Provider
-	Kind      string
-	State     health.State
-	Detail    string
+	Health    admin.ProviderHealth
 	LastError *router.Record
 }
 
 func (c *Console) providers(r *http.Request) (any, error) {
-	all, _ := c.hub.Router.Providers()
-	return c.describe(r.Context(), all), nil
+	return c.describe(r.Context(), c.admin.Providers()), nil
 }
 
-// describe asks the services' devices and the vision server how they are. It starts no hosted server.
 func (c *Console) describe(ctx context.Context, all []*router.Provider) []provider {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	online := map[string]bool{}
-	for _, status := range c.hub.Fleet.List() {
-		if status.Online {
-			online[caller.RoomKey(status.Room)] = true
-		}
-	}
 	views := make([]provider, len(all))
 	var asking sync.WaitGroup
 	for i, p := range all {
-		v := &views[i]
-		*v = provider{Provider: p, Kind: "hosted server", State: health.OK, LastError: c.recent.lastError(p)}
-		switch s := c.service(p); {
-		case p.ID == terminal.ID:
-			paired := len(c.hub.Fleet.Keys())
-			if v.Kind, v.Detail = "rooms", fmt.Sprintf("%d of %d online", len(online), paired); len(online) < paired {
-				v.State = health.Warning
-			} else if paired == 0 {
-				v.State, v.Detail = health.Off, "no room yet"
-			}
-		case p.ID == vision.ID:
-			v.Kind = "vision"
-			asking.Go(func() {
-				if err := c.hub.Vision().Probe(ctx); err != nil {
-					v.State, v.Detail = health.Failed, err.Error()
-				}
-			})
-		case s != nil:
-			asking.Go(func() {
-				status := s.Status(ctx)
-				if v.Kind, v.Detail = "service, "+status.Backend, status.Problem; !status.Healthy {
-					v.State = health.Failed
-				}
-			})
-		case p.Room != "" && !online[p.Room]:
-			v.State, v.Detail = health.Failed, "its terminal is offline"
-		case p.Room != "":
-			v.Detail = "its terminal is online"
-		case p.Kind != router.Hosted:
-			v.Kind, v.State, v.Detail = "skill", "", "calls "+strings.Join(p.Aliases, ", ")
-		default:
-			v.State, v.Detail = c.hostedState(string(p.ID))
-		}
+		asking.Go(func() {
+			views[i] = provider{p, c.admin.ProviderHealth(ctx, p), c.recent.lastError(p)}
+			views[i].Health.Detail = clip(views[i].Health.Detail, maxProblem)
+		})
 	}
 	asking.Wait()
 	return views
-}
-
-func (c *Console) service(p *router.Provider) *service.Service {
-	if p.Room == "" {
-		return c.hub.Services.Service("", string(p.ID))
-	}
-	return c.hub.Services.Service(p.Room, p.ID.Alias())
-}
-
-func (c *Console) hostedState(id string) (health.State, string) {
-	for _, h := range c.hub.Hosted.Health() {
-		if h.ID == id && h.LastError != "" {
-			return health.Failed, clip(h.LastError, maxProblem)
-		} else if h.ID == id && h.State == "running" {
-			return health.OK, "running"
-		}
-	}
-	return "", "idle until it is called"
 }
 
 type providerView struct {
@@ -115,7 +55,7 @@ type providerView struct {
 }
 
 func (c *Console) find(address string) *router.Provider {
-	all, _ := c.hub.Router.Providers()
+	all := c.admin.Providers()
 	if i := slices.IndexFunc(all, func(p *router.Provider) bool { return p.Address() == address }); i >= 0 {
 		return all[i]
 	}
@@ -129,7 +69,11 @@ func (c *Console) provider(r *http.Request) (any, error) {
 	}
 	view := providerView{provider: c.describe(r.Context(), []*router.Provider{p})[0]}
 	if p.Personal {
-		view.Users = c.hub.Accounts.Users()
+		for _, account := range c.admin.GoogleAccounts() {
+			if account.Problem == "" {
+				view.Users = append(view.Users, account.User)
+			}
+		}
 	}
 	for _, listing := range p.Tools {
 		view.Forms = append(view.Forms, formOf(p, listing))
@@ -169,8 +113,7 @@ func (c *Console) call(ctx context.Context, who caller.Caller, address, name str
 	if p == nil {
 		return tool.Parts{}, errNoProvider
 	}
-	listing, _ := p.Find(name)
-	result, err := c.hub.Router.CallProvider(ctx, address, tool.Call{Caller: who, Tool: name, Arguments: p.Shown(listing).Arguments(texts)})
+	result, err := c.admin.CallProvider(ctx, who, p, admin.ToolCall{Tool: name, Arguments: texts})
 	parts := result.Parts()
 	if fault := parts.Fault(); fault != nil {
 		return parts, fault

@@ -41,11 +41,11 @@ func (c *Console) page(name string, view func(*http.Request) (any, error)) http.
 		v, err := view(r)
 		switch {
 		case errors.Is(err, errNoProvider):
-			c.render(w, http.StatusNotFound, "done", session, failure(err))
+			c.render(w, r, http.StatusNotFound, "done", session, failure(err))
 		case err != nil:
-			c.render(w, http.StatusInternalServerError, "done", session, failure(err))
+			c.render(w, r, http.StatusInternalServerError, "done", session, failure(err))
 		default:
-			c.render(w, http.StatusOK, name, session, v)
+			c.render(w, r, http.StatusOK, name, session, v)
 		}
 	})
 }
@@ -61,7 +61,7 @@ func (c *Console) action(act func(*http.Request) (outcome, error)) http.Handler 
 		if result.Failed {
 			status = http.StatusUnprocessableEntity
 		}
-		c.render(w, status, "done", session, result)
+		c.render(w, r, status, "done", session, result)
 	})
 }
 
@@ -77,10 +77,10 @@ func failure(err error) outcome {
 	return result
 }
 
-func (c *Console) render(w http.ResponseWriter, status int, name string, session *pass, view any) {
+func (c *Console) render(w http.ResponseWriter, r *http.Request, status int, name string, session *pass, view any) {
 	f := frame{Page: name, View: view}
 	if session != nil {
-		doubts, _ := c.hub.Services.Journal().Unknown() // Activity reports the error
+		doubts, _ := c.admin.UnknownOperations(r.Context()) // Activity reports the error
 		f.CSRF, f.Sending, f.Doubts, f.Version = session.csrf, rand.Text(), len(doubts), build.Version
 	}
 	var page bytes.Buffer

@@ -11,14 +11,12 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/fleet"
-	"comstar/internal/hub/hubdb"
-	"comstar/internal/hub/operator"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/card"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
-	"comstar/internal/protocol/tool"
 )
 
 const (
@@ -68,7 +66,7 @@ func (r room) HasScreen() bool {
 }
 
 func (c *Console) rooms(r *http.Request) (any, error) {
-	all := c.hub.Fleet.List()
+	all := c.admin.Terminals()
 	view := roomsView{Paired: len(all)}
 	for _, status := range all {
 		if status.Online {
@@ -91,7 +89,7 @@ func (c *Console) rooms(r *http.Request) (any, error) {
 		asking.Go(func() { view.Rooms[i] = c.room(ctx, status) })
 	}
 	asking.Wait()
-	view.addTickets(c.hub.Fleet.Tickets())
+	view.addTickets(c.admin.Tickets())
 	return view, nil
 }
 
@@ -117,7 +115,7 @@ func (c *Console) room(ctx context.Context, status fleet.Status) room {
 	if !r.Online {
 		return r
 	}
-	state, trip, err := c.hub.Fleet.State(ctx, r.Key)
+	state, trip, err := c.admin.TerminalState(ctx, r.Key)
 	switch {
 	case err == nil:
 		r.State, r.Trip = &state, trip
@@ -129,11 +127,10 @@ func (c *Console) room(ctx context.Context, status fleet.Status) room {
 	return r
 }
 
-// screen goes round the router, since a picture a second would drown the audit log.
 func (c *Console) screen(w http.ResponseWriter, r *http.Request, _ *pass) {
 	ctx, cancel := context.WithTimeout(r.Context(), screenTimeout)
 	defer cancel()
-	result, _ := c.hub.Fleet.Call(ctx, tool.Call{Caller: asOperator(), Tool: terminal.Screenshot.Name, Room: r.PathValue("room")})
+	result, _ := c.admin.Screenshot(ctx, asOperator(), r.PathValue("room"))
 	for _, block := range result.Parts().Content {
 		if block.MIMEType == "image/png" {
 			w.Header().Set("Content-Type", "image/png")
@@ -171,8 +168,8 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 	if _, _, err := card.Render(nil, settings); err != nil { // before there is a ticket to waste
 		return outcome{}, err
 	}
-	invitation := operator.Invitation{Room: name, Addresses: strings.Fields(r.PostFormValue("address")), TTL: ticketLife}
-	ticket, err := c.hub.Invite(invitation, hubdb.FromConsole)
+	invitation := admin.Invitation{Room: name, Addresses: strings.Fields(r.PostFormValue("address")), TTL: ticketLife}
+	ticket, err := c.admin.Invite(r.Context(), invitation)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -193,9 +190,9 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 }
 
 func (c *Console) removeRoom(r *http.Request) (outcome, error) {
-	return outcome{}, c.hub.Fleet.Unpair(r.PathValue("room"), hubdb.FromConsole)
+	return outcome{}, c.admin.Unpair(r.Context(), r.PathValue("room"))
 }
 
 func (c *Console) withdraw(r *http.Request) (outcome, error) {
-	return outcome{}, c.hub.Fleet.Withdraw(r.PostFormValue("ticket"), hubdb.FromConsole)
+	return outcome{}, c.admin.WithdrawTicket(r.Context(), r.PostFormValue("ticket"))
 }

@@ -1,10 +1,13 @@
 package operator
 
 import (
+	"context"
 	"encoding/json"
+	"net/http"
 	"time"
 
 	"comstar/internal/hub/access"
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/connect"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
@@ -17,76 +20,54 @@ import (
 	"comstar/internal/service/journal"
 )
 
-// The commands for terminals, tokens and tools.
+// Each of these calls the method of [admin.Service] that has its name.
 const (
-	Invite      Command[Invitation, Ticket]        = "invite"
-	Terminals   Command[None, []fleet.Status]      = "terminals"
-	Unpair      Command[string, None]              = "unpair"
-	CreateToken Command[access.Grant, NewToken]    = "token/create"
-	Tokens      Command[None, []access.Token]      = "token/list"
-	RevokeToken Command[string, None]              = "token/revoke"
-	Tools       Command[None, []tool.Listing]      = "tools"
-	Call        Command[ToolCall, json.RawMessage] = "call"
-	Reload      Command[None, Reloaded]            = "reload"
+	Invite         Command[admin.Invitation, admin.Ticket] = "invite"
+	Tickets        Command[None, []fleet.Ticket]           = "ticket/list"
+	WithdrawTicket Command[string, None]                   = "ticket/withdraw"
+	Terminals      Command[None, []fleet.Status]           = "terminals"
+	Unpair         Command[string, None]                   = "unpair"
+	Logs           Command[admin.RoomLog, terminal.Log]    = "logs"
+
+	Update Command[admin.RoomUpdate, terminal.UpdateStatus] = "update"
+	Backup Command[None, []byte]                            = "backup"
+
+	Connect            Command[admin.Connection, connect.Setup] = "connect"
+	CreateToken        Command[access.Grant, admin.NewToken]    = "token/create"
+	CreateMetricsToken Command[string, admin.NewToken]          = "token/metrics"
+	Tokens             Command[None, []access.Token]            = "token/list"
+	RevokeToken        Command[string, None]                    = "token/revoke"
+
+	EnrolFace      Command[vision.Enrolment, string] = "face/enroll"
+	Faces          Command[None, []string]           = "face/list"
+	DeleteFace     Command[string, None]             = "face/delete"
+	LinkGoogle     Command[admin.GoogleLink, None]   = "google/link"
+	UnlinkGoogle   Command[string, None]             = "google/unlink"
+	GoogleAccounts Command[None, []google.Account]   = "google/list"
+
+	Tools             Command[None, []tool.Listing]            = "tools"
+	Call              Command[admin.ToolCall, json.RawMessage] = "call"
+	RunSkill          Command[admin.ToolCall, json.RawMessage] = "skill/run"
+	Services          Command[None, []service.Status]          = "services"
+	Operations        Command[int, []journal.Operation]        = "operations"
+	UnknownOperations Command[None, []journal.Operation]       = "reconcile/list"
+	Resolve           Command[admin.Resolution, None]          = "reconcile/resolve"
 )
 
-// CreateMetricsToken takes a user. It is a command of its own so that an older hub refuses it, and makes no full token.
-const CreateMetricsToken Command[string, NewToken] = "token/metrics"
-
-// The commands for unused tickets. WithdrawTicket takes an id.
+// These concern the hub's process, and only the socket offers them. Package hub handles all but Runtime.
 const (
-	Tickets        Command[None, []fleet.Ticket] = "ticket/list"
-	WithdrawTicket Command[string, None]         = "ticket/withdraw"
+	Reload        Command[None, Reloaded]          = "reload"
+	Doctor        Command[None, []health.Finding]  = "doctor"
+	ConsoleLink   Command[None, Login]             = "console/link"
+	ConsoleLogOut Command[None, None]              = "console/logout"
+	Runtime       Command[None, footprint.Runtime] = "runtime"
 )
-
-// An Invitation asks for a ticket.
-type Invitation struct {
-	Room      string
-	Addresses []string
-	TTL       time.Duration
-}
-
-// A Ticket answers an Invitation.
-type Ticket struct {
-	Text      string
-	Addresses []string
-	Replaces  bool // the room already has a terminal
-}
-
-// A NewToken holds the only copy of a token's secret.
-type NewToken struct {
-	Token  access.Token
-	Secret string
-	URL    string
-}
-
-// A ToolCall has its arguments as they were typed.
-type ToolCall struct {
-	Tool      string
-	Arguments map[string]string
-}
 
 // Reloaded describes the configuration now in effect.
 type Reloaded struct {
 	Summary  string
 	Warnings []string
 }
-
-// Connect makes a token for a client.
-const Connect Command[Connection, connect.Setup] = "connect"
-
-// A Connection names a client, and what it may reach.
-type Connection struct {
-	Client string
-	Grant  access.Grant // with no user, the client's id is the user
-	URL    string       // where the client finds the hub; optional
-}
-
-// The commands for the web console.
-const (
-	ConsoleLink   Command[None, Login] = "console/link"
-	ConsoleLogOut Command[None, None]  = "console/logout"
-)
 
 // A Login is a link that logs one browser in.
 type Login struct {
@@ -95,67 +76,47 @@ type Login struct {
 	Advice []string // on reaching it from another machine
 }
 
-// The commands for when something is wrong.
-const (
-	Doctor Command[None, []health.Finding] = "doctor"
-	Logs   Command[RoomLog, terminal.Log]  = "logs"
-)
-
-// CheckLimit is how long the hub gives each check. It lets a terminal report its own that hang.
-const CheckLimit = terminal.CheckLimit + 5*time.Second
-
-// A RoomLog asks for the end of a terminal's log.
-type RoomLog struct {
-	Room  string
-	Lines int
+// Routes binds each command to its method.
+func Routes(s *admin.Service) *http.ServeMux {
+	mux := http.NewServeMux()
+	Invite.Handle(mux, s.Invite)
+	Tickets.Handle(mux, getter(s.Tickets))
+	WithdrawTicket.Handle(mux, noOutput(s.WithdrawTicket))
+	Terminals.Handle(mux, getter(s.Terminals))
+	Unpair.Handle(mux, noOutput(s.Unpair))
+	Logs.Handle(mux, s.Logs)
+	Update.Handle(mux, s.Update)
+	Backup.Handle(mux, noInput(s.Backup))
+	Connect.Handle(mux, s.Connect)
+	CreateToken.Handle(mux, s.CreateToken)
+	CreateMetricsToken.Handle(mux, s.CreateMetricsToken)
+	Tokens.Handle(mux, getter(s.Tokens))
+	RevokeToken.Handle(mux, noOutput(s.RevokeToken))
+	EnrolFace.Handle(mux, s.EnrolFace)
+	Faces.Handle(mux, noInput(s.Faces))
+	DeleteFace.Handle(mux, noOutput(s.DeleteFace))
+	LinkGoogle.Handle(mux, noOutput(s.LinkGoogle))
+	UnlinkGoogle.Handle(mux, noOutput(s.UnlinkGoogle))
+	GoogleAccounts.Handle(mux, getter(s.GoogleAccounts))
+	Tools.Handle(mux, getter(s.Tools))
+	Call.Handle(mux, s.Call)
+	RunSkill.Handle(mux, s.RunSkill)
+	Services.Handle(mux, noInput(s.Services))
+	Operations.Handle(mux, s.Operations)
+	UnknownOperations.Handle(mux, noInput(s.UnknownOperations))
+	Resolve.Handle(mux, noOutput(s.Resolve))
+	Runtime.Handle(mux, getter(footprint.Read))
+	return mux
 }
 
-// The commands about services.
-const (
-	Services          Command[None, []service.Status]    = "services"
-	Operations        Command[int, []journal.Operation]  = "operations"
-	UnknownOperations Command[None, []journal.Operation] = "reconcile/list"
-	Resolve           Command[Resolution, None]          = "reconcile/resolve"
-	RunSkill          Command[ToolCall, json.RawMessage] = "skill/run"
-)
-
-// A Resolution is a person's word on an unknown operation.
-type Resolution struct {
-	ID       string
-	Happened bool
+func getter[Out any](get func() Out) func(context.Context, None) (Out, error) {
+	return func(context.Context, None) (Out, error) { return get(), nil }
 }
 
-// The commands on faces. EnrolFace answers the user id, and Faces lists them.
-const (
-	EnrolFace  Command[vision.Enrolment, string] = "face/enroll"
-	Faces      Command[None, []string]           = "face/list"
-	DeleteFace Command[string, None]             = "face/delete"
-)
-
-// The commands for Google accounts.
-const (
-	LinkGoogle     Command[GoogleLink, None]       = "google/link"
-	UnlinkGoogle   Command[string, None]           = "google/unlink"
-	GoogleAccounts Command[None, []google.Account] = "google/list"
-)
-
-// A GoogleLink gives the hub a user's new grant.
-type GoogleLink struct {
-	User  string
-	Grant google.Grant
+func noInput[Out any](run func(context.Context) (Out, error)) func(context.Context, None) (Out, error) {
+	return func(ctx context.Context, _ None) (Out, error) { return run(ctx) }
 }
 
-// Update passes one step of an update to a room's terminal.
-const Update Command[RoomUpdate, terminal.UpdateStatus] = "update"
-
-// A RoomUpdate is a step, and where it goes.
-type RoomUpdate struct {
-	Room string
-	Step terminal.UpdateStep
+func noOutput[In any](run func(context.Context, In) error) func(context.Context, In) (None, error) {
+	return func(ctx context.Context, in In) (None, error) { return None{}, run(ctx, in) }
 }
-
-// Backup answers with an archive of the hub's data, which the group's members could not read themselves.
-const Backup Command[None, []byte] = "backup"
-
-// Runtime answers with the hub's goroutines and heap.
-const Runtime Command[None, footprint.Runtime] = "runtime"

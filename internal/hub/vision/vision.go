@@ -50,13 +50,6 @@ func (s *Service) Providers() []*router.Provider {
 	}}
 }
 
-// Probe reports whether the server's face module answers. Its ping would not:
-// that stays green with the module stopped.
-func (s *Service) Probe(ctx context.Context) error {
-	_, err := s.Enrolled(ctx)
-	return err
-}
-
 // Close releases the cameras.
 func (s *Service) Close() {
 	if s.server != nil {

@@ -12,15 +12,15 @@ import (
 	"comstar/internal/platform/recognizer"
 )
 
-func TestProbeNeedsTheFaceModule(t *testing.T) {
+func TestListingFacesNeedsTheFaceModule(t *testing.T) {
 	server := recognizertest.New(t, recognizertest.CodeProject)
 	s := New(Config{Config: recognizer.Config{URL: server.URL}}, nil, slog.Default())
 	defer s.Close()
-	if err := s.Probe(t.Context()); err != nil {
+	if _, err := s.Enrolled(t.Context()); err != nil {
 		t.Error(err)
 	}
 	server.Set(recognizertest.NoModule)
-	if s.Probe(t.Context()) == nil {
+	if _, err := s.Enrolled(t.Context()); err == nil {
 		t.Error("a server with no face module passed")
 	}
 }

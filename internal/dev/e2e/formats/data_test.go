@@ -10,6 +10,7 @@ import (
 
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
+	"comstar/internal/hub/admin"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/yamlfile"
@@ -141,7 +142,7 @@ func (h home) takesItsTerminalBack() {
 		wait.For(h, name+" to give "+want, func() bool { return h.resident.Call(name, nil).Has(want) })
 	}
 
-	last, err := operator.Update.Send(h.Context(), h.data, operator.RoomUpdate{Room: "kitchen", Step: terminal.UpdateStep{ID: "FEH67GUOCKHM7AZKYMCDECETWA"}})
+	last, err := operator.Update.Send(h.Context(), h.data, admin.RoomUpdate{Room: "kitchen", Step: terminal.UpdateStep{ID: "FEH67GUOCKHM7AZKYMCDECETWA"}})
 	if err != nil || last.Outcome != terminal.RolledBack || !strings.Contains(last.Why, "exec format error") {
 		h.Errorf("the last update is %+v, %v", last, err)
 	}
