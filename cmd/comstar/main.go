@@ -7,6 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"comstar/internal/build"
+	"comstar/internal/hub/ctl"
 	"comstar/internal/platform/cli"
 )
 
@@ -36,6 +37,7 @@ type commands struct {
 	Backup     backupCommand     `cmd:"" help:"Save a hub's data to one file, while it runs or not."`
 	Restore    restoreCommand    `cmd:"" help:"Set a data folder up from a backup."`
 	Stdio      stdioCommand      `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
+	Help       helpCommand       `cmd:"" help:"Describe a command, or list them all."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -43,6 +45,19 @@ type commands struct {
 type dataFlag struct {
 	Data string `help:"The hub's data folder." env:"COMSTAR_DATA" default:"${data}" type:"path" placeholder:"DIR"`
 }
+
+func (f dataFlag) hub(env *cli.Env) ctl.Hub { return ctl.Hub{Env: env, Data: f.Data} }
+
+type listFlags struct {
+	dataFlag
+	cli.Listing
+}
+
+type helpCommand struct {
+	Command []string `arg:"" optional:"" help:"A command, such as 'token create'."`
+}
+
+func (c *helpCommand) Run(env *cli.Env) error { return run(env, append(c.Command, "--help")) }
 
 func main() { os.Exit(cli.Main("comstar", run)) }
 

@@ -2,13 +2,13 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"comstar/internal/hub/admin"
-	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/ctl"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/terminal"
 )
 
 type inviteCommand struct {
@@ -19,46 +19,43 @@ type inviteCommand struct {
 }
 
 func (c *inviteCommand) Run(env *cli.Env) error {
-	ticket, err := operator.Invite.Send(env.Ctx, c.Data, admin.Invitation{Room: c.Room, Addresses: c.Address, TTL: c.TTL})
-	if err != nil {
-		return err
-	}
-	if ticket.Replaces {
-		env.Hintf("%s is already paired. Using this ticket will replace its terminal.", c.Room)
-	}
-	env.Hintf("On the terminal, run `comstar-bridge pair TICKET` within %s. It will dial %s.", c.TTL, strings.Join(ticket.Addresses, ", "))
-	_, err = fmt.Fprintln(env.Out, ticket.Text)
+	return c.hub(env).Invite(admin.Invitation{Room: c.Room, Addresses: c.Address, TTL: c.TTL})
+}
+
+type ticketCommands struct {
+	List     ticketListCommand     `cmd:"" help:"List the usable tickets, without their secrets."`
+	Withdraw ticketWithdrawCommand `cmd:"" help:"Withdraw a ticket; its room's terminal stays paired."`
+}
+
+type ticketListCommand struct{ listFlags }
+
+func (c *ticketListCommand) Run(env *cli.Env) error { return c.hub(env).ListTickets(c.Listing) }
+
+type ticketWithdrawCommand struct {
+	dataFlag
+	ID string `arg:"" help:"The ticket's id, from 'comstar ticket list'."`
+}
+
+func (c *ticketWithdrawCommand) Run(env *cli.Env) error {
+	_, err := operator.WithdrawTicket.Send(env.Ctx, c.Data, c.ID)
 	return err
 }
 
-type terminalsCommand struct {
-	dataFlag
-	cli.Listing
+type cardCommand struct {
+	Dir      string `arg:"" help:"The card's boot partition, named COMSTAR."`
+	Ticket   string `arg:"" help:"A ticket from 'comstar invite ROOM'."`
+	WiFi     string `name:"wifi" placeholder:"NAME" help:"The Wi-Fi network. Its password is $$COMSTAR_WIFI_PASSWORD, or else is asked for or read from standard input; an empty one means an open network."`
+	Country  string `placeholder:"CODE" help:"The Wi-Fi country, such as DE, GB or US."`
+	TimeZone string `placeholder:"ZONE" help:"A time zone such as Europe/Berlin; the default is the hub's."`
+	Hostname string `placeholder:"NAME" help:"The terminal's name on the network."`
+	SSHKey   string `name:"ssh-key" placeholder:"FILE" help:"A public key that may log in as root; without one there is no SSH."`
 }
 
-func (c *terminalsCommand) Run(env *cli.Env) error {
-	terminals, err := operator.Terminals.Send(env.Ctx, c.Data, operator.None{})
-	if err != nil {
-		return err
-	}
-	return cli.List(env, c.Listing, terminals, "ROOM\tSTATE\tSINCE\tADDRESS\tVERSION", func(t fleet.Status) []string {
-		state := "offline"
-		if t.Online {
-			state = "online"
-		}
-		if t.Twin != "" {
-			state += ", with a twin at " + t.Twin
-		}
-		return []string{t.Room, state, when(t.Since), t.Address, t.Version}
-	})
-}
+func (c *cardCommand) Run(env *cli.Env) error { return ctl.Card(*c).Write(env) }
 
-func when(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format(time.DateTime)
-}
+type terminalsCommand struct{ listFlags }
+
+func (c *terminalsCommand) Run(env *cli.Env) error { return c.hub(env).ListTerminals(c.Listing) }
 
 type unpairCommand struct {
 	dataFlag
@@ -68,4 +65,35 @@ type unpairCommand struct {
 func (c *unpairCommand) Run(env *cli.Env) error {
 	_, err := operator.Unpair.Send(env.Ctx, c.Data, c.Room)
 	return err
+}
+
+type updateCommand struct {
+	listFlags
+	Words  []string      `arg:"" name:"room-and-file" help:"ROOM FILE, or with --all, FILE: a comstar-bridge executable."`
+	All    bool          `help:"Update every terminal."`
+	Within time.Duration `help:"How long the new bridge has to reconnect before it is rolled back." default:"2m"`
+}
+
+func (c *updateCommand) Run(env *cli.Env) error {
+	if (c.All && len(c.Words) != 1) || (!c.All && len(c.Words) != 2) {
+		return cli.UsageError("the usage is `comstar update ROOM FILE` or `comstar update --all FILE`")
+	}
+	if c.Within < terminal.MinTrial || c.Within > terminal.MaxTrial {
+		return cli.UsageError(fmt.Sprintf("--within takes %s to %s", terminal.MinTrial, terminal.MaxTrial))
+	}
+	update := ctl.Update{All: c.All, Room: c.Words[0], File: c.Words[len(c.Words)-1], Within: c.Within}
+	return c.hub(env).Update(update, c.Listing)
+}
+
+type logsCommand struct {
+	dataFlag
+	Room  string `arg:"" help:"The room's name."`
+	Lines int    `help:"How many of the newest lines to print, up to 1000." short:"n" default:"100"`
+}
+
+func (c *logsCommand) Run(env *cli.Env) error {
+	if c.Lines < 1 || c.Lines > terminal.MaxLogLines {
+		return cli.UsageError(fmt.Sprintf("--lines takes 1 to %d", terminal.MaxLogLines))
+	}
+	return c.hub(env).Logs(admin.RoomLog{Room: c.Room, Lines: c.Lines})
 }

@@ -1,41 +1,17 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
-	"comstar/internal/protocol/tool"
+	"comstar/internal/service/journal"
 )
 
-type toolsCommand struct {
-	dataFlag
-	cli.Listing
-}
+type toolsCommand struct{ listFlags }
 
-func (c *toolsCommand) Run(env *cli.Env) error {
-	tools, err := operator.Tools.Send(env.Ctx, c.Data, operator.None{})
-	if err != nil {
-		return err
-	}
-	return cli.List(env, c.Listing, tools, "TOOL\tARGUMENTS\tDOES", func(l tool.Listing) []string {
-		input := l.Input()
-		arguments := slices.Clone(input.Required)
-		for _, name := range slices.Sorted(maps.Keys(input.Properties)) {
-			if !slices.Contains(input.Required, name) {
-				arguments = append(arguments, "["+name+"]")
-			}
-		}
-		summary, _, _ := strings.Cut(l.Description(), ". ")
-		return []string{l.Name, strings.Join(arguments, " "), fmt.Sprintf("%.140s", strings.TrimSuffix(summary, "."))}
-	})
-}
+func (c *toolsCommand) Run(env *cli.Env) error { return c.hub(env).ListTools(c.Listing) }
 
 type callCommand struct {
 	dataFlag
@@ -44,43 +20,52 @@ type callCommand struct {
 }
 
 func (c *callCommand) Run(env *cli.Env) error {
-	return sendCall(env, operator.Call, c.Data, c.Tool, c.Arguments)
+	return c.hub(env).Call(operator.Call, c.Tool, c.Arguments)
 }
 
-func sendCall(env *cli.Env, command operator.Command[admin.ToolCall, json.RawMessage], data, name string, arguments []string) error {
-	call := admin.ToolCall{Tool: name, Arguments: map[string]string{}}
-	for i, argument := range arguments {
-		name, value, ok := strings.Cut(argument, "=")
-		if _, twice := call.Arguments[name]; !ok || name == "" || twice {
-			return cli.UsageError(fmt.Sprintf("argument %d must be name=value, with each name given once", i+1))
-		}
-		call.Arguments[name] = value
-	}
-	result, err := command.Send(env.Ctx, data, call)
-	if err != nil {
-		return err
-	}
-	return printResult(env, result)
+type servicesCommand struct{ listFlags }
+
+func (c *servicesCommand) Run(env *cli.Env) error { return c.hub(env).ListServices(c.Listing) }
+
+type skillCommands struct {
+	Run skillRunCommand `cmd:"" help:"Run a skill and print its result."`
 }
 
-// printResult prints the object of one of comstar's own answers, and the whole of any other.
-func printResult(env *cli.Env, whole json.RawMessage) error {
-	shown, result := whole, tool.Result(whole).Parts()
-	if result.Structured != nil {
-		shown = result.Structured
-		for _, note := range result.Content[min(1, len(result.Content)):] {
-			if note.Text != "" {
-				env.Hintf("%s", cli.Printable(note.Text))
-			}
-		}
-	} else if len(result.Content) == 1 && strings.HasPrefix(result.Content[0].Text, "{") && json.Valid([]byte(result.Content[0].Text)) {
-		shown = json.RawMessage(result.Content[0].Text)
+type skillRunCommand struct {
+	dataFlag
+	Name     string   `arg:"" help:"The skill's file name, without .yaml."`
+	Entities []string `arg:"" optional:"" help:"Entities, as entity=value."`
+}
+
+func (c *skillRunCommand) Run(env *cli.Env) error {
+	return c.hub(env).Call(operator.RunSkill, c.Name, c.Entities)
+}
+
+type operationsCommand struct {
+	listFlags
+	Limit uint `help:"How many to show." default:"50"`
+}
+
+func (c *operationsCommand) Run(env *cli.Env) error {
+	return c.hub(env).ListOperations(c.Listing, int(min(c.Limit, 1<<30)))
+}
+
+type reconcileCommand struct {
+	listFlags
+	List    bool   `help:"List the operations whose outcome is unknown; this is the default." xor:"action"`
+	Resolve string `help:"Settle this one." placeholder:"ID" xor:"action"`
+	Outcome string `arg:"" optional:"" help:"With --resolve: committed if it happened, failed if it did not."`
+}
+
+func (c *reconcileCommand) Run(env *cli.Env) error {
+	if c.Resolve == "" && c.Outcome == "" {
+		return c.hub(env).ListUnknownOperations(c.Listing)
 	}
-	if err := cli.PrintJSON(env.Out, shown); err != nil {
-		return err
+	outcome := journal.State(strings.ToUpper(c.Outcome))
+	if c.Resolve == "" || (outcome != journal.Committed && outcome != journal.Failed) {
+		return cli.UsageError("use --resolve ID committed, or --resolve ID failed")
 	}
-	if fault := result.Fault(); fault != nil {
-		return errors.New(cli.Printable(fault.Error()))
-	}
-	return nil
+	resolution := admin.Resolution{ID: strings.ToLower(c.Resolve), Happened: outcome == journal.Committed}
+	_, err := operator.Resolve.Send(env.Ctx, c.Data, resolution)
+	return err
 }

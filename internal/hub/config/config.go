@@ -25,9 +25,10 @@ type Hub struct {
 	MQTT   MQTT          `yaml:"mqtt"`
 	Slow   []string      `yaml:"slow"`
 
-	Agents   []Agent
-	Skills   []*skill.Skill
-	Warnings []string
+	Agents     []Agent
+	Skills     []*skill.Skill
+	Warnings   []string
+	ErrorCount int
 }
 
 // Load reads agent.yaml, or returns the defaults if file is empty. Its error lists every mistake.
@@ -43,7 +44,7 @@ func Load(file string) (*Hub, error) {
 		c.checkVoice()
 		c.checkMQTT()
 	}
-	c.Warnings = report.Warnings
+	c.Warnings, c.ErrorCount = report.Warnings, len(report.Errors)
 	return c, report.Err()
 }
 

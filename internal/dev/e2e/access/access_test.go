@@ -147,7 +147,7 @@ func TestCheckReportsEveryMistakeInOneRun(t *testing.T) {
 	output := rig.Run(t, nil, rig.HubProgram, "check", filepath.Join(dir, "agent.yaml"))
 	for _, words := range []string{
 		"agent.yaml:2:", "agent.yaml:3:", "agent.yaml:6:", "mcp_providers/a.yaml:2:", "mcp_providers/b.yaml:2:",
-		"agent_providers/b.yaml:2:", "the nearest is client.terminal", "6 to fix",
+		"agent_providers/b.yaml:2:", "the nearest is client.terminal", "6 errors in",
 	} {
 		output.Fails(1, words)
 	}

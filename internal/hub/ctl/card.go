@@ -1,4 +1,4 @@
-package main
+package ctl
 
 import (
 	"bufio"
@@ -19,22 +19,17 @@ import (
 	"comstar/tunnel"
 )
 
-type cardCommand struct {
-	Dir      string `arg:"" help:"The card's boot partition, named COMSTAR."`
-	Ticket   string `arg:"" help:"A ticket from 'comstar invite ROOM'."`
-	WiFi     string `name:"wifi" placeholder:"NAME" help:"The Wi-Fi network. Its password is $$COMSTAR_WIFI_PASSWORD, or else is asked for or read from standard input; an empty one means an open network."`
-	Country  string `placeholder:"CODE" help:"The Wi-Fi country, such as DE, GB or US."`
-	TimeZone string `placeholder:"ZONE" help:"A time zone such as Europe/Berlin; the default is the hub's."`
-	Hostname string `placeholder:"NAME" help:"The terminal's name on the network."`
-	SSHKey   string `name:"ssh-key" placeholder:"FILE" help:"A public key that may log in as root; without one there is no SSH."`
-}
+// A Card is what to write onto a flashed card. Dir is its boot partition, and SSHKey names a file.
+type Card struct{ Dir, Ticket, WiFi, Country, TimeZone, Hostname, SSHKey string }
 
-func (c *cardCommand) Run(env *cli.Env) error {
+// Write adds the settings to the card's comstar.yaml. It asks for the Wi-Fi password if it needs one.
+func (c Card) Write(env *cli.Env) error {
 	if _, err := tunnel.ParseTicket(c.Ticket); err != nil {
 		return err
 	}
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
-		return errors.New("the first argument is not a folder; put the flashed card in again, and name its partition COMSTAR, such as E: or /Volumes/COMSTAR")
+		return errors.New("the first argument is not a folder; " +
+			"put the flashed card in again, and name its partition COMSTAR, such as E: or /Volumes/COMSTAR")
 	}
 	path := card.Find(c.Dir)
 	existing, err := yamlfile.Read(path)
@@ -51,7 +46,8 @@ func (c *cardCommand) Run(env *cli.Env) error {
 		return fmt.Errorf("%s is left as it was; fix the flag or that line", path)
 	}
 	if _, err := os.Stat(filepath.Join(c.Dir, "config.txt")); err != nil {
-		warnings = append(warnings, c.Dir+" has no config.txt, so it does not look like a card's boot partition; copy the file to the partition named COMSTAR")
+		warnings = append(warnings, c.Dir+" has no config.txt, so it does not look like a card's boot partition; "+
+			"copy the file to the partition named COMSTAR")
 	}
 	if err := datadir.Replace(path, file, 0o600); err != nil {
 		return err
@@ -61,7 +57,7 @@ func (c *cardCommand) Run(env *cli.Env) error {
 	return nil
 }
 
-func (c *cardCommand) settings(env *cli.Env) (s card.Settings, err error) {
+func (c Card) settings(env *cli.Env) (s card.Settings, err error) {
 	s = card.Settings{
 		Ticket: strings.Join(strings.Fields(c.Ticket), ""), TimeZone: c.TimeZone, Hostname: c.Hostname,
 		WiFi: card.WiFi{Name: c.WiFi, Country: c.Country},
@@ -71,13 +67,15 @@ func (c *cardCommand) settings(env *cli.Env) (s card.Settings, err error) {
 		if err != nil {
 			return s, fmt.Errorf("read --ssh-key: %w", err)
 		}
-		if s.SSHKey = strings.TrimSpace(string(key)); s.SSHKey == "" || strings.Contains(s.SSHKey, "\n") {
+		s.SSHKey = strings.TrimSpace(string(key))
+		if s.SSHKey == "" || strings.Contains(s.SSHKey, "\n") {
 			return s, fmt.Errorf("%s is not one public key; name the file that ends in .pub", c.SSHKey)
 		}
 	}
 	if c.WiFi != "" {
 		s.WiFi.Password, err = wifiPassword(env)
-		if s.WiFi.Open = s.WiFi.Password == ""; s.WiFi.Open && err == nil {
+		s.WiFi.Open = s.WiFi.Password == ""
+		if s.WiFi.Open && err == nil {
 			env.Hintf("With no password, the network is taken to be open.")
 		}
 	}
@@ -107,7 +105,8 @@ func wifiPassword(env *cli.Env) (string, error) {
 	select {
 	case err := <-ended:
 		if err != nil && len(line) == 0 {
-			return "", errors.New("no Wi-Fi password came on standard input; give it there or in $COMSTAR_WIFI_PASSWORD, empty for an open network")
+			return "", errors.New("no Wi-Fi password came on standard input; " +
+				"give it there or in $COMSTAR_WIFI_PASSWORD, empty for an open network")
 		}
 		return strings.TrimRight(strings.TrimPrefix(string(line), "\uFEFF"), "\r\n"), nil
 	case <-env.Ctx.Done():

@@ -1,4 +1,4 @@
-package main
+package ctl
 
 import (
 	"context"
@@ -22,8 +22,8 @@ import (
 // writeCard runs `comstar card --wifi Home`, and returns the network that the card then holds.
 func writeCard(ctx context.Context, dir string, in io.Reader) (card.WiFi, error) {
 	ticket, _ := tunnel.Ticket{Hub: make([]byte, 32), Addresses: []string{"127.0.0.1:8771"}}.Encode()
-	command := cardCommand{Dir: dir, Ticket: ticket, WiFi: "Home"}
-	if err := command.Run(&cli.Env{Ctx: ctx, In: in, Err: io.Discard}); err != nil {
+	command := Card{Dir: dir, Ticket: ticket, WiFi: "Home"}
+	if err := command.Write(&cli.Env{Ctx: ctx, In: in, Err: io.Discard}); err != nil {
 		return card.WiFi{}, err
 	}
 	var report yamlfile.Report

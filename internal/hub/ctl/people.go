@@ -1,0 +1,101 @@
+package ctl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/admin"
+	"comstar/internal/hub/connect"
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/vision"
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/caller"
+)
+
+// CreateToken prints a new token. A metrics token takes only the grant's user.
+func (h Hub) CreateToken(grant access.Grant, metrics bool) (err error) {
+	var token admin.NewToken
+	if metrics {
+		token, err = operator.CreateMetricsToken.Send(h.Ctx, h.Data, grant.User)
+	} else {
+		token, err = operator.CreateToken.Send(h.Ctx, h.Data, grant)
+	}
+	if err != nil {
+		return err
+	}
+	if token.Token.Guest && !grant.Guest {
+		h.Hintf("%s", access.AnonymousNote(token.Token.User))
+	}
+	h.Hintf("Token %s is shown only now. Send it to %s as `Authorization: Bearer TOKEN`.", token.Token.ID, token.URL)
+	return h.printSecret(token.Token.ID, token.Secret)
+}
+
+// printSecret revokes a token that it cannot print, since nobody could use it.
+func (h Hub) printSecret(id, text string) error {
+	_, err := fmt.Fprintln(h.Out, text)
+	if err != nil {
+		_, unrevoked := operator.RevokeToken.Send(h.Ctx, h.Data, id)
+		return errors.Join(fmt.Errorf("print token %s: %w", id, err), unrevoked)
+	}
+	return nil
+}
+
+// Connect makes a token for a client, and prints what to paste into it.
+func (h Hub) Connect(in admin.Connection) error {
+	setup, err := operator.Connect.Send(h.Ctx, h.Data, in)
+	if err != nil {
+		return err
+	}
+	h.Hintf("%s", setup.Where)
+	if err := h.printSecret(setup.Token, setup.Paste); err != nil {
+		return err
+	}
+	for _, note := range setup.Notes {
+		h.Hintf("%s", note)
+	}
+	return nil
+}
+
+// UserFor returns whom a client's token is for: the named user, or else the person who is logged in.
+// It is empty for a client that people share, and for an account that is no person's or is not a valid user id.
+func UserFor(client connect.Client, named *string) (string, error) {
+	if named != nil {
+		return caller.UserID(*named)
+	}
+	var account string
+	if current, err := user.Current(); err == nil {
+		account = current.Username
+	}
+	id, _ := caller.UserID(cmp.Or(os.Getenv("SUDO_USER"), account))
+	if client.Shared() || id == "root" || id == "comstar" {
+		return "", nil
+	}
+	return id, nil
+}
+
+// EnrolFace takes either a room, whose camera takes the photos, or the paths of photos.
+func (h Hub) EnrolFace(name, room string, photos []string) error {
+	if (len(photos) == 0) == (room == "") {
+		return cli.UsageError("give either photos or --room")
+	}
+	if len(photos) > vision.MaxPhotos {
+		return cli.UsageError(fmt.Sprintf("give at most %d photos", vision.MaxPhotos))
+	}
+	enrolment := vision.Enrolment{User: name, Room: room}
+	for _, path := range photos {
+		photo, err := vision.ReadPhoto(path)
+		if err != nil {
+			return err
+		}
+		enrolment.Photos = append(enrolment.Photos, photo)
+	}
+	id, err := operator.EnrolFace.Send(h.Ctx, h.Data, enrolment)
+	if err == nil {
+		h.Hintf("Enrolled %s. Try it with `comstar call who_is_present`.", id)
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package ctl
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"comstar/internal/hub/access"
+	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/operator"
+	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/service"
+	"comstar/internal/service/journal"
+)
+
+// list prints what a command answers, as a table or as JSON.
+func list[T any](h Hub, format cli.Listing, command operator.Command[operator.None, []T], heading string, row func(T) []string) error {
+	items, err := command.Send(h.Ctx, h.Data, operator.None{})
+	if err != nil {
+		return err
+	}
+	return cli.List(h.Env, format, items, heading, row)
+}
+
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+// ListTerminals prints the paired terminals.
+func (h Hub) ListTerminals(format cli.Listing) error {
+	return list(h, format, operator.Terminals, "ROOM\tSTATE\tSINCE\tADDRESS\tVERSION", func(t fleet.Status) []string {
+		state := "offline"
+		if t.Online {
+			state = "online"
+		}
+		if t.Twin != "" {
+			state += ", with a cloned key at " + t.Twin
+		}
+		return []string{t.Room, state, when(t.Since), t.Address, t.Version}
+	})
+}
+
+// ListTickets prints the usable tickets.
+func (h Hub) ListTickets(format cli.Listing) error {
+	return list(h, format, operator.Tickets, "ID\tROOM\tEXPIRES\tREPLACES", func(t fleet.Ticket) []string {
+		return []string{t.ID, t.Room, when(t.Expires), strconv.FormatBool(t.Replaces)}
+	})
+}
+
+// ListTokens prints the tokens.
+func (h Hub) ListTokens(format cli.Listing) error {
+	return list(h, format, operator.Tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tALLOW\tCREATED\tCLIENT", func(t access.Token) []string {
+		if t.Metrics {
+			return []string{t.ID, t.User, "false", "", "none", "", when(t.Created), "(metrics)"}
+		}
+		rooms := cmp.Or(strings.Join(t.Rooms, ","), "all")
+		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, rooms, strings.Join(t.Allow, ","), when(t.Created), t.Client}
+	})
+}
+
+// ListTools prints each tool, with its arguments.
+func (h Hub) ListTools(format cli.Listing) error {
+	return list(h, format, operator.Tools, "TOOL\tARGUMENTS\tDOES", func(l tool.Listing) []string {
+		input := l.Input()
+		arguments := slices.Clone(input.Required)
+		for _, name := range slices.Sorted(maps.Keys(input.Properties)) {
+			if !slices.Contains(input.Required, name) {
+				arguments = append(arguments, "["+name+"]")
+			}
+		}
+		summary, _, _ := strings.Cut(l.Description(), ". ")
+		return []string{l.Name, strings.Join(arguments, " "), fmt.Sprintf("%.140s", strings.TrimSuffix(summary, "."))}
+	})
+}
+
+// ListServices prints each service, with its health.
+func (h Hub) ListServices(format cli.Listing) error {
+	return list(h, format, operator.Services, "SERVICE\tROOM\tBACKEND\tMETHODS\tHEALTH", func(s service.Status) []string {
+		return []string{s.Name, s.Room, s.Backend, strings.Join(s.Methods, " "), cmp.Or(s.Problem, "ok")}
+	})
+}
+
+// ListFaces prints the users whose faces vision knows.
+func (h Hub) ListFaces(format cli.Listing) error {
+	users, err := operator.Faces.Send(h.Ctx, h.Data, operator.None{})
+	if err != nil {
+		return err
+	}
+	type face struct {
+		UserID string `json:"userid"`
+	}
+	faces := []face{}
+	for _, user := range users {
+		faces = append(faces, face{user})
+	}
+	return cli.List(h.Env, format, faces, "USER", func(f face) []string { return []string{f.UserID} })
+}
+
+// ListOperations prints the newest side effects.
+func (h Hub) ListOperations(format cli.Listing, limit int) error {
+	operations, err := operator.Operations.Send(h.Ctx, h.Data, limit)
+	if err != nil {
+		return err
+	}
+	return cli.List(h.Env, format, operations, operationHeading, operationRow)
+}
+
+// ListUnknownOperations prints the side effects whose outcome is unknown.
+func (h Hub) ListUnknownOperations(format cli.Listing) error {
+	return list(h, format, operator.UnknownOperations, operationHeading, operationRow)
+}
+
+const operationHeading = "ID\tSTARTED\tSTATE\tUSER\tCALL\tKEY\tCAUSE"
+
+func operationRow(op journal.Operation) []string {
+	call := strings.TrimSpace(op.Room + " " + op.Service + " " + op.Method + " " + string(op.Arguments))
+	return []string{op.ID, when(op.Started), string(op.State), op.User, call, op.Key, op.Cause}
+}
