@@ -12,9 +12,3 @@ type State struct {
 	Sleeping bool             `json:"sleeping"`
 	Parts    []health.Finding `json:"parts"` // speaker, microphone and screen, then whatever else it has
 }
-
-// A Level is the speaker's.
-type Level struct {
-	Percent int  `json:"percent"`
-	Muted   bool `json:"muted"`
-}

@@ -55,7 +55,10 @@ const (
 // TalkButton is the button that does what the wake word does.
 const TalkButton = "talk"
 
-var text = tool.Field{Name: "text", Type: tool.String, Required: true}
+var (
+	ok   = tool.Field{Name: "ok", Type: tool.Bool, Required: true}
+	text = tool.Field{Name: "text", Type: tool.String, Required: true}
+)
 
 // The tools of client.terminal that run at the hub, where the speech engines are.
 var (
@@ -80,7 +83,7 @@ var (
 		Description: "Listen to the room's microphone, after a tone that tells the room so, and return what was said. It ends when the speech does; silence is an empty text.",
 	}
 	WaitForEvent = tool.Spec{
-		Name: "wait_for_event", Traits: reads,
+		Name: "wait_for_event", Traits: readOnly,
 		Input: tool.Fields{
 			{Name: "after", Type: tool.String, Description: "The cursor from the last answer. Left out, only new events count."},
 			{Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{0, 25000}, Default: int64(20000)},

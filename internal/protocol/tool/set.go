@@ -44,6 +44,7 @@ type Tool struct {
 }
 
 // Typed makes a tool of a function on structs. An error that is not a *Fault is a DEVICE_ERROR.
+// If Out has a method Attachment() Block, that block follows its JSON.
 func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, error)) Tool {
 	return Tool{spec, func(ctx context.Context, call Call, values Values) (Result, error) {
 		var in In
@@ -55,6 +56,9 @@ func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, err
 			return nil, AsFault(err, DeviceError)
 		} else if err != nil {
 			return nil, err
+		}
+		if result, ok := any(out).(interface{ Attachment() Block }); ok {
+			return Success(out, result.Attachment()), nil
 		}
 		return Success(out), nil
 	}}
