@@ -12,7 +12,7 @@ TRIMMED = GOFLAGS="$$(go env GOFLAGS) -trimpath"
 image:
 	@scripts/need $(IMAGE_PACKAGES)
 	$(TRIMMED) $(MAKE) build GOARCH=arm64 VERSION=$(VERSION)
-	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./internal/terminal/appliance
+	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./cmd/comstar-appliance
 	@mkdir -p dist
 	$(AS_ROOT) image/build bin/arm64 dist $(VERSION)
 

@@ -1,8 +1,8 @@
 //go:build unix
 
-// Command appliance applies a card's comstar.yaml at every boot of the image,
+// Package appliance applies a card's comstar.yaml at every boot of the image,
 // and then says what is happening, on the screen and in comstar-status.txt.
-package main
+package appliance
 
 import (
 	"context"
@@ -18,7 +18,6 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"comstar/internal/platform/cli"
 	"comstar/internal/protocol/card"
 )
 
@@ -47,17 +46,13 @@ type appliance struct {
 	mistakes []string
 }
 
-func main() { os.Exit(cli.Main("appliance", run)) }
-
-func run(env *cli.Env, args []string) error {
-	if len(args) > 0 {
-		return cli.UsageError("it takes no arguments; comstar-card.service runs it on the image")
-	}
+// Run applies the card, tells systemd so, and reports on the terminal until ctx ends.
+func Run(ctx context.Context, log *slog.Logger) error {
 	if _, err := os.Stat("/etc/comstar-image"); err != nil {
 		return errors.New("this is not the comstar image, and its settings are left alone")
 	}
-	a := &appliance{root: "/", statusURL: "http://127.0.0.1:8776/control/status", log: env.Log, command: command, networked: networked}
-	if err := a.boot(env.Ctx); err != nil {
+	a := &appliance{root: "/", statusURL: "http://127.0.0.1:8776/control/status", log: log, command: command, networked: networked}
+	if err := a.boot(ctx); err != nil {
 		return err
 	}
 	if _, err := daemon.SdNotify(true, daemon.SdNotifyReady); err != nil {
@@ -65,7 +60,7 @@ func run(env *cli.Env, args []string) error {
 	}
 	debug.SetGCPercent(25)
 	debug.FreeOSMemory()
-	a.watch(env.Ctx)
+	a.watch(ctx)
 	return nil
 }
 
