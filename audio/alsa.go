@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"comstar/internal/platform/hint"
 )
 
 // alsaBackend reaches cards with no sound server in between.
@@ -21,7 +23,7 @@ func (a *alsaBackend) list() ([]endpoint, error) {
 	if fingerprint := alsaFingerprint(); fingerprint != a.fingerprint {
 		pcms, err := a.pcms()
 		if err != nil {
-			return nil, fmt.Errorf("list ALSA devices: %w; check that libasound2 is installed", err)
+			return nil, hint.Add(fmt.Errorf("list ALSA devices: %w", err), "check that libasound2 is installed")
 		}
 		a.devices, a.fingerprint = alsaEndpoints(pcms), fingerprint
 	}

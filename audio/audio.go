@@ -10,6 +10,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 var (
@@ -154,4 +156,13 @@ type DeviceStatus struct {
 	Name    string `json:"name,omitempty"`
 	Backend string `json:"backend"`
 	Problem string `json:"problem,omitempty"`
+
+	Cause, Hint string `json:"-"` // the two parts of Problem; Hint may be empty
+	Muted       bool   `json:"-"` // only ever a microphone
+}
+
+func (s DeviceStatus) failed(problem error) DeviceStatus {
+	s.OK, s.Problem, s.Muted = false, problem.Error(), errors.Is(problem, errMuted)
+	s.Cause, s.Hint = hint.Split(problem)
+	return s
 }

@@ -1,9 +1,10 @@
 package audio
 
 import (
-	"errors"
 	"fmt"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 const (
@@ -18,14 +19,14 @@ const (
 	serverGrace = 10 * time.Second
 )
 
-var errOff = errors.New("audio is turned off; start with --audio auto to use it")
+var errOff = hint.New("audio is turned off", "start with --audio auto to use it")
 
 func checkBackend(name string) error {
 	switch name {
 	case "", backendAuto, backendPulse, backendALSA, backendVirtual, backendOff:
 		return nil
 	}
-	return fmt.Errorf("unknown backend %q; use auto, pulse, alsa, virtual or off", name)
+	return hint.Add(fmt.Errorf("unknown backend %q", name), "use auto, pulse, alsa, virtual or off")
 }
 
 // A backend reaches devices. Its owner calls one method at a time.
@@ -72,7 +73,7 @@ func (b *backends) list(release func()) (backend, []endpoint, error) {
 			return b.server, devices, nil
 		}
 		if b.want == backendPulse || time.Since(b.serverSeen) < serverGrace {
-			return nil, nil, fmt.Errorf("%w; start PulseAudio or PipeWire for this user, or use --audio alsa", err)
+			return nil, nil, hint.Add(err, "start PulseAudio or PipeWire for this user, or use --audio alsa")
 		}
 	}
 	devices, err := b.alsa.list()

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"comstar/internal/platform/hint"
 )
 
 const (
@@ -72,7 +74,7 @@ func isDrowsy(descriptions ...string) bool {
 // choose returns the devices to try, best first: the one that want names or,
 // with no name, the default and then the others.
 func choose(devices []endpoint, kind, want string) ([]endpoint, error) {
-	const hint = "`comstar-bridge devices` lists what there is"
+	const listing = "`comstar-bridge devices` lists what there is"
 	var best, rest []endpoint
 	part := strings.ToLower(want)
 	for _, d := range devices {
@@ -90,12 +92,12 @@ func choose(devices []endpoint, kind, want string) ([]endpoint, error) {
 	}
 	switch {
 	case len(best) == 0 && want == "":
-		return nil, fmt.Errorf("found no %s; plug one in (%s)", kind, hint)
+		return nil, hint.Add(fmt.Errorf("found no %s", kind), "plug one in (%s)", listing)
 	case len(best) == 0:
-		return nil, fmt.Errorf("no %s matches %q; plug it in or name another (%s)", kind, want, hint)
+		return nil, hint.Add(fmt.Errorf("no %s matches %q", kind, want), "plug it in or name another (%s)", listing)
 	case len(best) > 1 && want != "":
-		return nil, fmt.Errorf("%q matches more than one %s, such as %q and %q; give a whole id (%s)",
-			want, kind, best[0].ID, best[1].ID, hint)
+		return nil, hint.Add(fmt.Errorf("%q matches more than one %s, such as %q and %q", want, kind, best[0].ID, best[1].ID),
+			"give a whole id (%s)", listing)
 	}
 	return best, nil
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+
+	"comstar/internal/platform/hint"
 )
 
 var errMuted = errors.New("muted")
@@ -72,7 +74,7 @@ func (m *mic) status() DeviceStatus {
 	status := *m.slot.status.Load()
 	if stream := m.stream.Load(); status.OK && stream != nil {
 		if err := stream.check(); err != nil {
-			status.OK, status.Problem = false, err.Error()+"; check that the microphone is plugged in"
+			return status.failed(hint.Add(err, "check that the microphone is plugged in"))
 		}
 	}
 	return status

@@ -2,9 +2,10 @@ package audio
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 	keepAwake = 5 * time.Second
 )
 
-var errInterrupted = errors.New("it went away during the sound; check that it is plugged in")
+var errInterrupted = hint.New("it went away during the sound", "check that it is plugged in")
 
 // An output is a mixer feeding a running stream.
 type output struct {
@@ -54,7 +55,7 @@ func (s *speaker) begin(sound Sound) (out *output, v *voice, audible bool, err e
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.playing >= maxSounds {
-		return nil, nil, false, fmt.Errorf("%w: %d sounds are playing; try again when one ends", ErrBusy, maxSounds)
+		return nil, nil, false, hint.Add(fmt.Errorf("%w: %d sounds are playing", ErrBusy, maxSounds), "try again when one ends")
 	}
 	if err := s.ready(); err != nil {
 		return nil, nil, false, err

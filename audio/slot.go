@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 const (
@@ -93,15 +95,15 @@ func (s *slot) attachFirst(backend backend, choices []endpoint) error {
 }
 
 func (s *slot) explain(step string, cause error) error {
-	return fmt.Errorf("%s %s %q: %w; check that it is plugged in and that no other program holds it",
-		step, s.kind, s.device.Name, cause)
+	return hint.Add(fmt.Errorf("%s %s %q: %w", step, s.kind, s.device.Name, cause),
+		"check that it is plugged in and that no other program holds it")
 }
 
 // fail lets go of the device, reports problem and returns it.
 func (s *slot) fail(problem error) error {
 	s.detach()
 	s.problem = problem
-	s.report(DeviceStatus{Backend: s.backends.want, Problem: problem.Error()})
+	s.report(DeviceStatus{Backend: s.backends.want}.failed(problem))
 	return problem
 }
 

@@ -1,12 +1,10 @@
-// Package bridge is the terminal: one state, changed by the hub's tools, the
-// /control routes and the buttons, and shown on the screen and the LED.
-// [Pair] once, then [Run].
+// Package bridge starts, wires and stops the parts of a terminal, which are under
+// internal/terminal and share a room.Room. [Pair] once, then [Run].
 package bridge
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,16 +12,31 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/audio"
 	"comstar/control"
 	"comstar/display"
+	device "comstar/internal/platform/camera"
 	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/hint"
 	"comstar/internal/platform/origin"
 	"comstar/internal/platform/pins"
+	"comstar/internal/platform/recognizer"
 	"comstar/internal/platform/watchdog"
+	"comstar/internal/service"
+	"comstar/internal/terminal/alert"
+	"comstar/internal/terminal/buttons"
+	"comstar/internal/terminal/camera"
+	"comstar/internal/terminal/checks"
+	"comstar/internal/terminal/link"
+	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/room"
+	"comstar/internal/terminal/screen"
+	"comstar/internal/terminal/speaker"
 	"comstar/internal/terminal/update"
+	"comstar/tunnel"
 )
 
 // Options are the flags of `comstar-bridge run`. The devices' names are those
@@ -39,6 +52,40 @@ type Options struct {
 	Log     *slog.Logger
 	// Updates is set by comstar-bridge. Any other program leaves it nil, and is never replaced.
 	Updates *update.Receiver
+}
+
+const lockFile = "bridge.lock"
+
+type bridge struct {
+	data, configFile string
+	config           config
+	log              *slog.Logger
+	recent           *recentLog
+	updates          *update.Receiver
+	doctors          atomic.Int32 // checks under way
+
+	audio     *audio.System
+	display   *display.Screen
+	vision    *recognizer.Client // nil with no vision server
+	providers providers
+	services  *service.Runtime // nil with no services
+
+	room     *room.Room
+	screen   *screen.Screen
+	speaker  *speaker.Speaker
+	listener *listen.Listener
+	camera   *camera.Camera
+	alerts   *alert.Alerts
+	link     *link.Link
+	panel    *buttons.Panel
+	devices  checks.Devices
+	power    *checks.Power
+}
+
+// Pair redeems a ticket, stores the keys in the data folder, and returns the room's name.
+// A running bridge notices by itself. After a failure it may be called again with the same ticket.
+func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
+	return link.Pair(ctx, dir, ticketText)
 }
 
 // Run runs the terminal, paired or not, until ctx ends.
@@ -68,14 +115,16 @@ func Run(ctx context.Context, options Options) error {
 	defer b.close()
 	b.recent = recent
 
+	routes := b.hubRoutes()
+	b.link.Serve = func(hub *tunnel.Link) { serve(hub.Context(), hub, routes, b.log) }
 	var parts sync.WaitGroup
-	parts.Go(func() { b.stayLinked(ctx) })
-	parts.Go(func() { b.keepScreenCurrent(ctx) })
-	parts.Go(func() { b.soundAlerts(ctx) })
-	parts.Go(func() { b.awaitWakeWord(ctx) })
-	parts.Go(func() { b.watchRoom(ctx) })
-	parts.Go(func() { b.power.watch(ctx, b.log) })
-	parts.Go(func() { b.runPins(ctx, pins.ByName) })
+	parts.Go(func() { b.link.Run(ctx) })
+	parts.Go(func() { b.screen.Run(ctx) })
+	parts.Go(func() { b.alerts.Run(ctx) })
+	parts.Go(func() { b.listener.Run(ctx) })
+	parts.Go(func() { b.camera.Run(ctx) })
+	parts.Go(func() { b.power.Run(ctx, b.log) })
+	parts.Go(func() { b.panel.Run(ctx) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b), b.log) })
 	url := "http://" + listener.Addr().String()
 	// The status takes the state's lock, and answers 200 whatever device or hub is missing.
@@ -87,36 +136,30 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func newBridge(options Options, config config) *bridge {
+	r := &room.Room{Data: options.Data, Log: options.Log}
 	return &bridge{
 		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
-		power: &powerWatch{sys: os.DirFS("/sys")}, events: eventQueue{run: rand.Text()},
+		room: r, link: &link.Link{Room: r, Log: options.Log}, alerts: &alert.Alerts{Room: r, Log: options.Log},
+		power: &checks.Power{Sys: os.DirFS("/sys")},
 	}
 }
 
-func open(options Options, config config) (b *bridge, err error) {
-	b = newBridge(options, config)
-	if err = b.restoreSettings(); err != nil {
-		return nil, err
+func open(options Options, config config) (*bridge, error) {
+	b := newBridge(options, config)
+	for _, restore := range []func() error{b.room.Restore, b.link.Restore, b.alerts.Restore} {
+		if err := restore(); err != nil {
+			return nil, err
+		}
 	}
-	if err = b.restoreIdentity(); err != nil {
-		return nil, err
-	}
-	if err = b.restoreAlerts(); err != nil {
-		return nil, err
-	}
-	if err = b.openParts(options); err != nil {
-		return nil, err
-	}
-	return b, nil
+	return b, b.openParts(options)
 }
 
 // openParts leaves nothing open if it fails.
 func (b *bridge) openParts(options Options) (err error) {
 	config := &b.config
-	device := cmp.Or(options.Display, config.Screen.Device, "auto")
-	b.screenOff = device == "off"
-	b.screen, err = display.Open(display.Config{
-		Device: device, Rotate: config.Screen.Rotate,
+	settings := b.room.Snapshot().Settings
+	b.display, err = display.Open(display.Config{
+		Device: cmp.Or(options.Display, config.Screen.Device, "auto"), Rotate: config.Screen.Rotate,
 		Width: config.Screen.Width, Height: config.Screen.Height, Log: b.log,
 	})
 	if err != nil {
@@ -125,26 +168,56 @@ func (b *bridge) openParts(options Options) (err error) {
 	b.audio, err = audio.Open(audio.Config{
 		Backend: cmp.Or(options.Audio, config.Audio.Backend, "auto"),
 		Speaker: cmp.Or(options.Speaker, config.Audio.Speaker), Mic: cmp.Or(options.Mic, config.Audio.Mic),
-		Volume: (*audio.Volume)(b.settings.Volume), MicMuted: b.settings.MicMuted, Log: b.log,
+		Volume: (*audio.Volume)(settings.Volume), MicMuted: settings.MicMuted, Log: b.log,
 	})
 	if err != nil {
-		return errors.Join(err, b.screen.Close())
+		return errors.Join(err, b.display.Close())
 	}
 	if err := b.openProviders(); err != nil {
-		return errors.Join(err, b.audio.Close(), b.screen.Close())
+		return errors.Join(err, b.audio.Close(), b.display.Close())
 	}
-	if err = b.openServices(); err != nil {
+	b.wire()
+	if err := b.openServices(); err != nil {
 		b.close()
+		return err
 	}
-	return err
+	return nil
+}
+
+// wire gives the parts their devices, which are open by now.
+func (b *bridge) wire() {
+	c := &b.config
+	b.screen = &screen.Screen{
+		Room: b.room, Display: b.display, Brightness: c.Screen.Brightness, Hour12: c.Screen.Hour12,
+		Zone: c.zone, Quiet: c.Quiet, NoticeFile: c.NoticeFile,
+	}
+	b.room.Draw, b.room.MuteMic, b.alerts.Audio = b.screen.Draw, b.audio.SetMicMuted, b.audio
+	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display, Quiet: c.Quiet}
+	b.listener = &listen.Listener{Room: b.room, Audio: b.audio, Wake: c.Wake, Log: b.log}
+	b.panel = &buttons.Panel{Config: c.Pins, Find: pins.ByName, Room: b.room, Speaker: b.speaker, Listener: b.listener, Log: b.log}
+	b.devices = checks.Devices{Audio: b.audio, Screen: b.screen, Listener: b.listener}
+	b.camera = &camera.Camera{Room: b.room, Log: b.log}
+	if c.Vision.Camera != "" {
+		b.camera.Source, _ = device.Open(c.Vision.Camera, b.log) // checked with the configuration
+	}
+	if c.Vision.URL != "" {
+		b.vision = recognizer.New(c.Vision.Config)
+		b.camera.Recognize = b.vision.Faces
+	}
 }
 
 func (b *bridge) close() {
 	if b.services != nil {
 		b.services.Close()
 	}
-	b.providers.close()
-	if err := errors.Join(b.audio.Close(), b.screen.Close()); err != nil {
+	b.providers.hosted.Close()
+	if b.camera.Source != nil {
+		b.camera.Source.Close()
+	}
+	if b.vision != nil {
+		b.vision.Close()
+	}
+	if err := errors.Join(b.audio.Close(), b.display.Close()); err != nil {
 		b.log.Warn("a device did not close cleanly", "why", err)
 	}
 }
@@ -187,7 +260,8 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 
 func checkControl(address string) error {
 	if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
-		return fmt.Errorf("--control %q is not a loopback address, and the routes have no login; use one such as 127.0.0.1:8776", address)
+		return hint.Add(fmt.Errorf("--control %q is not a loopback address, and the routes have no login", address),
+			"use one such as 127.0.0.1:8776")
 	}
 	return nil
 }

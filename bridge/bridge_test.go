@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"bytes"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -10,11 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"comstar/control"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
+	"comstar/internal/terminal/link"
+	"comstar/internal/terminal/room"
 )
 
 // openVirtual opens a bridge with simulated devices, unless options name others.
@@ -115,9 +116,9 @@ func TestMissingDevicesAreErrors(t *testing.T) {
 
 func TestACardAtItsLimitsIsShown(t *testing.T) {
 	b := openVirtual(t, Options{}, "screen: {width: 240, height: 240}")
-	full := showRequest{Title: strings.Repeat("é", maxCardTitle), Text: strings.Repeat("é", maxCardText), Seconds: 3600}
-	if _, err := b.showCard(t.Context(), tool.Call{}, full); err != nil || b.scene().Card == nil {
-		t.Errorf("the scene is %+v: %v", b.scene(), err)
+	full := terminal.Card{Title: strings.Repeat("é", 120), Text: strings.Repeat("é", 600), Seconds: 3600}
+	if err := b.screen.ShowCard(full); err != nil || b.screen.Scene().Card == nil {
+		t.Errorf("the scene is %+v: %v", b.screen.Scene(), err)
 	}
 }
 
@@ -127,17 +128,17 @@ func TestSettingsSurviveARestart(t *testing.T) {
 	ask(first, "POST", "volume", `{"percent":23}`)
 	ask(first, "POST", "volume", `{"action":"mute","muted":true}`)
 	first.MuteMic(true)
-	if err := first.setMode("blank"); err != nil {
+	if err := first.screen.SetMode("blank"); err != nil {
 		t.Fatal(err)
 	}
 	second := openVirtual(t, Options{Data: data}, "")
-	if v, _ := second.Volume(); v.Percent != 23 || !v.Muted || !second.Mic().Muted || second.scene().Mode != "blank" {
-		t.Errorf("after a restart: %+v, %+v, %s", v, second.Mic(), second.scene().Mode)
+	if v, _ := second.Volume(); v.Percent != 23 || !v.Muted || !second.Mic().Muted || second.screen.Scene().Mode != "blank" {
+		t.Errorf("after a restart: %+v, %+v, %s", v, second.Mic(), second.screen.Scene().Mode)
 	}
 }
 
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
-	for _, name := range []string{settingsFile, identityFile} {
+	for _, name := range []string{"settings.json", link.IdentityFile} {
 		path, newer := filepath.Join(t.TempDir(), name), `{"version":99}`
 		if err := os.WriteFile(path, []byte(newer), 0o600); err != nil {
 			t.Fatal(err)
@@ -153,25 +154,10 @@ func TestTheClockIsTheHubsAndDimsOnSchedule(t *testing.T) {
 	b := openVirtual(t, Options{}, "time_zone: Asia/Tokyo\nquiet_hours: {from: 22:00, to: 7:00, brightness: 0.05}")
 	for hour, want := range map[int]float64{12: 1, 13: 0.05, 21: 0.05, 22: 1} { // Tokyo is nine hours ahead
 		told := time.Date(2099, 6, 1, hour, 30, 0, 0, time.UTC)
-		b.update(func() { b.clock.set(told) })
-		scene := b.scene()
+		b.room.Show(func(s *room.State) { s.Clock.Set(told) })
+		scene := b.screen.Scene()
 		if shown := time.Now().Add(scene.TimeOffset); !scene.TimeKnown || shown.Sub(told).Abs() > time.Minute || scene.Brightness != want {
 			t.Errorf("told %s: shows %s at brightness %v, want %v", told, shown, scene.Brightness, want)
 		}
-	}
-}
-
-func TestANightsOutageIsAFewLogLines(t *testing.T) {
-	var log bytes.Buffer
-	b := openVirtual(t, Options{Audio: "off", Display: "off", Log: slog.New(slog.NewTextHandler(&log, nil))}, "")
-	synctest.Test(t, func(t *testing.T) {
-		watch := &outage{bridge: b}
-		for range 8 * 1800 {
-			watch.down(errors.New("connection refused"))
-			time.Sleep(2 * time.Second)
-		}
-	})
-	if lines := strings.Count(log.String(), "no link to the hub"); lines != 8 {
-		t.Errorf("%d lines for eight hours, want 8", lines)
 	}
 }

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// screenshotRoom is for a picture of the largest screen, and its PNG.
-	screenshotRoom = 12 << 20
+	// screenshotBytes is for a picture of the largest screen, and its PNG.
+	screenshotBytes = 12 << 20
 	// resultCopies is how often a result of the terminal's own tools is in memory while mcp-go sends it.
 	resultCopies = 4
-	// toolCopies and orderCopies are how often a request is, while mcp-go or a service works on it.
-	toolCopies, orderCopies = 8, 6
+	// toolCopies and runCopies are how often a request is, while mcp-go or a service works on it.
+	toolCopies, runCopies = 8, 6
 )
 
 // charged gives each request a claim on the bridge's budget.
@@ -53,14 +53,14 @@ func (b *bridge) toolsHandler() http.HandlerFunc {
 	tools := b.tools()
 	for i, t := range tools {
 		if t.Name == terminal.Screenshot.Name {
-			tools[i] = withRoom(t, screenshotRoom)
+			tools[i] = reserving(t, screenshotBytes)
 		}
 	}
-	return weighed(toolCopies, tools.Handler(terminal.ID))
+	return readInBudget(toolCopies, tools.Handler(terminal.ID))
 }
 
-// weighed reads a request's body within the budget, for a handler that does not.
-func weighed(copies int, next http.Handler) http.HandlerFunc {
+// readInBudget reads a request's body within the budget, for a handler that does not.
+func readInBudget(copies int, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _, ok := rpc.ReadBody(w, r, copies)
 		if !ok {
@@ -71,11 +71,11 @@ func weighed(copies int, next http.Handler) http.HandlerFunc {
 	}
 }
 
-// withRoom makes a tool wait for room in the budget, and keep what its result needs.
-func withRoom(t tool.Tool, room int) tool.Tool {
+// reserving makes a tool wait for size bytes of the budget, and keep what its result needs.
+func reserving(t tool.Tool, size int) tool.Tool {
 	run := t.Run
 	t.Run = func(ctx context.Context, call tool.Call, values tool.Values) (tool.Result, error) {
-		hold, err := budget.Work(ctx, room)
+		hold, err := budget.Work(ctx, size)
 		if err != nil {
 			return nil, tool.Faultf(tool.Unavailable, "the terminal has no room for %s: %s", t.Name, err).WithHint("call again")
 		}

@@ -15,6 +15,8 @@ import (
 	"comstar/display"
 	"comstar/internal/platform/camera"
 	"comstar/internal/platform/recognizer"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 )
 
 // view stands in for both the camera and the vision server.
@@ -34,7 +36,7 @@ type view struct {
 func (v *view) with(f func()) { v.mu.Lock(); defer v.mu.Unlock(); f() }
 
 func (v *view) Frame(context.Context) (camera.Frame, error) {
-	if !v.b.scene().CameraInUse {
+	if !v.b.screen.Scene().CameraInUse {
 		v.t.Error("a frame was taken with no badge")
 	}
 	v.mu.Lock()
@@ -68,7 +70,7 @@ func (v *view) after(ms time.Duration, wants ...string) (frames int) {
 			v.t.Fatalf("the status lacks %s: %s", want, status)
 		}
 	}
-	badge := v.b.scene().CameraInUse
+	badge := v.b.screen.Scene().CameraInUse
 	v.with(func() {
 		if frames = v.frames; v.on != badge {
 			v.t.Errorf("the camera is on: %v; the badge is up: %v", v.on, badge)
@@ -77,21 +79,20 @@ func (v *view) after(ms time.Duration, wants ...string) (frames int) {
 	return frames
 }
 
-func testSight(t *testing.T, attentive bool, test func(*testing.T, *view)) {
+func testCamera(t *testing.T, attentive bool, test func(*testing.T, *view)) {
 	synctest.Test(t, func(t *testing.T) {
 		config := "vision:\n  camera: rpicam\n"
 		if attentive {
 			config += "  url: http://127.0.0.1:1\n"
 		}
 		v := &view{t: t, b: openVirtual(t, Options{Audio: "off", Display: "off"}, config)}
-		v.b.sight.opened.Do(func() { v.b.sight.camera = v })
+		v.b.camera.Source = v
 		var owner sync.WaitGroup
 		t.Cleanup(owner.Wait)
 		if attentive {
-			owner.Go(func() { v.b.ownCamera(t.Context(), func(ctx context.Context) { v.b.attend(ctx, v.recognize) }) })
-		} else {
-			owner.Go(func() { v.b.watchRoom(t.Context()) })
+			v.b.camera.Recognize = v.recognize
 		}
+		owner.Go(func() { v.b.camera.Run(t.Context()) })
 		v.after(100)
 		test(t, v)
 	})
@@ -104,7 +105,7 @@ const (
 )
 
 func TestAttentionFollowsAVisit(t *testing.T) {
-	testSight(t, true, func(t *testing.T, v *view) {
+	testCamera(t, true, func(t *testing.T, v *view) {
 		if n := v.after(10_000, nobody, onClock, healthy); n != 10 {
 			t.Errorf("%d looks at an empty room in 10 s", n)
 		}
@@ -120,14 +121,14 @@ func TestAttentionFollowsAVisit(t *testing.T) {
 		if n := v.after(10_000); n != 10 {
 			t.Errorf("%d looks in 10 s after the visit", n)
 		}
-		_ = v.b.remember(func(s *settings) { s.Mode = display.Clock })
+		_ = v.b.room.Remember(func(s *room.Settings) { s.Mode = display.Clock })
 		v.enter()
 		v.after(2000, resident, onClock)
 	})
 }
 
 func TestARepeatedFrameDoesNotAgreeWithItself(t *testing.T) {
-	testSight(t, true, func(_ *testing.T, v *view) {
+	testCamera(t, true, func(_ *testing.T, v *view) {
 		v.with(func() { v.period = 2 * time.Second })
 		v.enter()
 		v.after(5500, nobody)
@@ -136,12 +137,12 @@ func TestARepeatedFrameDoesNotAgreeWithItself(t *testing.T) {
 }
 
 func TestAsleepItDoesNotLook(t *testing.T) {
-	testSight(t, true, func(t *testing.T, v *view) {
+	testCamera(t, true, func(t *testing.T, v *view) {
 		v.enter()
 		v.after(2000, resident)
 		v.b.SetAsleep(true)
 		v.after(0, nobody, onClock, `"camera_in_use":false`)
-		if frame, _ := v.b.frame(t.Context(), none{}); frame.JPEG != nil || !strings.Contains(frame.Problem, "asleep") {
+		if frame, _ := v.b.camera.Frame(t.Context(), terminal.None{}); frame.JPEG != nil || !strings.Contains(frame.Problem, "asleep") {
 			t.Errorf("the hub got %+v", frame)
 		}
 		if n := v.after(60_000, healthy); n != 0 {
@@ -154,7 +155,7 @@ func TestAsleepItDoesNotLook(t *testing.T) {
 }
 
 func TestThreeFailuresDegradeVision(t *testing.T) {
-	testSight(t, true, func(t *testing.T, v *view) {
+	testCamera(t, true, func(t *testing.T, v *view) {
 		for _, fault := range []*error{&v.cameraErr, &v.serverErr} {
 			v.enter()
 			v.after(5000, resident, healthy)
@@ -162,7 +163,7 @@ func TestThreeFailuresDegradeVision(t *testing.T) {
 			for failures := 0; failures < 3; failures += v.after(100) {
 				v.after(0, resident, `"degraded":false`)
 			}
-			_, _ = v.b.frame(t.Context(), none{})
+			_, _ = v.b.camera.Frame(t.Context(), terminal.None{})
 			v.after(0, isDegraded, "unplugged", nobody, onClock)
 			v.with(func() { *fault = nil })
 		}
@@ -171,18 +172,18 @@ func TestThreeFailuresDegradeVision(t *testing.T) {
 }
 
 func TestACameraAloneOnlyServesTheHub(t *testing.T) {
-	testSight(t, false, func(t *testing.T, v *view) {
+	testCamera(t, false, func(t *testing.T, v *view) {
 		if n := v.after(10_000, `"camera_in_use":false`); n != 0 {
 			t.Errorf("%d frames unasked", n)
 		}
-		if frame, _ := v.b.frame(t.Context(), none{}); string(frame.JPEG) != "picture" || *frame.AgeMs != 0 {
+		if frame, _ := v.b.camera.Frame(t.Context(), terminal.None{}); string(frame.JPEG) != "picture" || *frame.AgeMs != 0 {
 			t.Errorf("the hub got %+v", frame)
 		}
 		v.after(4900, healthy, `"camera_in_use":true`)
 		v.after(100, `"camera_in_use":false`)
 		v.with(func() { v.cameraErr = errors.New("unplugged") })
 		for range 3 {
-			if frame, _ := v.b.frame(t.Context(), none{}); frame.JPEG != nil || frame.Problem != "unplugged" || *frame.AgeMs != 5000 {
+			if frame, _ := v.b.camera.Frame(t.Context(), terminal.None{}); frame.JPEG != nil || frame.Problem != "unplugged" || *frame.AgeMs != 5000 {
 				t.Errorf("from a dead camera the hub got %+v", frame)
 			}
 		}

@@ -3,70 +3,68 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
+	"comstar/display"
 	"comstar/internal/build"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/doctor"
-	"comstar/internal/platform/recognizer"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/link"
 )
 
-const (
-	maxExaminations = 4 // at once
-	maxSkew         = 5 * time.Second
-)
+const maxDoctors = 4 // at once
 
-// examine serves terminal.DoctorRoute.
-func (b *bridge) examine(ctx context.Context, _ none) (terminal.DoctorReport, error) {
-	defer b.examinations.Add(-1)
-	if b.examinations.Add(1) > maxExaminations {
+// state serves terminal.StateRoute.
+func (b *bridge) state(context.Context, terminal.None) (terminal.State, error) {
+	now := b.room.Snapshot()
+	state := terminal.State{Parts: b.parts(), Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep}
+	if b.audio.Status().Speaker.OK { // or else asking would try to open one
+		if level, err := b.speaker.Volume(); err == nil {
+			state.Volume = &level
+		}
+	}
+	return state, nil
+}
+
+// parts reports on the devices from what is already known of them.
+func (b *bridge) parts() []health.Finding {
+	parts := b.devices.Known()
+	if b.camera.Source != nil {
+		parts = append(parts, b.camera.Finding())
+	}
+	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings())
+}
+
+// doctor serves terminal.DoctorRoute.
+func (b *bridge) doctor(ctx context.Context, _ terminal.None) (terminal.DoctorReport, error) {
+	defer b.doctors.Add(-1)
+	if b.doctors.Add(1) > maxDoctors {
 		return terminal.DoctorReport{}, errors.New("four doctors are checking it already; try again shortly")
 	}
 	checks := slices.Concat([]health.Check{
-		health.One("link", b.checkLink),
+		health.One("link", b.link.Check),
 		{Part: "config", Run: func(context.Context) []health.Finding { return checkConfigFile(b.configFile) }},
-		doctor.Folder(b.data, identityFile, ticketFile),
-		health.One("clock", b.checkClock),
+		doctor.Folder(b.data, link.IdentityFile, link.TicketFile),
+		health.One("clock", func(context.Context) health.Finding { return b.room.Snapshot().Clock.Finding() }),
 		{Part: "update", Run: b.updates.Findings},
 	}, b.partChecks(), b.services.DeviceChecks())
 	return terminal.DoctorReport{Version: build.Version, Parts: health.Run(ctx, terminal.CheckLimit, checks)}, nil
 }
 
-// Examine serves /control/doctor.
-func (b *bridge) Examine(ctx context.Context) (json.RawMessage, error) {
-	exam, err := b.examine(ctx, none{})
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(exam)
-}
-
 // partChecks are those that are the same whether the bridge is running or only opened.
 func (b *bridge) partChecks() []health.Check {
-	checks := []health.Check{
-		health.One("speaker", b.checkSpeaker), health.One("microphone", b.checkMic), health.One("screen", b.checkScreen),
-		health.One("wake word", b.checkWord),
-		{Part: "settings", Run: func(context.Context) []health.Finding { return b.settingsPart() }},
-		{Part: "power", Run: func(context.Context) []health.Finding {
-			b.power.look()
-			return append(b.pinsPart(), b.power.part()...)
-		}},
+	checks := append(b.devices.Active(),
+		health.Check{Part: "settings", Run: func(context.Context) []health.Finding { return b.room.Findings() }},
+		health.Check{Part: "power", Run: func(context.Context) []health.Finding { return append(b.panel.Findings(), b.power.Check()...) }},
+	)
+	if b.camera.Source != nil {
+		checks = append(checks, health.One("camera", b.camera.Try))
 	}
-	if b.config.Vision.Camera != "" {
-		checks = append(checks, health.One("camera", b.checkCamera))
-	}
-	if b.config.Vision.URL != "" {
-		checks = append(checks, health.Check{Part: "vision server", Run: func(ctx context.Context) []health.Finding {
-			server := recognizer.New(b.config.Vision.Config)
-			defer server.Close()
-			return doctor.VisionServer(server).Run(ctx)
-		}})
+	if b.vision != nil {
+		checks = append(checks, doctor.VisionServer(b.vision))
 	}
 	return slices.Concat(checks, hosted.NodeChecks(b.config.Hosted), b.providers.hosted.Checks())
 }
@@ -74,38 +72,4 @@ func (b *bridge) partChecks() []health.Check {
 func checkConfigFile(path string) []health.Finding {
 	_, report := readConfig(path)
 	return doctor.Config(path, report.Warnings, report.Err())
-}
-
-// checkLink sends nothing, since the tunnel drops a link that has been silent for five seconds.
-func (b *bridge) checkLink(context.Context) health.Finding {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	switch {
-	case b.link.online && b.identity.Pairing != nil:
-		return health.Good("link", "online as %s", b.identity.Pairing.Room)
-	case b.identity.Pairing == nil && b.link.ticket.problem == "":
-		return notPaired()
-	}
-	return linkDown(cmp.Or(b.link.problem, b.link.ticket.problem, "still dialling"))
-}
-
-func notPaired() health.Finding {
-	return health.Fail("link", "not paired", "run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
-}
-
-func linkDown(problem string) health.Finding {
-	return health.Explain("link", problem, "check the network, and that `comstar serve` is running")
-}
-
-func (b *bridge) checkClock(context.Context) health.Finding {
-	var clock hubClock
-	b.locked(func() { clock = b.clock })
-	offset, _, _ := clock.read(nil)
-	switch {
-	case clock.at.IsZero():
-		return doctor.Clock(time.Now(), doctor.ClockSynced())
-	case offset.Abs() > maxSkew:
-		return health.Warn("clock", fmt.Sprintf("%s off the hub's, which the screen follows; the log and certificate checks do not", offset.Abs()), doctor.ClockFix)
-	}
-	return health.Good("clock", "within %s of the hub's", maxSkew)
 }

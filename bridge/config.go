@@ -10,24 +10,27 @@ import (
 	"comstar/display"
 	"comstar/internal/mcp/mcpconfig"
 	"comstar/internal/platform/yamlfile"
+	"comstar/internal/terminal/buttons"
+	"comstar/internal/terminal/camera"
+	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/wake"
 )
 
 type config struct {
 	At yamlfile.At
 	mcpconfig.Providers
-	Vision   visionConfig `yaml:"vision"`
-	TimeZone string       `yaml:"time_zone"`
+	Vision   camera.Config `yaml:"vision"`
+	TimeZone string        `yaml:"time_zone"`
 	Audio    struct {
 		At      yamlfile.At
 		Backend string `yaml:"backend"`
 		Speaker string `yaml:"speaker"`
 		Mic     string `yaml:"mic"`
 	} `yaml:"audio"`
-	Screen screenConfig `yaml:"screen"`
-	Pins   pinsConfig   `yaml:"pins"`
-	Quiet  quietHours   `yaml:"quiet_hours"`
-	Wake   wake.Config  `yaml:"wake_word"`
+	Screen screenConfig    `yaml:"screen"`
+	Pins   buttons.Config  `yaml:"pins"`
+	Quiet  room.QuietHours `yaml:"quiet_hours"`
+	Wake   wake.Config     `yaml:"wake_word"`
 	// NoticeFile names a file whose text, while it has any, is shown on the screen.
 	NoticeFile string `yaml:"notice_file"`
 
@@ -44,22 +47,8 @@ type screenConfig struct {
 	Height     int     `yaml:"height"`
 }
 
-type pinsConfig struct {
-	At         yamlfile.At
-	Sleep      string `yaml:"sleep"`
-	MicMute    string `yaml:"mic_mute"`
-	VolumeUp   string `yaml:"volume_up"`
-	VolumeDown string `yaml:"volume_down"`
-	Talk       string `yaml:"talk"`
-	LED        string `yaml:"led"`
-}
-
-func (p pinsConfig) names() []string {
-	return slices.DeleteFunc([]string{p.Sleep, p.MicMute, p.VolumeUp, p.VolumeDown, p.Talk, p.LED}, func(name string) bool { return name == "" })
-}
-
 func defaultConfig() config {
-	return config{Screen: screenConfig{Brightness: 1}, Quiet: quietHours{Brightness: 0.1, Volume: 0.3}}
+	return config{Screen: screenConfig{Brightness: 1}, Quiet: room.QuietHours{Brightness: 0.1, Volume: 0.3}}
 }
 
 // CheckConfig returns the mistakes for which [Run] would refuse a configuration file of this name and text.
@@ -70,10 +59,10 @@ func CheckConfig(name string, text []byte) error {
 		c.check()
 	}
 	if s := c.Screen; s.Device == "virtual" && report.Err() == nil { // only the display knows which sizes it takes
-		if screen, err := display.Open(display.Config{Device: s.Device, Width: s.Width, Height: s.Height}); err != nil {
+		if opened, err := display.Open(display.Config{Device: s.Device, Width: s.Width, Height: s.Height}); err != nil {
 			s.At.Errorf("width", "%s", err)
 		} else {
-			_ = screen.Close()
+			_ = opened.Close()
 		}
 	}
 	return report.Err()
@@ -99,7 +88,8 @@ func loadConfig(path string, log *slog.Logger) (config, error) {
 func (c *config) check() {
 	if c.TimeZone != "" {
 		var err error
-		if c.zone, err = time.LoadLocation(strings.TrimSpace(c.TimeZone)); err != nil {
+		c.zone, err = time.LoadLocation(strings.TrimSpace(c.TimeZone))
+		if err != nil {
 			c.At.Errorf("time_zone", "there is no time zone %q; use a name such as Europe/Berlin, with its capitals", c.TimeZone)
 		}
 	}
@@ -119,15 +109,9 @@ func (c *config) check() {
 	if c.NoticeFile != "" {
 		c.NoticeFile = c.At.Path(c.NoticeFile)
 	}
-	c.Quiet.check()
+	c.Quiet.Check(c.zone)
 	c.Wake.Check()
-	c.Vision.check()
+	c.Vision.Check()
 	c.Resolve(c.At)
-	taken := map[string]bool{}
-	for _, pin := range []*string{&c.Pins.Sleep, &c.Pins.MicMute, &c.Pins.VolumeUp, &c.Pins.VolumeDown, &c.Pins.Talk, &c.Pins.LED} {
-		if *pin = strings.ToUpper(strings.TrimSpace(*pin)); *pin != "" && taken[*pin] {
-			c.Pins.At.Errorf("", "the pin %s is given two jobs", *pin)
-		}
-		taken[*pin] = true
-	}
+	c.Pins.Check()
 }

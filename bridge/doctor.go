@@ -20,9 +20,10 @@ import (
 
 	"comstar/audio"
 	"comstar/internal/platform/doctor"
-	"comstar/internal/platform/pins"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/link"
+	"comstar/internal/terminal/room"
 )
 
 const restartFix = "restart it, as with `systemctl restart comstar-bridge`"
@@ -31,14 +32,15 @@ const restartFix = "restart it, as with `systemctl restart comstar-bridge`"
 // and if none is running, opens the devices itself. It leaves the data folder as it was.
 func Doctor(ctx context.Context, options Options) []health.Finding {
 	if err := checkControl(options.Control); err != nil {
-		return []health.Finding{health.Explain("bridge", err.Error(), "")}
+		return []health.Finding{health.Blame("bridge", err, "")}
 	}
 	found, running := askBridge(ctx, options.Control)
 	if !running {
-		return examineStopped(ctx, options)
+		return checkStopped(ctx, options)
 	}
 	if options.Config != "" {
-		found = append(found, slices.DeleteFunc(checkConfigFile(options.Config), func(f health.Finding) bool { return slices.Contains(found, f) })...)
+		reported := func(f health.Finding) bool { return slices.Contains(found, f) }
+		found = append(found, slices.DeleteFunc(checkConfigFile(options.Config), reported)...)
 	}
 	return found
 }
@@ -60,101 +62,86 @@ func askBridge(ctx context.Context, address string) (_ []health.Finding, running
 		return failed(fmt.Sprintf("no answer at %s: %s", address, err), restartFix)
 	}
 	defer response.Body.Close()
-	var exam terminal.DoctorReport
+	var report terminal.DoctorReport
+	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&report)
 	switch {
 	case response.StatusCode == http.StatusServiceUnavailable:
 		return failed("other doctors are checking it", "try again shortly")
-	case response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&exam) != nil || len(exam.Parts) == 0:
-		return failed("what listens at "+address+" is an older bridge, or another program", "name the bridge's address with `--control`, or upgrade and "+restartFix)
+	case response.StatusCode != http.StatusOK || err != nil || len(report.Parts) == 0:
+		return failed("what listens at "+address+" is an older bridge, or another program",
+			"name the bridge's address with `--control`, or upgrade and "+restartFix)
 	}
-	return append([]health.Finding{health.Good("bridge", "%s is running at %s", exam.Version, address)}, exam.Parts...), true
+	return append([]health.Finding{health.Good("bridge", "%s is running at %s", report.Version, address)}, report.Parts...), true
 }
 
-// examineStopped holds the folder's lock, so no bridge has or takes the link that it tries.
-func examineStopped(ctx context.Context, options Options) []health.Finding {
-	lock := flock.New(filepath.Join(options.Data, lockFile), flock.SetFlag(os.O_RDONLY)) // root must not make one that the service cannot open
+// checkStopped holds the folder's lock, so no bridge has or takes the link that it tries.
+func checkStopped(ctx context.Context, options Options) []health.Finding {
+	// Read-only, since root must not make a lock file that the service cannot open.
+	lock := flock.New(filepath.Join(options.Data, lockFile), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	switch locked, err := lock.TryLock(); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return []health.Finding{health.Fail("data folder", err.Error(), "run this as the bridge's user, or name its folder with `--data`")}
 	case !locked:
-		return []health.Finding{health.Fail("bridge", fmt.Sprintf("one is running on %s, but not at %s", options.Data, options.Control), "give this the same `--control` as that bridge")}
+		detail := fmt.Sprintf("one is running on %s, but not at %s", options.Data, options.Control)
+		return []health.Finding{health.Fail("bridge", detail, "give this the same `--control` as that bridge")}
 	}
 	config, report := readConfig(options.Config)
 	found := append([]health.Finding{
-		health.Warn("bridge", "none is running, so this opened the devices itself", "start it with `comstar-bridge run` or `systemctl start comstar-bridge`"),
+		health.Warn("bridge", "none is running, so this opened the devices itself",
+			"start it with `comstar-bridge run` or `systemctl start comstar-bridge`"),
 		doctor.Clock(time.Now(), doctor.ClockSynced()),
 	}, doctor.Config(options.Config, report.Warnings, report.Err())...)
 	checks := []health.Check{
-		doctor.Folder(options.Data, identityFile, ticketFile),
-		health.One("link", func(ctx context.Context) health.Finding { return tryLink(ctx, options.Data) }),
+		doctor.Folder(options.Data, link.IdentityFile, link.TicketFile),
+		health.One("link", func(ctx context.Context) health.Finding { return link.Try(ctx, options.Data) }),
 	}
 	if report.Err() != nil {
 		found[0].Detail = "none is running, and the devices wait for a usable configuration"
 	} else if b, release, err := borrowDevices(ctx, options, config); err != nil {
-		found = append(found, health.Explain("devices", err.Error(), "fix that, since the bridge will not start either"))
+		found = append(found, health.Blame("devices", err, "fix that, since the bridge will not start either"))
 	} else {
 		defer release()
 		checks = append(checks, b.partChecks()...)
 	}
-	if found = append(found, health.Run(ctx, terminal.CheckLimit, checks)...); len(config.MCP.Services) > 0 {
-		found = append(found, health.Warn("services", "not checked, since starting one may move its device", "start the bridge, and run this again"))
+	found = append(found, health.Run(ctx, terminal.CheckLimit, checks)...)
+	if len(config.MCP.Services) > 0 {
+		found = append(found, health.Warn("services", "not checked, since starting one may move its device",
+			"start the bridge, and run this again"))
 	}
 	return found
 }
 
 // borrowDevices opens a bridge with no link and no services, on a folder of its own.
 func borrowDevices(ctx context.Context, options Options, config config) (_ *bridge, release func(), _ error) {
-	saved, damaged, err := loadSettings(options.Data)
+	saved, damaged, err := room.LoadSettings(options.Data)
 	if err != nil {
 		return nil, nil, err // so the microphone may be muted
 	}
 	data := options.Data
-	if options.Data, err = os.MkdirTemp("", "comstar-doctor-"); err != nil {
+	options.Data, err = os.MkdirTemp("", "comstar-doctor-")
+	if err != nil {
 		return nil, nil, err
 	}
 	options.Log, config.MCP.Services = slog.New(slog.DiscardHandler), nil
 	b := newBridge(options, config)
 	b.providers.private = []string{data}
-	b.settings.MicMuted, b.settingsHealth.damaged = saved.MicMuted, damaged
+	b.room.Update(func(s *room.State) { s.MicMuted, s.SettingsDamaged = saved.MicMuted, damaged })
 	if err := b.openParts(options); err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(b.data))
 	}
 	if saved.Volume != nil && b.audio.Status().Speaker.Backend != "pulse" { // a server's sink has its own, which is left alone
 		_ = b.audio.SetVolume(audio.Volume(*saved.Volume)) // the speaker's check reports a missing one
 	}
-	for _, name := range config.Pins.names() {
-		if _, err := pins.ByName(name); err != nil {
-			b.pinFault = err.Error()
-		}
-	}
+	b.panel.Probe()
 	ctx, cancel := context.WithCancel(ctx)
 	var spotting sync.WaitGroup
-	spotting.Go(func() { b.spotWakeWord(ctx, func(int64) {}) })
+	spotting.Go(func() { b.listener.Spot(ctx, func(int64) {}) })
 	return b, func() {
 		cancel()
 		spotting.Wait()
-		if config.Vision.Camera != "" {
-			b.camera().Close()
-		}
 		b.close()
 		_ = os.RemoveAll(b.data)
 	}, nil
-}
-
-func tryLink(ctx context.Context, data string) health.Finding {
-	id, err := loadIdentity(data)
-	if err != nil {
-		return health.Explain("link", err.Error(), "run this as the bridge's user")
-	}
-	if id.Pairing == nil {
-		return notPaired()
-	}
-	link, err := new(dialer).with(id.Seed).Connect(ctx, *id.Pairing)
-	if err != nil {
-		return linkDown(err.Error())
-	}
-	defer link.Close()
-	return health.Good("link", "the hub at %s took it as %s", link.Addr(), id.Pairing.Room)
 }

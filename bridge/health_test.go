@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,15 +8,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
-	"testing/synctest"
 	"time"
 
+	"periph.io/x/conn/v3/gpio"
 	"pgregory.net/rapid"
 
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/wake"
 )
 
@@ -30,6 +29,11 @@ func wantPart(t *testing.T, parts []health.Finding, part string, state health.St
 	}
 }
 
+// try runs the doctor's check of one device.
+func try(t *testing.T, b *bridge, part string) []health.Finding {
+	return health.Run(t.Context(), time.Minute, slices.DeleteFunc(b.devices.Active(), func(c health.Check) bool { return c.Part != part }))
+}
+
 func TestPartsTellOffFromFailed(t *testing.T) {
 	off, virtual := openVirtual(t, Options{Audio: "off", Display: "off"}, ""), openVirtual(t, Options{}, "pins: {led: GPIO17}\nvision: {camera: /dev/video9}")
 	for _, part := range []string{"speaker", "microphone", "screen"} {
@@ -37,12 +41,14 @@ func TestPartsTellOffFromFailed(t *testing.T) {
 		wantPart(t, virtual.parts(), part, health.OK, "simulated")
 	}
 	wantPart(t, virtual.parts(), "camera", health.Off, "not used yet")
-	virtual.score(t.Context(), errors.New("no such device"))
-	virtual.pinFault = "busy"
+	virtual.camera.Source = &view{t: t, b: virtual, cameraErr: errors.New("no such device")}
+	virtual.camera.Try(t.Context())
+	virtual.panel.Find = func(string) (gpio.PinIO, error) { return nil, errors.New("busy") }
+	virtual.panel.Probe()
 	wantPart(t, virtual.parts(), "camera", health.Failed, "no such device")
 	wantPart(t, virtual.parts(), "pins", health.Failed, "restart")
 	virtual.SetAsleep(true)
-	wantPart(t, []health.Finding{virtual.checkCamera(t.Context())}, "camera", health.Off, "asleep")
+	wantPart(t, []health.Finding{virtual.camera.Try(t.Context())}, "camera", health.Off, "asleep")
 }
 
 func TestTheWakeWordIsCheckedByStartingIt(t *testing.T) {
@@ -54,9 +60,9 @@ func TestTheWakeWordIsCheckedByStartingIt(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantPart(t, health.Run(t.Context(), time.Minute, []health.Check{health.One("", b.checkWord)}), "wake word", want, "")
+		wantPart(t, try(t, b, "wake word"), "wake word", want, "")
 		if want == health.Off {
-			wantPart(t, []health.Finding{b.checkMic(t.Context())}, "microphone", health.Warning, "digital silence")
+			wantPart(t, try(t, b, "microphone"), "microphone", health.Warning, "digital silence")
 			before := b.audio.NextFrame()
 			tap := b.audio.Tap(0)
 			if frame, err := tap.Read(t.Context()); err != nil || frame.Index < before {
@@ -76,19 +82,19 @@ func TestAStoppedBridgesDoctorKnowsThatTheSpeakerIsMuted(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer release()
-	wantPart(t, []health.Finding{b.checkSpeaker(t.Context())}, "speaker", health.Warning, "muted")
+	wantPart(t, try(t, b, "speaker"), "speaker", health.Warning, "muted")
 }
 
 func TestClockSkewAndTooManyDoctors(t *testing.T) {
 	b := openVirtual(t, Options{}, "")
 	for skew, want := range map[time.Duration]health.State{0: health.OK, -time.Hour: health.Warning} {
-		b.clock.set(time.Now().Add(skew).Round(0))
-		wantPart(t, []health.Finding{b.checkClock(t.Context())}, "clock", want, "the hub's")
+		b.room.Update(func(s *room.State) { s.Clock.Set(time.Now().Add(skew).Round(0)) })
+		wantPart(t, []health.Finding{b.room.Snapshot().Clock.Finding()}, "clock", want, "the hub's")
 	}
 	for _, want := range []int{http.StatusOK, http.StatusServiceUnavailable} {
-		b.examinations.Store(maxExaminations - 1)
+		b.doctors.Store(maxDoctors - 1)
 		if want != http.StatusOK {
-			b.examinations.Add(1)
+			b.doctors.Add(1)
 		}
 		if status, body := ask(b, http.MethodPost, "doctor", ""); status != want {
 			t.Errorf("%d, want %d: %s", status, want, body)
@@ -97,39 +103,6 @@ func TestClockSkewAndTooManyDoctors(t *testing.T) {
 	if status, _ := ask(b, http.MethodGet, "doctor", ""); status != http.StatusMethodNotAllowed {
 		t.Errorf("a GET got %d", status)
 	}
-}
-
-func TestADipInVoltageIsRememberedForADay(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		sys := fstest.MapFS{}
-		power := &powerWatch{sys: sys}
-		after := func(file, text string) []health.Finding {
-			sys[file] = &fstest.MapFile{Data: []byte(text)}
-			power.look()
-			return power.part()
-		}
-		if found := after("class/hwmon/hwmon0/name", "cpu_thermal\n"); found != nil {
-			t.Errorf("another machine has %+v", found)
-		}
-		const alarm = "class/hwmon/hwmon1/in0_lcrit_alarm"
-		wantPart(t, after("firmware/devicetree/base/model", "Raspberry Pi 4 Model B Rev 1.4\x00"), "power", health.Off, "not measured")
-		after("class/hwmon/hwmon1/name", "rpi_volt\n")
-		wantPart(t, after(alarm, "0\n"), "power", health.OK, "")
-		wantPart(t, after(alarm, "1\n"), "power", health.Failed, "power supply")
-		var log strings.Builder
-		sys[alarm].Data = []byte("0\n")
-		power.look()
-		sys[alarm].Data = []byte("1\n")
-		watching, stop := context.WithTimeout(t.Context(), 2*powerPoll+time.Millisecond)
-		defer stop()
-		if power.watch(watching, slog.New(slog.NewTextHandler(&log, nil))); strings.Count(log.String(), "under-voltage") != 1 {
-			t.Errorf("the log is %q", &log)
-		}
-		time.Sleep(time.Hour)
-		wantPart(t, after(alarm, "0\n"), "power", health.Warning, "1h0m0s ago")
-		time.Sleep(dipRemembered)
-		wantPart(t, after(alarm, "0\n"), "power", health.OK, "")
-	})
 }
 
 func TestTheRecentLogKeepsTheNewestWithinItsLimits(t *testing.T) {

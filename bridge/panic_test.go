@@ -13,14 +13,17 @@ import (
 	"comstar/display"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 )
 
 func TestAPanicIsLoggedAndReleasesItsLocks(t *testing.T) {
 	recent := &recentLog{}
 	b := openVirtual(t, Options{Log: recent.beside(slog.New(slog.DiscardHandler))}, "")
 	routes := b.hubRoutes().(*http.ServeMux)
-	routes.HandleFunc("/state", func(http.ResponseWriter, *http.Request) { b.update(func() { panic("PIN 4711") }) })
-	routes.HandleFunc("/alerts", func(http.ResponseWriter, *http.Request) { b.changeAlerts(func(*alerts) { panic("PIN 4711") }) })
+	routes.HandleFunc("/state", func(http.ResponseWriter, *http.Request) { b.room.Update(func(*room.State) { panic("PIN 4711") }) })
+	routes.HandleFunc("/settings", func(http.ResponseWriter, *http.Request) {
+		_ = b.room.Remember(func(*room.Settings) { panic("PIN 4711") })
+	})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -37,15 +40,10 @@ func TestAPanicIsLoggedAndReleasesItsLocks(t *testing.T) {
 		if line := fmt.Sprint(log.Lines); !strings.Contains(line, function) || strings.Contains(line, "PIN") {
 			t.Errorf("want %s and no secret in the log line %s", function, line)
 		}
-		for _, lock := range []*sync.Mutex{&b.mu, &b.diskMu} {
-			if !lock.TryLock() {
-				t.Fatalf("%s left a lock taken", function)
-			}
-			lock.Unlock()
-		}
+		_ = b.room.Remember(func(*room.Settings) {}) // hangs if a lock is still taken
 	}
 
-	for path, function := range map[string]string{"/state": "(*bridge).update", "/alerts": "(*bridge).changeAlerts"} {
+	for path, function := range map[string]string{"/state": "(*Room).Update", "/settings": "(*Room).Remember"} {
 		if response, err := http.Post(url+path+"?code=PIN", "", nil); err == nil {
 			_ = response.Body.Close()
 			t.Errorf("%s answered %s, though its outcome is unknown", path, response.Status)
@@ -53,10 +51,10 @@ func TestAPanicIsLoggedAndReleasesItsLocks(t *testing.T) {
 		check(function)
 	}
 
-	b.update(func() { b.shown.card = &display.Card{} }) // with no timer, dropping it panics
+	b.room.Update(func(s *room.State) { s.Card = &display.Card{} }) // with no timer, dropping it panics
 	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"set_display","arguments":{"mode":"clock"}}}`
 	if answer := rig.HTTP(t, http.MethodPost, url+terminal.MCPPath+terminal.Alias, call); !strings.Contains(string(answer.Body), "TIMEOUT") {
 		t.Errorf("the tool answered %s", answer.Body)
 	}
-	check("(*shown).drop")
+	check("(*Screen).dropCard")
 }

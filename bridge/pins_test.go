@@ -12,6 +12,7 @@ import (
 	"periph.io/x/conn/v3/gpio/gpiotest"
 
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 )
 
 // board is GPIO1 to GPIO3 for buttons, and GPIO4 for the LED.
@@ -23,17 +24,17 @@ func wire(t *testing.T, pins string) (*bridge, board) {
 	for _, name := range []string{"GPIO1", "GPIO2", "GPIO3", "GPIO4"} {
 		wired[name] = &gpiotest.Pin{N: name, EdgesChan: make(chan gpio.Level)}
 	}
-	b.update(func() { b.link.online = true })
-	b.countStreams(1)
+	b.room.Show(func(s *room.State) { s.Link.Online = true })
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		b.runPins(t.Context(), func(name string) (gpio.PinIO, error) {
+		b.panel.Find = func(name string) (gpio.PinIO, error) {
 			if pin, ok := wired[name]; ok {
 				return pin, nil
 			}
 			return nil, errors.New("no pin " + name)
-		})
+		}
+		b.panel.Run(t.Context())
 	}()
 	t.Cleanup(func() { <-stopped })
 	synctest.Wait()
@@ -71,7 +72,7 @@ func TestButtonsAndLED(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, pins := wire(t, "{sleep: gpio1, mic_mute: GPIO2, volume_up: GPIO3, volume_down: GPIO9, led: GPIO4}")
 		pins.wantLED(t, "lit")
-		b.update(func() { b.link.online = false })
+		b.room.Show(func(s *room.State) { s.Link.Online = false })
 		pins.wantLED(t, "blinking")
 		pins.press("GPIO1")
 		pins.wantLED(t, "dark")
@@ -87,10 +88,11 @@ func TestButtonsAndLED(t *testing.T) {
 func TestTheTalkButton(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, pins := wire(t, "{talk: GPIO1, led: GPIO4}")
+		events := listenForEvents(t, b)
 		wantQuiet := func(when string) {
 			t.Helper()
 			frame := b.audio.NextFrame()
-			if time.Sleep(time.Second); b.scene().Listening || b.audio.NextFrame() != frame {
+			if time.Sleep(time.Second); b.screen.Scene().Listening || b.audio.NextFrame() != frame {
 				t.Errorf("%s, it still listens or keeps sound", when)
 			}
 		}
@@ -98,22 +100,22 @@ func TestTheTalkButton(t *testing.T) {
 		pins.press("GPIO1")
 		pins.wantLED(t, "flickering")
 		want := []terminal.Event{{Type: terminal.Slept}, {Type: terminal.Button, Detail: terminal.TalkButton}, {Type: terminal.Woke}}
-		if got := b.takeEvents(); !slices.Equal(got, want) || !b.scene().Listening || b.Mic().LastWakeAgoMs != nil {
+		if got := events.take(); !slices.Equal(got, want) || !b.screen.Scene().Listening || b.Mic().LastWakeAgoMs != nil {
 			t.Errorf("events = %v, want %v, listening, and no wake word", got, want)
 		}
-		if heard, _ := b.listen(t.Context(), terminal.Listen{WaitMs: 3000, MaxMs: 9000, AfterWake: true}); heard.Fault != nil {
+		if heard, _ := b.listener.Listen(t.Context(), terminal.Listen{WaitMs: 3000, MaxMs: 9000, AfterWake: true}); heard.Fault != nil {
 			t.Errorf("the hub could not take it up: %v", heard.Fault)
 		}
 		pins.wantLED(t, "lit")
 		wantQuiet("after the hub has listened")
 
 		pins.press("GPIO1")
-		time.Sleep(takeUpWithin + time.Second)
+		time.Sleep(5 * time.Second)
 		wantQuiet("with no answer from the hub")
 
 		b.MuteMic(true)
-		b.takeEvents()
-		if pins.press("GPIO1"); b.scene().Listening || len(b.takeEvents()) > 0 {
+		events.take()
+		if pins.press("GPIO1"); b.screen.Scene().Listening || len(events.take()) > 0 {
 			t.Error("it listens while muted")
 		}
 	})

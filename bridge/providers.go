@@ -38,9 +38,7 @@ func (b *bridge) openProviders() error {
 	return nil
 }
 
-func (p providers) close() { p.hosted.Close() }
-
-func (p providers) offer() (offered []terminal.Provider) {
+func (p providers) describe() (described []terminal.Provider) {
 	all, _ := p.router.Providers()
 	for _, provider := range all {
 		entry := terminal.Provider{Alias: provider.ID.Alias(), Hosted: true, GuestAllowed: provider.GuestAllowed, Slow: provider.Slow}
@@ -48,9 +46,9 @@ func (p providers) offer() (offered []terminal.Provider) {
 			data, _ := json.Marshal(listing)
 			entry.Tools = append(entry.Tools, data)
 		}
-		offered = append(offered, entry)
+		described = append(described, entry)
 	}
-	return offered
+	return described
 }
 
 func (p providers) handler(forward bool) http.HandlerFunc {

@@ -6,6 +6,11 @@ import (
 
 	"comstar/internal/build"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
+	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/room"
+	"comstar/internal/terminal/screen"
+	"comstar/internal/terminal/speaker"
 )
 
 // hubRoutes is all that the hub can reach through the tunnel. The routes that carry a client's
@@ -14,23 +19,23 @@ func (b *bridge) hubRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(terminal.MCPPath+terminal.Alias, b.toolsHandler())
 	terminal.HelloRoute.Handle(mux, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
-		b.update(func() { b.clock.set(hello.Time) })
-		offer := terminal.Capabilities{Camera: b.config.Vision.Camera != "", Providers: b.providers.offer()}
+		b.room.Show(func(s *room.State) { s.Clock.Set(hello.Time) })
+		capabilities := terminal.Capabilities{Camera: b.config.Vision.Camera != "", Providers: b.providers.describe()}
 		if b.services != nil {
-			b.services.Describe(&offer)
+			b.services.Describe(&capabilities)
 		}
 		b.updates.Reconnected()
-		return terminal.Welcome{Version: build.Version, Capabilities: offer, Alerting: len(b.currentAlerts().hub.Standing) > 0}, nil
+		return terminal.Welcome{Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0}, nil
 	})
 	b.serviceRoutes(mux)
 	terminal.StateRoute.Handle(mux, b.state)
-	terminal.DoctorRoute.Handle(mux, b.examine)
+	terminal.DoctorRoute.Handle(mux, b.doctor)
 	terminal.LogRoute.Handle(mux, b.recent.tail)
-	terminal.AlertsRoute.Handle(mux, b.takeAlerts)
+	terminal.AlertsRoute.Handle(mux, b.alerts.Replace)
 	terminal.UpdateRoute.Handle(mux, b.updates.Step)
-	terminal.SpeakRoute.Handle(mux, b.speak)
-	terminal.ListenRoute.Handle(mux, b.listen)
-	terminal.FrameRoute.Handle(mux, b.frame)
+	terminal.SpeakRoute.Handle(mux, b.speaker.Speak)
+	terminal.ListenRoute.Handle(mux, b.listener.Listen)
+	terminal.FrameRoute.Handle(mux, b.camera.Frame)
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))
 	mux.Handle(terminal.CallPath+"{alias}", b.providers.handler(false))
@@ -39,6 +44,23 @@ func (b *bridge) hubRoutes() http.Handler {
 	routes.Handle("/", mux)
 	routes.Handle(terminal.MCPPath, charged(account, mux))
 	routes.Handle(terminal.CallPath, charged(account, mux))
-	routes.Handle(terminal.RunRoute.Path, charged(account, weighed(orderCopies, mux)))
+	routes.Handle(terminal.RunRoute.Path, charged(account, readInBudget(runCopies, mux)))
 	return routes
+}
+
+// tools is client.terminal. Together, these four parts are a terminal.Room.
+func (b *bridge) tools() tool.Set {
+	return recoverTools(b.log, terminal.Tools(struct {
+		*room.Room
+		*listen.Listener
+		*speaker.Speaker
+		*screen.Screen
+	}{b.room, b.listener, b.speaker, b.screen}))
+}
+
+func (b *bridge) serveEvents(w http.ResponseWriter, r *http.Request) {
+	b.room.Events.Serve(w, r, func() <-chan struct{} {
+		_, changed := b.providers.router.Providers()
+		return changed
+	})
 }

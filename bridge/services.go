@@ -17,11 +17,12 @@ func (b *bridge) openServices() (err error) {
 	if len(b.config.MCP.Services) == 0 {
 		return nil
 	}
-	if b.services, err = service.Open(b.data, b.log); err != nil {
+	b.services, err = service.Open(b.data, b.log)
+	if err != nil {
 		return err
 	}
 	b.services.Operations().Configure(b.config.Operations())
-	b.services.Apply(b.config.MCP.Services, driver.Env{Data: b.data, Terminals: ownRoom{b}, OnTerminal: true, Call: b.callService})
+	b.services.Apply(b.config.MCP.Services, driver.Env{Data: b.data, Terminals: b.alerts, OnTerminal: true, Call: b.callService})
 	return nil
 }
 
@@ -37,8 +38,8 @@ func (b *bridge) serviceRoutes(mux *http.ServeMux) {
 	if b.services == nil {
 		return
 	}
-	terminal.RunRoute.Handle(mux, func(ctx context.Context, order terminal.RunRequest) (terminal.RunResult, error) {
-		return b.services.Execute(ctx, order), nil
+	terminal.RunRoute.Handle(mux, func(ctx context.Context, request terminal.RunRequest) (terminal.RunResult, error) {
+		return b.services.Execute(ctx, request), nil
 	})
 	terminal.StatusRoute.Handle(mux, b.services.OperationStatus)
 	terminal.WithdrawRoute.Handle(mux, b.services.Withdraw)

@@ -14,6 +14,7 @@ import (
 	"comstar/internal/dev/wait"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
+	"comstar/internal/terminal/room"
 )
 
 func TestVoiceInARoomWithEcho(t *testing.T) {
@@ -25,31 +26,31 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
-	running.Go(func() { b.awaitWakeWord(ctx) })
-	b.countStreams(1)
+	running.Go(func() { b.listener.Run(ctx) })
+	events := listenForEvents(t, b)
 
 	own, _ := binary.Append(nil, binary.LittleEndian, pulsetest.Speech(t, "rms", "hey comstar"))
-	if spoken, _ := b.speak(ctx, terminal.Clip{Rate: pulsetest.SpeechRate, PCM: own}); spoken != (terminal.Spoken{}) {
+	if spoken, _ := b.speaker.Speak(ctx, terminal.Clip{Rate: pulsetest.SpeechRate, PCM: own}); spoken != (terminal.Spoken{}) {
 		t.Fatalf("speak = %+v", spoken)
 	}
 	wait.For(t, "the wake word is ready", func() bool { return strings.Contains(string(b.Status()), `"wake_word":{"ok":true}`) })
 	if b.Mic().LastWakeAgoMs != nil {
 		t.Fatal("the terminal woke itself")
 	}
-	if heard, _ := b.listen(ctx, terminal.Listen{WaitMs: 200, MaxMs: 5000}); heard.PCM != nil || heard.Fault != nil {
+	if heard, _ := b.listener.Listen(ctx, terminal.Listen{WaitMs: 200, MaxMs: 5000}); heard.PCM != nil || heard.Fault != nil {
 		t.Fatalf("with only the cue to hear: %d bytes, %v", len(heard.PCM), heard.Fault)
 	}
 
 	b.SetAsleep(true)
 	command := pulsetest.Speech(t, "rms", "hey comstar turn on the kitchen lights")
-	running.Go(func() { room.Feed(t, command) }) // beside the test, which has only takeUpWithin to answer
-	wait.For(t, "it listens", func() bool { return b.scene().Listening })
-	heard, _ := b.listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})
+	running.Go(func() { room.Feed(t, command) }) // beside the test, which has only four seconds to answer
+	wait.For(t, "it listens", func() bool { return b.screen.Scene().Listening })
+	heard, _ := b.listener.Listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})
 	if seconds := float64(len(heard.PCM)) / 2 / terminal.HeardRate; seconds < 1.3 || heard.Fault != nil {
 		t.Errorf("heard %.2f s of the command, %v", seconds, heard.Fault)
 	}
 	want := []terminal.Event{{Type: terminal.Slept}, {Type: terminal.WakeWord}, {Type: terminal.Woke}}
-	if got := b.takeEvents(); !slices.Equal(got, want) || b.Mic().LastWakeAgoMs == nil || b.scene().Listening {
+	if got := events.take(); !slices.Equal(got, want) || b.Mic().LastWakeAgoMs == nil || b.screen.Scene().Listening {
 		t.Errorf("events = %v, want %v, with a last wake and the listening over", got, want)
 	}
 }
@@ -60,15 +61,15 @@ func TestListeningStopsAtMute(t *testing.T) {
 	order := terminal.Listen{WaitMs: 20000, MaxMs: 20000}
 	first := make(chan terminal.Heard, 1)
 	go func() {
-		heard, _ := b.listen(t.Context(), order)
+		heard, _ := b.listener.Listen(t.Context(), order)
 		first <- heard
 	}()
-	wait.For(t, "it listens", func() bool { return b.scene().Listening })
-	if second, _ := b.listen(t.Context(), order); second.Fault == nil || second.Fault.Code != tool.Unavailable {
+	wait.For(t, "it listens", func() bool { return b.screen.Scene().Listening })
+	if second, _ := b.listener.Listen(t.Context(), order); second.Fault == nil || second.Fault.Code != tool.Unavailable {
 		t.Errorf("a second listener got %+v", second)
 	}
 	b.MuteMic(true)
-	if heard := <-first; heard.Fault == nil || !strings.Contains(heard.Fault.Message, "muted") || b.scene().Listening {
+	if heard := <-first; heard.Fault == nil || !strings.Contains(heard.Fault.Message, "muted") || b.screen.Scene().Listening {
 		t.Errorf("after muting: %+v", heard)
 	}
 }
@@ -76,26 +77,15 @@ func TestListeningStopsAtMute(t *testing.T) {
 func TestAnAlertCutsSpeechShortAndKeepsItOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, began := openVirtual(t, Options{Audio: "virtual", Display: "off"}, ""), time.Now()
-		time.AfterFunc(time.Second, func() { b.changeAlerts(func(a *alerts) { a.own = []terminal.Alert{{Message: "Smoke"}} }) })
+		time.AfterFunc(time.Second, func() {
+			b.alerts.PostAlerts(func(string) []terminal.Alert { return []terminal.Alert{{Message: "Smoke"}} })
+		})
 		for range 2 {
-			if spoken, _ := b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 5*2*8000)}); !spoken.Cut || time.Since(began) > 2*time.Second {
+			if spoken, _ := b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 5*2*8000)}); !spoken.Cut || time.Since(began) > 2*time.Second {
 				t.Errorf("after %v: %+v", time.Since(began), spoken)
 			}
 		}
 	})
-}
-
-func TestAWakeWordIsNotDeliveredLate(t *testing.T) {
-	b := &bridge{}
-	b.countStreams(1)
-	b.emit(terminal.WakeWord, "")
-	b.countStreams(-1)
-	b.emit(terminal.Button, terminal.TalkButton)
-	b.emit(terminal.Slept, "")
-	b.countStreams(1)
-	if got := b.takeEvents(); !slices.Equal(got, []terminal.Event{{Type: terminal.Slept}}) {
-		t.Errorf("events = %v", got)
-	}
 }
 
 func TestWakeWordMistakes(t *testing.T) {
@@ -117,10 +107,10 @@ func TestNoCueNoListening(t *testing.T) {
 		var playing sync.WaitGroup
 		defer playing.Wait()
 		for range 8 { // which leaves the speaker no room for the cue
-			playing.Go(func() { _, _ = b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}) })
+			playing.Go(func() { _, _ = b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}) })
 		}
 		synctest.Wait()
-		if heard, _ := b.listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.Fault == nil || !strings.Contains(heard.Fault.Message, "without a tone") {
+		if heard, _ := b.listener.Listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.Fault == nil || !strings.Contains(heard.Fault.Message, "without a tone") {
 			t.Errorf("listening with no cue gave %+v", heard)
 		}
 	})
@@ -129,8 +119,8 @@ func TestNoCueNoListening(t *testing.T) {
 func TestQuietHoursTurnSpeechDown(t *testing.T) {
 	b := openVirtual(t, Options{}, "time_zone: UTC\nquiet_hours: {from: 22:00, to: 7:00, volume: 0}")
 	for hour, muted := range map[int]bool{23: true, 12: false} {
-		b.update(func() { b.clock.set(time.Date(2030, 1, 1, hour, 0, 0, 0, time.UTC)) })
-		if spoken, _ := b.speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); spoken != (terminal.Spoken{Muted: muted}) {
+		b.room.Show(func(s *room.State) { s.Clock.Set(time.Date(2030, 1, 1, hour, 0, 0, 0, time.UTC)) })
+		if spoken, _ := b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); spoken != (terminal.Spoken{Muted: muted}) {
 			t.Errorf("at %d o'clock: %+v", hour, spoken)
 		}
 	}

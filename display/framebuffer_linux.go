@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"comstar/internal/platform/hint"
 )
 
 // From linux/fb.h and linux/kd.h.
@@ -70,11 +72,11 @@ func findFramebuffer(root, device string, rotate int) (*panel, error) {
 	}
 	switch {
 	case first == nil:
-		return nil, errors.New("there is no /dev/fbN; connect a screen, or set the display to off")
+		return nil, hint.New("there is no /dev/fbN", "connect a screen, or set the display to off")
 	case errors.Is(first, fs.ErrNotExist):
-		return nil, fmt.Errorf("%w; connect the screen, or set the display to auto", first)
+		return nil, hint.Add(first, "connect the screen, or set the display to auto")
 	case errors.Is(first, fs.ErrPermission):
-		return nil, fmt.Errorf("%w; add this user to the video group", first)
+		return nil, hint.Add(first, "add this user to the video group")
 	}
 	return nil, first
 }
@@ -96,14 +98,14 @@ func openFramebuffer(path string, rotate int) (*framebuffer, *surface, error) {
 func (fb *framebuffer) mapPixels(rotate int) (*surface, error) {
 	f, fix, err := fb.query()
 	if err != nil {
-		return nil, fmt.Errorf("%w; check that it is a framebuffer", err)
+		return nil, hint.Add(err, "check that it is a framebuffer")
 	}
 	fb.format = f
 	// The mapping starts on a page, and the pixels may not.
 	lead := int(fix.smemStart % uintptr(os.Getpagesize()))
 	fb.mapping, err = unix.Mmap(int(fb.file.Fd()), 0, lead+int(fix.smemLen), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
-		return nil, fmt.Errorf("map its memory: %w; see dmesg for its driver's reason", err)
+		return nil, hint.Add(fmt.Errorf("map its memory: %w", err), "see dmesg for its driver's reason")
 	}
 	pixels, err := newSurface(fb.file.Name(), fb.mapping[lead:], f, rotate)
 	if err != nil {

@@ -2,8 +2,10 @@
 
 package display
 
-import "errors"
+import (
+	"comstar/internal/platform/hint"
+)
 
 func findFramebuffer(_, _ string, _ int) (*panel, error) {
-	return nil, errors.New("only Linux has a framebuffer; set the display to virtual or off")
+	return nil, hint.New("only Linux has a framebuffer", "set the display to virtual or off")
 }

@@ -3,6 +3,8 @@ package display
 import (
 	"fmt"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 // checkEvery is how often a missing device is looked for, and a present one is
@@ -96,7 +98,7 @@ func (s *Screen) checkDevice(now time.Time) {
 func (s *Screen) lose(cause error) {
 	name := s.panel.drawer.String()
 	_ = s.detach() // a device that has gone cannot be put back in order
-	s.report(fmt.Errorf("draw on %s: %w; check its cable, and it is picked up again by itself", name, cause))
+	s.report(hint.Add(fmt.Errorf("draw on %s: %w", name, cause), "check its cable, and it is picked up again by itself"))
 }
 
 func (s *Screen) detach() error {
@@ -121,7 +123,9 @@ func (s *Screen) report(cause error) {
 
 func (s *Screen) setProblem(cause error) {
 	s.problem = fmt.Errorf("%w: %w", ErrNoScreen, cause)
-	s.status.Store(&Status{Problem: cause.Error()})
+	status := Status{Problem: cause.Error(), Off: s.find == nil}
+	status.Cause, status.Hint = hint.Split(cause)
+	s.status.Store(&status)
 }
 
 func earlier(a, b time.Time) time.Time {

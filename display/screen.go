@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"comstar/internal/platform/hint"
 )
 
 // ErrNoScreen means that there is nothing to draw on. The error that wraps it
@@ -41,6 +43,9 @@ type Status struct {
 	Width   int    `json:"width,omitempty"`
 	Height  int    `json:"height,omitempty"`
 	Problem string `json:"problem,omitempty"`
+
+	Cause, Hint string `json:"-"` // the two parts of Problem; Hint may be empty
+	Off         bool   `json:"-"` // by choice
 }
 
 // Screen keeps a device showing the latest Scene. It is safe for concurrent use.
@@ -77,7 +82,7 @@ const minSide, maxSide = 240, 4096
 // screen is black until the first Show.
 func Open(c Config) (*Screen, error) {
 	if c.Rotate < 0 || c.Rotate > 270 || c.Rotate%90 != 0 {
-		return nil, fmt.Errorf("open display: cannot rotate by %d; use 0, 90, 180 or 270", c.Rotate)
+		return nil, hint.Add(fmt.Errorf("open display: cannot rotate by %d", c.Rotate), "use 0, 90, 180 or 270")
 	}
 	var find func() (*panel, error)
 	switch device := cmp.Or(c.Device, "auto"); {
@@ -85,13 +90,13 @@ func Open(c Config) (*Screen, error) {
 	case device == "virtual":
 		w, h := cmp.Or(c.Width, 800), cmp.Or(c.Height, 480)
 		if min(w, h) < minSide || max(w, h) > maxSide {
-			return nil, fmt.Errorf("open virtual display: cannot be %d×%d; keep each side between %d and %d", w, h, minSide, maxSide)
+			return nil, hint.Add(fmt.Errorf("open virtual display: cannot be %d×%d", w, h), "keep each side between %d and %d", minSide, maxSide)
 		}
 		find = func() (*panel, error) { return virtualPanel(w, h, c.Rotate) }
 	case device == "auto" || regexp.MustCompile(`^/dev/fb\d+$`).MatchString(device):
 		find = func() (*panel, error) { return findFramebuffer("/", device, c.Rotate) }
 	default:
-		return nil, fmt.Errorf("open display %q: not a device; use auto, /dev/fbN, virtual or off", device)
+		return nil, hint.Add(fmt.Errorf("open display %q: not a device", device), "use auto, /dev/fbN, virtual or off")
 	}
 	return start(find, c.Log), nil
 }
@@ -104,7 +109,7 @@ func start(find func() (*panel, error), log *slog.Logger) *Screen {
 		stop: make(chan struct{}),
 	}
 	if find == nil {
-		s.setProblem(errors.New("the display is set to off; set it to auto to use one"))
+		s.setProblem(hint.New("the display is set to off", "set it to auto to use one"))
 		return s
 	}
 	s.checkDevice(time.Now())
@@ -130,7 +135,7 @@ func (s *Screen) Close() (err error) {
 // returns ErrNoScreen, and keeps the scene for when one appears.
 func (s *Screen) Show(scene Scene) error {
 	if scene.Mode != Avatar && scene.Mode != Clock && scene.Mode != Blank && (scene.Mode != CardMode || scene.Card == nil) {
-		return fmt.Errorf("show mode %q: not a mode; use avatar, clock or blank", scene.Mode)
+		return hint.Add(fmt.Errorf("show mode %q: not a mode", scene.Mode), "use avatar, clock or blank")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

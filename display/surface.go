@@ -7,6 +7,8 @@ import (
 	"image/color"
 	"image/draw"
 	"runtime/debug"
+
+	"comstar/internal/platform/hint"
 )
 
 // channel is where one colour sits in a pixel.
@@ -23,19 +25,19 @@ type format struct {
 
 func (f format) validate(memory int) error {
 	if f.bits != 16 && f.bits != 32 {
-		return fmt.Errorf("it has %d bits a pixel; set 16 or 32, for example with `fbset -depth 32`", f.bits)
+		return hint.Add(fmt.Errorf("it has %d bits a pixel", f.bits), "set 16 or 32, for example with `fbset -depth 32`")
 	}
 	for _, c := range []channel{f.red, f.green, f.blue} {
 		if c.length < 4 || c.length > 10 || c.offset+c.length > f.bits {
-			return fmt.Errorf("it has a %d-bit colour at bit %d; choose an RGB mode", c.length, c.offset)
+			return hint.Add(fmt.Errorf("it has a %d-bit colour at bit %d", c.length, c.offset), "choose an RGB mode")
 		}
 	}
 	if min(f.width, f.height) < minSide || max(f.width, f.height) > maxSide {
-		return fmt.Errorf("it is %d×%d; choose a mode with sides between %d and %d", f.width, f.height, minSide, maxSide)
+		return hint.Add(fmt.Errorf("it is %d×%d", f.width, f.height), "choose a mode with sides between %d and %d", minSide, maxSide)
 	}
 	rowEnd := (f.xOffset + f.width) * f.bits / 8
 	if rowEnd > f.stride || (f.yOffset+f.height-1)*f.stride+rowEnd > memory {
-		return fmt.Errorf("its %d×%d picture does not fit its %d bytes; choose a smaller mode", f.width, f.height, memory)
+		return hint.Add(fmt.Errorf("its %d×%d picture does not fit its %d bytes", f.width, f.height, memory), "choose a smaller mode")
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/conn/v3/gpio/gpioreg"
 	"periph.io/x/host/v3"
+
+	"comstar/internal/platform/hint"
 )
 
 // settle is how long a contact must keep still before its level is believed.
@@ -22,7 +24,8 @@ func ByName(name string) (gpio.PinIO, error) {
 	if pin := gpioreg.ByName(name); pin != nil {
 		return pin, nil
 	}
-	return nil, fmt.Errorf("this board has no pin %q that this user may open; use a name such as GPIO17, and join the gpio group", name)
+	return nil, hint.Add(fmt.Errorf("this board has no pin %q that this user may open", name),
+		"use a name such as GPIO17, and join the gpio group")
 }
 
 // Button calls pressed once for each press of a button wired from the pin to ground, until ctx ends.

@@ -1,80 +1,156 @@
-package bridge
+// Package buttons gives the terminal's buttons their jobs, and shows the room's state on its LED.
+package buttons
 
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"periph.io/x/conn/v3/gpio"
 
 	"comstar/control"
 	"comstar/internal/platform/pins"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/room"
+	"comstar/internal/terminal/speaker"
 )
 
 const volumeStep = 10
 
-// runPins serves the configured buttons and LED until ctx ends. A pin that
+// Config is the pins section of the configuration.
+type Config struct {
+	At         yamlfile.At
+	Sleep      string `yaml:"sleep"`
+	MicMute    string `yaml:"mic_mute"`
+	VolumeUp   string `yaml:"volume_up"`
+	VolumeDown string `yaml:"volume_down"`
+	Talk       string `yaml:"talk"`
+	LED        string `yaml:"led"`
+
+	names []string // of all the pins in use
+}
+
+// Check reports the mistakes in the section.
+func (c *Config) Check() {
+	for _, pin := range []*string{&c.Sleep, &c.MicMute, &c.VolumeUp, &c.VolumeDown, &c.Talk, &c.LED} {
+		*pin = strings.ToUpper(strings.TrimSpace(*pin))
+		if slices.Contains(c.names, *pin) {
+			c.At.Errorf("", "the pin %s is given two jobs", *pin)
+		} else if *pin != "" {
+			c.names = append(c.names, *pin)
+		}
+	}
+}
+
+// A Panel is the buttons and the LED.
+type Panel struct {
+	Config   Config
+	Find     func(name string) (gpio.PinIO, error)
+	Room     *room.Room
+	Speaker  *speaker.Speaker
+	Listener *listen.Listener
+	Log      *slog.Logger
+
+	fault atomic.Pointer[error]
+}
+
+// Probe looks for each pin without using it, for the doctor of a bridge that is not running.
+func (p *Panel) Probe() {
+	for _, name := range p.Config.names {
+		if _, err := p.Find(name); err != nil {
+			p.fault.Store(&err)
+		}
+	}
+}
+
+// Status reports whether any pin is configured, and the last failure of one.
+func (p *Panel) Status() (configured bool, err error) {
+	if fault := p.fault.Load(); fault != nil {
+		err = *fault
+	}
+	return len(p.Config.names) > 0, err
+}
+
+// Findings is empty with no pins configured.
+func (p *Panel) Findings() []health.Finding {
+	configured, err := p.Status()
+	if !configured {
+		return nil
+	} else if err == nil {
+		return []health.Finding{health.Good("pins", "%s", strings.Join(p.Config.names, ", "))}
+	}
+	found := health.Blame("pins", err, "check that no other program or overlay holds that pin")
+	found.Fix += ", then restart the bridge"
+	return []health.Finding{found}
+}
+
+// Run serves the configured buttons and LED until ctx ends. A pin that
 // fails is reported, and the rest carry on.
-func (b *bridge) runPins(ctx context.Context, find func(string) (gpio.PinIO, error)) {
+func (p *Panel) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	start := func(name string, run func(gpio.PinIO) error) {
 		if name == "" {
 			return
 		}
 		running.Go(func() {
-			pin, err := find(name)
+			pin, err := p.Find(name)
 			if err == nil {
 				err = run(pin)
 			}
 			if err != nil {
-				b.log.Warn("a pin is not working", "why", err)
-				b.update(func() { b.pinFault = err.Error() })
+				p.Log.Warn("a pin is not working", "why", err)
+				p.fault.Store(&err)
 			}
 		})
 	}
 	button := func(key, name string, pressed func()) {
 		start(name, func(pin gpio.PinIO) error {
 			return pins.Button(ctx, pin, func() {
-				b.emit(terminal.Button, key)
+				p.Room.Events.Add(terminal.Event{Type: terminal.Button, Detail: key})
 				pressed()
 			})
 		})
 	}
 	step := func(delta int) func() {
 		return func() {
-			if _, err := b.adjustVolume(delta); err != nil && !errors.Is(err, control.ErrNotSaved) {
-				b.log.Warn("a volume button had no effect", "why", err)
+			_, err := p.Speaker.ChangeVolume(func(old terminal.Level) terminal.Level { return terminal.Level{Percent: old.Percent + delta} })
+			if err != nil && !errors.Is(err, control.ErrNotSaved) {
+				p.Log.Warn("a volume button had no effect", "why", err)
 			}
 		}
 	}
-	config := b.config.Pins
-	button("sleep", config.Sleep, func() { b.update(func() { b.asleep = !b.asleep }) })
-	button("mic_mute", config.MicMute, func() { b.MuteMic(!b.Mic().Muted) })
+	config := p.Config
+	button("sleep", config.Sleep, func() { p.Room.Show(func(s *room.State) { s.Asleep = !s.Asleep }) })
+	button("mic_mute", config.MicMute, func() { _ = p.Room.SetMicMuted(!p.Room.Snapshot().MicMuted) }) // a failure is logged
 	button("volume_up", config.VolumeUp, step(volumeStep))
 	button("volume_down", config.VolumeDown, step(-volumeStep))
 	start(config.Talk, func(pin gpio.PinIO) error {
 		return pins.Button(ctx, pin, func() {
-			b.summon(ctx, terminal.Event{Type: terminal.Button, Detail: terminal.TalkButton}, b.audio.NextFrame())
+			p.Listener.Start(ctx, terminal.Event{Type: terminal.Button, Detail: terminal.TalkButton}, p.Listener.Audio.NextFrame())
 		})
 	})
-	start(config.LED, func(pin gpio.PinIO) error { return pins.LED(ctx, pin, b.ledPattern) })
+	start(config.LED, func(pin gpio.PinIO) error { return pins.LED(ctx, pin, p.ledPattern) })
 	running.Wait()
 }
 
-func (b *bridge) ledPattern() (pins.Pattern, <-chan struct{}) {
-	changed := b.changed.Next()
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (p *Panel) ledPattern() (pins.Pattern, <-chan struct{}) {
+	state, changed := p.Room.Subscribe()
 	switch {
-	case b.settings.MicMuted:
+	case state.MicMuted:
 		return pins.Pattern{Lit: 100 * time.Millisecond, Dark: 1900 * time.Millisecond}, changed
-	case b.hearing.listening != nil:
+	case state.Listening != nil:
 		return pins.Pattern{Lit: 100 * time.Millisecond, Dark: 100 * time.Millisecond}, changed
-	case b.asleep:
+	case state.Asleep:
 		return pins.Pattern{}, changed
-	case !b.link.online:
+	case !state.Link.Online:
 		return pins.Pattern{Lit: 500 * time.Millisecond, Dark: 500 * time.Millisecond}, changed
 	}
 	return pins.Pattern{Lit: time.Second}, changed

@@ -1,17 +1,21 @@
-package bridge
+// Package camera takes pictures for the hub, keeps track of who is present, and switches the camera off between uses.
+package camera
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"strings"
 	"sync"
 	"time"
 
-	"comstar/display"
 	"comstar/internal/platform/camera"
 	"comstar/internal/platform/recognizer"
 	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 )
 
 const (
@@ -19,217 +23,237 @@ const (
 	degradedAfter = 3               // failures in a row
 )
 
-var errAsleep = errors.New("the terminal is asleep, and takes no pictures; wake it first")
+const cameraFix = "check the camera's cable or network, and vision.camera in the terminal's configuration"
 
-// visionConfig is the vision section of the bridge's configuration.
-type visionConfig struct {
+// Config is the vision section of the bridge's configuration.
+type Config struct {
 	At     yamlfile.At
 	Camera string `yaml:"camera"`
 	recognizer.Config
 }
 
-func (c *visionConfig) check() {
-	c.Check(c.At)
-	if c.Camera = strings.TrimSpace(c.Camera); c.Camera == "" && c.URL == "" && !c.At.Has("camera") {
+// Check reports the mistakes in the section.
+func (c *Config) Check() {
+	c.Config.Check(c.At)
+	c.Camera = strings.TrimSpace(c.Camera)
+	if c.Camera == "" && c.URL == "" && !c.At.Has("camera") {
+		return
+	}
+	if c.Camera == "" {
+		c.At.Errorf("camera", "vision needs a camera, such as /dev/video0")
 		return
 	}
 	var err error
-	if c.Camera == "" {
-		c.At.Errorf("camera", "vision needs a camera, such as /dev/video0")
-	} else if c.Camera, err = camera.Expand(c.Camera); err != nil {
-		c.At.Errorf("camera", "%v", err)
-	} else if err := camera.Check(c.Camera); err != nil {
+	c.Camera, err = camera.Expand(c.Camera)
+	if err == nil {
+		err = camera.Check(c.Camera)
+	}
+	if err != nil {
 		c.At.Errorf("camera", "%v", err)
 	}
 }
 
-// frameSource is a *camera.Camera.
-type frameSource interface {
+// A Source is the device.
+type Source interface {
 	Frame(context.Context) (camera.Frame, error)
 	LastGood() time.Time
 	Rest()
 	Close()
 }
 
-// sight is the camera's part of the state.
-type sight struct {
-	opened sync.Once
-	camera frameSource
-	power  sync.RWMutex // shared to take a frame, and held alone to switch off
+// A Camera with no Source is one that the configuration does not name.
+type Camera struct {
+	Room      *room.Room
+	Source    Source
+	Recognize func(ctx context.Context, jpeg []byte) ([]recognizer.Face, error) // nil with no vision server
+	Log       *slog.Logger
 
-	// The rest is guarded by the bridge's mu.
-	on       bool // the badge is up, so the camera may be on
-	shown    bool // and the screen has drawn it
+	power sync.RWMutex // shared to take a frame, and held alone to switch off
+
+	mu       sync.Mutex
 	lastUse  time.Time
 	worked   bool // at least once
 	failures int  // in a row, up to degradedAfter
 	problem  string
-	present  []string // changed only by notice
 }
 
-func (s *sight) degraded() bool { return s.failures >= degradedAfter }
+func (c *Camera) degraded() bool { return c.failures >= degradedAfter }
 
-// show adds the camera's state to a scene. Mode is empty unless a caller has set it.
-func (s *sight) show(scene *display.Scene) {
-	scene.CameraInUse = s.on
-	if scene.Mode == "" && len(s.present) > 0 && !scene.Asleep {
-		scene.Mode = display.Avatar
-	}
-}
-
-type visionStatus struct {
-	partStatus
+// Status is the vision member of /control/status.
+type Status struct {
+	OK          bool     `json:"ok"`
+	Problem     string   `json:"problem,omitempty"`
 	Degraded    bool     `json:"degraded"`
 	CameraInUse bool     `json:"camera_in_use"`
 	Present     []string `json:"present"`
 }
 
-// visionStatus is nil with no camera. The caller holds mu.
-func (b *bridge) visionStatus() *visionStatus {
-	if b.config.Vision.Camera == "" {
+// Status is nil with no camera.
+func (c *Camera) Status() *Status {
+	if c.Source == nil {
 		return nil
 	}
-	s := &b.sight
-	return &visionStatus{partStatus{s.worked && s.failures == 0, s.problem}, s.degraded(), s.on, append([]string{}, s.present...)}
+	state := c.Room.Snapshot()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &Status{c.worked && c.failures == 0, c.problem, c.degraded(), state.CameraOn, append([]string{}, state.Present...)}
 }
 
-// camera must not be called unless one is configured.
-func (b *bridge) camera() frameSource {
-	b.sight.opened.Do(func() {
-		b.sight.camera, _ = camera.Open(b.config.Vision.Camera, b.log) // checked with the configuration
-	})
-	return b.sight.camera
-}
-
-// watchRoom owns the camera until ctx ends.
-func (b *bridge) watchRoom(ctx context.Context) {
-	if b.config.Vision.Camera == "" {
-		return
-	}
-	if b.config.Vision.URL == "" {
-		b.ownCamera(ctx, func(context.Context) {})
-		return
-	}
-	server := recognizer.New(b.config.Vision.Config)
-	defer server.Close()
-	b.ownCamera(ctx, func(ctx context.Context) { b.attend(ctx, server.Faces) })
-}
-
-// ownCamera runs whileAwake afresh after each sleep.
-func (b *bridge) ownCamera(ctx context.Context, whileAwake func(context.Context)) {
-	defer b.camera().Close()
-	for b.restCameraWhile(ctx, true); ctx.Err() == nil; b.restCameraWhile(ctx, true) {
+// Run keeps track of who is present, afresh after each sleep, and rests the camera when it is idle, until ctx ends.
+func (c *Camera) Run(ctx context.Context) {
+	for c.Source != nil && ctx.Err() == nil {
+		c.restWhile(ctx, true)
 		awake, cancel := context.WithCancel(ctx)
-		var attention sync.WaitGroup
-		attention.Go(func() { whileAwake(awake) })
-		b.restCameraWhile(ctx, false)
+		var tracking sync.WaitGroup
+		if c.Recognize != nil {
+			tracking.Go(func() { c.trackPresence(awake) })
+		}
+		c.restWhile(ctx, false)
 		cancel()
-		attention.Wait()
+		tracking.Wait()
 	}
 }
 
-// restCameraWhile switches the camera off whenever that is due, for as long as the terminal stays asleep, or awake.
-func (b *bridge) restCameraWhile(ctx context.Context, asleep bool) {
+// restWhile switches the camera off whenever that is due, for as long as the terminal stays asleep, or awake.
+func (c *Camera) restWhile(ctx context.Context, asleep bool) {
 	for ctx.Err() == nil {
-		changed := b.changed.Next()
-		if b.Asleep() != asleep {
+		state, changed := c.Room.Subscribe()
+		if state.Asleep != asleep {
 			return
 		}
 		var due <-chan time.Time
-		if left, on := b.cameraTimeLeft(); on {
-			due = time.After(left)
+		if state.CameraOn {
+			due = time.After(c.timeLeft())
 		}
 		select {
 		case <-due:
 			if asleep {
-				b.camera().Rest() // ends the calls in flight
+				c.Source.Rest() // ends the calls in flight
 			}
-			b.switchOffCamera()
+			c.switchOff()
 		case <-changed:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (b *bridge) cameraTimeLeft() (left time.Duration, on bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.asleep {
-		left = cameraLingers - time.Since(b.sight.lastUse)
+// timeLeft is how much longer the camera may stay on.
+func (c *Camera) timeLeft() time.Duration {
+	if c.Room.Asleep() {
+		return 0
 	}
-	return left, b.sight.on
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cameraLingers - time.Since(c.lastUse)
 }
 
-// switchOffCamera takes the badge down once the camera is off, unless it has been used meanwhile.
-func (b *bridge) switchOffCamera() {
-	if left, _ := b.cameraTimeLeft(); left > 0 {
-		return // without queueing for power, which would hold up new frames
-	}
-	b.sight.power.Lock()
-	defer b.sight.power.Unlock()
-	b.camera().Rest()
-	b.update(func() { b.sight.on, b.sight.shown = false, false })
+func (c *Camera) markUsed() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastUse = time.Now()
 }
 
-// takeFrame is the only way to the camera: the badge goes up first, and sleep forbids it.
-func (b *bridge) takeFrame(ctx context.Context) (camera.Frame, error) {
-	s := &b.sight
-	s.power.RLock()
-	defer s.power.RUnlock()
-	var asleep, shown bool
-	b.locked(func() {
-		asleep, shown = b.asleep, s.shown
-		s.lastUse = time.Now()
+// takeFrame is the only way to the device.
+func (c *Camera) takeFrame(ctx context.Context) (frame camera.Frame, err error) {
+	c.power.RLock()
+	defer c.power.RUnlock()
+	c.markUsed()
+	defer c.markUsed()
+	err = c.Room.UseCamera(func() (err error) {
+		frame, err = c.Source.Frame(ctx)
+		return err
 	})
-	if asleep {
-		return camera.Frame{}, errAsleep
-	}
-	if !shown {
-		b.update(func() { s.on = true })
-	}
-	frame, err := b.camera().Frame(ctx)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if s.shown, s.lastUse = true, time.Now(); b.asleep {
-		return camera.Frame{}, errAsleep
+	if errors.Is(err, room.ErrAsleep) {
+		frame = camera.Frame{}
 	}
 	return frame, err
 }
 
-// score counts a success or a failure, and reports whether vision is now degraded.
-func (b *bridge) score(ctx context.Context, err error) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	s := &b.sight
-	switch was := s.degraded(); {
-	case ctx.Err() != nil || errors.Is(err, errAsleep): // no fault of the camera's
-	case err == nil:
-		if s.worked, s.failures, s.problem = true, 0, ""; was {
-			b.log.Info("vision has recovered")
-		}
-	default:
-		if s.failures, s.problem = min(s.failures+1, degradedAfter), err.Error(); !was && s.degraded() {
-			b.log.Warn("vision is degraded", "why", err)
-		}
+// switchOff takes the badge down once the camera is off, unless it has been used meanwhile.
+func (c *Camera) switchOff() {
+	if c.timeLeft() > 0 {
+		return // without queueing for power, which would hold up new frames
 	}
-	return s.degraded()
+	c.power.Lock()
+	defer c.power.Unlock()
+	c.Source.Rest()
+	c.Room.CameraOff()
 }
 
-// frame serves terminal.FrameRoute.
-func (b *bridge) frame(ctx context.Context, _ none) (terminal.Frame, error) {
-	if b.config.Vision.Camera == "" {
+// recordResult counts a success or a failure, and reports whether vision is now degraded.
+func (c *Camera) recordResult(ctx context.Context, err error) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch was := c.degraded(); {
+	case ctx.Err() != nil || errors.Is(err, room.ErrAsleep): // no fault of the camera's
+	case err == nil:
+		c.worked, c.failures, c.problem = true, 0, ""
+		if was {
+			c.Log.Info("vision has recovered")
+		}
+	default:
+		c.failures, c.problem = min(c.failures+1, degradedAfter), err.Error()
+		if !was && c.degraded() {
+			c.Log.Warn("vision is degraded", "why", err)
+		}
+	}
+	return c.degraded()
+}
+
+// snap takes a picture on request.
+func (c *Camera) snap(ctx context.Context) (camera.Frame, error) {
+	frame, err := c.takeFrame(ctx)
+	if c.Recognize == nil { // or else a good frame would hide a dead server
+		c.recordResult(ctx, err)
+	}
+	return frame, err
+}
+
+// Frame serves terminal.FrameRoute.
+func (c *Camera) Frame(ctx context.Context, _ terminal.None) (terminal.Frame, error) {
+	if c.Source == nil {
 		return terminal.Frame{Problem: "the terminal has no camera; name one as vision.camera in its configuration"}, nil
 	}
-	frame, err := b.takeFrame(ctx)
-	if b.config.Vision.URL == "" { // or else a good frame would hide a dead server
-		b.score(ctx, err)
-	}
+	frame, err := c.snap(ctx)
 	answer := terminal.Frame{JPEG: frame.JPEG}
 	if err != nil {
-		answer.Problem, frame.Taken = err.Error(), b.camera().LastGood()
+		answer.Problem, frame.Taken = err.Error(), c.Source.LastGood()
 	}
 	if !frame.Taken.IsZero() {
 		answer.AgeMs = new(time.Since(frame.Taken).Milliseconds())
 	}
 	return answer, nil
+}
+
+// Finding reports what is known without taking a picture.
+func (c *Camera) Finding() health.Finding {
+	asleep := c.Room.Asleep()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fix := cameraFix
+	if c.Recognize != nil {
+		fix = "run `comstar doctor`, which tries the camera and the vision server separately"
+	}
+	switch problem := fmt.Sprintf("%.200s", c.problem); {
+	case asleep:
+		return health.Unused("camera", "asleep")
+	case c.degraded(), c.failures > 0 && c.Recognize == nil: // with no server, nothing tries again
+		return health.Fail("camera", problem, fix)
+	case c.failures > 0:
+		return health.Warn("camera", problem, fix)
+	case !c.worked:
+		return health.Unused("camera", "not used yet")
+	}
+	return health.Good("camera", "its last picture was good")
+}
+
+// Try takes a picture, for the doctor.
+func (c *Camera) Try(ctx context.Context) health.Finding {
+	frame, err := c.snap(ctx)
+	if errors.Is(err, room.ErrAsleep) {
+		return health.Unused("camera", "asleep")
+	} else if err != nil {
+		return health.Fail("camera", err.Error(), cameraFix)
+	}
+	return health.Good("camera", "took a live picture of %d bytes", len(frame.JPEG))
 }

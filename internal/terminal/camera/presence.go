@@ -1,4 +1,4 @@
-package bridge
+package camera
 
 import (
 	"context"
@@ -8,32 +8,34 @@ import (
 	"comstar/internal/platform/recognizer"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/attention"
+	"comstar/internal/terminal/room"
 )
 
 // degradedInterval spares the CPU: each try at a dead camera may start ffmpeg.
 const degradedInterval = 3 * time.Second
 
-// attend keeps track of who is present until ctx ends, and then forgets.
-func (b *bridge) attend(ctx context.Context, recognize func(context.Context, []byte) ([]recognizer.Face, error)) {
-	defer b.notice(nil)
-	var room attention.Room
+// trackPresence keeps track of who is present until ctx ends, and then forgets.
+func (c *Camera) trackPresence(ctx context.Context) {
+	defer c.setPresent(nil)
+	var seen attention.Room
 	var judged time.Time // a slow camera repeats a frame, which must not agree with itself
 	for ctx.Err() == nil {
 		began := time.Now()
-		frame, err := b.takeFrame(ctx)
+		frame, err := c.takeFrame(ctx)
 		if err == nil && !frame.Taken.Equal(judged) {
 			var faces []recognizer.Face
-			if faces, err = recognize(ctx, frame.JPEG); err == nil {
+			faces, err = c.Recognize(ctx, frame.JPEG)
+			if err == nil {
 				judged = frame.Taken
-				room.See(faces, time.Now())
-				b.score(ctx, nil)
+				seen.See(faces, time.Now())
+				c.recordResult(ctx, nil)
 			}
 		}
-		interval := room.Interval()
-		if err != nil && b.score(ctx, err) {
-			room, interval = attention.Room{}, degradedInterval
+		interval := seen.Interval()
+		if err != nil && c.recordResult(ctx, err) {
+			seen, interval = attention.Room{}, degradedInterval
 		}
-		b.notice(room.Present())
+		c.setPresent(seen.Present())
 		select {
 		case <-time.After(interval - time.Since(began)):
 		case <-ctx.Done():
@@ -41,25 +43,23 @@ func (b *bridge) attend(ctx context.Context, recognize func(context.Context, []b
 	}
 }
 
-// notice is where every arrival and departure passes. Only attend's goroutine calls it.
-func (b *bridge) notice(present []string) {
-	b.mu.Lock()
-	before := b.sight.present
-	b.mu.Unlock()
+// setPresent tells the room and the hub of each arrival and departure.
+func (c *Camera) setPresent(present []string) {
+	before := c.Room.Snapshot().Present
 	if slices.Equal(before, present) {
 		return
 	}
-	b.update(func() { b.sight.present = present })
+	c.Room.Update(func(s *room.State) { s.Present = present })
 	for _, user := range before {
 		if !slices.Contains(present, user) {
-			b.log.Debug("someone left", "user", user)
-			b.emit(terminal.Left, user)
+			c.Log.Debug("someone left", "user", user)
+			c.Room.Events.Add(terminal.Event{Type: terminal.Left, Detail: user})
 		}
 	}
 	for _, user := range present {
 		if !slices.Contains(before, user) {
-			b.log.Debug("someone arrived", "user", user)
-			b.emit(terminal.Arrived, user)
+			c.Log.Debug("someone arrived", "user", user)
+			c.Room.Events.Add(terminal.Event{Type: terminal.Arrived, Detail: user})
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package bridge
+package checks
 
 import (
 	"context"
@@ -17,38 +17,48 @@ const (
 	levelLimit  = 4 * time.Second
 )
 
+// Active are the doctor's checks, which use each device.
+func (d Devices) Active() []health.Check {
+	return []health.Check{
+		health.One("speaker", d.checkSpeaker), health.One("microphone", d.checkMic),
+		health.One("screen", d.checkScreen), health.One("wake word", d.checkWord),
+	}
+}
+
 // checkSpeaker plays silence, which wakes nobody.
-func (b *bridge) checkSpeaker(ctx context.Context) health.Finding {
-	found := b.speakerPart()
+func (d Devices) checkSpeaker(ctx context.Context) health.Finding {
+	found := d.speakerPart()
 	if found.State == health.Off {
 		return found
 	}
-	heard, err := b.audio.Play(ctx, audio.Sound{Samples: make([]int16, 1600), Rate: 16000})
-	switch found = b.speakerPart(); {
+	heard, err := d.Audio.Play(ctx, audio.Sound{Samples: make([]int16, 1600), Rate: 16000})
+	found = d.speakerPart()
+	switch {
 	case found.State != health.OK:
-		return withChoices(found, b.audio.Status().Speaker.Backend)
+		return withChoices(found, d.Audio.Status().Speaker.Backend)
 	case errors.Is(err, audio.ErrBusy):
 		return health.Good(found.Part, "%s is playing", found.Detail)
 	case err != nil:
-		return health.Explain(found.Part, err.Error(), "check that the speaker is plugged in")
+		return health.Blame(found.Part, err, "check that the speaker is plugged in")
 	case !heard:
-		return health.Warn(found.Part, found.Detail+" works, but is muted or at 0%", "turn it up with `comstar call volume_set percent=50 room=ROOM`")
+		return health.Warn(found.Part, found.Detail+" works, but is muted or at 0%",
+			"turn it up with `comstar call volume_set percent=50 room=ROOM`")
 	}
 	return health.Good(found.Part, "%s played 0.1 s of silence", found.Detail)
 }
 
 // checkMic reads only a microphone that is open already. Of its sound, only the level is kept.
-func (b *bridge) checkMic(ctx context.Context) health.Finding {
-	backend := b.audio.Status().Mic.Backend
-	if found := b.micPart(); found.State != health.OK || backend == "virtual" {
+func (d Devices) checkMic(ctx context.Context) health.Finding {
+	backend := d.Audio.Status().Mic.Backend
+	if found := d.micPart(); found.State != health.OK || backend == "virtual" {
 		return withChoices(found, backend)
 	}
 	ctx, cancel := context.WithTimeout(ctx, levelLimit)
 	defer cancel()
-	tap := b.audio.Tap(b.audio.NextFrame())
+	tap := d.Audio.Tap(d.Audio.NextFrame())
 	defer tap.Close()
 	decibels, err := level(ctx, tap)
-	switch found := b.micPart(); {
+	switch found := d.micPart(); {
 	case found.State != health.OK:
 		return found
 	case err != nil:
@@ -94,35 +104,24 @@ func withChoices(found health.Finding, backend string) health.Finding {
 	return found
 }
 
-func (b *bridge) checkScreen(context.Context) health.Finding {
-	err := b.redraw()
-	found := b.screenPart()
+func (d Devices) checkScreen(context.Context) health.Finding {
+	err := d.Screen.Draw()
+	found := d.screenPart()
 	switch {
 	case found.State != health.OK:
 		return found
 	case err != nil:
-		return health.Explain(found.Part, err.Error(), "check the screen's cable")
+		return health.Blame(found.Part, err, "check the screen's cable")
 	}
 	return health.Good(found.Part, "%s, shows the current frame", found.Detail)
 }
 
 // checkWord waits for an engine that is starting.
-func (b *bridge) checkWord(ctx context.Context) health.Finding {
+func (d Devices) checkWord(ctx context.Context) health.Finding {
 	for {
-		if found := b.wordPart(); found.Detail != wordStarting || ctx.Err() != nil {
+		if found := d.wordPart(); found != wordStarting || ctx.Err() != nil {
 			return found
 		}
 		time.Sleep(100 * time.Millisecond)
-	}
-}
-
-func (b *bridge) checkCamera(ctx context.Context) health.Finding {
-	switch frame, _ := b.frame(ctx, none{}); frame.Problem {
-	case "":
-		return health.Good("camera", "took a live picture of %d bytes", len(frame.JPEG))
-	case errAsleep.Error():
-		return health.Unused("camera", "asleep")
-	default:
-		return health.Fail("camera", frame.Problem, cameraFix)
 	}
 }

@@ -1,4 +1,4 @@
-package bridge
+package checks
 
 import (
 	"context"
@@ -20,12 +20,12 @@ const (
 	powerFix      = "use the Pi's official power supply with a short cable, and give hungry USB devices a powered hub"
 )
 
-// A powerWatch reads a Raspberry Pi's under-voltage alarm. The driver clears the firmware's
+// Power reads a Raspberry Pi's under-voltage alarm. The driver clears the firmware's
 // "since boot" flag each time it looks, so only watching catches a dip. Raspberry Pi OS's
 // get_throttled is left alone: it is deprecated, and reading it logs a kernel warning.
 // Debian 13's kernel has neither.
-type powerWatch struct {
-	sys fs.FS // /sys
+type Power struct {
+	Sys fs.FS // /sys
 
 	mu      sync.Mutex
 	pi      bool
@@ -35,18 +35,19 @@ type powerWatch struct {
 }
 
 // look reads the alarm, and reports whether this is a Pi, whether it has the sensor, and whether a dip has just begun.
-func (p *powerWatch) look() (pi, sensor, dipped bool) {
+func (p *Power) look() (pi, sensor, dipped bool) {
 	read := func(name string) string {
-		text, _ := fs.ReadFile(p.sys, name)
+		text, _ := fs.ReadFile(p.Sys, name)
 		return strings.TrimSpace(string(text))
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.pi = p.pi || strings.HasPrefix(read("firmware/devicetree/base/model"), "Raspberry Pi"); !p.pi {
+	p.pi = p.pi || strings.HasPrefix(read("firmware/devicetree/base/model"), "Raspberry Pi")
+	if !p.pi {
 		return false, false, false
 	}
 	if p.alarm == "" {
-		names, _ := fs.Glob(p.sys, "class/hwmon/*/name")
+		names, _ := fs.Glob(p.Sys, "class/hwmon/*/name")
 		for _, name := range names {
 			if read(name) == "rpi_volt" {
 				p.alarm = path.Join(path.Dir(name), "in0_lcrit_alarm")
@@ -57,14 +58,15 @@ func (p *powerWatch) look() (pi, sensor, dipped bool) {
 	if value == "" {
 		p.alarm = ""
 	}
-	if p.low = value == "1"; p.low {
+	p.low = value == "1"
+	if p.low {
 		p.lastLow = time.Now()
 	}
 	return true, p.alarm != "", p.low && !was
 }
 
-// watch returns early if there is nothing to watch. It logs a dip at most once an hour.
-func (p *powerWatch) watch(ctx context.Context, log *slog.Logger) {
+// Run watches until ctx ends, and returns early if there is nothing to watch. It logs a dip at most once an hour.
+func (p *Power) Run(ctx context.Context, log *slog.Logger) {
 	var logged time.Time
 	for began := time.Now(); ctx.Err() == nil; {
 		pi, sensor, dipped := p.look()
@@ -82,8 +84,14 @@ func (p *powerWatch) watch(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// part is empty unless this is a Pi.
-func (p *powerWatch) part() []health.Finding {
+// Check is Known, after a fresh reading.
+func (p *Power) Check() []health.Finding {
+	p.look()
+	return p.Known()
+}
+
+// Known is empty unless this is a Pi.
+func (p *Power) Known() []health.Finding {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	found := health.Good("power", "no under-voltage seen")

@@ -1,4 +1,4 @@
-package bridge
+package link
 
 import (
 	"context"
@@ -14,11 +14,8 @@ import (
 	"comstar/tunnel"
 )
 
-const (
-	identityFile, identityFormat = "identity.json", 1
-
-	lockFile = "bridge.lock"
-)
+// IdentityFile, in the data folder, holds the terminal's key and its pairing.
+const IdentityFile, identityFormat = "identity.json", 1
 
 type identity struct {
 	jsonfile.Format
@@ -27,31 +24,31 @@ type identity struct {
 }
 
 func loadIdentity(dir string) (id identity, err error) {
-	path := filepath.Join(dir, identityFile)
-	if err = jsonfile.Load(path, identityFormat, &id); err == nil && id.Version != 0 && len(id.Seed) != ed25519.SeedSize {
+	path := filepath.Join(dir, IdentityFile)
+	err = jsonfile.Load(path, identityFormat, &id)
+	if err == nil && id.Version != 0 && len(id.Seed) != ed25519.SeedSize {
 		err = jsonfile.Damaged(path, errors.New("it holds no key"))
 	}
 	return id, err
 }
 
-// restoreIdentity starts unpaired after damage, so that the terminal's own services work and a new ticket is taken.
-func (b *bridge) restoreIdentity() error {
-	id, err := loadIdentity(b.data)
+// Restore loads the pairing. After damage there is none, so that the terminal's own services work and a new ticket is taken.
+func (l *Link) Restore() error {
+	id, err := loadIdentity(l.Room.Data)
 	if !errors.Is(err, jsonfile.ErrDamaged) {
-		b.identity = id
+		l.update(func() { l.identity = id })
 		return err
 	}
-	path := filepath.Join(b.data, identityFile)
+	path := filepath.Join(l.Room.Data, IdentityFile)
 	if jsonfile.SetAside(path) != nil {
 		return err
 	}
-	b.log.Error("the terminal's key was damaged, and is set aside; pair it again", "file", path+".damaged")
-	b.link.keyDamaged = true
+	l.Log.Error("the terminal's key was damaged, and is set aside; pair it again", "file", path+".damaged")
+	l.update(func() { l.keyDamaged = true })
 	return nil
 }
 
-// Pair redeems a ticket, stores the keys in the data folder, and returns the room's name.
-// A running bridge notices by itself. After a failure it may be called again with the same ticket.
+// Pair is bridge.Pair.
 func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
 	ticket, err := tunnel.ParseTicket(ticketText)
 	if err != nil {
@@ -60,8 +57,9 @@ func Pair(ctx context.Context, dir, ticketText string) (room string, _ error) {
 	if err := datadir.MkdirAll(dir); err != nil {
 		return "", fmt.Errorf("make the data folder: %w; choose another with --data", err)
 	}
-	if room, err = redeem(ctx, dir, ticket, &dialer{}); err == nil {
-		_ = os.Remove(filepath.Join(dir, ticketFile)) // an older ticket must not undo this pairing
+	room, err = redeem(ctx, dir, ticket, &dialer{})
+	if err == nil {
+		_ = os.Remove(filepath.Join(dir, TicketFile)) // an older ticket must not undo this pairing
 	}
 	return room, err
 }
@@ -71,7 +69,7 @@ func redeem(ctx context.Context, dir string, ticket tunnel.Ticket, dialer *diale
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, identityFile)
+	path := filepath.Join(dir, IdentityFile)
 	if id.Seed == nil {
 		// The key is on disk before the hub sees it, so that a power cut cannot strand the ticket.
 		id.Version, id.Seed = identityFormat, make([]byte, ed25519.SeedSize)

@@ -1,33 +1,63 @@
-package bridge
+// Package link pairs the terminal with a hub, and keeps the tunnel to it open.
+package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"log/slog"
 	"reflect"
 	"sync"
 	"time"
 
 	"comstar/internal/platform/mdns"
+	"comstar/internal/protocol/health"
+	"comstar/internal/terminal/room"
 	"comstar/tunnel"
 )
 
 // outageSummary is how often a lasting outage is logged.
 const outageSummary = time.Hour
 
-type linkState struct {
-	online  bool
-	problem string
-	notice  string // for the screen, when someone has to act
+// pollEvery is how often the data folder is read for a new pairing. Tests shorten it.
+var pollEvery = time.Second
 
-	ticket ticketState
-	system string // from the notice file
+// A Link publishes its state as room.State.Link.
+type Link struct {
+	Room *room.Room
+	Log  *slog.Logger
+	// Serve answers the hub's requests on one tunnel, until that ends.
+	Serve func(*tunnel.Link)
 
+	// The rest changes only inside update.
+	identity   identity
 	keyDamaged bool // found so at the start
+	online     bool
+	problem    error
+	refusal    string // the hub's reason for turning the terminal away
+	ticket     ticketState
 }
 
-func (l *linkState) set(online bool, problem, notice string) {
-	l.online, l.problem, l.notice = online, problem, notice
+// update runs change under the room's lock, and publishes the outcome.
+func (l *Link) update(change func()) {
+	l.Room.Update(func(s *room.State) {
+		change()
+		s.Link = room.Link{Online: l.online, Problem: cmp.Or(l.problem, l.ticket.problem), Advice: cmp.Or(l.ticket.advice, l.refusal)}
+		const invite = "`comstar invite ROOM` on the hub makes a ticket for this terminal."
+		switch {
+		case l.identity.Pairing != nil:
+			s.Link.Paired, s.Link.Room = true, l.identity.Pairing.Room
+		case l.keyDamaged:
+			s.Link.Advice = cmp.Or(s.Link.Advice, "The stored pairing was damaged. "+invite)
+		default:
+			s.Link.Advice = cmp.Or(s.Link.Advice, "Not paired yet. "+invite)
+		}
+		s.Link.Notice = s.Link.Advice
+		if l.ticket.stale {
+			s.Link.Notice = l.refusal
+		}
+	})
 }
 
 // dialer keeps one client for a key, since the hub takes a second one for a copied card.
@@ -45,51 +75,48 @@ func (d *dialer) with(seed []byte) *tunnel.Client {
 	return d.client
 }
 
-// stayLinked keeps a link to whichever hub the data folder names, until ctx ends.
-func (b *bridge) stayLinked(ctx context.Context) {
-	routes := b.hubRoutes()
-	b.mu.Lock()
-	id := b.identity
-	b.mu.Unlock()
+// Run keeps a link to whichever hub the data folder names, until ctx ends.
+func (l *Link) Run(ctx context.Context) {
+	id := l.identity
 	var dialer dialer
 	var redeeming sync.WaitGroup
 	defer redeeming.Wait()
-	redeeming.Go(func() { b.redeemTickets(ctx, &dialer) })
+	redeeming.Go(func() { l.redeemTickets(ctx, &dialer) })
 	for ctx.Err() == nil {
-		b.update(func() {
-			b.identity = id
-			b.link.set(false, "", "")
+		l.update(func() {
+			l.identity = id
+			l.online, l.problem, l.refusal = false, nil, ""
 		})
 		current, cancel := context.WithCancel(ctx)
 		var dialling sync.WaitGroup
 		if pairing := id.Pairing; pairing == nil {
-			b.log.Info("not paired yet; run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
+			l.Log.Info("not paired yet; run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
 		} else {
 			client := dialer.with(id.Seed)
-			watch := &outage{bridge: b}
+			watch := &outage{Link: l}
 			dialling.Go(func() {
 				client.Stay(current, *pairing, func(link *tunnel.Link) {
 					watch.up(link)
-					serve(link.Context(), link, routes, b.log)
+					l.Serve(link)
 				}, watch.down)
 			})
 		}
-		id = b.awaitNewPairing(ctx, id)
-		b.update(func() { b.link.ticket = ticketState{} })
+		id = l.awaitNewPairing(ctx, id)
+		l.update(func() { l.ticket = ticketState{} })
 		cancel()
 		dialling.Wait()
 	}
 }
 
 // awaitNewPairing notices a redeemed ticket, or a `comstar-bridge pair` run beside this process.
-func (b *bridge) awaitNewPairing(ctx context.Context, old identity) identity {
+func (l *Link) awaitNewPairing(ctx context.Context, old identity) identity {
 	for {
 		select {
-		case <-time.After(time.Second):
+		case <-time.After(pollEvery):
 		case <-ctx.Done():
 			return old
 		}
-		if id, err := loadIdentity(b.data); err == nil && id.Pairing != nil && !reflect.DeepEqual(id, old) {
+		if id, err := loadIdentity(l.Room.Data); err == nil && id.Pairing != nil && !reflect.DeepEqual(id, old) {
 			return id
 		}
 	}
@@ -97,18 +124,16 @@ func (b *bridge) awaitNewPairing(ctx context.Context, old identity) identity {
 
 // outage records the link's state, and logs a loss once and then in summaries.
 type outage struct {
-	*bridge
+	*Link
 	began, logged time.Time
 	attempts      int
 	notice        string
 }
 
 func (o *outage) up(link *tunnel.Link) {
-	o.log.Info("connected to the hub", "address", link.Addr(), "failed_attempts", o.attempts)
-	*o = outage{bridge: o.bridge}
-	// The hub's greeting redraws, so the first call need not wait for the screen.
-	o.locked(func() { o.link.set(true, "", "") })
-	o.changed.Raise()
+	o.Log.Info("connected to the hub", "address", link.Addr(), "failed_attempts", o.attempts)
+	*o = outage{Link: o.Link}
+	o.update(func() { o.online, o.problem, o.refusal = true, nil, "" })
 }
 
 func (o *outage) down(err error) {
@@ -116,12 +141,49 @@ func (o *outage) down(err error) {
 	if refusal, ok := errors.AsType[*tunnel.Refusal](err); ok {
 		notice = refusal.Message
 	}
-	if o.attempts++; o.attempts == 1 {
+	o.attempts++
+	if o.attempts == 1 {
 		o.began = time.Now()
 	}
 	if o.attempts == 1 || (notice != "" && notice != o.notice) || time.Since(o.logged) > outageSummary {
-		o.log.Warn("no link to the hub; still trying", "why", err, "for", time.Since(o.began).Round(time.Second), "attempts", o.attempts)
+		o.Log.Warn("no link to the hub; still trying", "why", err, "for", time.Since(o.began).Round(time.Second), "attempts", o.attempts)
 		o.logged, o.notice = time.Now(), notice
 	}
-	o.update(func() { o.link.set(false, err.Error(), notice) })
+	o.update(func() { o.online, o.problem, o.refusal = false, err, notice })
+}
+
+const downFix = "check the network, and that `comstar serve` is running"
+
+// Check sends nothing, since the tunnel drops a link that has been silent for five seconds.
+func (l *Link) Check(context.Context) health.Finding {
+	switch state := l.Room.Snapshot().Link; {
+	case state.Online && state.Paired:
+		return health.Good("link", "online as %s", state.Room)
+	case state.Problem != nil:
+		return health.Blame("link", state.Problem, downFix)
+	case state.Paired:
+		return health.Fail("link", "still dialling", downFix)
+	}
+	return notPaired()
+}
+
+// Try connects once, for the doctor of a bridge that is not running.
+func Try(ctx context.Context, data string) health.Finding {
+	id, err := loadIdentity(data)
+	if err != nil {
+		return health.Blame("link", err, "run this as the bridge's user")
+	}
+	if id.Pairing == nil {
+		return notPaired()
+	}
+	link, err := new(dialer).with(id.Seed).Connect(ctx, *id.Pairing)
+	if err != nil {
+		return health.Blame("link", err, downFix)
+	}
+	defer link.Close()
+	return health.Good("link", "the hub at %s took it as %s", link.Addr(), id.Pairing.Room)
+}
+
+func notPaired() health.Finding {
+	return health.Fail("link", "not paired", "run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
 }

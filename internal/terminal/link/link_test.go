@@ -1,8 +1,11 @@
-package bridge
+package link
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
+	"errors"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -10,10 +13,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"comstar/internal/dev/wait"
 	"comstar/internal/platform/datadir"
+	"comstar/internal/terminal/room"
 	"comstar/tunnel"
 )
 
@@ -39,51 +44,54 @@ func (*ticketRoster) Serve(_ ed25519.PublicKey, link *tunnel.Link) { <-link.Cont
 func (*ticketRoster) Twin(ed25519.PublicKey, string)               {}
 
 func TestPendingTicket(t *testing.T) {
-	t.Parallel()
-	b := openVirtual(t, Options{}, "")
+	pollEvery = 20 * time.Millisecond
+	l := &Link{Room: &room.Room{Data: t.TempDir()}, Log: slog.New(slog.DiscardHandler), Serve: func(hub *tunnel.Link) { <-hub.Context().Done() }}
+	state := func() room.Link { return l.Room.Snapshot().Link }
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	public, key, _ := ed25519.GenerateKey(nil)
-	path := filepath.Join(b.data, ticketFile)
+	path := filepath.Join(l.Room.Data, TicketFile)
 	leave := func(secret byte) {
 		text, _ := tunnel.Ticket{Hub: public, Secret: [16]byte{secret}, Addresses: []string{listener.Addr().String()}}.Encode()
 		if err := datadir.Replace(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	says := func(text string) bool { return strings.Contains(string(b.Status()), text) }
+	says := func(text string) bool { return strings.Contains(state().Advice, text) }
 	gone := func() bool { _, err := os.Stat(path); return err != nil }
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
 	leave(2)
-	running.Go(func() { _ = (&tunnel.Server{Key: key, Roster: &ticketRoster{}, Log: b.log}).Serve(ctx, listener) })
-	running.Go(func() { b.stayLinked(ctx) })
-	wait.For(t, "the screen gives the refusal", func() bool { return strings.Contains(b.scene().Notice, "expired") && says("unpaired") })
+	running.Go(func() { _ = (&tunnel.Server{Key: key, Roster: &ticketRoster{}, Log: l.Log}).Serve(ctx, listener) })
+	running.Go(func() { l.Run(ctx) })
+	wait.For(t, "the screen gives the refusal", func() bool { return strings.Contains(state().Notice, "expired") && !state().Paired })
 	leave(1)
-	wait.For(t, "paired at the second try", func() bool { return says(`"online"`) && gone() && b.scene().Notice == "" })
+	wait.For(t, "paired at the second try", func() bool { return state().Online && gone() && state().Notice == "" })
 	leave(3)
-	wait.For(t, "refused, and still paired", func() bool { return says("expired") && says(`"online"`) && gone() })
-	if b.retireRefusal(time.Now()); b.scene().Notice == "" {
+	wait.For(t, "refused, and still paired", func() bool { return says("expired") && state().Online && gone() })
+	if l.retireRefusal(time.Now()); state().Notice == "" {
 		t.Error("the refusal left the screen before anyone could read it")
 	}
-	if b.retireRefusal(time.Now().Add(2 * refusalShown)); b.scene().Notice != "" || !says("expired") {
-		t.Errorf("later the screen says %q, and the status %s", b.scene().Notice, b.Status())
+	if l.retireRefusal(time.Now().Add(2 * refusalShown)); state().Notice != "" || !says("expired") {
+		t.Errorf("later the screen says %q, and the status %+v", state().Notice, state())
 	}
 }
 
-func TestNoticeFile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "notice")
-	b := openVirtual(t, Options{}, "notice_file: "+path)
-	for text, want := range map[string]string{"No\nnetwork.\n": "No network.", "\n": "Not paired yet."} {
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
+func TestANightsOutageIsAFewLogLines(t *testing.T) {
+	var log bytes.Buffer
+	l := &Link{Room: &room.Room{}, Log: slog.New(slog.NewTextHandler(&log, nil))}
+	synctest.Test(t, func(t *testing.T) {
+		watch := &outage{Link: l}
+		for range 8 * 1800 {
+			watch.down(errors.New("connection refused"))
+			time.Sleep(2 * time.Second)
 		}
-		if b.readNotice(); !strings.HasPrefix(b.scene().Notice, want) {
-			t.Errorf("the screen says %q, want %q", b.scene().Notice, want)
-		}
+	})
+	if lines := strings.Count(log.String(), "no link to the hub"); lines != 8 {
+		t.Errorf("%d lines for eight hours, want 8", lines)
 	}
 }

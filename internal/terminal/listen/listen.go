@@ -1,119 +1,116 @@
-package bridge
+// Package listen spots the wake word, and records one utterance when the hub asks.
+package listen
 
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"comstar/audio"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
+	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/utterance"
+	"comstar/internal/terminal/wake"
 )
 
 const (
-	takeUpWithin  = 4 * time.Second // or the hub has missed a wake word
+	claimWithin   = 4 * time.Second // or the hub has missed a wake word
 	longestListen = 60 * time.Second
 	micStall      = 3 * time.Second
 )
 
-// A listening lasts for as long as the screen and the LED say so. The bridge's mu guards it.
-type listening struct {
-	opening *opening
-	stop    context.CancelCauseFunc // nil until the hub takes it up
+// A Listener is the only way by which the microphone's sound leaves the terminal.
+type Listener struct {
+	Room  *room.Room
+	Audio *audio.System
+	Wake  wake.Config
+	Log   *slog.Logger
+
+	cue       atomic.Pointer[cue] // the latest
+	lastWake  atomic.Pointer[time.Time]
+	wakeState atomic.Pointer[error] // nil while the engine is starting
 }
 
-// An opening is the point from which sound may leave, once the room has had its cue.
-type opening struct {
-	from      int64
+// A cue is the tone that tells the room that the terminal listens.
+type cue struct {
+	from      int64 // the first frame of sound that may leave
 	afterWord bool
-	cued      chan struct{}
-	err       error // of the cue; read it after cued
+	played    chan struct{}
+	err       error // read it after played
 }
 
-// summon is what the wake word and the talk button do. If the hub is already
-// listening, that begins afresh, and there is no event.
-func (b *bridge) summon(ctx context.Context, event terminal.Event, from int64) {
-	o := &opening{from: from, afterWord: event.Type == terminal.WakeWord, cued: make(chan struct{})}
-	var l *listening
-	b.update(func() {
-		if !o.afterWord {
-			b.asleep = false
+// Start is what the wake word and the talk button do: it wakes the terminal, plays the cue, and tells
+// the hub, which has claimWithin to ask for the sound. If the hub is recording already, that begins afresh.
+func (l *Listener) Start(ctx context.Context, event terminal.Event, from int64) {
+	c := &cue{from: from, afterWord: event.Type == terminal.WakeWord, played: make(chan struct{})}
+	var listening *room.Listening
+	l.Room.Show(func(s *room.State) {
+		if !c.afterWord || !s.MicMuted {
+			s.Asleep = false
 		}
-		if b.settings.MicMuted {
+		if s.MicMuted {
 			return
 		}
-		if b.asleep = false; o.afterWord {
-			b.hearing.lastWake = time.Now()
+		if c.afterWord {
+			l.lastWake.Store(new(time.Now()))
 		}
-		if l = b.hearing.listening; l == nil || l.stop == nil {
-			l = &listening{}
-			b.events.add(event)
+		if s.Listening == nil || s.Listening.Stop == nil {
+			s.Listening = &room.Listening{}
+			l.Room.Events.Add(event)
 		}
-		l.opening, b.hearing.listening = o, l
+		listening = s.Listening
+		l.cue.Store(c)
 	})
-	if l == nil {
+	if listening == nil {
 		return
 	}
-	kept := b.audio.Tap(from) // until the hub has had its chance
-	b.cue(ctx, o)
-	time.AfterFunc(takeUpWithin, func() {
+	kept := l.Audio.Tap(from) // until the hub has had its chance
+	l.play(ctx, c)
+	time.AfterFunc(claimWithin, func() {
 		defer kept.Close()
-		if ctx.Err() == nil {
-			b.update(func() {
-				if b.hearing.listening == l && l.stop == nil {
-					b.hearing.listening = nil
-				}
-			})
+		if ctx.Err() == nil && listening.Stop == nil {
+			l.end(listening)
 		}
 	})
 }
 
-func (b *bridge) cue(ctx context.Context, o *opening) {
-	defer close(o.cued)
+// end does nothing if another listening has taken this one's place.
+func (l *Listener) end(listening *room.Listening) {
+	l.Room.Show(func(s *room.State) {
+		if s.Listening == listening {
+			s.Listening = nil
+		}
+	})
+}
+
+func (l *Listener) play(ctx context.Context, c *cue) {
+	defer close(c.played)
 	tone, _ := audio.Tone("ack")
 	tone.Urgent = true
-	if _, err := b.audio.Play(ctx, tone); err != nil {
-		o.err = tool.Faultf(tool.DeviceError, "the terminal does not listen without a tone to say so: %v", err)
+	if _, err := l.Audio.Play(ctx, tone); err != nil {
+		c.err = tool.Faultf(tool.DeviceError, "the terminal does not listen without a tone to say so: %v", err)
 	}
 }
 
-// deaf says why the terminal may not listen, if so. It needs mu.
-func (b *bridge) deaf() error {
-	switch {
-	case b.settings.MicMuted:
-		return tool.Faultf(tool.DeviceError, "the microphone is muted").WithHint("only someone at the terminal can unmute it")
-	case b.asleep:
-		return tool.Faultf(tool.Unavailable, "the terminal is asleep").WithHint("call sleep_exit first")
-	}
-	return nil
-}
-
-// stopIfDeaf needs mu.
-func (b *bridge) stopIfDeaf() {
-	if l := b.hearing.listening; l != nil && b.deaf() != nil {
-		if b.hearing.listening = nil; l.stop != nil {
-			l.stop(b.deaf())
-		}
-	}
-}
-
-// listen serves terminal.ListenRoute.
-func (b *bridge) listen(ctx context.Context, order terminal.Listen) (terminal.Heard, error) {
+// Listen serves terminal.ListenRoute.
+func (l *Listener) Listen(ctx context.Context, request terminal.Listen) (terminal.Heard, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer b.audio.Tap(0).Close() // keeps the sound from the cue on
-	var l *listening
-	var o *opening
+	defer l.Audio.Tap(0).Close() // keeps the sound from the cue on
+	listening := &room.Listening{Stop: stop}
+	var c *cue
 	var pcm []byte
 	var err error
-	b.update(func() {
-		if l, err = b.takeUp(order.AfterWake, stop); err == nil {
-			o = l.opening
-		}
-	})
+	l.Room.Show(func(s *room.State) { c, err = l.claim(s, listening, request.AfterWake) })
 	if err == nil {
-		pcm, err = b.record(ctx, l, o, order)
+		defer l.end(listening)
+		if !request.AfterWake {
+			l.play(ctx, c)
+		}
+		pcm, err = l.record(ctx, stop, request)
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -124,58 +121,45 @@ func (b *bridge) listen(ctx context.Context, order terminal.Listen) (terminal.He
 	return terminal.Heard{PCM: pcm}, nil
 }
 
-// record ends the listening when it returns or panics.
-func (b *bridge) record(ctx context.Context, l *listening, o *opening, order terminal.Listen) ([]byte, error) {
-	defer b.update(func() {
-		if b.hearing.listening == l {
-			b.hearing.listening = nil
-		}
-	})
-	if !order.AfterWake {
-		b.cue(ctx, o)
-	}
-	return b.capture(ctx, l, order)
-}
-
-// takeUp needs mu.
-func (b *bridge) takeUp(afterWake bool, stop context.CancelCauseFunc) (*listening, error) {
-	l, mic := b.hearing.listening, b.audio.Status().Mic
+// claim gives the microphone to one request of the hub's, and returns the cue from which it records.
+func (l *Listener) claim(s *room.State, listening *room.Listening, afterWake bool) (*cue, error) {
+	mic := l.Audio.Status().Mic
 	switch {
-	case b.deaf() != nil:
-		return nil, b.deaf()
+	case s.ListenBlocked() != nil:
+		return nil, s.ListenBlocked()
 	case !mic.OK:
 		return nil, tool.Faultf(tool.DeviceError, "no microphone: %s", mic.Problem)
-	case l != nil && l.stop != nil:
+	case s.Listening != nil && s.Listening.Stop != nil:
 		return nil, tool.Faultf(tool.Unavailable, "the terminal is already listening for someone else").WithHint("try again in a few seconds")
-	case afterWake && l == nil:
-		return nil, tool.Faultf(tool.Unavailable, "there has been no wake word in the last %v", takeUpWithin)
+	case afterWake && s.Listening == nil:
+		return nil, tool.Faultf(tool.Unavailable, "there has been no wake word in the last %v", claimWithin)
 	case !afterWake:
-		l = &listening{opening: &opening{from: b.audio.NextFrame(), cued: make(chan struct{})}}
+		l.cue.Store(&cue{from: l.Audio.NextFrame(), played: make(chan struct{})})
 	}
-	l.stop, b.hearing.listening = stop, l
-	return l, nil
+	s.Listening = listening
+	return l.cue.Load(), nil
 }
 
-func (b *bridge) capture(ctx context.Context, l *listening, order terminal.Listen) ([]byte, error) {
-	stall := time.AfterFunc(micStall, func() { l.stop(errors.New("the microphone's sound stopped; check that it is plugged in")) })
+func (l *Listener) record(ctx context.Context, stop context.CancelCauseFunc, request terminal.Listen) ([]byte, error) {
+	stall := time.AfterFunc(micStall, func() { stop(errors.New("the microphone's sound stopped; check that it is plugged in")) })
 	defer stall.Stop()
-	var o *opening
+	var c *cue
 	var tap *audio.Tap
 	var speech *utterance.Detector
 	for {
-		var latest *opening
-		b.locked(func() { latest = l.opening })
-		if latest != o {
-			o = latest
+		if latest := l.cue.Load(); latest != c {
+			c = latest
 			stall.Stop()
-			if <-o.cued; o.err != nil {
-				return nil, o.err
+			<-c.played
+			if c.err != nil {
+				return nil, c.err
 			}
-			tap = b.audio.Tap(o.from - utterance.History)
+			tap = l.Audio.Tap(c.from - utterance.History)
 			defer tap.Close()
-			speech = &utterance.Detector{From: o.from, AfterWord: o.afterWord, Max: min(time.Duration(order.MaxMs)*time.Millisecond, longestListen)}
+			speech = &utterance.Detector{From: c.from, AfterWord: c.afterWord}
+			speech.Max = min(time.Duration(request.MaxMs)*time.Millisecond, longestListen)
 			// The wait for speech starts after the cue.
-			speech.Wait = time.Duration(order.WaitMs)*time.Millisecond + time.Duration(b.audio.NextFrame()-o.from)*audio.FrameTime
+			speech.Wait = time.Duration(request.WaitMs)*time.Millisecond + time.Duration(l.Audio.NextFrame()-c.from)*audio.FrameTime
 		}
 		stall.Reset(micStall)
 		frame, err := tap.Read(ctx)

@@ -1,65 +1,52 @@
-package bridge
+package listen
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"comstar/audio"
-	"comstar/display"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/wake"
 )
 
-// staleWord is the age past which a spotted wake word is no longer an order.
+// staleWord is the age past which a spotted wake word is ignored.
 const staleWord = int64(12 * time.Second / audio.FrameTime)
 
-// hearing is the voice's part of the state, guarded by the bridge's mu.
-type hearing struct {
-	lastWake  time.Time
-	word      partStatus
-	listening *listening // nil unless sound may leave the terminal
-}
+// ErrStarting is the wake word's state until its engine takes sound, or fails.
+var ErrStarting = errors.New("starting")
 
-// show adds the voice's state to a scene. Mode is empty unless a caller has set it.
-func (h *hearing) show(scene *display.Scene) {
-	if scene.Listening = h.listening != nil; scene.Listening && scene.Mode == "" {
-		scene.Mode = display.Avatar
+func (l *Listener) Mic() terminal.Mic {
+	mic := terminal.Mic{Muted: l.Room.Snapshot().MicMuted, DeviceOK: l.Audio.Status().Mic.OK}
+	if last := l.lastWake.Load(); last != nil {
+		mic.LastWakeAgoMs = new(time.Since(*last).Milliseconds())
 	}
+	return mic
 }
 
-func (h *hearing) lastWakeAgoMs() *int64 {
-	if h.lastWake.IsZero() {
-		return nil
+// WakeState is nil while the wake word's engine is taking sound, and otherwise says why it is not.
+func (l *Listener) WakeState() error {
+	if state := l.wakeState.Load(); state != nil {
+		return *state
 	}
-	return new(time.Since(h.lastWake).Milliseconds())
+	return ErrStarting
 }
 
-// wordStatus needs mu.
-func (b *bridge) wordStatus(mic audio.DeviceStatus) partStatus {
-	switch word := b.hearing.word; {
-	case word.Problem != "":
-		return word
-	case !mic.OK:
-		return partStatus{Problem: "microphone: " + mic.Problem}
-	case !word.OK:
-		return partStatus{Problem: wordStarting}
-	}
-	return partStatus{OK: true}
-}
-
-// awaitWakeWord runs until ctx ends, if there is a wake word.
-func (b *bridge) awaitWakeWord(ctx context.Context) {
-	b.spotWakeWord(ctx, func(after int64) {
-		if ctx.Err() == nil && b.audio.NextFrame()-after < staleWord {
-			b.summon(ctx, terminal.Event{Type: terminal.WakeWord}, after)
+// Run starts listening at each wake word, until ctx ends.
+func (l *Listener) Run(ctx context.Context) {
+	l.Spot(ctx, func(after int64) {
+		if ctx.Err() == nil && l.Audio.NextFrame()-after < staleWord {
+			l.Start(ctx, terminal.Event{Type: terminal.WakeWord}, after)
 		}
 	})
 }
 
-func (b *bridge) spotWakeWord(ctx context.Context, heard func(after int64)) {
-	if backend := b.audio.Status().Mic.Backend; backend == "virtual" || backend == "off" {
-		b.noteWordState(errors.New("there is no wake word, since audio is " + backend))
+// Spot runs the engine until ctx ends, and gives heard the first frame after each wake word.
+func (l *Listener) Spot(ctx context.Context, heard func(after int64)) {
+	if backend := l.Audio.Status().Mic.Backend; backend == "virtual" || backend == "off" {
+		l.setWakeState(errors.New("there is no wake word, since audio is " + backend))
 		return
 	}
 	var tap *audio.Tap // made late, so that a terminal with no engine keeps no sound
@@ -69,24 +56,20 @@ func (b *bridge) spotWakeWord(ctx context.Context, heard func(after int64)) {
 		}
 	}()
 	wake.Spotter{
-		Config: b.config.Wake, Dir: b.data, State: b.noteWordState, Heard: heard,
+		Config: l.Wake, Dir: l.Room.Data, State: l.setWakeState, Heard: heard,
 		Read: func(ctx context.Context) (audio.Frame, error) {
 			if tap == nil {
-				tap = b.audio.Tap(b.audio.NextFrame())
+				tap = l.Audio.Tap(l.Audio.NextFrame())
 			}
 			return tap.Read(ctx)
 		},
 	}.Run(ctx)
 }
 
-func (b *bridge) noteWordState(err error) {
-	state := partStatus{OK: err == nil}
-	if err != nil {
-		state.Problem = err.Error()
+// setWakeState logs a problem once, however long it lasts.
+func (l *Listener) setWakeState(err error) {
+	if fmt.Sprint(l.WakeState()) != fmt.Sprint(err) {
+		l.Log.Info("wake word", "ok", err == nil, "problem", cmp.Or[any](err, ""))
 	}
-	var before partStatus
-	b.locked(func() { before, b.hearing.word = b.hearing.word, state })
-	if state != before {
-		b.log.Info("wake word", "ok", state.OK, "problem", state.Problem)
-	}
+	l.wakeState.Store(&err)
 }

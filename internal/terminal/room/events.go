@@ -1,9 +1,12 @@
-package bridge
+package room
 
 import (
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"comstar/internal/platform/wakeup"
@@ -17,19 +20,26 @@ const (
 	maxEvents  = 64
 )
 
-// eventQueue drops its oldest event when full. The bridge's mu guards it.
-type eventQueue struct {
+// Events queues what the hub is to be told, and drops the oldest event when full.
+type Events struct {
+	mu      sync.Mutex
 	waiting []terminal.Event
 	missed  bool // one was dropped, and the hub has yet to be told
 	streams int
 	added   wakeup.Signal
 
-	run  string
+	run  string // random, and new at each start
 	sent uint64 // the Number of the last event written
 }
 
-// add drops a call to listen that no hub is there to take, as it would come too late.
-func (q *eventQueue) add(event terminal.Event) {
+// Add queues an event. With no hub connected it drops a wake word or talk button, which would come too late.
+func (q *Events) Add(event terminal.Event) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.add(event)
+}
+
+func (q *Events) add(event terminal.Event) {
 	talk := terminal.Event{Type: terminal.Button, Detail: terminal.TalkButton}
 	if q.streams == 0 && (event.Type == terminal.WakeWord || event == talk) {
 		q.missed = true
@@ -43,26 +53,12 @@ func (q *eventQueue) add(event terminal.Event) {
 	q.added.Raise()
 }
 
-func (b *bridge) emit(kind, detail string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.events.add(terminal.Event{Type: kind, Detail: detail})
-}
-
-func (b *bridge) takeEvents() []terminal.Event {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	events := b.events.waiting
-	b.events.waiting = nil
-	return events
-}
-
 // nextBatch is what to write now: a greeting if one is due, word of any loss, and then the events, numbered.
-func (b *bridge) nextBatch(greet bool) (batch []terminal.Event) {
-	events := b.takeEvents()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	q := &b.events
+func (q *Events) nextBatch(greet bool) (batch []terminal.Event) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	events := q.waiting
+	q.waiting, q.run = nil, cmp.Or(q.run, rand.Text())
 	if greet {
 		batch = append(batch, terminal.Event{Type: terminal.Greet, Run: q.run, Number: q.sent})
 	}
@@ -79,50 +75,52 @@ func (b *bridge) nextBatch(greet bool) (batch []terminal.Event) {
 }
 
 // writeBatch reports whether the stream took it all.
-func (b *bridge) writeBatch(w http.ResponseWriter, batch []terminal.Event) bool {
+func (q *Events) writeBatch(w http.ResponseWriter, batch []terminal.Event) bool {
 	for _, event := range batch {
 		line, _ := json.Marshal(event)
 		if rpc.Push(w, append(line, '\n')) == nil {
 			continue
 		}
 		if batch[len(batch)-1].Type != terminal.Greet {
-			b.locked(func() { b.events.missed = true })
-			b.events.added.Raise() // a newer stream may be open already
+			q.mu.Lock()
+			q.missed = true
+			q.mu.Unlock()
+			q.added.Raise() // a newer stream may be open already
 		}
 		return false
 	}
 	return true
 }
 
-func (b *bridge) countStreams(change int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	waiting := b.events.waiting
-	b.events.waiting, b.events.streams = nil, b.events.streams+change
+func (q *Events) countStreams(change int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	waiting := q.waiting
+	q.waiting, q.streams = nil, q.streams+change
 	for _, event := range waiting {
-		b.events.add(event)
+		q.add(event)
 	}
 }
 
-// serveEvents streams events to the hub.
-func (b *bridge) serveEvents(w http.ResponseWriter, r *http.Request) {
-	b.countStreams(1)
-	defer b.countStreams(-1)
-	var offerChanged <-chan struct{}
+// Serve streams events to the hub. It asks for a new Hello whenever the channel from capabilitiesChanged closes.
+func (q *Events) Serve(w http.ResponseWriter, r *http.Request, capabilitiesChanged func() <-chan struct{}) {
+	q.countStreams(1)
+	defer q.countStreams(-1)
+	var changed <-chan struct{}
 	var due <-chan time.Time
 	for greet := true; ; {
-		added := b.events.added.Next()
+		added := q.added.Next()
 		if greet {
-			_, offerChanged = b.providers.router.Providers()
+			changed = capabilitiesChanged()
 			due = time.After(greetEvery)
 		}
-		if !b.writeBatch(w, b.nextBatch(greet)) {
+		if !q.writeBatch(w, q.nextBatch(greet)) {
 			return
 		}
 		select {
 		case <-added:
 			greet = false
-		case <-offerChanged:
+		case <-changed:
 			greet = true
 		case <-due:
 			greet = true

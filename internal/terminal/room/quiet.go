@@ -1,14 +1,15 @@
-package bridge
+package room
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"comstar/internal/platform/yamlfile"
 )
 
-// quietHours is the part of each day when the room is to be left in peace.
-type quietHours struct {
+// QuietHours is the part of each day when the room is to be left in peace.
+type QuietHours struct {
 	At         yamlfile.At
 	From       string  `yaml:"from"`
 	To         string  `yaml:"to"`
@@ -16,9 +17,12 @@ type quietHours struct {
 	Volume     float64 `yaml:"volume"`
 
 	from, to int // minutes after midnight; equal when there are none
+	zone     *time.Location
 }
 
-func (q *quietHours) check() {
+// Check reports the mistakes in the section, and takes the zone that its times are in, which may be nil.
+func (q *QuietHours) Check(zone *time.Location) {
+	q.zone = zone
 	if q.Brightness <= 0 || q.Brightness > 1 {
 		q.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
 	}
@@ -38,7 +42,10 @@ func (q *quietHours) check() {
 	q.from, q.to = minutes("from", q.From), minutes("to", q.To)
 }
 
-func (q quietHours) covers(local time.Time) bool {
+// Active reports whether it is quiet hours now.
+func (q QuietHours) Active(clock Clock) bool {
 	const day = 24 * 60
-	return (local.Hour()*60+local.Minute()-q.from+day)%day < (q.to-q.from+day)%day
+	offset, zone, known := clock.Read(q.zone)
+	local := time.Now().Add(offset).In(cmp.Or(zone, time.Local))
+	return known && (local.Hour()*60+local.Minute()-q.from+day)%day < (q.to-q.from+day)%day
 }

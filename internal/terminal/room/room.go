@@ -1,137 +1,156 @@
-package bridge
+// Package room holds the state that a terminal's parts share, and the privacy rules on it:
+//
+//   - Muted or asleep, the terminal does not listen, and any listening ends at once.
+//   - The state never says muted while the microphone is open.
+//   - The camera's badge is drawn before a picture is taken, and none is taken asleep.
+package room
 
 import (
+	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 
-	"comstar/audio"
-	"comstar/control"
 	"comstar/display"
+	"comstar/internal/platform/hint"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/terminal"
-	"comstar/internal/service"
-	"comstar/internal/terminal/update"
+	"comstar/internal/protocol/tool"
 )
 
-// bridge is the terminal's one state. It satisfies control.Terminal.
-type bridge struct {
-	data      string
-	config    config
-	log       *slog.Logger
-	audio     *audio.System
-	screen    *display.Screen
-	providers providers
-	services  *service.Runtime
-	updates   *update.Receiver
+// ErrAsleep refuses a picture.
+var ErrAsleep = hint.New("the terminal is asleep, and takes no pictures", "wake it first")
 
-	configFile   string
-	screenOff    bool
-	power        *powerWatch
-	recent       *recentLog
-	examinations atomic.Int32 // under way
+// State is the room at one moment. A change replaces its slices and pointers, so a copy is safe to read.
+type State struct {
+	Settings
+	SettingsDamaged bool // found so at the start, and nobody has set the microphone since
 
-	changed, alertStarted wakeup.Signal
-	// The devices have locks of their own, so that a stuck one holds up nothing else.
-	speakerMu, micMu, screenMu, diskMu sync.Mutex
+	Asleep    bool
+	Listening *Listening // nil unless sound may leave the terminal
+	CameraOn  bool       // the badge is up, so the camera may be on
+	Present   []string   // the users whom the camera sees
+	Alerts    []terminal.Alert
+	Card      *display.Card
+	Link      Link
+	Clock     Clock
 
-	mu       sync.Mutex
-	settings settings
-	identity identity
-	asleep   bool
-	link     linkState
-	clock    hubClock
-	sight    sight
-	alerts   alerts
-	shown    shown
-	hearing  hearing
-	events   eventQueue
-	pinFault string
-
-	settingsHealth settingsHealth
+	badgeDrawn bool
+	saveErr    error
 }
 
-// locked runs step with mu held, and releases it even if step panics.
-func (b *bridge) locked(step func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	step()
+// A Listening lasts for as long as the screen and the LED say that the terminal listens.
+type Listening struct {
+	Stop context.CancelCauseFunc // ends the hub's request for the sound; nil until there is one
 }
 
-// update changes the state and returns once the screen, if there is one, shows it.
-func (b *bridge) update(change func()) {
-	b.locked(func() {
-		wasAsleep := b.asleep
-		change()
-		if b.asleep && !wasAsleep {
-			b.events.add(terminal.Event{Type: terminal.Slept})
-		} else if wasAsleep && !b.asleep {
-			b.events.add(terminal.Event{Type: terminal.Woke})
-		}
-		b.stopIfDeaf()
-	})
-	b.changed.Raise()
-	_ = b.redraw()
+// Link is the state of the link to the hub.
+type Link struct {
+	Paired, Online bool
+	Room           string
+	Problem        error
+	Advice         string // what someone has to do, if anything
+	Notice         string // the advice, for as long as it belongs on the screen
 }
 
-func (b *bridge) Asleep() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.asleep
+// A Room is safe for concurrent use, once its fields are set.
+type Room struct {
+	Data    string // the folder of the settings
+	Log     *slog.Logger
+	Draw    func() error // returns once the screen shows the present state
+	MuteMic func(bool)   // closes or opens the microphone
+
+	Events       Events
+	AlertStarted wakeup.Signal
+
+	micMu, diskMu sync.Mutex // apart from mu, so that a stuck device holds up nothing else
+	mu            sync.Mutex
+	state         State
+	changed       wakeup.Signal
 }
 
-func (b *bridge) SetAsleep(asleep bool) { b.update(func() { b.asleep = asleep }) }
-
-func (b *bridge) Volume() (control.Volume, error) {
-	v, err := b.audio.Volume()
-	return control.Volume{Percent: v.Percent, Muted: v.Muted, Sink: b.audio.Status().Speaker.Name}, err
+// Snapshot returns the present state.
+func (r *Room) Snapshot() State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
 }
 
-func (b *bridge) ChangeVolume(change func(control.Volume) control.Volume) (control.Volume, error) {
-	b.speakerMu.Lock()
-	defer b.speakerMu.Unlock()
-	before, err := b.Volume()
-	if err != nil {
-		return before, err
+// Subscribe returns the present state, and a channel that the next change closes.
+func (r *Room) Subscribe() (State, <-chan struct{}) {
+	changed := r.changed.Next()
+	return r.Snapshot(), changed
+}
+
+// Update changes the state and tells the subscribers. Change runs under the room's lock, so it must not wait.
+func (r *Room) Update(change func(*State)) {
+	defer r.changed.Raise()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := &r.state
+	wasAsleep := s.Asleep
+	change(s)
+	if s.Asleep && !wasAsleep {
+		r.Events.Add(terminal.Event{Type: terminal.Slept})
+	} else if wasAsleep && !s.Asleep {
+		r.Events.Add(terminal.Event{Type: terminal.Woke})
 	}
-	wanted := change(before)
-	after := volume{Percent: min(max(wanted.Percent, 0), 100), Muted: wanted.Muted}
-	if err := b.audio.SetVolume(audio.Volume(after)); err != nil {
-		return before, err
-	}
-	b.screen.FlashVolume(after.Percent, after.Muted)
-	err = b.remember(func(s *settings) {
-		if s.Volume == nil || *s.Volume != after {
-			s.Volume = &after
+	if s.Listening != nil && s.ListenBlocked() != nil {
+		if s.Listening.Stop != nil {
+			s.Listening.Stop(s.ListenBlocked())
 		}
-	})
-	return control.Volume{Percent: after.Percent, Muted: after.Muted, Sink: before.Sink}, err
+		s.Listening = nil
+	}
 }
 
-func (b *bridge) adjustVolume(delta int) (control.Volume, error) {
-	return b.ChangeVolume(func(v control.Volume) control.Volume { return control.Volume{Percent: v.Percent + delta} })
+// Show is Update, but returns only once the screen, if there is one, shows the change.
+func (r *Room) Show(change func(*State)) {
+	r.Update(change)
+	_ = r.Draw()
 }
 
-func (b *bridge) Mic() control.Mic {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return control.Mic{Muted: b.settings.MicMuted, DeviceOK: b.audio.Status().Mic.OK, LastWakeAgoMs: b.hearing.lastWakeAgoMs()}
+// ListenBlocked says why the terminal may not listen, or is nil if it may.
+func (s *State) ListenBlocked() error {
+	switch {
+	case s.MicMuted:
+		return tool.Faultf(tool.DeviceError, "the microphone is muted").WithHint("only someone at the terminal can unmute it")
+	case s.Asleep:
+		return tool.Faultf(tool.Unavailable, "the terminal is asleep").WithHint("call sleep_exit first")
+	}
+	return nil
 }
 
-// MuteMic is SetMicMuted for a caller with nobody to tell of a failure, which is logged.
-func (b *bridge) MuteMic(muted bool) { _ = b.SetMicMuted(muted) }
+func (r *Room) Asleep() bool          { return r.Snapshot().Asleep }
+func (r *Room) SetAsleep(asleep bool) { r.Show(func(s *State) { s.Asleep = asleep }) }
 
-// SetMicMuted never says muted while the microphone is open. Its error is that of remember.
-func (b *bridge) SetMicMuted(muted bool) error {
-	b.micMu.Lock()
-	defer b.micMu.Unlock()
+// SetMicMuted takes effect even if it fails, as [Room.Remember] does.
+func (r *Room) SetMicMuted(muted bool) error {
+	r.micMu.Lock()
+	defer r.micMu.Unlock()
 	if muted {
-		b.audio.SetMicMuted(true)
+		r.MuteMic(true)
+	} else {
+		defer r.MuteMic(false)
 	}
-	b.locked(func() { b.settingsHealth.damaged = false })
-	err := b.remember(func(s *settings) { s.MicMuted = muted })
-	if !muted {
-		b.audio.SetMicMuted(false)
+	r.Update(func(s *State) { s.SettingsDamaged = false })
+	return r.Remember(func(s *Settings) { s.MicMuted = muted })
+}
+
+// UseCamera calls take once the badge is on the screen. After ErrAsleep, any picture must be discarded.
+func (r *Room) UseCamera(take func() error) error {
+	state := r.Snapshot()
+	if state.Asleep {
+		return ErrAsleep
+	}
+	if !state.badgeDrawn {
+		r.Show(func(s *State) { s.CameraOn = true })
+		r.Update(func(s *State) { s.badgeDrawn = true })
+	}
+	err := take()
+	if r.Asleep() {
+		return ErrAsleep
 	}
 	return err
 }
+
+// CameraOff takes the badge down. The camera must be off, with no UseCamera under way.
+func (r *Room) CameraOff() { r.Show(func(s *State) { s.CameraOn, s.badgeDrawn = false, false }) }

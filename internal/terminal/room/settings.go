@@ -1,4 +1,4 @@
-package bridge
+package room
 
 import (
 	"errors"
@@ -14,6 +14,7 @@ import (
 	"comstar/internal/platform/datadir"
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/health"
+	"comstar/internal/protocol/terminal"
 )
 
 const settingsFile, settingsFormat = "settings.json", 1
@@ -24,33 +25,21 @@ const (
 	speakerMutedFile = "speaker-muted"
 )
 
-const damagedNotice = "The saved settings were damaged, so the microphone is muted."
-
-// settings are what survives a restart.
-type settings struct {
+// Settings are what survives a restart.
+type Settings struct {
 	jsonfile.Format
-	Volume   *volume      `json:"volume,omitempty"`
-	MicMuted bool         `json:"mic_muted"`
-	Mode     display.Mode `json:"mode,omitempty"` // empty until a caller sets it
+	Volume   *terminal.Level `json:"volume,omitempty"`
+	MicMuted bool            `json:"mic_muted"`
+	Mode     display.Mode    `json:"mode,omitempty"` // empty until a caller sets it
 	// Brightness is 0 until a caller sets it.
 	Brightness float64 `json:"brightness,omitempty"`
 }
 
-type volume struct {
-	Percent int  `json:"percent"`
-	Muted   bool `json:"muted"`
-}
-
-// settingsHealth is guarded by the bridge's mu.
-type settingsHealth struct {
-	damaged bool  // found so at the start, and nobody has set the microphone since
-	unsaved error // from the last save
-}
-
-func (s settings) speakerMuted() bool { return s.Volume != nil && s.Volume.Muted }
+// SpeakerMuted is false until a caller sets the volume.
+func (s Settings) SpeakerMuted() bool { return s.Volume != nil && s.Volume.Muted }
 
 // valid reports whether a bridge could have stored these.
-func (s settings) valid() bool {
+func (s Settings) valid() bool {
 	if s.Volume != nil && (s.Volume.Percent < 0 || s.Volume.Percent > 100) {
 		return false
 	}
@@ -63,16 +52,16 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// loadSettings writes nothing. A damaged file gives the defaults with the microphone muted, as it may have been.
-func loadSettings(dir string) (s settings, damaged bool, _ error) {
+// LoadSettings writes nothing. A damaged file gives the defaults with the microphone muted, as it may have been.
+func LoadSettings(dir string) (s Settings, damaged bool, _ error) {
 	path := filepath.Join(dir, settingsFile)
 	err := jsonfile.Load(path, settingsFormat, &s)
 	if err != nil && !errors.Is(err, jsonfile.ErrDamaged) {
-		return settings{}, false, err
+		return Settings{}, false, err
 	}
 	damaged = err != nil || (exists(path) && !s.valid())
 	if damaged {
-		s = settings{MicMuted: true}
+		s = Settings{MicMuted: true}
 	}
 	s.Version = settingsFormat
 	if exists(filepath.Join(dir, micMutedFile)) {
@@ -80,7 +69,7 @@ func loadSettings(dir string) (s settings, damaged bool, _ error) {
 	}
 	if exists(filepath.Join(dir, speakerMutedFile)) {
 		if s.Volume == nil {
-			s.Volume = &volume{Percent: audio.DefaultPercent}
+			s.Volume = &terminal.Level{Percent: audio.DefaultPercent}
 		}
 		s.Volume.Muted = true
 	}
@@ -88,10 +77,10 @@ func loadSettings(dir string) (s settings, damaged bool, _ error) {
 }
 
 // saveSettings keeps the mutes even when it fails, unless the disk takes no change at all.
-func saveSettings(dir string, s settings) error {
+func saveSettings(dir string, s Settings) error {
 	err := jsonfile.SaveOrOverwrite(filepath.Join(dir, settingsFile), s)
 	micErr := setMarker(filepath.Join(dir, micMutedFile), err != nil && s.MicMuted)
-	speakerErr := setMarker(filepath.Join(dir, speakerMutedFile), err != nil && s.speakerMuted())
+	speakerErr := setMarker(filepath.Join(dir, speakerMutedFile), err != nil && s.SpeakerMuted())
 	if err != nil {
 		return err
 	}
@@ -109,74 +98,74 @@ func setMarker(path string, wanted bool) error {
 	return os.Remove(path)
 }
 
-// restoreSettings leaves a whole settings.json if it can, which later changes overwrite should the disk fill up.
-func (b *bridge) restoreSettings() error {
-	s, damaged, err := loadSettings(b.data)
+// Restore loads the settings. It leaves a whole settings.json if it can,
+// which later changes overwrite should the disk fill up.
+func (r *Room) Restore() error {
+	s, damaged, err := LoadSettings(r.Data)
 	if err != nil {
 		return err
 	}
-	b.settings, b.settingsHealth.damaged = s, damaged
-	path := filepath.Join(b.data, settingsFile)
+	r.Update(func(state *State) { state.Settings, state.SettingsDamaged = s, damaged })
+	path := filepath.Join(r.Data, settingsFile)
 	if damaged {
-		b.log.Warn("the settings were damaged, so the microphone is muted and the rest are reset", "file", path)
+		r.Log.Warn("the settings were damaged, so the microphone is muted and the rest are reset", "file", path)
 	}
-	marked := exists(filepath.Join(b.data, micMutedFile)) || exists(filepath.Join(b.data, speakerMutedFile))
+	marked := exists(filepath.Join(r.Data, micMutedFile)) || exists(filepath.Join(r.Data, speakerMutedFile))
 	if damaged || marked || !exists(path) {
-		_ = b.save(s) // the log and the health say so
+		_ = r.save(s) // the log and the health say so
 	}
 	return nil
 }
 
-func (b *bridge) save(s settings) error {
-	err := saveSettings(b.data, s)
+func (r *Room) save(s Settings) error {
+	err := saveSettings(r.Data, s)
 	if err != nil {
-		b.log.Warn("the settings could not be saved; check the disk", "why", err)
+		r.Log.Warn("the settings could not be saved; check the disk", "why", err)
 	}
-	b.locked(func() { b.settingsHealth.unsaved = err })
+	r.Update(func(state *State) { state.saveErr = err })
 	return err
 }
 
-// remember is update for what survives a restart. The change takes effect even if
+// Remember is Show for what survives a restart. The change takes effect even if
 // the disk refuses it, and the error then wraps control.ErrNotSaved.
 // Change may be called twice, and must touch nothing but its argument.
-func (b *bridge) remember(change func(*settings)) error {
-	b.diskMu.Lock()
-	defer b.diskMu.Unlock()
-	var after settings
+func (r *Room) Remember(change func(*Settings)) error {
+	r.diskMu.Lock()
+	defer r.diskMu.Unlock()
+	var after Settings
 	var saved bool
-	b.update(func() {
-		before := b.settings
-		change(&b.settings)
-		after = b.settings
-		saved = before == after && b.settingsHealth.unsaved == nil
+	r.Show(func(s *State) {
+		before := s.Settings
+		change(&s.Settings)
+		after = s.Settings
+		saved = before == after && s.saveErr == nil
 	})
 	if saved {
 		return nil
 	}
-	err := b.save(after)
-	if err == nil || b.isStored(change) {
+	err := r.save(after)
+	if err == nil || r.isStored(change) {
 		return nil
 	}
 	return fmt.Errorf("%w: %w; free some space on the terminal's disk, or replace it", control.ErrNotSaved, err)
 }
 
 // isStored reports whether a restart would find the change already made.
-func (b *bridge) isStored(change func(*settings)) bool {
-	stored, _, err := loadSettings(b.data)
+func (r *Room) isStored(change func(*Settings)) bool {
+	stored, _, err := LoadSettings(r.Data)
 	changed := stored
 	change(&changed)
 	return err == nil && changed == stored
 }
 
-// settingsPart is empty while all is well.
-func (b *bridge) settingsPart() (found []health.Finding) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.settingsHealth.damaged {
+// Findings reports on the settings, and is empty while all is well.
+func (r *Room) Findings() (found []health.Finding) {
+	state := r.Snapshot()
+	if state.SettingsDamaged {
 		found = append(found, health.Warn("settings", "they were damaged, so the microphone is muted and the rest are reset",
 			"unmute it at the terminal, with its button or `POST /control/mic`"))
 	}
-	if err := b.settingsHealth.unsaved; err != nil {
+	if err := state.saveErr; err != nil {
 		found = append(found, health.Warn("settings", "not saved: "+err.Error(), "free some space on the terminal's disk, or replace it"))
 	}
 	return found

@@ -1,4 +1,4 @@
-package bridge
+package screen
 
 import (
 	"bytes"
@@ -11,7 +11,20 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"comstar/display"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 )
+
+func openVirtual(t *testing.T) *Screen {
+	virtual, err := display.Open(display.Config{Device: "virtual"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = virtual.Close() })
+	return &Screen{Room: &room.Room{}, Display: virtual}
+}
 
 // progressive is a grey JPEG of 8×8 pixels, in which each scan repeats the first.
 func progressive(scans int) string {
@@ -24,12 +37,12 @@ func progressive(scans int) string {
 }
 
 func TestAJPEGAtAndOverItsScans(t *testing.T) {
-	b := openVirtual(t, Options{}, "")
-	if _, err := b.makeCard(showRequest{Image: progressive(32)}); err != nil {
+	s := openVirtual(t)
+	if _, err := s.makeCard(terminal.Card{Image: progressive(32)}); err != nil {
 		t.Errorf("32 scans: %v", err)
 	}
 	for _, scans := range []int{33, 80_000} {
-		if _, err := b.makeCard(showRequest{Image: progressive(scans)}); err == nil || !strings.Contains(err.Error(), "scans") {
+		if _, err := s.makeCard(terminal.Card{Image: progressive(scans)}); err == nil || !strings.Contains(err.Error(), "scans") {
 			t.Errorf("%d scans: %v", scans, err)
 		}
 	}
@@ -48,11 +61,11 @@ func photo(order binary.AppendByteOrder, mark string, orientation uint16) []byte
 }
 
 func TestAPhotoIsShownUpright(t *testing.T) {
-	b := openVirtual(t, Options{}, "")
+	s := openVirtual(t)
 	corners := []image.Point{{0, 0}, {0, 0}, {31, 0}, {31, 15}, {0, 15}, {0, 0}, {15, 0}, {15, 31}, {0, 31}, {0, 0}}
 	for orientation, corner := range corners {
 		for mark, order := range map[string]binary.AppendByteOrder{"II": binary.LittleEndian, "MM": binary.BigEndian} {
-			card, err := b.makeCard(showRequest{Image: base64.StdEncoding.EncodeToString(photo(order, mark, uint16(orientation)))})
+			card, err := s.makeCard(terminal.Card{Image: base64.StdEncoding.EncodeToString(photo(order, mark, uint16(orientation)))})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,4 +1,4 @@
-package bridge
+package screen
 
 import (
 	"bytes"

@@ -1,94 +1,135 @@
-package bridge
+// Package screen shows the room's state on the display, and serves the tools that change what it shows.
+package screen
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/display"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 )
 
 // sleepLight is the share of its brightness that a sleeping screen keeps.
 const sleepLight = 0.2
 
-// scene is the state as the screen shows it.
-func (b *bridge) scene() display.Scene {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	scene := display.Scene{
-		Mode:         b.settings.Mode,
-		Asleep:       b.asleep,
-		Link:         display.Unpaired,
-		MicMuted:     b.settings.MicMuted,
-		SpeakerMuted: b.settings.speakerMuted(),
-		Brightness:   cmp.Or(b.settings.Brightness, b.config.Screen.Brightness),
-		Notice:       b.screenNotice(),
-		Alert:        b.alerts.text(),
-		Hour12:       b.config.Screen.Hour12,
-	}
-	b.sight.show(&scene)
-	b.hearing.show(&scene)
-	scene.Mode = cmp.Or(scene.Mode, display.Clock)
-	if b.shown.card != nil {
-		scene.Mode, scene.Card = display.CardMode, b.shown.card
-	}
-	scene.TimeOffset, scene.Zone, scene.TimeKnown = b.clock.read(b.config.zone)
-	if b.quietLocked() {
-		scene.Brightness = min(scene.Brightness, b.config.Quiet.Brightness)
-	}
-	if b.asleep {
-		scene.Brightness *= sleepLight
-	}
-	scene.Brightness = max(scene.Brightness, display.MinBrightness)
-	if b.identity.Pairing != nil {
-		scene.Room, scene.Link = b.identity.Pairing.Room, display.Offline
-	}
-	if b.link.online {
-		scene.Link = display.Online
-	}
-	return scene
+// A Screen's methods fail when there is no display.
+type Screen struct {
+	Room       *room.Room
+	Display    *display.Screen
+	Brightness float64 // until a caller sets one
+	Hour12     bool
+	Zone       *time.Location // nil unless configured
+	Quiet      room.QuietHours
+	NoticeFile string // its first 400 characters, if any, are shown
+
+	drawing  sync.Mutex
+	decoding sync.Mutex   // so that only one card's image is ever at full size
+	notice   atomic.Value // the string from NoticeFile
+	expiry   *time.Timer  // of the card; used only inside Room.Update
 }
 
-// redraw returns once the present state is on the screen.
-func (b *bridge) redraw() error {
-	b.screenMu.Lock()
-	defer b.screenMu.Unlock()
-	return b.screen.Show(b.scene())
-}
-
-// keepScreenCurrent catches what changes with no event, such as quiet hours starting.
-func (b *bridge) keepScreenCurrent(ctx context.Context) {
+// Run draws each change of the room until ctx ends. It also catches what changes with time alone, such as quiet hours.
+func (s *Screen) Run(ctx context.Context) {
+	tick := time.Tick(5 * time.Second)
+	s.readNotice()
 	for ctx.Err() == nil {
-		b.readNotice()
-		b.retireRefusal(time.Now())
-		_ = b.redraw()
+		_, changed := s.Room.Subscribe()
+		_ = s.Draw()
 		select {
-		case <-time.After(5 * time.Second):
+		case <-changed:
+		case <-tick:
+			s.readNotice()
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (b *bridge) setMode(mode display.Mode) error {
-	if err := b.redraw(); err != nil {
+func (s *Screen) readNotice() {
+	if s.NoticeFile != "" {
+		text, _ := yamlfile.Read(s.NoticeFile)
+		s.notice.Store(fmt.Sprintf("%.400s", strings.Join(strings.Fields(string(text)), " ")))
+	}
+}
+
+// Draw returns once the present state is on the screen.
+func (s *Screen) Draw() error {
+	s.drawing.Lock()
+	defer s.drawing.Unlock()
+	return s.Display.Show(s.Scene())
+}
+
+// Scene is the room's state as the screen shows it.
+func (s *Screen) Scene() display.Scene {
+	state := s.Room.Snapshot()
+	notice, _ := s.notice.Load().(string)
+	var alerts []string
+	for _, alert := range state.Alerts {
+		alerts = append(alerts, alert.Message)
+	}
+	scene := display.Scene{
+		Mode: cmp.Or(state.Mode, display.Clock), Card: state.Card, Asleep: state.Asleep, Hour12: s.Hour12,
+		MicMuted: state.MicMuted, SpeakerMuted: state.SpeakerMuted(), CameraInUse: state.CameraOn, Listening: state.Listening != nil,
+		Link: display.Unpaired, Room: state.Link.Room, Notice: cmp.Or(notice, state.Link.Notice), Alert: strings.Join(alerts, " · "),
+		Brightness: cmp.Or(state.Brightness, s.Brightness),
+	}
+	scene.TimeOffset, scene.Zone, scene.TimeKnown = state.Clock.Read(s.Zone)
+	if state.SettingsDamaged {
+		scene.Notice = strings.TrimSpace("The saved settings were damaged, so the microphone is muted. " + scene.Notice)
+	}
+	if state.Card != nil {
+		scene.Mode = display.CardMode
+	} else if state.Mode == "" && (scene.Listening || len(state.Present) > 0 && !state.Asleep) {
+		scene.Mode = display.Avatar
+	}
+	if s.Quiet.Active(state.Clock) {
+		scene.Brightness = min(scene.Brightness, s.Quiet.Brightness)
+	}
+	if state.Asleep {
+		scene.Brightness *= sleepLight
+	}
+	scene.Brightness = max(scene.Brightness, display.MinBrightness)
+	if state.Link.Online {
+		scene.Link = display.Online
+	} else if state.Link.Paired {
+		scene.Link = display.Offline
+	}
+	return scene
+}
+
+// SetMode also takes down any card.
+func (s *Screen) SetMode(mode string) error {
+	if err := s.Draw(); err != nil {
 		return err
 	}
-	err := b.remember(func(s *settings) { s.Mode = mode })
-	b.update(b.shown.drop)
-	return cmp.Or(b.redraw(), err)
+	err := s.Room.Remember(func(settings *room.Settings) { settings.Mode = display.Mode(mode) })
+	s.Room.Update(s.dropCard)
+	return cmp.Or(s.Draw(), err)
 }
 
-func (b *bridge) WritePNG(w io.Writer) error { return b.screen.WritePNG(w) }
-
-// quiet says whether it is quiet hours. It takes mu.
-func (b *bridge) quiet() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.quietLocked()
+func (s *Screen) SetBrightness(brightness float64) error {
+	if err := s.Draw(); err != nil {
+		return err
+	}
+	return s.Room.Remember(func(settings *room.Settings) { settings.Brightness = max(brightness, display.MinBrightness) })
 }
 
-func (b *bridge) quietLocked() bool {
-	offset, zone, known := b.clock.read(b.config.zone)
-	return known && b.config.Quiet.covers(time.Now().Add(offset).In(cmp.Or(zone, time.Local)))
+// Light calls a blank screen off even while it shows badges, so that the answer follows set_display.
+func (s *Screen) Light() (light terminal.Light, _ error) {
+	switch scene := s.Scene(); {
+	case scene.Alert != "":
+		light = terminal.Light{On: true, Brightness: 1}
+	case scene.Mode != display.Blank:
+		light = terminal.Light{On: true, Brightness: scene.Brightness}
+	}
+	return light, s.Draw()
 }
+
+func (s *Screen) WritePNG(w io.Writer) error { return s.Display.WritePNG(w) }

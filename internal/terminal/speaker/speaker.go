@@ -1,4 +1,5 @@
-package bridge
+// Package speaker plays the hub's tones and speech, and keeps the volume.
+package speaker
 
 import (
 	"context"
@@ -7,14 +8,59 @@ import (
 	"sync"
 
 	"comstar/audio"
+	"comstar/display"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
+	"comstar/internal/terminal/room"
 )
 
-// speak serves terminal.SpeakRoute.
-func (b *bridge) speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken, error) {
-	alert := b.alertStarted.Next()
-	if len(b.currentAlerts().standing()) > 0 {
+// A Speaker's methods fail when there is no device.
+type Speaker struct {
+	Room    *room.Room
+	Audio   *audio.System
+	Display *display.Screen // its face moves with the sound
+	Quiet   room.QuietHours
+
+	changing sync.Mutex
+}
+
+func (s *Speaker) Volume() (terminal.Level, error) {
+	volume, err := s.Audio.Volume()
+	return terminal.Level(volume), err
+}
+
+// ChangeVolume applies change to the present volume as one step, keeping it within 0 to 100.
+func (s *Speaker) ChangeVolume(change func(terminal.Level) terminal.Level) (terminal.Level, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	before, err := s.Volume()
+	if err != nil {
+		return before, err
+	}
+	after := change(before)
+	after.Percent = min(max(after.Percent, 0), 100)
+	if err := s.Audio.SetVolume(audio.Volume(after)); err != nil {
+		return before, err
+	}
+	s.Display.FlashVolume(after.Percent, after.Muted)
+	return after, s.Room.Remember(func(settings *room.Settings) {
+		if settings.Volume == nil || *settings.Volume != after {
+			settings.Volume = &after
+		}
+	})
+}
+
+// PlayTone returns once the tone has played.
+func (s *Speaker) PlayTone(ctx context.Context, tone string) (heard bool, _ error) {
+	sound, _ := audio.Tone(tone)
+	s.Display.React(tone)
+	return s.play(ctx, sound)
+}
+
+// Speak serves terminal.SpeakRoute.
+func (s *Speaker) Speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken, error) {
+	alert := s.Room.AlertStarted.Next()
+	if len(s.Room.Snapshot().Alerts) > 0 {
 		return terminal.Spoken{Cut: true}, nil
 	}
 	sound := audio.Sound{Rate: clip.Rate, Samples: make([]int16, len(clip.PCM)/2)}
@@ -33,8 +79,8 @@ func (b *bridge) speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken
 		case <-playing.Done():
 		}
 	})
-	defer b.screen.Speak(sound.Samples, sound.Rate)() // closes the mouth
-	heard, err := b.play(playing, sound)
+	defer s.Display.Speak(sound.Samples, sound.Rate)() // closes the mouth
+	heard, err := s.play(playing, sound)
 	stop()
 	watching.Wait()
 	switch {
@@ -47,17 +93,18 @@ func (b *bridge) speak(ctx context.Context, clip terminal.Clip) (terminal.Spoken
 }
 
 // play is for the sounds that quiet hours turn down: all but alerts and the listening cue.
-func (b *bridge) play(ctx context.Context, sound audio.Sound) (heard bool, err error) {
+func (s *Speaker) play(ctx context.Context, sound audio.Sound) (heard bool, err error) {
 	share := 1.0
-	if b.quiet() {
-		share = b.config.Quiet.Volume
+	if s.Quiet.Active(s.Room.Snapshot().Clock) {
+		share = s.Quiet.Volume
 		softer := make([]int16, len(sound.Samples))
 		for i, sample := range sound.Samples {
 			softer[i] = int16(float64(sample) * share)
 		}
 		sound.Samples = softer
 	}
-	if heard, err = b.audio.Play(ctx, sound); errors.Is(err, audio.ErrBusy) {
+	heard, err = s.Audio.Play(ctx, sound)
+	if errors.Is(err, audio.ErrBusy) {
 		err = tool.Faultf(tool.Unavailable, "%s", err)
 	}
 	return heard && share > 0, err

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"comstar/internal/platform/hint"
 )
 
 const modelDir = "/usr/share/pocketsphinx/model/en-us/"
@@ -20,7 +22,7 @@ func (c Config) dictionary() ([]byte, error) {
 	}
 	file, err := os.Open(modelDir + "cmudict-en-us.dict")
 	if err != nil {
-		return nil, fmt.Errorf("read the speech model: %w; install the package pocketsphinx-en-us", err)
+		return nil, hint.Add(NotInstalledError{fmt.Errorf("read the speech model: %w", err)}, "install the package pocketsphinx-en-us")
 	}
 	defer file.Close()
 	listed := map[string]string{}
@@ -42,7 +44,8 @@ func (c Config) dictionary() ([]byte, error) {
 		case listed[word] != "":
 			text = append(text, listed[word]...)
 		default:
-			return nil, fmt.Errorf("the word %q is not in the English dictionary; give its sounds under pronunciations, as in `comstar: K AA M S T AA R`", word)
+			return nil, hint.Add(fmt.Errorf("the word %q is not in the English dictionary", word),
+				"give its sounds under pronunciations, as in `comstar: K AA M S T AA R`")
 		}
 	}
 	return text, nil

@@ -20,6 +20,7 @@ import (
 
 	"comstar/audio"
 	"comstar/internal/platform/child"
+	"comstar/internal/platform/hint"
 )
 
 const (
@@ -37,7 +38,8 @@ var errDue = errors.New("the child is due to be replaced")
 // startSphinx may leave a file in spare, which must last as long as the child.
 func (s Spotter) startSphinx(ctx context.Context, spare string) (*child.Process, error) {
 	if _, err := exec.LookPath(program); err != nil {
-		return nil, fmt.Errorf("there is no wake word, since %s is missing; install the packages pocketsphinx and pocketsphinx-en-us", program)
+		return nil, hint.Add(NotInstalledError{fmt.Errorf("there is no wake word, since %s is missing", program)},
+			"install the packages pocketsphinx and pocketsphinx-en-us")
 	}
 	words, err := s.Config.dictionary()
 	if err != nil {
@@ -48,7 +50,7 @@ func (s Spotter) startSphinx(ctx context.Context, spare string) (*child.Process,
 		path, err = writeDictionary(spare, words)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("write the wake word's dictionary: %w; check the disk", err)
+		return nil, hint.Add(fmt.Errorf("write the wake word's dictionary: %w", err), "check the disk")
 	}
 	threshold := math.Pow(10, -40*cmp.Or(s.Config.Sensitivity, defaultSensitivity))
 	return child.Start(ctx, child.Config{Env: []string{libraries}, Command: []string{

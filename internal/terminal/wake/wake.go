@@ -17,6 +17,9 @@ const stuckAfter = 10 * time.Second
 // ErrOff is the state of a wake word that the configuration turns off.
 var ErrOff = errors.New("the wake word is turned off in the configuration")
 
+// A NotInstalledError says that a package of the engine is missing.
+type NotInstalledError struct{ error }
+
 // A Spotter listens for the wake word. It ignores frames that are the terminal's own sound.
 type Spotter struct {
 	Config Config

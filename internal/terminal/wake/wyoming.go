@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"comstar/internal/platform/hint"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/protocol/terminal"
 )
@@ -14,7 +15,8 @@ import (
 func (s Spotter) runServer(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	cancel(s.converse(ctx, cancel))
-	return fmt.Errorf("reach the wake server at %s: %w; check that it is running", s.Config.Server, context.Cause(ctx))
+	return hint.Add(fmt.Errorf("reach the wake server at %s: %w", s.Config.Server, context.Cause(ctx)),
+		"check that it is running")
 }
 
 func (s Spotter) converse(ctx context.Context, fail context.CancelCauseFunc) error {
