@@ -2,14 +2,12 @@ package main
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"comstar/audio"
 	"comstar/internal/platform/cli"
+	"comstar/internal/terminal/screen"
 )
 
 func devicesCommand(flags *pflag.FlagSet) action {
@@ -24,11 +22,8 @@ func listDevices(env *cli.Env, backend string, listing cli.Listing) error {
 	if err != nil {
 		env.Hintf("No sound: %s", err)
 	}
-	screens, _ := filepath.Glob("/dev/fb[0-9]*")
-	for i, path := range screens {
-		name, _ := os.ReadFile(filepath.Join("/sys/class/graphics", filepath.Base(path), "name"))
-		devices = append(devices, audio.Device{Kind: "screen", Backend: "framebuffer", ID: path, Name: strings.TrimSpace(string(name)), Default: i == 0})
-	}
+	screens := screen.Devices()
+	devices = append(devices, screens...)
 	if len(screens) == 0 {
 		env.Hintf("No screen: there is no /dev/fbN.")
 	}

@@ -68,7 +68,8 @@ func (c command) run(env *cli.Env, args []string) error {
 func choice(flags *pflag.FlagSet, name, help string, words ...string) *string {
 	chosen, list := new(string), strings.Join(words, ", ")
 	flags.Func(name, fmt.Sprintf("%s, one `WORD` of %s; the default is %s.", help, list, words[0]), func(word string) error {
-		if *chosen = word; !slices.Contains(words, word) {
+		*chosen = word
+		if !slices.Contains(words, word) {
 			return errors.New("it takes one of " + list)
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -38,7 +39,8 @@ func commands() []command {
 func main() { os.Exit(cli.Main(program, dispatch)) }
 
 func dataFlag(flags *pflag.FlagSet, into *string) {
-	flags.StringVar(into, "data", cmp.Or(os.Getenv("COMSTAR_BRIDGE_DATA"), cli.DefaultData(program)), "The terminal's data folder, `DIR` ($COMSTAR_BRIDGE_DATA).")
+	flags.StringVar(into, "data", cmp.Or(os.Getenv("COMSTAR_BRIDGE_DATA"), cli.DefaultData(program)),
+		"The terminal's data folder, `DIR` ($COMSTAR_BRIDGE_DATA).")
 }
 
 func pairCommand(flags *pflag.FlagSet) action {
@@ -72,7 +74,8 @@ func bridgeFlags(flags *pflag.FlagSet) func() bridge.Options {
 	flags.StringVar(&o.Speaker, "speaker", "", "A speaker's `NAME` from 'comstar-bridge devices', or part of it.")
 	flags.StringVar(&o.Mic, "mic", "", "Likewise a microphone's `NAME`.")
 	flags.Func("display", "The screen's `DEVICE`: auto (the default), /dev/fbN, virtual or off.", func(device string) error {
-		if o.Display = device; !slices.Contains([]string{"", "auto", "virtual", "off"}, device) && !strings.HasPrefix(device, "/dev/fb") {
+		o.Display = device
+		if !slices.Contains([]string{"", "auto", "virtual", "off"}, device) && !strings.HasPrefix(device, "/dev/fb") {
 			return errors.New("it takes auto, /dev/fbN, virtual or off")
 		}
 		return nil
@@ -93,11 +96,17 @@ func doctorCommand(flags *pflag.FlagSet) action {
 
 func runCommand(flags *pflag.FlagSet) action {
 	options := bridgeFlags(flags)
+	logLevel := flags.String("log-level", cmp.Or(os.Getenv("COMSTAR_LOG_LEVEL"), "info"),
+		"Log this `LEVEL` and worse: debug, info, warn or error ($COMSTAR_LOG_LEVEL).")
 	return func(env *cli.Env) error {
 		o := options()
-		o.Log = env.Log
+		var level slog.Level
+		if level.UnmarshalText([]byte(*logLevel)) != nil {
+			return cli.UsageError("--log-level and $COMSTAR_LOG_LEVEL take debug, info, warn or error")
+		}
+		o.Log = slog.New(slog.NewTextHandler(env.Err, &slog.HandlerOptions{Level: level}))
 		footprint.LimitBridge()
-		return update.Run(env.Ctx, o.Data, env.Log, func(ctx context.Context, updates *update.Receiver) error {
+		return update.Run(env.Ctx, o.Data, o.Log, func(ctx context.Context, updates *update.Receiver) error {
 			o.Updates = updates
 			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes
 			return bridge.Run(ctx, o)

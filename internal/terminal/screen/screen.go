@@ -6,11 +6,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"comstar/audio"
 	"comstar/display"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/terminal"
@@ -133,3 +136,15 @@ func (s *Screen) Light() (light terminal.Light, _ error) {
 }
 
 func (s *Screen) WritePNG(w io.Writer) error { return s.Display.WritePNG(w) }
+
+// Devices lists the framebuffers, in the form in which audio lists its devices.
+func Devices() (devices []audio.Device) {
+	paths, _ := filepath.Glob("/dev/fb[0-9]*")
+	for i, path := range paths {
+		name, _ := os.ReadFile(filepath.Join("/sys/class/graphics", filepath.Base(path), "name"))
+		devices = append(devices, audio.Device{
+			Kind: "screen", Backend: "framebuffer", ID: path, Name: strings.TrimSpace(string(name)), Default: i == 0,
+		})
+	}
+	return devices
+}
