@@ -69,16 +69,16 @@ func Open(config Config) (*System, error) {
 	s := &System{speaker: newSpeaker(config), mic: newMic(config), stop: stop}
 
 	var first sync.WaitGroup
-	first.Go(s.speaker.tend)
-	first.Go(s.mic.tend)
+	first.Go(s.speaker.poll)
+	first.Go(s.mic.poll)
 	first.Wait()
 
-	s.watches.Go(func() { watch(ctx, s.speaker.slot.backends.changed, s.speaker.tend) })
-	s.watches.Go(func() { watch(ctx, s.mic.slot.backends.changed, s.mic.tend) })
+	s.watches.Go(func() { watch(ctx, s.speaker.slot.backends.changed, s.speaker.poll) })
+	s.watches.Go(func() { watch(ctx, s.mic.slot.backends.changed, s.mic.poll) })
 	return s, nil
 }
 
-func watch(ctx context.Context, changed <-chan struct{}, tend func()) {
+func watch(ctx context.Context, changed <-chan struct{}, poll func()) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for {
@@ -88,7 +88,7 @@ func watch(ctx context.Context, changed <-chan struct{}, tend func()) {
 		case <-changed:
 		case <-ticker.C:
 		}
-		tend()
+		poll()
 	}
 }
 
@@ -128,7 +128,8 @@ func (s *System) SetVolume(volume Volume) error {
 // Losing the device is ErrNoSpeaker. If ctx ends first, the sound fades out and
 // Play returns ctx's error. Play does not keep the samples.
 func (s *System) Play(ctx context.Context, sound Sound) (heard bool, err error) {
-	if err = errors.Join(sound.check(), ctx.Err()); err == nil {
+	err = errors.Join(sound.check(), ctx.Err())
+	if err == nil {
 		defer s.mic.tape.markOwn()()
 		heard, err = s.speaker.play(ctx, sound)
 	}

@@ -82,13 +82,15 @@ func (b *backends) list(release func()) (backend, []endpoint, error) {
 
 func (b *backends) listServer(release func()) (devices []endpoint, err error) {
 	if b.server != nil {
-		if devices, err = b.server.list(); err == nil {
+		devices, err = b.server.list()
+		if err == nil {
 			return devices, nil
 		}
 		release()
 		b.server.close()
 	}
-	if b.server, err = dialPulse(b.changed); err != nil {
+	b.server, err = dialPulse(b.changed)
+	if err != nil {
 		return nil, err
 	}
 	return b.server.list()

@@ -59,7 +59,7 @@ func TestUnpluggedMicIsNotReplacedByAMonitor(t *testing.T) {
 		rig.UnplugMic(t)
 		wait.For(t, "the microphone is missed", func() bool { return strings.Contains(s.Status().Mic.Problem, "found no") })
 		for range 20 {
-			s.mic.tend()
+			s.mic.poll()
 		}
 		if streams := rig.Pactl(t, "list", "short", "source-outputs"); streams != "" || s.Status().Mic.OK {
 			t.Fatalf("status %+v, streams %q", s.Status().Mic, streams)
@@ -96,7 +96,7 @@ func TestALSADeviceReturnsUnderAnotherNumber(t *testing.T) {
 	plug(1)
 	s := open(t, Config{Backend: "alsa", Speaker: "absent", Mic: "usb"})
 	must(t, os.Truncate(config, 0))
-	s.mic.tend()
+	s.mic.poll()
 	if s.Status().Mic.OK || rig.CaptureStreams(t) != 0 {
 		t.Fatalf("unplugged: %+v", s.Status().Mic)
 	}

@@ -41,7 +41,7 @@ func (m *mic) release() {
 	}
 }
 
-func (m *mic) tend() {
+func (m *mic) poll() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.update()

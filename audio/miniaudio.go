@@ -36,7 +36,8 @@ func (m *miniaudio) load() (err error) {
 		pinned.Pin(server)
 		config.Pulse = malgo.PulseContextConfig{PApplicationName: name, PServerName: server}
 	}
-	if m.context, err = malgo.InitContext([]malgo.Backend{backend}, config, nil); err != nil {
+	m.context, err = malgo.InitContext([]malgo.Backend{backend}, config, nil)
+	if err != nil {
 		return fmt.Errorf("start %s: %w", library, err)
 	}
 	return nil

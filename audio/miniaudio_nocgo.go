@@ -2,9 +2,9 @@
 
 package audio
 
-import "errors"
+import "comstar/internal/platform/hint"
 
-var errNoSound = errors.New("this build has no sound, because it was made with CGO_ENABLED=0; " +
+var errNoSound = hint.New("this build has no sound, because it was made with CGO_ENABLED=0",
 	"rebuild with `make build`, or for a Pi with `make build GOARCH=arm64` (needs gcc-aarch64-linux-gnu)")
 
 type miniaudio struct{ server string }

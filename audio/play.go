@@ -87,7 +87,8 @@ func (s *speaker) addVoice(sound Sound) (*voice, error) {
 	out.mixer.setGains(s.gains())
 	v := out.mixer.add(sound)
 	var err error
-	if out.stream, err = startStream(s.slot.backend, s.slot.device, out.mixer.render); err != nil {
+	out.stream, err = startStream(s.slot.backend, s.slot.device, out.mixer.render)
+	if err != nil {
 		return nil, s.lose("open", err)
 	}
 	s.output = out

@@ -54,7 +54,7 @@ func (s *speaker) release() {
 	}
 }
 
-func (s *speaker) tend() {
+func (s *speaker) poll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.playing == 0 && time.Since(s.idleSince) > keepAwake {

@@ -48,7 +48,8 @@ func (s *System) Tap(index int64) *Tap {
 	t := &s.mic.tape
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.taps++; t.taps == 1 {
+	t.taps++
+	if t.taps == 1 {
 		t.ring = make([]Frame, keptFrames)
 	}
 	return &Tap{tape: t, next: index}
@@ -62,7 +63,8 @@ func (t *Tap) Close() {
 		return
 	}
 	t.closed = true
-	if t.tape.taps--; t.tape.taps == 0 {
+	t.tape.taps--
+	if t.tape.taps == 0 {
 		t.tape.eraseLocked()
 		t.tape.ring = nil
 	}
@@ -113,7 +115,8 @@ func (t *tape) write(pcm []byte) {
 	}
 	for ; len(pcm) >= 2; pcm = pcm[2:] {
 		t.partial.Samples[t.filled] = int16(binary.LittleEndian.Uint16(pcm))
-		if t.filled++; t.filled == frameSize {
+		t.filled++
+		if t.filled == frameSize {
 			t.partial.Index, t.partial.Own = t.next, t.playing > 0 || t.next < t.echoUntil
 			t.ring[t.next%keptFrames] = t.partial
 			t.next, t.filled = t.next+1, 0
@@ -125,7 +128,8 @@ func (t *tape) write(pcm []byte) {
 func (t *tape) read(index int64) (Frame, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if index = max(index, t.first, t.next-keptFrames); index >= t.next {
+	index = max(index, t.first, t.next-keptFrames)
+	if index >= t.next {
 		return Frame{}, false
 	}
 	return t.ring[index%keptFrames], true

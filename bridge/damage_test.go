@@ -20,6 +20,7 @@ func folderWith(t *testing.T, name, text string) string {
 }
 
 func TestDamagedSettingsMuteTheMicrophoneAndSaySo(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{
 		"", "\x00\x00\x00", `{"version":1,"mic_mu`, "null", "{}", `{"version":1,"mic_muted":"yes"}`,
 		`{"version":1,"volume":{"percent":900}}`, `{"version":1,"mode":"clnck"}`, `{"version":1,"brightness":7}`,

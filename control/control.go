@@ -63,8 +63,8 @@ type failure struct {
 	Message string `json:"message"`
 }
 
-// An examiner is a Terminal that also serves /control/doctor. It fails only while it is busy.
-type examiner interface {
+// A doctor is a Terminal that also serves /control/doctor. It fails only while it is busy.
+type doctor interface {
 	Examine(context.Context) (json.RawMessage, error)
 }
 
@@ -86,7 +86,7 @@ func Handler(t Terminal) http.Handler {
 		"/control/status":     {get: func(w http.ResponseWriter, _ request) { answer(w, http.StatusOK, t.Status()) }},
 		"/control/screen.png": {get: c.getScreen},
 	}
-	if _, ok := t.(examiner); ok {
+	if _, ok := t.(doctor); ok {
 		table["/control/doctor"] = struct{ get, post method }{post: c.postDoctor}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -118,10 +118,11 @@ func Handler(t Terminal) http.Handler {
 
 func read(w http.ResponseWriter, r *http.Request) (in request, ok bool) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); err == nil && len(body) > 0 {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	if err == nil && len(body) > 0 {
 		err = json.Unmarshal(body, &in)
 	}
-	if wrong, ok := err.(*json.UnmarshalTypeError); ok && wrong.Field != "" { //nolint:errorlint // Unmarshal returns it bare
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		code := wrong.Field + "_required"
 		if wrong.Field == "action" {
 			code = "bad_action"
@@ -161,34 +162,26 @@ func (c routes) getVolume(w http.ResponseWriter, _ request) {
 
 func (c routes) postVolume(w http.ResponseWriter, in request) {
 	points := func(number *float64) int { return int(math.Round(min(max(*number, -100), 100))) }
-	var change func(Volume) Volume
-	var missing string
+	change := func(field string, given bool, apply func(Volume) Volume) {
+		if !given {
+			fail(w, http.StatusBadRequest, field+"_required", "this action needs "+field)
+			return
+		}
+		volume, err := c.ChangeVolume(apply)
+		answerVolume(w, volume, err)
+	}
 	switch in.Action {
 	case "get":
 		c.getVolume(w, in)
-		return
 	case "", "set":
-		if missing = "percent"; in.Percent != nil {
-			change = func(Volume) Volume { return Volume{Percent: points(in.Percent)} }
-		}
+		change("percent", in.Percent != nil, func(Volume) Volume { return Volume{Percent: points(in.Percent)} })
 	case "adjust":
-		if missing = "delta"; in.Delta != nil {
-			change = func(v Volume) Volume { return Volume{Percent: v.Percent + points(in.Delta)} }
-		}
+		change("delta", in.Delta != nil, func(v Volume) Volume { return Volume{Percent: v.Percent + points(in.Delta)} })
 	case "mute":
-		if missing = "muted"; in.Muted != nil {
-			change = func(v Volume) Volume { return Volume{Percent: v.Percent, Muted: *in.Muted} }
-		}
+		change("muted", in.Muted != nil, func(v Volume) Volume { return Volume{Percent: v.Percent, Muted: *in.Muted} })
 	default:
 		fail(w, http.StatusBadRequest, "bad_action", "action takes set, adjust, mute or get")
-		return
 	}
-	if change == nil {
-		fail(w, http.StatusBadRequest, missing+"_required", "this action needs "+missing)
-		return
-	}
-	volume, err := c.ChangeVolume(change)
-	answerVolume(w, volume, err)
 }
 
 func answerVolume(w http.ResponseWriter, volume Volume, err error) {
@@ -241,7 +234,7 @@ func (c routes) getScreen(w http.ResponseWriter, _ request) {
 }
 
 func (c routes) postDoctor(w http.ResponseWriter, in request) {
-	if found, err := c.Terminal.(examiner).Examine(in.ctx); err != nil {
+	if found, err := c.Terminal.(doctor).Examine(in.ctx); err != nil {
 		fail(w, http.StatusServiceUnavailable, "busy", err.Error())
 	} else {
 		answer(w, http.StatusOK, found)

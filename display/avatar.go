@@ -75,7 +75,8 @@ func (a *avatar) body(b *brush, middle point, aura rgb) {
 
 	rx := a.radius * 1.06 * (1 - 0.7*a.stretch)
 	above, below := a.radius*0.98*(1+a.stretch), a.radius*0.8*(1+a.stretch)
-	r := image.Rect(int(middle.x-rx*haloEnd), int(middle.y-above*haloEnd), int(middle.x+rx*haloEnd)+1, int(middle.y+below*haloEnd)+1).Intersect(b.clip)
+	r := image.Rect(int(middle.x-rx*haloEnd), int(middle.y-above*haloEnd), int(middle.x+rx*haloEnd)+1, int(middle.y+below*haloEnd)+1)
+	r = r.Intersect(b.clip)
 	const perSquare = shades / (haloEnd * haloEnd)
 	columns := a.columns[r.Min.X:r.Max.X]
 	for i := range columns {
@@ -122,7 +123,8 @@ func (a *avatar) eye(b *brush, side float64) {
 	y, size := x*a.tilt, 1+0.16*max(a.surprise, a.listen)
 	if brow := a.worry + a.surprise; brow > 0.03 {
 		top := y - 0.27 - 0.06*a.surprise
-		b.line(x-side*0.08, top-0.055*a.worry, x+side*0.01, top-0.01-0.012*a.surprise, x+side*0.1, top+0.018).stroke(0.032, ink, clamp(brow)*0.85)
+		b.line(x-side*0.08, top-0.055*a.worry, x+side*0.01, top-0.01-0.012*a.surprise, x+side*0.1, top+0.018).
+			stroke(0.032, ink, clamp(brow)*0.85)
 	}
 	if a.lids < 0.28 {
 		b.bow(x, y+0.03-0.04*a.joy, 0.125, lerp(0.03+0.045*a.sleep, -0.11, a.joy)).stroke(0.05, ink, 1)

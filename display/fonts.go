@@ -38,7 +38,8 @@ func (s *spareFonts) find(text string, builtIn *sfnt.Font) {
 		return
 	}
 	for _, path := range fontFiles(s.dir) {
-		if wanted = s.take(path, &buffer, wanted); len(wanted) == 0 {
+		wanted = s.take(path, &buffer, wanted)
+		if len(wanted) == 0 {
 			return
 		}
 	}

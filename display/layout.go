@@ -233,7 +233,8 @@ func (l *layout) volume(v volume) {
 	l.icon(icon, card.Min.X+em, card.Min.Y+em, 2*em, paper)
 	l.text(words, track.Min.X, card.Min.Y+em*7/10, em, paper)
 	l.pill(track, em, night.mix(haze, 0.35))
-	if track.Max.X = track.Min.X + track.Dx()*v.percent/100; !track.Empty() {
+	track.Max.X = track.Min.X + track.Dx()*v.percent/100
+	if !track.Empty() {
 		l.pill(track, em, colour)
 	}
 }

@@ -123,7 +123,8 @@ func (p *picture) setLayout(c content) {
 
 // hurt adds r to the damage, merged with whatever it overlaps.
 func (p *picture) hurt(r image.Rectangle) {
-	if r = r.Intersect(p.canvas.Rect); r.Empty() {
+	r = r.Intersect(p.canvas.Rect)
+	if r.Empty() {
 		return
 	}
 	for i := 0; i < len(p.damage); i++ {
@@ -139,11 +140,13 @@ func (p *picture) paint(r image.Rectangle) {
 	b := &p.brush
 	b.clip = r
 	b.clear(p.layout.background)
-	if b.clip = r.Intersect(p.avatar.bounds); !b.clip.Empty() {
+	b.clip = r.Intersect(p.avatar.bounds)
+	if !b.clip.Empty() {
 		p.avatar.paint(b)
 	}
 	for _, m := range p.layout.marks {
-		if b.clip = r.Intersect(m.box.Inset(-2)); b.clip.Empty() {
+		b.clip = r.Intersect(m.box.Inset(-2))
+		if b.clip.Empty() {
 			continue
 		}
 		x, y, size := float64(m.box.Min.X), float64(m.box.Min.Y), float64(m.size)

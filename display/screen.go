@@ -90,7 +90,8 @@ func Open(c Config) (*Screen, error) {
 	case device == "virtual":
 		w, h := cmp.Or(c.Width, 800), cmp.Or(c.Height, 480)
 		if min(w, h) < minSide || max(w, h) > maxSide {
-			return nil, hint.Add(fmt.Errorf("open virtual display: cannot be %d×%d", w, h), "keep each side between %d and %d", minSide, maxSide)
+			return nil, hint.Add(fmt.Errorf("open virtual display: cannot be %d×%d", w, h),
+				"keep each side between %d and %d", minSide, maxSide)
 		}
 		find = func() (*panel, error) { return virtualPanel(w, h, c.Rotate) }
 	case device == "auto" || regexp.MustCompile(`^/dev/fb\d+$`).MatchString(device):

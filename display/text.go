@@ -93,7 +93,8 @@ func (t *typeface) wrap(words []string, size, width int) []string {
 		start, used := 0, fixed.Int26_6(0)
 		for i, r := range word {
 			advance, _ := t.face(r, size).GlyphAdvance(r)
-			if used += advance; used.Ceil() > width && i > start {
+			used += advance
+			if used.Ceil() > width && i > start {
 				lines, start, used = append(lines, word[start:i]), i, advance
 			}
 		}
@@ -106,7 +107,8 @@ func (t *typeface) wrap(words []string, size, width int) []string {
 func printable(text string) string {
 	count := 0
 	for i := range text {
-		if count++; count > maxText {
+		count++
+		if count > maxText {
 			text = text[:i] + "…"
 			break
 		}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/platform/hint"
 	"comstar/internal/platform/origin"
 )
 
@@ -149,6 +150,6 @@ func unreachable(failures []error) error {
 		causes[i] = err.Error()
 	}
 	slices.Sort(causes) // the same fault reads the same each time
-	return fmt.Errorf("cannot reach the hub (%s); check that `comstar serve` is running and its tunnel port is open",
-		strings.Join(causes, ", "))
+	return hint.Add(fmt.Errorf("cannot reach the hub (%s)", strings.Join(causes, ", ")),
+		"check that `comstar serve` is running and its tunnel port is open")
 }

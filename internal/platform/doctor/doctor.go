@@ -18,7 +18,11 @@ func Config(file string, warnings []string, mistakes error) (found []health.Find
 	}
 	if mistakes != nil {
 		for mistake := range strings.SplitSeq(mistakes.Error(), "\n") {
-			found = append(found, health.Explain("config", mistake, "fix that, or the next start will fail"))
+			fix := "fix that, or the next start will fail"
+			if i := strings.LastIndex(mistake, "; "); i > 0 { // a line of a yamlfile.Report may end with its own advice
+				mistake, fix = mistake[:i], mistake[i+2:]
+			}
+			found = append(found, health.Fail("config", mistake, fix))
 		}
 	}
 	for _, warning := range warnings {

@@ -32,14 +32,16 @@ func Folder(dir string, secrets ...string) health.Check {
 func access(dir string, secrets []string) health.Finding {
 	folder, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return health.Warn(folderPart, dir+" does not exist", "the first start makes it; if there has been one, name its folder with `--data`")
+		return health.Warn(folderPart, dir+" does not exist",
+			"the first start makes it; if there has been one, name its folder with `--data`")
 	}
 	if err == nil {
 		err = tryWrite(dir)
 	}
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return health.Fail(folderPart, "this user may not write to "+dir, "run this as the folder's owner, or give the folder to the service's user with `chown -R`")
+		return health.Fail(folderPart, "this user may not write to "+dir,
+			"run this as the folder's owner, or give the folder to the service's user with `chown -R`")
 	case err != nil:
 		return health.Fail(folderPart, err.Error(), "check that `--data` names a folder on a disk that is neither full nor read-only")
 	case runtime.GOOS == "windows": // its modes say nothing of other users
@@ -50,7 +52,8 @@ func access(dir string, secrets []string) health.Finding {
 			names, _ := fs.Glob(os.DirFS(dir), pattern)
 			for _, name := range names {
 				if file, err := os.Stat(filepath.Join(dir, name)); err == nil && file.Mode()&0o004 != 0 {
-					return health.Fail(folderPart, name+" holds a secret, and its mode lets every user read it", fmt.Sprintf("run `chmod -R o-rwx %q`", dir))
+					return health.Fail(folderPart, name+" holds a secret, and its mode lets every user read it",
+						fmt.Sprintf("run `chmod -R o-rwx %q`", dir))
 				}
 			}
 		}

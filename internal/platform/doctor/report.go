@@ -13,10 +13,10 @@ import (
 	"comstar/internal/protocol/health"
 )
 
-// Report runs examine, saying so while it is slow, and prints what it found. It fails if a part did.
-func Report(env *cli.Env, listing cli.Listing, examine func() []health.Finding) (err error) {
+// Report runs check, saying so while it is slow, and prints what it found. It fails if a part did.
+func Report(env *cli.Env, listing cli.Listing, check func() []health.Finding) (err error) {
 	done := make(chan []health.Finding)
-	go func() { done <- examine() }()
+	go func() { done <- check() }()
 	found := await(env, done)
 	if env.Ctx.Err() != nil {
 		return fmt.Errorf("stopped before the checks ended: %w", env.Ctx.Err())

@@ -10,10 +10,16 @@ import (
 	"syscall"
 
 	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/hint"
 )
 
 // ErrNewer is wrapped when a later release wrote the record, which must then not be replaced.
-var ErrNewer = errors.New("upgrade comstar")
+var ErrNewer error = newerError{}
+
+type newerError struct{}
+
+func (newerError) Error() string        { return "upgrade comstar" }
+func (e newerError) Suggestion() string { return e.Error() }
 
 // ErrDamaged is wrapped when the file is there, and holds no record that can be read.
 var ErrDamaged = errors.New("damaged")
@@ -48,7 +54,8 @@ func Load(path string, newest int, into any) error {
 
 // Damaged is the error of Load, for a caller that finds a record's values impossible.
 func Damaged(path string, cause error) error {
-	return fmt.Errorf("%s is %w (%w) and has been left as it is; restore it, or move it aside to start afresh", path, ErrDamaged, cause)
+	return hint.Add(fmt.Errorf("%s is %w (%w) and has been left as it is", path, ErrDamaged, cause),
+		"restore it, or move it aside to start afresh")
 }
 
 // SetAside renames a damaged file to NAME.damaged, in place of any earlier one.

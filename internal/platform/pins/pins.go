@@ -40,7 +40,8 @@ func Button(ctx context.Context, pin gpio.PinIn, pressed func()) error {
 		for ctx.Err() == nil && pin.WaitForEdge(settle) {
 		}
 		before := level
-		if level = pin.Read(); before == gpio.High && level == gpio.Low {
+		level = pin.Read()
+		if before == gpio.High && level == gpio.Low {
 			pressed()
 		}
 	}

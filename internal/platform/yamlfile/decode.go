@@ -31,7 +31,8 @@ func (d *decoder) refuse(node *yaml.Node, name, takes string) bool {
 }
 
 func (d *decoder) within(depth int) bool {
-	if d.nodes++; d.nodes > maxNodes || depth > maxDepth {
+	d.nodes++
+	if d.nodes > maxNodes || depth > maxDepth {
 		d.top.Errorf("", "the file is nested or aliased too deeply")
 		return false
 	}
@@ -42,7 +43,8 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string, depth
 	if !d.within(depth) {
 		return false
 	}
-	if d.text += len(node.Value); d.text > maxText {
+	d.text += len(node.Value)
+	if d.text > maxText {
 		d.top.Errorf("", "the file holds over 2 MiB of text with its aliases expanded")
 		return false
 	}
@@ -117,7 +119,8 @@ func (d *decoder) object(node *yaml.Node, into reflect.Value, depth int) bool {
 		} else if !lenient && !d.top.report.Lenient {
 			// Without a space after its colon, a key holds its value too.
 			key, _, _ = strings.Cut(key, ":")
-			d.at(keyNode).Errorf("", "unknown key %+.64q; the nearest known key is `%s: `", key, Nearest(key, slices.Sorted(maps.Keys(fields))))
+			nearest := Nearest(key, slices.Sorted(maps.Keys(fields)))
+			d.at(keyNode).Errorf("", "unknown key %+.64q; the nearest known key is `%s: `", key, nearest)
 		}
 	})
 	for key, field := range fields { // a section left out still knows where to report

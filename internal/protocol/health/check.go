@@ -5,12 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"comstar/internal/platform/hint"
-
 	"golang.org/x/sync/errgroup"
+
+	"comstar/internal/platform/hint"
 )
 
 const (
@@ -36,14 +35,6 @@ func Warn(part, detail, fix string) Finding {
 // Fail is a part that does not work.
 func Fail(part, detail, fix string) Finding {
 	return Finding{Part: part, State: Failed, Detail: detail, Fix: fix}
-}
-
-// Explain is Fail for a problem worded "cause; what to do". Fix is for one that has only a cause.
-func Explain(part, problem, fix string) Finding {
-	if i := strings.LastIndex(problem, "; "); i > 0 {
-		problem, fix = problem[:i], problem[i+2:]
-	}
-	return Fail(part, problem, fix)
 }
 
 // Blame is Fail for an error. Fix is for one that carries no hint.
@@ -90,7 +81,8 @@ func (c Check) within(ctx context.Context, limit time.Duration) (found []Finding
 		select {
 		case found = <-done:
 		case <-time.After(Grace):
-			found = []Finding{Fail(c.Part, fmt.Sprintf("no answer in %s", limit), "it is stuck; check its cable or server, and restart the machine if that lasts")}
+			found = []Finding{Fail(c.Part, fmt.Sprintf("no answer in %s", limit),
+				"it is stuck; check its cable or server, and restart the machine if that lasts")}
 		}
 	}
 	for i := range found {

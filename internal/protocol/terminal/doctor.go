@@ -44,7 +44,8 @@ func (e *DoctorReport) UnmarshalJSON(data []byte) error {
 		if f.State != health.OK && f.State != health.Off && f.State != health.Failed {
 			f.State = health.Warning
 		}
-		e.Parts[i] = health.Finding{Part: fmt.Sprintf("%.80s", f.Part), State: f.State, Detail: fmt.Sprintf("%.500s", f.Detail), Fix: fmt.Sprintf("%.500s", f.Fix)}
+		e.Parts[i] = health.Finding{Part: fmt.Sprintf("%.80s", f.Part), State: f.State,
+			Detail: fmt.Sprintf("%.500s", f.Detail), Fix: fmt.Sprintf("%.500s", f.Fix)}
 	}
 	return nil
 }

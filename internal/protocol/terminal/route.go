@@ -48,15 +48,21 @@ func (b *bounded) UnmarshalJSON(data []byte) error {
 
 // Handle is the terminal's side.
 func (r Route[In, Out]) Handle(mux *http.ServeMux, run func(context.Context, In) (Out, error)) {
-	mux.HandleFunc("POST "+r.Path, func(w http.ResponseWriter, request *http.Request) {
+	handle(mux, r.Path, func(ctx context.Context, body []byte) (any, error) {
 		var in In
-		var out Out
+		if err := json.Unmarshal(body, &in); err != nil {
+			return nil, err
+		}
+		return run(ctx, in)
+	})
+}
+
+func handle(mux *http.ServeMux, path string, run func(context.Context, []byte) (any, error)) {
+	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, request *http.Request) {
+		var out any
 		body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, rpc.MaxResult))
 		if err == nil {
-			err = json.Unmarshal(body, &in)
-		}
-		if err == nil {
-			out, err = run(request.Context(), in)
+			out, err = run(request.Context(), body)
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

@@ -71,7 +71,7 @@ type Event struct {
 // Missed stands in for events that were lost.
 const Missed = "missed"
 
-// Greet asks for a Hello: the link is new, the offer has changed, or the clock is due to be set.
+// Greet asks for a Hello: the link is new, the capabilities have changed, or the clock is due to be set.
 const Greet = "greet"
 
 // A Frame is a picture from the terminal's camera, or the reason why there is none.

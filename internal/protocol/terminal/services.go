@@ -37,26 +37,27 @@ type RunRequest struct {
 	Method     string          `json:"method"`
 	Arguments  json.RawMessage `json:"arguments"`
 	Key        string          `json:"key,omitempty"`        // the hub's operation, for a side effect
-	Journal    string          `json:"journal"`              // any other journal refuses the order
-	Idempotent bool            `json:"idempotent,omitempty"` // as the hub believes; if it is wrong, the order is refused
+	Journal    string          `json:"journal"`              // any other journal refuses the request
+	Idempotent bool            `json:"idempotent,omitempty"` // as the hub believes; if it is wrong, the request is refused
 	caller.Caller
 	WithinMs int64 `json:"within_ms,omitempty"`
 }
 
-// A StatusRequest asks what became of an order.
+// A StatusRequest asks what became of a RunRequest.
 type StatusRequest struct {
 	Key      string `json:"key"`
 	Journal  string `json:"journal"`
-	Run      string `json:"run,omitempty"` // the offer's, when the order was sent
+	Run      string `json:"run,omitempty"` // Capabilities.Run when the request was sent
 	AgeMs    int64  `json:"age_ms"`
-	Happened *bool  `json:"happened,omitempty"` // the operator's word, if the hub has it
+	Happened *bool  `json:"happened,omitempty"` // what the operator has said of it, if anything
 }
 
 // A RunResult holds an output or a fault. In answer to a StatusRequest, UNAVAILABLE
-// means that the order did not and will not happen.
+// means that the operation did not and will not happen.
 type RunResult struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	Fault  *tool.Fault     `json:"fault,omitempty"`
-	// Unbroken is set by a terminal that denies an order only from a record of it, or within the run that it was sent to.
+	// Unbroken says that an UNAVAILABLE can be believed: the terminal has a record of the request,
+	// or has not restarted since it was sent.
 	Unbroken bool `json:"unbroken,omitempty"`
 }

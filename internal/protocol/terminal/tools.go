@@ -7,6 +7,7 @@ import (
 	"context"
 	"image/png"
 	"io"
+	"reflect"
 	"slices"
 
 	"comstar/internal/protocol/tool"
@@ -203,25 +204,35 @@ var (
 )
 
 type definition struct {
-	spec tool.Spec
-	bind func(Room) tool.Tool
+	name, description string
+	traits            tool.Traits
+	in, out           reflect.Type
+	run               func(context.Context, Room, tool.Values) (any, error)
 }
 
 func define[In, Out any](name string, traits tool.Traits, description string, run func(context.Context, Room, In) (Out, error)) definition {
-	spec := tool.Spec{Name: name, Traits: traits, Description: description, Input: tool.FieldsOf[In](), Output: tool.FieldsOf[Out]()}
-	return definition{spec, func(room Room) tool.Tool {
-		return tool.Typed(spec, func(ctx context.Context, _ tool.Call, in In) (Out, error) { return run(ctx, room, in) })
-	}}
+	return definition{name, description, traits, reflect.TypeFor[In](), reflect.TypeFor[Out](),
+		func(ctx context.Context, room Room, arguments tool.Values) (any, error) {
+			var in In
+			if err := arguments.Decode(&in); err != nil {
+				return nil, err
+			}
+			return run(ctx, room, in)
+		}}
+}
+
+func (d definition) spec() tool.Spec {
+	return tool.Spec{Name: d.name, Description: d.description, Traits: d.traits, Input: tool.FieldsOf(d.in), Output: tool.FieldsOf(d.out)}
 }
 
 func named(name string) tool.Spec {
-	return tools[slices.IndexFunc(tools, func(d definition) bool { return d.spec.Name == name })].spec
+	return tools[slices.IndexFunc(tools, func(d definition) bool { return d.name == name })].spec()
 }
 
 // Specs describes the tools for the hub, which lists them even with no terminal online.
 func Specs() (specs []tool.Spec) {
 	for _, d := range tools {
-		specs = append(specs, d.spec)
+		specs = append(specs, d.spec())
 	}
 	return specs
 }
@@ -229,7 +240,9 @@ func Specs() (specs []tool.Spec) {
 // Tools are the tools as the bridge serves them.
 func Tools(room Room) (set tool.Set) {
 	for _, d := range tools {
-		set = append(set, d.bind(room))
+		set = append(set, tool.Untyped(d.spec(), func(ctx context.Context, _ tool.Call, arguments tool.Values) (any, error) {
+			return d.run(ctx, room, arguments)
+		}))
 	}
 	return set
 }

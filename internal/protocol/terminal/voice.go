@@ -68,7 +68,8 @@ var (
 			{Name: "room", Type: tool.String, Required: true}, ok, {Name: "muted", Type: tool.Bool},
 			{Name: "code", Type: tool.String}, {Name: "message", Type: tool.String},
 		}}},
-		Description: `Say something aloud in the room, and answer once it has been said. With room "all", announce it everywhere and report on each room. The answer has muted: true when nobody could hear it.`,
+		Description: `Say something aloud in the room, and answer once it has been said. ` +
+			`With room "all", announce it everywhere and report on each room. The answer has muted: true when nobody could hear it.`,
 	}
 	StopSpeaking = tool.Spec{
 		Name: "stop_speaking", Traits: tool.Traits{Idempotent: true, Urgent: true},
@@ -78,9 +79,11 @@ var (
 	ListenTool = tool.Spec{
 		Name: "listen", Traits: tool.Traits{Hears: true}, Output: tool.Fields{text},
 		Input: tool.Fields{{
-			Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{100, 20000}, Default: int64(8000), Description: "How long to wait for speech to begin.",
+			Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{100, 20000}, Default: int64(8000),
+			Description: "How long to wait for speech to begin.",
 		}},
-		Description: "Listen to the room's microphone, after a tone that tells the room so, and return what was said. It ends when the speech does; silence is an empty text.",
+		Description: "Listen to the room's microphone, after a tone that tells the room so, and return what was said. " +
+			"It ends when the speech does; silence is an empty text.",
 	}
 	WaitForEvent = tool.Spec{
 		Name: "wait_for_event", Traits: readOnly,
@@ -96,7 +99,8 @@ var (
 			{Name: "cursor", Type: tool.String, Required: true},
 			{Name: "missed", Type: tool.Bool, Required: true},
 		},
-		Description: `Wait for something to happen in the room, or in "all": wake_word, button, person_arrived, person_left, sleep, awake, online or offline. Pass the cursor on to miss none; missed says if some were lost.`,
+		Description: `Wait for something to happen in the room, or in "all": wake_word, button, person_arrived, person_left, sleep, ` +
+			`awake, online or offline. Pass the cursor on to miss none; missed says if some were lost.`,
 	}
 )
 

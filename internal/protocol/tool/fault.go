@@ -102,7 +102,8 @@ func Explain(err error, traits Traits) *Fault {
 	case errors.Is(err, rpc.ErrTooLarge):
 		return Faultf(DeviceError, "the tool ran, but %s", rpc.ErrTooLarge).WithHint("ask for less at a time").WithEffect(TookEffect)
 	case errors.Is(err, rpc.ErrNoRoom):
-		return Faultf(DeviceError, "the tool ran, but %s", rpc.ErrNoRoom).WithHint("read each result, and make fewer large calls at once").WithEffect(TookEffect)
+		return Faultf(DeviceError, "the tool ran, but %s", rpc.ErrNoRoom).
+			WithHint("read each result, and make fewer large calls at once").WithEffect(TookEffect)
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the deadline passed")
 	}

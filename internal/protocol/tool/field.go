@@ -168,7 +168,8 @@ func (f Field) Parse(text string) (any, error) {
 	case String:
 		return text, nil
 	case Enum:
-		if i := slices.IndexFunc(f.Values, func(value string) bool { return strings.EqualFold(value, word) }); i >= 0 && !slices.Contains(f.Values, word) {
+		i := slices.IndexFunc(f.Values, func(value string) bool { return strings.EqualFold(value, word) })
+		if i >= 0 && !slices.Contains(f.Values, word) {
 			word = f.Values[i]
 		}
 		return f.Check(marshal(word))
@@ -190,7 +191,8 @@ func (f Field) Parse(text string) (any, error) {
 func (f Field) checkItems(items []rpc.Span) (list []Values, err error) {
 	list = make([]Values, len(items))
 	for i, item := range items {
-		if list[i], err = f.Items.check(item); err != nil {
+		list[i], err = f.Items.check(item)
+		if err != nil {
 			return nil, fmt.Errorf("%s[%d]: %w", f.Name, i, err)
 		}
 	}

@@ -44,24 +44,39 @@ type Tool struct {
 }
 
 // Typed makes a tool of a function on structs. An error that is not a *Fault is a DEVICE_ERROR.
-// If Out has a method Attachment() Block, that block follows its JSON.
 func Typed[In, Out any](spec Spec, run func(context.Context, Call, In) (Out, error)) Tool {
-	return Tool{spec, func(ctx context.Context, call Call, values Values) (Result, error) {
+	return Untyped(spec, func(ctx context.Context, call Call, values Values) (any, error) {
 		var in In
-		if err := json.Unmarshal(marshal(values), &in); err != nil {
-			return nil, Faultf(InvalidParams, "%s", err)
+		if err := values.Decode(&in); err != nil {
+			return nil, err
 		}
-		out, err := run(ctx, call, in)
+		return run(ctx, call, in)
+	})
+}
+
+// Untyped is the part of Typed that need not be compiled once for each tool.
+// If run's result has a method Attachment() Block, that block follows its JSON.
+func Untyped(spec Spec, run func(context.Context, Call, Values) (any, error)) Tool {
+	return Tool{spec, func(ctx context.Context, call Call, values Values) (Result, error) {
+		out, err := run(ctx, call, values)
 		if err != nil && ctx.Err() == nil {
 			return nil, AsFault(err, DeviceError)
 		} else if err != nil {
 			return nil, err
 		}
-		if result, ok := any(out).(interface{ Attachment() Block }); ok {
+		if result, ok := out.(interface{ Attachment() Block }); ok {
 			return Success(out, result.Attachment()), nil
 		}
 		return Success(out), nil
 	}}
+}
+
+// Decode fills the struct that into points to.
+func (v Values) Decode(into any) error {
+	if err := json.Unmarshal(marshal(v), into); err != nil {
+		return Faultf(InvalidParams, "%s", err)
+	}
+	return nil
 }
 
 // A Set is the tools of one provider that runs in this process.

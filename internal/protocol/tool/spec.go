@@ -22,7 +22,7 @@ type Traits struct {
 
 	// The rest are the hub's own knowledge, and no server can claim them.
 	Lengthy bool // gets ten minutes outside a conversation, and is not hidden
-	Sound   bool // leaves nothing behind, so it plays on a full disk, and a doubt about it lapses
+	Sound   bool // leaves nothing behind, so it plays on a full disk, and an unknown outcome is soon forgotten
 	Hears   bool // only takes in the room, so it is neither journalled nor replayed
 }
 

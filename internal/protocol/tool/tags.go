@@ -17,9 +17,7 @@ var fieldTypes = map[reflect.Kind]Type{
 //
 // A field is required unless it has omitempty or a default, and a pointer may be null.
 // It panics at a type or tag that it cannot describe, which is a bug.
-func FieldsOf[T any]() Fields { return fieldsOf(reflect.TypeFor[T]()) }
-
-func fieldsOf(object reflect.Type) (fields Fields) {
+func FieldsOf(object reflect.Type) (fields Fields) {
 	for _, member := range reflect.VisibleFields(object) {
 		if member.Anonymous || !member.IsExported() {
 			continue
@@ -32,7 +30,7 @@ func fieldsOf(object reflect.Type) (fields Fields) {
 		}
 		f.Type = fieldTypes[goType.Kind()]
 		if f.Type == List {
-			f.Items = fieldsOf(goType.Elem())
+			f.Items = FieldsOf(goType.Elem())
 		}
 		if values, ok := member.Tag.Lookup("enum"); ok {
 			f.Type, f.Values = Enum, strings.Split(values, ",")

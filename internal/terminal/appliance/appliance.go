@@ -106,7 +106,8 @@ func overwrite(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	_, err = file.Write(data)
+	if err == nil {
 		err = errors.Join(file.Truncate(int64(len(data))), file.Sync())
 	}
 	return errors.Join(err, file.Close())

@@ -40,7 +40,8 @@ func (a *appliance) boot(ctx context.Context) error {
 	if err := jsonfile.Load(a.path(storedFile), storedFormat, &state); errors.Is(err, jsonfile.ErrNewer) {
 		return err
 	} else if err != nil { // the image has no shell to fix it from
-		a.complain("The stored settings are lost", fmt.Errorf("%s cannot be read, so %s must hold them all, the Wi-Fi password too", storedFile, card.FileName))
+		a.complain("The stored settings are lost",
+			fmt.Errorf("%s cannot be read, so %s must hold them all, the Wi-Fi password too", storedFile, card.FileName))
 		state = stored{}
 	}
 	state.Version = storedFormat
@@ -120,7 +121,8 @@ func (a *appliance) read(name string, raw []byte, last card.Settings) (s card.Se
 	var report yamlfile.Report
 	s = card.Parse(name, raw, &report)
 	if w := &s.WiFi; report.Err() == nil && w.Name != "" && w.Password == "" && !w.Open {
-		if w.Password = last.WiFi.Password; w.Name != last.WiFi.Name || w.Password == "" {
+		w.Password = last.WiFi.Password
+		if w.Name != last.WiFi.Name || w.Password == "" {
 			w.At.Errorf("password", "type the password of %q, or `open: true` if it has none", w.Name)
 		}
 	}

@@ -52,7 +52,8 @@ func (a *appliance) watch(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if notice += "\n"; notice != shown && datadir.Replace(a.path(noticeFile), []byte(notice), 0o644) == nil {
+		notice += "\n"
+		if notice != shown && datadir.Replace(a.path(noticeFile), []byte(notice), 0o644) == nil {
 			shown = notice
 		}
 		if len(a.mistakes) > 0 || strings.Contains(status, connected) {
@@ -82,7 +83,8 @@ func (a *appliance) look(ctx context.Context) (notice, status string) {
 	if l.State != "online" && !a.networked() {
 		network = a.whyNoNetwork(ctx)
 	}
-	if notice = network; len(a.mistakes) > 0 {
+	notice = network
+	if len(a.mistakes) > 0 {
 		first, _, _ := strings.Cut(a.mistakes[0], "\n")
 		notice = strings.TrimSpace(first + ". " + network)
 	}

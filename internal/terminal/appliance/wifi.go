@@ -21,7 +21,8 @@ import (
 
 // iwdProfile follows iwd.network(5).
 func iwdProfile(w card.WiFi) (name, text string) {
-	if name = w.Name; !regexp.MustCompile(`^[A-Za-z0-9 _-]+$`).MatchString(name) {
+	name = w.Name
+	if !regexp.MustCompile(`^[A-Za-z0-9 _-]+$`).MatchString(name) {
 		name = "=" + hex.EncodeToString([]byte(name))
 	}
 	switch {
@@ -92,7 +93,8 @@ func (a *appliance) whyNoNetwork(ctx context.Context) string {
 		return "No network. Plug in a cable, or give the Wi-Fi name and password in " + card.FileName + "."
 	}
 	var objects iwdObjects
-	out, err := a.command(ctx, "busctl", "--json=short", "--auto-start=no", "call", "net.connman.iwd", "/", "org.freedesktop.DBus.ObjectManager", "GetManagedObjects")
+	out, err := a.command(ctx, "busctl", "--json=short", "--auto-start=no", "call", "net.connman.iwd", "/",
+		"org.freedesktop.DBus.ObjectManager", "GetManagedObjects")
 	if err != nil || json.Unmarshal(out, &objects) != nil || len(objects.Data) == 0 {
 		return "No network. Wi-Fi has not started."
 	}
@@ -109,7 +111,8 @@ func (a *appliance) whyNoNetwork(ctx context.Context) string {
 	case state == "connected":
 		return fmt.Sprintf("No network. The Wi-Fi network %q is joined, but its router has given no address.", name)
 	case !seen:
-		return fmt.Sprintf("The Wi-Fi network %q was not found. Check its name and the country in %s, and that it is in range.", name, card.FileName)
+		return fmt.Sprintf("The Wi-Fi network %q was not found. Check its name and the country in %s, and that it is in range.",
+			name, card.FileName)
 	}
 	log, _ := a.command(ctx, "journalctl", "--boot", "--unit=iwd", "--lines=60", "--output=cat")
 	if passwordRefused(string(log)) {

@@ -121,7 +121,7 @@ func (p *Panel) Run(ctx context.Context) {
 	}
 	step := func(delta int) func() {
 		return func() {
-			_, err := p.Speaker.ChangeVolume(func(old terminal.Level) terminal.Level { return terminal.Level{Percent: old.Percent + delta} })
+			_, err := p.Speaker.ChangeVolume(func(v terminal.Level) terminal.Level { return terminal.Level{Percent: v.Percent + delta} })
 			if err != nil && !errors.Is(err, control.ErrNotSaved) {
 				p.Log.Warn("a volume button had no effect", "why", err)
 			}

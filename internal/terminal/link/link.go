@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -152,7 +153,14 @@ func (o *outage) down(err error) {
 	o.update(func() { o.online, o.problem, o.refusal = false, err, notice })
 }
 
-const downFix = "check the network, and that `comstar serve` is running"
+func down(err error) health.Finding {
+	if refusal, ok := errors.AsType[*tunnel.Refusal](err); ok { // it crosses the tunnel as one text
+		if _, fix, ok := strings.Cut(refusal.Message, "; "); ok {
+			return health.Fail("link", strings.TrimSuffix(err.Error(), "; "+fix), fix)
+		}
+	}
+	return health.Blame("link", err, "check the network, and that `comstar serve` is running")
+}
 
 // Check sends nothing, since the tunnel drops a link that has been silent for five seconds.
 func (l *Link) Check(context.Context) health.Finding {
@@ -160,9 +168,9 @@ func (l *Link) Check(context.Context) health.Finding {
 	case state.Online && state.Paired:
 		return health.Good("link", "online as %s", state.Room)
 	case state.Problem != nil:
-		return health.Blame("link", state.Problem, downFix)
+		return down(state.Problem)
 	case state.Paired:
-		return health.Fail("link", "still dialling", downFix)
+		return down(errors.New("still dialling"))
 	}
 	return notPaired()
 }
@@ -178,7 +186,7 @@ func Try(ctx context.Context, data string) health.Finding {
 	}
 	link, err := new(dialer).with(id.Seed).Connect(ctx, *id.Pairing)
 	if err != nil {
-		return health.Blame("link", err, downFix)
+		return down(err)
 	}
 	defer link.Close()
 	return health.Good("link", "the hub at %s took it as %s", link.Addr(), id.Pairing.Room)

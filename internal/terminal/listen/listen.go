@@ -130,7 +130,8 @@ func (l *Listener) claim(s *room.State, listening *room.Listening, afterWake boo
 	case !mic.OK:
 		return nil, tool.Faultf(tool.DeviceError, "no microphone: %s", mic.Problem)
 	case s.Listening != nil && s.Listening.Stop != nil:
-		return nil, tool.Faultf(tool.Unavailable, "the terminal is already listening for someone else").WithHint("try again in a few seconds")
+		return nil, tool.Faultf(tool.Unavailable, "the terminal is already listening for someone else").
+			WithHint("try again in a few seconds")
 	case afterWake && s.Listening == nil:
 		return nil, tool.Faultf(tool.Unavailable, "there has been no wake word in the last %v", claimWithin)
 	case !afterWake:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"comstar/internal/platform/hint"
 	"comstar/internal/protocol/terminal"
 )
 
@@ -77,7 +78,8 @@ type launcher struct {
 
 // launch returns nil only if the installed version is to run, or ctx has ended. No fault in the folder stops that.
 func (l *launcher) launch(ctx context.Context) (err error) {
-	if l.installed, err = os.Executable(); err != nil {
+	l.installed, err = os.Executable()
+	if err != nil {
 		return fmt.Errorf("find this program's file: %w", err)
 	}
 	if _, missing := os.Stat(l.path(stateFile)); missing != nil {
@@ -125,7 +127,8 @@ func (l *launcher) watchSelf(ctx context.Context) error {
 func (l *launcher) lock() (*flock.Flock, error) {
 	lock := flock.New(l.path(lockFile))
 	if locked, err := lock.TryLock(); err == nil && !locked {
-		return nil, errors.New("another bridge is already starting or running on this data folder; stop it, or give this one its own --data")
+		return nil, hint.New("another bridge is already starting or running on this data folder",
+			"stop it, or give this one its own --data")
 	}
 	return lock, nil
 }
@@ -167,7 +170,7 @@ func (l *launcher) choose(ctx context.Context) (string, error) {
 	}
 	s.Installed = installed
 	if s.Last.Outcome == terminal.OnTrial {
-		if err := l.judge(ctx, s); err != nil {
+		if err := l.runTrial(ctx, s); err != nil {
 			l.log.Warn("rolled an update back", "why", err)
 			s.Last.Outcome, s.Last.Why = terminal.RolledBack, err.Error()
 		} else {
@@ -188,8 +191,8 @@ func (l *launcher) choose(ctx context.Context) (string, error) {
 	return s.Good, nil
 }
 
-// judge gives an update one trial, noted beforehand in case it takes the machine down.
-func (l *launcher) judge(ctx context.Context, s state) error {
+// runTrial gives an update one trial, noted beforehand in case it takes the machine down.
+func (l *launcher) runTrial(ctx context.Context, s state) error {
 	if s.Last.Began {
 		return errInterrupted
 	}

@@ -1,6 +1,7 @@
 package update
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -19,8 +20,8 @@ import (
 
 const (
 	incomingFile = "incoming"
-	// farewell lets the last step's answer leave before the restart.
-	farewell = 200 * time.Millisecond
+	// restartDelay lets the last step's answer leave before the restart.
+	restartDelay = 200 * time.Millisecond
 )
 
 // A Receiver is the running bridge's part in an update.
@@ -50,7 +51,8 @@ func (r *Receiver) Findings(context.Context) []health.Finding {
 	if s.Dropped == "" {
 		return nil
 	}
-	return []health.Finding{health.Warn("update", "the last one was rolled back: "+s.Dropped, "send a working bridge with `comstar update`")}
+	return []health.Finding{health.Warn("update", "the last one was rolled back: "+s.Dropped,
+		"send a working bridge with `comstar update`")}
 }
 
 // Step serves terminal.UpdateRoute. A nil Receiver refuses everything.
@@ -112,7 +114,8 @@ func (r *Receiver) begin(s state, step terminal.UpdateStep) error {
 }
 
 func (r *Receiver) append(piece []byte) error {
-	if r.received += int64(len(piece)); r.received > terminal.MaxUpdateSize {
+	r.received += int64(len(piece))
+	if r.received > terminal.MaxUpdateSize {
 		return fmt.Errorf("the file is over the limit of %d MiB", terminal.MaxUpdateSize>>20)
 	}
 	file, err := os.OpenFile(r.folder.path(incomingFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o700)
@@ -144,7 +147,7 @@ func (r *Receiver) stage(s state) error {
 	if err := r.folder.save(s); err != nil {
 		return err
 	}
-	time.AfterFunc(farewell, r.restart)
+	time.AfterFunc(restartDelay, r.restart)
 	return nil
 }
 
@@ -165,8 +168,6 @@ func architecture(head []byte) string {
 	if kind := binary.LittleEndian.Uint16(head[16:]); kind != fixed && kind != movable {
 		return ""
 	}
-	if name, ok := map[uint16]string{3: "386", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64"}[binary.LittleEndian.Uint16(head[18:])]; ok {
-		return name
-	}
-	return "another processor"
+	names := map[uint16]string{3: "386", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64"}
+	return cmp.Or(names[binary.LittleEndian.Uint16(head[18:])], "another processor")
 }

@@ -23,41 +23,41 @@ var errInterrupted = errors.New("the terminal was stopped or lost power during t
 // try passes if the update reconnects in time, keeps running, and stops cleanly when asked.
 func (l *launcher) try(ctx context.Context, trial terminal.UpdateTrial) error {
 	l.log.Info("trying an update", "sha256", trial.SHA256, "within", trial.Within)
-	heard, tell, err := os.Pipe()
+	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer heard.Close()
+	defer reader.Close()
 	cmd := exec.Command(l.program(trial.SHA256), os.Args[1:]...)
 	cmd.Env = append(l.environment(), trialVariable+"=1", "NOTIFY_SOCKET=")
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdout, os.Stderr, []*os.File{tell}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdout, os.Stderr, []*os.File{writer}
 	cmd.SysProcAttr = diesWithParent()
 	runtime.LockOSThread() // to the kernel, the parent is this thread
 	defer runtime.UnlockOSThread()
 	err = cmd.Start()
-	_ = tell.Close()
+	_ = writer.Close()
 	if err != nil {
 		return fmt.Errorf("it did not start: %w", errors.Unwrap(err))
 	}
 
-	var aides sync.WaitGroup
+	var watchers sync.WaitGroup
 	running, exited := context.WithCancel(context.Background())
 	reconnected := make(chan struct{})
-	aides.Go(func() {
+	watchers.Go(func() {
 		defer exited()
 		_ = cmd.Wait()
 	})
-	aides.Go(func() {
-		if n, _ := heard.Read(make([]byte, 1)); n == 1 {
+	watchers.Go(func() {
+		if n, _ := reader.Read(make([]byte, 1)); n == 1 {
 			close(reconnected)
 		}
 	})
 	// Each wait below has a limit of its own, which stands in for the watchdog's.
-	aides.Go(func() { watchdog.Feed(running, l.log, func(context.Context) error { return nil }) })
+	watchers.Go(func() { watchdog.Feed(running, l.log, func(context.Context) error { return nil }) })
 	defer func() {
 		_ = cmd.Process.Kill()
-		_ = heard.Close()
-		aides.Wait()
+		_ = reader.Close()
+		watchers.Wait()
 	}()
 
 	select {

@@ -51,7 +51,8 @@ func (c Config) Check() {
 	case server:
 		address, _ := wyoming.Address(c.Server)
 		if host, _, _ := net.SplitHostPort(address); !origin.Loopback(host) {
-			c.At.Errorf("server", "server takes a loopback address such as tcp://127.0.0.1:10400, since no sound may leave the terminal before the wake word")
+			c.At.Errorf("server", "server takes a loopback address such as tcp://127.0.0.1:10400, "+
+				"since no sound may leave the terminal before the wake word")
 		}
 		c.refuse(sphinx, "phrase", "sensitivity", "pronunciations")
 	case sphinx:
@@ -77,7 +78,8 @@ func (c Config) checkSphinx() {
 	}
 	for _, entry := range c.Pronunciations {
 		sounds := strings.Fields(strings.ToUpper(entry.Value))
-		if len(sounds) == 0 || slices.ContainsFunc(sounds, func(sound string) bool { return !slices.Contains(strings.Fields(phones), sound) }) {
+		unknown := func(sound string) bool { return !slices.Contains(strings.Fields(phones), sound) }
+		if len(sounds) == 0 || slices.ContainsFunc(sounds, unknown) {
 			c.At.Errorf("pronunciations", "write %q with these sounds, and spaces between them: %s", entry.Key, phones)
 		}
 	}

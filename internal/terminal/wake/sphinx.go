@@ -78,7 +78,7 @@ func (s Spotter) runSphinx(ctx context.Context) error {
 	}
 	defer process.Stop()
 	ctx, cancel := context.WithCancel(ctx)
-	var fed ledger
+	var fed frameMap
 	var reading sync.WaitGroup
 	reading.Go(func() {
 		defer cancel()
@@ -120,20 +120,21 @@ func wordEnd(line string) int64 {
 	return int64(seconds / audio.FrameTime.Seconds())
 }
 
-// A ledger turns the child's time, which skips what it was not fed, into the microphone's.
-type ledger struct {
+// A frameMap turns the child's time, which skips what it was not fed, into the microphone's.
+type frameMap struct {
 	count   atomic.Int64
 	indexes [1024]atomic.Int64
 }
 
-func (l *ledger) add(index int64) (count int64) {
+func (l *frameMap) add(index int64) (count int64) {
 	l.indexes[l.count.Load()%int64(len(l.indexes))].Store(index)
 	return l.count.Add(1)
 }
 
-func (l *ledger) after(end int64) (index int64, ok bool) {
+func (l *frameMap) after(end int64) (index int64, ok bool) {
 	count, size := l.count.Load(), int64(len(l.indexes))
-	if end = min(end, count-1); end < 0 || count-end >= size {
+	end = min(end, count-1)
+	if end < 0 || count-end >= size {
 		return 0, false
 	}
 	return l.indexes[end%size].Load() + 1, true

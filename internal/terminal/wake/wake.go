@@ -20,6 +20,8 @@ var ErrOff = errors.New("the wake word is turned off in the configuration")
 // A NotInstalledError says that a package of the engine is missing.
 type NotInstalledError struct{ error }
 
+func (e NotInstalledError) Unwrap() error { return e.error }
+
 // A Spotter listens for the wake word. It ignores frames that are the terminal's own sound.
 type Spotter struct {
 	Config Config

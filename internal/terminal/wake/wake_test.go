@@ -2,7 +2,9 @@ package wake
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"slices"
 	"strings"
@@ -81,5 +83,11 @@ func TestAWyomingServerIsDialledAgain(t *testing.T) {
 	}.Run(ctx)
 	if <-served; !heard {
 		t.Error("the detection never arrived")
+	}
+}
+
+func TestAMissingPackageKeepsItsCause(t *testing.T) {
+	if !errors.Is(NotInstalledError{fs.ErrNotExist}, fs.ErrNotExist) {
+		t.Error("a missing model would be taken for a mistake in the configuration")
 	}
 }

@@ -14,12 +14,12 @@ import (
 
 func (s Spotter) runServer(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	cancel(s.converse(ctx, cancel))
+	cancel(s.stream(ctx, cancel))
 	return hint.Add(fmt.Errorf("reach the wake server at %s: %w", s.Config.Server, context.Cause(ctx)),
 		"check that it is running")
 }
 
-func (s Spotter) converse(ctx context.Context, fail context.CancelCauseFunc) error {
+func (s Spotter) stream(ctx context.Context, fail context.CancelCauseFunc) error {
 	conn, err := wyoming.Dial(ctx, s.Config.Server)
 	if err != nil {
 		return err
