@@ -5,20 +5,18 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"time"
-)
 
-// certificateCheck is how often a handshake looks for a renewed certificate.
-const certificateCheck = time.Second
+	"golang.org/x/time/rate"
+)
 
 // A certificate follows its two files, so that a renewal needs no restart.
 type certificate struct {
 	certFile, keyFile string
 	log               *slog.Logger
+	checks            *rate.Limiter // one handshake a second looks for a renewal
 
 	mu      sync.Mutex
 	current *tls.Certificate
-	checked time.Time
 	problem string // already logged
 }
 
@@ -39,7 +37,7 @@ func (c *certificate) load() error {
 
 func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	var err error
-	if c.due() {
+	if c.checks.Allow() {
 		err = c.load()
 	}
 	c.mu.Lock()
@@ -49,14 +47,4 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		c.log.Warn("still serving the old certificate", "why", err)
 	}
 	return c.current, nil
-}
-
-func (c *certificate) due() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.checked) < certificateCheck {
-		return false
-	}
-	c.checked = time.Now()
-	return true
 }

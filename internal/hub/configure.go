@@ -38,7 +38,7 @@ func (h *hub) apply(c *config.Hub) {
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)
 	h.applyServices(c)
-	h.mirror.Apply(hadiscovery.Settings{Broker: c.MQTT.Config, Prefix: c.MQTT.DiscoveryPrefix})
+	h.discovery.Apply(hadiscovery.Settings{Broker: c.MQTT.Config, Prefix: c.MQTT.DiscoveryPrefix})
 	if old := h.setup.Swap(next); old != nil {
 		old.vision.Close()
 	}

@@ -34,7 +34,7 @@ func (h *hub) checkSelf(ctx context.Context) health.Finding {
 // health passes while the hub's store, roster and listener answer.
 func (h *hub) health(ctx context.Context) error {
 	var rows int
-	if err := h.store.db.QueryRowContext(ctx, "SELECT count(*) FROM identity").Scan(&rows); err != nil {
+	if err := h.store.DB.QueryRowContext(ctx, "SELECT count(*) FROM identity").Scan(&rows); err != nil {
 		return fmt.Errorf("read the store: %w", err)
 	}
 	h.fleet.Keys() // blocks if the roster is stuck
@@ -44,7 +44,8 @@ func (h *hub) health(ctx context.Context) error {
 // serveHealth fails while side effects are refused. A restart would not fix that, so whatever restarts the hub asks ?alive.
 func (h *hub) serveHealth(w http.ResponseWriter, r *http.Request) {
 	if !r.URL.Query().Has("alive") && h.services.Operations().Health() != nil {
-		http.Error(w, "side effects are refused, since the journal cannot be written; free some space on the disk that holds the data folder",
+		http.Error(w, "side effects are refused, since the journal cannot be written; "+
+			"free some space on the disk that holds the data folder",
 			http.StatusServiceUnavailable)
 		return
 	}

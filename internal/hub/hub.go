@@ -3,6 +3,7 @@ package hub
 
 import (
 	"context"
+	"crypto/ed25519"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -20,6 +21,7 @@ import (
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hadiscovery"
+	"comstar/internal/hub/hubdb"
 	"comstar/internal/hub/metrics"
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice"
@@ -48,7 +50,8 @@ type Options struct {
 
 type hub struct {
 	Options
-	store     *store
+	store     *hubdb.Store
+	key       ed25519.PrivateKey
 	listeners *listeners
 	tokens    *access.Tokens
 	fleet     *fleet.Fleet
@@ -58,7 +61,7 @@ type hub struct {
 	services  *service.Runtime
 	voice     *voice.Voice
 	turns     *turn.Host
-	mirror    *hadiscovery.Mirror
+	discovery *hadiscovery.Discovery
 
 	reloading sync.Mutex
 	setup     atomic.Pointer[setup]
@@ -70,19 +73,26 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return fmt.Errorf("the configuration has mistakes:\n%w", err)
 	}
-	h := &hub{Options: options, accounts: google.Open(options.Data)}
-	if h.store, err = openStore(h.Data); err != nil {
+	return withStore(options.Data, options.Log, func(store *hubdb.Store) error {
+		return (&hub{Options: options, store: store, accounts: google.Open(options.Data)}).run(ctx, c)
+	})
+}
+
+func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
+	h.key, err = loadKey(h.store.DB)
+	if err != nil {
 		return err
 	}
-	defer h.store.close()
-	if h.services, err = service.Open(h.Data, h.Log); err != nil {
+	h.services, err = service.Open(h.Data, h.Log)
+	if err != nil {
 		return err
 	}
 	defer h.services.Close()
 	if err := h.load(); err != nil {
 		return err
 	}
-	if h.listeners, err = listen(options); err != nil {
+	h.listeners, err = listen(h.Options)
+	if err != nil {
 		return err
 	}
 	defer h.listeners.close()
@@ -91,30 +101,36 @@ func Run(ctx context.Context, options Options) error {
 	})
 	defer h.hosted.Close()
 	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}
-	figures := metrics.New(h.router, sources, h.Log)
+	prometheus := metrics.New(h.router, sources, h.Log)
 	socket, web := h.frontEnds()
 	h.apply(c)
 	defer func() { h.setup.Load().vision.Close() }()
-	return h.serve(ctx, h.publicRoutes(figures, web), socket)
+	return h.serve(ctx, h.publicRoutes(prometheus, web), socket)
 }
 
-// load reads the store.
+// load reads the tool names, tokens and terminals from the store.
 func (h *hub) load() error {
 	var reserved []string
 	for _, spec := range slices.Concat(terminal.Specs(), terminal.HubSpecs(), vision.Specs()) {
 		reserved = append(reserved, spec.Name)
 	}
-	names, err := router.LoadNames(h.store.db, reserved)
+	names, err := router.LoadNames(h.store.DB, reserved)
 	if err != nil {
 		return err
 	}
 	h.router = router.New(names, h.Log)
 	h.router.Operations = h.services.Operations()
-	if err := h.loadAccess(); err != nil {
+	h.tokens, err = access.LoadTokens(h.store)
+	if err != nil {
+		return err
+	}
+	h.tokens.ForSecretURL = connect.ForHomeAssistant
+	h.fleet, err = fleet.Load(h.store, h.Log)
+	if err != nil {
 		return err
 	}
 	h.openVoice()
-	h.mirror = &hadiscovery.Mirror{Hub: h.store.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
+	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	h.fleet.Publish(h.router, h.services)
 	return nil
@@ -125,41 +141,42 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	tunnelCtx, closeTunnel := context.WithCancel(context.WithoutCancel(ctx))
 	defer closeTunnel()
 	all, ctx := errgroup.WithContext(ctx)
-	fronts, ctx := errgroup.WithContext(ctx)
+	frontEnds, ctx := errgroup.WithContext(ctx)
 	defer context.AfterFunc(ctx, h.router.Drain)()
-	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, public, h.Log) })
-	fronts.Go(func() error { return serveHTTP(ctx, h.listeners.operator, socket, h.Log) })
-	fronts.Go(func() error { return h.reloadOnSignal(ctx) })
-	fronts.Go(func() error { return h.turns.Run(ctx) })
-	var aides sync.WaitGroup
-	defer aides.Wait()
-	aides.Go(func() { h.announce(ctx) })
-	aides.Go(func() { h.mirror.Run(ctx) })
-	aides.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })
+	frontEnds.Go(func() error { return serveHTTP(ctx, h.listeners.mcp, public, h.Log) })
+	frontEnds.Go(func() error { return serveHTTP(ctx, h.listeners.operator, socket, h.Log) })
+	frontEnds.Go(func() error { return h.reloadOnSignal(ctx) })
+	frontEnds.Go(func() error { return h.turns.Run(ctx) })
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { h.announce(ctx) })
+	background.Go(func() { h.discovery.Run(ctx) })
+	background.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })
 
 	all.Go(func() error {
-		return (&tunnel.Server{Key: h.store.key, Roster: h.fleet, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)
+		return (&tunnel.Server{Key: h.key, Roster: h.fleet, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)
 	})
 	all.Go(func() error {
 		defer closeTunnel()
-		return fronts.Wait()
+		return frontEnds.Wait()
 	})
 	url, _ := h.listeners.site.Reach(connect.LAN())
 	h.Log.Info("hub ready", "mcp", h.listeners.url+"/mcp", "tunnel", h.listeners.tunnel.Addr(), "data", h.Data, "url", url)
 	return all.Wait()
 }
 
-func (h *hub) publicRoutes(figures, web http.Handler) http.Handler {
+func (h *hub) publicRoutes(prometheus, web http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", h.serveHealth)
 	mux.Handle("/mcp", h.tokens.Require(h.router.Serve))
 	mux.Handle("/mcp/", h.tokens.Require(h.router.Serve))
-	mux.Handle("GET /metrics", h.tokens.RequireWatcher(figures))
+	mux.Handle("GET /metrics", h.tokens.RequireUnlimited(prometheus))
 	mux.Handle(console.Path, web)
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !h.listeners.origin.Allows(r) {
-			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`", http.StatusForbidden)
+			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`",
+				http.StatusForbidden)
 			return
 		}
 		if !h.tokens.ServeSecretURL(w, r, h.router.Serve) {

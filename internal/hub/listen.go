@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"comstar/internal/hub/connect"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/crowd"
@@ -48,17 +50,19 @@ func listen(o Options) (_ *listeners, err error) {
 		}
 		l.site.Public, hosts = public.String(), append(hosts, public.Hostname())
 	}
-	if l.tunnel, err = net.Listen("tcp", o.TunnelListen); err != nil {
+	l.tunnel, err = net.Listen("tcp", o.TunnelListen)
+	if err != nil {
 		return nil, fmt.Errorf("listen for terminals: %w; choose another --tunnel-listen", err)
 	}
-	if l.mcp, err = net.Listen("tcp", o.Listen); err != nil {
+	l.mcp, err = net.Listen("tcp", o.Listen)
+	if err != nil {
 		return nil, fmt.Errorf("listen for MCP clients: %w; choose another --listen", err)
 	}
 	l.mcp = crowd.Listen(l.mcp)
 	l.site.Bound = l.mcp.Addr().(*net.TCPAddr).AddrPort()
 	l.origin = origin.Policy{Exposed: !l.site.Bound.Addr().IsLoopback(), Hosts: hosts}
 	if o.TLSCert != "" {
-		l.certificate = &certificate{certFile: o.TLSCert, keyFile: o.TLSKey, log: o.Log}
+		l.certificate = &certificate{certFile: o.TLSCert, keyFile: o.TLSKey, log: o.Log, checks: rate.NewLimiter(1, 1)}
 		if err := l.certificate.load(); err != nil {
 			return nil, err
 		}
@@ -69,10 +73,12 @@ func listen(o Options) (_ *listeners, err error) {
 		}
 		l.mcp = tls.NewListener(l.mcp, &tls.Config{GetCertificate: l.certificate.get})
 	} else if l.origin.Exposed {
-		o.Log.Warn("serving plain HTTP beyond loopback, so tokens cross the network unencrypted; use --tls-cert and --tls-key", "listen", o.Listen)
+		o.Log.Warn("serving plain HTTP beyond loopback, so tokens cross the network unencrypted; use --tls-cert and --tls-key",
+			"listen", o.Listen)
 	}
 	l.url = l.site.Local()
-	if l.operator, err = operator.Listen(o.Data); err != nil {
+	l.operator, err = operator.Listen(o.Data)
+	if err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -145,7 +151,7 @@ func (h *hub) announce(ctx context.Context) {
 	if bound.IP.IsLoopback() {
 		return
 	}
-	if err := announce.Serve(ctx, h.store.publicKey(), bound); err != nil && ctx.Err() == nil {
+	if err := announce.Serve(ctx, h.publicKey(), bound); err != nil && ctx.Err() == nil {
 		h.Log.Warn("terminals will not find the hub if its address changes; give it a fixed one", "why", err)
 	}
 }

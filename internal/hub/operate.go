@@ -17,14 +17,15 @@ import (
 
 // frontEnds returns the handlers of the operator's socket and of the web console.
 func (h *hub) frontEnds() (socket, web http.Handler) {
-	key, site := h.store.publicKey(), h.listeners.site
+	key, site := h.publicKey(), h.listeners.site
 	parts := admin.Hub{
 		Data: h.Data, Key: key, Site: site, Origin: h.listeners.origin, Tunnel: h.listeners.tunnel.Addr().(*net.TCPAddr),
 		Router: h.router, Fleet: h.fleet, Tokens: h.tokens, Services: h.services, Hosted: h.hosted, Accounts: h.accounts, Log: h.Log,
 		Config: func() *config.Hub { return h.setup.Load().config },
 		Vision: func() *vision.Service { return h.setup.Load().vision },
 	}
-	pages := console.New(admin.New(parts, hubdb.FromConsole), console.Options{ID: hex.EncodeToString(key[:4]), URL: site.Public, Log: h.Log})
+	options := console.Options{ID: hex.EncodeToString(key[:4]), URL: site.Public, Log: h.Log}
+	pages := console.New(admin.New(parts, hubdb.FromConsole), options)
 
 	mux := operator.Routes(admin.New(parts, hubdb.FromSocket))
 	operator.Reload.Handle(mux, h.reload)

@@ -21,7 +21,8 @@ func (h *hub) openVoice() {
 		s := h.setup.Load()
 		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}
-	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: func() *turn.Talk { return h.setup.Load().talk }}
+	talk := func() *turn.Talk { return h.setup.Load().talk }
+	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
 		h.voice.Events.Receive(room, event)
 		if event.Type == terminal.WakeWord || (event.Type == terminal.Button && event.Detail == terminal.TalkButton) {
@@ -51,7 +52,8 @@ func (h *hub) terminalProvider() *router.Provider {
 
 // talkOf is what a configuration says about spoken turns.
 func talkOf(c *config.Hub) *turn.Talk {
-	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: turn.Chat{URL: c.Voice.Chat.URL, Key: os.Getenv(c.Voice.Chat.KeyEnv)}}
+	chat := turn.Chat{URL: c.Voice.Chat.URL, Key: os.Getenv(c.Voice.Chat.KeyEnv)}
+	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: chat}
 	for _, entry := range c.Voice.Rooms {
 		room := entry.Value
 		agent, _ := c.Agent(room.Agent)

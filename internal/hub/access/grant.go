@@ -21,14 +21,15 @@ type Grant struct {
 // Limited reports whether the grant withholds anything.
 func (g Grant) Limited() bool { return g.Guest || g.Agent != "" || len(g.Rooms) > 0 }
 
-// Normalize checks a grant, and returns it as it is stored.
-func (g Grant) Normalize() (Grant, error) {
+// normalize checks a grant, and returns it as it is stored.
+func (g Grant) normalize() (Grant, error) {
 	user, err := caller.UserID(g.User)
 	if err != nil {
 		return Grant{}, err
 	}
 	if len(g.Allow) > 0 && len(g.Rooms) == 0 {
-		return Grant{}, errors.New("only a token that is limited to rooms needs providers allowed; name its rooms with --rooms, or leave --allow out")
+		return Grant{}, errors.New("only a token that is limited to rooms needs providers allowed; " +
+			"name its rooms with --rooms, or leave --allow out")
 	}
 	normal := Grant{User: user, Guest: g.Guest || caller.Anonymous(user), Agent: g.Agent}
 	for _, room := range g.Rooms {

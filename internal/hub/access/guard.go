@@ -10,7 +10,7 @@ import (
 // A Handler serves a caller who has been identified.
 type Handler func(http.ResponseWriter, *http.Request, caller.Caller)
 
-// Require passes on only requests with a good bearer token, and ends them with [ErrRevoked] if it is revoked.
+// Require passes on only requests with a good bearer token, and ends them with errRevoked if it is revoked.
 // A bad token costs one hash, and its body is never read.
 func (t *Tokens) Require(next Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -24,8 +24,8 @@ func (t *Tokens) Require(next Handler) http.HandlerFunc {
 	}
 }
 
-// RequireWatcher passes on only requests whose token may know of every room and provider.
-func (t *Tokens) RequireWatcher(next http.Handler) http.HandlerFunc {
+// RequireUnlimited passes on only requests whose token may know of every room and provider.
+func (t *Tokens) RequireUnlimited(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch token := t.bearer(w, r); {
 		case token == nil:

@@ -28,7 +28,8 @@ func (t *Tokens) ServeSecretURL(w http.ResponseWriter, r *http.Request, next Han
 	token := t.find(secret)
 	if token == nil || !token.InURL || !strings.HasPrefix(rest+"/", "mcp/") || mayHoldSecret(rest) {
 		// Home Assistant would take a 401 as a call to start OAuth.
-		refuse(w, http.StatusNotFound, "this secret URL is wrong or revoked; `comstar connect home-assistant` makes one, and other tokens go in the Authorization header")
+		refuse(w, http.StatusNotFound, "this secret URL is wrong or revoked; "+
+			"`comstar connect home-assistant` makes one, and other tokens go in the Authorization header")
 		return true
 	}
 	r = r.Clone(r.Context())
@@ -42,7 +43,7 @@ func (t *Tokens) ServeSecretURL(w http.ResponseWriter, r *http.Request, next Han
 	return true
 }
 
-// mayHoldSecret spares the usual paths the pattern.
+// mayHoldSecret skips the slow pattern for the commonest texts.
 func mayHoldSecret(text string) bool {
 	return text != "" && text != "/mcp" && secretLike.MatchString(text)
 }

@@ -21,8 +21,8 @@ import (
 	"comstar/internal/protocol/caller"
 )
 
-// ErrRevoked is the cause with which a revoked token's requests are cancelled.
-var ErrRevoked = errors.New("the token was revoked")
+// errRevoked is the cause with which a revoked token's requests are cancelled.
+var errRevoked = errors.New("the token was revoked")
 
 // A Token is the stored part of a bearer token: all but its secret.
 type Token struct {
@@ -34,18 +34,7 @@ type Token struct {
 	Created time.Time `json:"created"`
 }
 
-// noAgent can be no configured agent, since their ids are lower-cased.
-const noAgent = "METRICS"
-
-// confined gives a metrics token a grant that allows no tool. It is stored so, for releases that ignore Metrics.
-func (t Token) confined() Token {
-	if t.Metrics {
-		t.Grant = Grant{User: t.User, Guest: true, Agent: noAgent}
-	}
-	return t
-}
-
-// inEffect undoes confined. It also makes a guest of an anonymous user, whom earlier releases stored with full access.
+// inEffect corrects what earlier releases stored: a placeholder grant in a metrics token, and full access for an anonymous user.
 func (t Token) inEffect() Token {
 	if t.Metrics {
 		t.Grant = Grant{User: t.User}
@@ -55,9 +44,11 @@ func (t Token) inEffect() Token {
 	return t
 }
 
-// Caller is whom the token's calls are made for.
+// Caller is whom the token's calls are made for. A metrics token's has an agent that cannot exist, and so reaches no tool.
 func (t Token) Caller() caller.Caller {
-	t = t.confined()
+	if t.Metrics {
+		return caller.Caller{Token: t.ID, User: t.User, Guest: true, Agent: "METRICS"} // agent ids are lower-cased
+	}
 	return caller.Caller{Token: t.ID, User: t.User, Guest: t.Guest, Agent: t.Agent, Rooms: t.Rooms, Allow: t.Allow}
 }
 
@@ -138,7 +129,7 @@ func (t *Tokens) admit(hash hubdb.ID, token Token) {
 
 // Create completes a token with its id and date, and stores it. Its secret cannot be had again.
 func (t *Tokens) Create(token Token, by hubdb.Source) (_ Token, secret string, err error) {
-	token.Grant, err = token.Normalize()
+	token.Grant, err = token.normalize()
 	if err != nil {
 		return Token{}, "", err
 	}
@@ -146,9 +137,10 @@ func (t *Tokens) Create(token Token, by hubdb.Source) (_ Token, secret string, e
 	token.ID, token.Created = strings.ToLower(rand.Text()[:8]), time.Now().UTC().Truncate(time.Second)
 	secret = "cst_" + strings.ToLower(rand.Text()+rand.Text()[:14])
 	hash := hubdb.ID(sha256.Sum256([]byte(secret)))
-	record, _ := json.Marshal(token.confined())
+	record, _ := json.Marshal(token)
 	err = t.store.Commit(func(tx *sql.Tx) error {
-		_, err := tx.Exec("INSERT INTO tokens (id, hash, record, created) VALUES (?, ?, ?, ?)", token.ID, hash, record, token.Created.UnixMilli())
+		_, err := tx.Exec("INSERT INTO tokens (id, hash, record, created) VALUES (?, ?, ?, ?)",
+			token.ID, hash, record, token.Created.UnixMilli())
 		return err
 	}, token.change(hubdb.TokenCreated, hash, by))
 	if err != nil {
@@ -176,7 +168,7 @@ func (t *Tokens) Revoke(id string, by hubdb.Source) error {
 	if live == nil {
 		return errors.New("no token has that id; `comstar token list` shows the ids")
 	}
-	live.revoke(ErrRevoked)
+	live.revoke(errRevoked)
 	if err := t.store.Revoke(live.change(hubdb.TokenRevoked, live.hash, by)); err != nil {
 		return fmt.Errorf("revoke token %s: %w", live.ID, err)
 	}

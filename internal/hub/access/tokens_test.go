@@ -65,7 +65,7 @@ func TestARevocationIsNotAHangUp(t *testing.T) {
 		<-r.Context().Done()
 		cause = context.Cause(r.Context())
 	})
-	if !errors.Is(cause, ErrRevoked) {
+	if !errors.Is(cause, errRevoked) {
 		t.Errorf("the request ended with %v", cause)
 	}
 }

@@ -21,7 +21,6 @@ type NewToken struct {
 	URL    string // where to send it
 }
 
-// CreateToken makes a token for /mcp.
 func (s *Service) CreateToken(_ context.Context, grant access.Grant) (NewToken, error) {
 	return s.issue(access.Token{Grant: grant}, "/mcp")
 }
@@ -101,10 +100,8 @@ func (s *Service) Connect(_ context.Context, in Connection) (connect.Setup, erro
 	return client.Setup(connect.Target{URL: url, Advice: advice, Program: program}, token.Token, token.Secret), nil
 }
 
-// Tokens lists the tokens, oldest first.
 func (s *Service) Tokens() []access.Token { return s.hub.Tokens.List() }
 
-// RevokeToken deletes a token, and ends its open requests.
 func (s *Service) RevokeToken(_ context.Context, id string) error {
 	return s.hub.Tokens.Revoke(id, s.source)
 }
@@ -114,10 +111,8 @@ func (s *Service) EnrolFace(ctx context.Context, in vision.Enrolment) (string, e
 	return s.hub.Vision().Enrol(ctx, in)
 }
 
-// Faces lists the users whose faces the vision server knows.
 func (s *Service) Faces(ctx context.Context) ([]string, error) { return s.hub.Vision().Enrolled(ctx) }
 
-// DeleteFace makes the vision server forget a user.
 func (s *Service) DeleteFace(ctx context.Context, user string) error {
 	return s.hub.Vision().Forget(ctx, user)
 }
@@ -128,15 +123,12 @@ type GoogleLink struct {
 	Grant google.Grant
 }
 
-// LinkGoogle stores a user's grant.
 func (s *Service) LinkGoogle(_ context.Context, in GoogleLink) error {
 	return s.hub.Accounts.Save(in.User, in.Grant)
 }
 
-// UnlinkGoogle deletes a user's grant.
 func (s *Service) UnlinkGoogle(_ context.Context, user string) error {
 	return s.hub.Accounts.Remove(user)
 }
 
-// GoogleAccounts lists the linked accounts, by user.
 func (s *Service) GoogleAccounts() []google.Account { return s.hub.Accounts.List() }

@@ -12,13 +12,11 @@ import (
 	"comstar/internal/protocol/terminal"
 )
 
-// Providers lists everything that has tools.
 func (s *Service) Providers() []*router.Provider {
 	providers, _ := s.hub.Router.Providers()
 	return providers
 }
 
-// Permits reports whether a caller may use a provider.
 func (s *Service) Permits(who caller.Caller, p *router.Provider) bool {
 	return s.hub.Router.Permits(who, p)
 }

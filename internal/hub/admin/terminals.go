@@ -59,18 +59,14 @@ func addressesOf(bound *net.TCPAddr) []string {
 	return append(v4[:min(len(v4), 8)], v6[:min(len(v6), 2)]...)
 }
 
-// Tickets lists those that can still pair a terminal, by room.
 func (s *Service) Tickets() []fleet.Ticket { return s.hub.Fleet.Tickets() }
 
-// WithdrawTicket ends an unused ticket.
 func (s *Service) WithdrawTicket(_ context.Context, id string) error {
 	return s.hub.Fleet.Withdraw(id, s.source)
 }
 
-// Terminals lists the paired terminals, by room.
 func (s *Service) Terminals() []fleet.Status { return s.hub.Fleet.List() }
 
-// Unpair drops a room's terminal and its tickets.
 func (s *Service) Unpair(_ context.Context, room string) error {
 	return s.hub.Fleet.Unpair(room, s.source)
 }
@@ -91,7 +87,6 @@ type RoomLog struct {
 	Lines int
 }
 
-// Logs fetches the newest lines of a terminal's log.
 func (s *Service) Logs(ctx context.Context, in RoomLog) (terminal.Log, error) {
 	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
 	defer cancel()
@@ -104,7 +99,6 @@ type RoomUpdate struct {
 	Step terminal.UpdateStep
 }
 
-// Update passes one step of an update to a terminal.
 func (s *Service) Update(ctx context.Context, in RoomUpdate) (terminal.UpdateStatus, error) {
 	t, err := s.hub.Fleet.Terminal(caller.RoomKey(in.Room))
 	if err != nil {

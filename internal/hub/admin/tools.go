@@ -13,7 +13,6 @@ import (
 	"comstar/internal/service/journal"
 )
 
-// Tools lists every tool.
 func (s *Service) Tools() []tool.Listing { return s.hub.Router.Tools(caller.Operator()) }
 
 // A ToolCall has its arguments as they were typed.
@@ -75,7 +74,6 @@ type Resolution struct {
 	Happened bool
 }
 
-// Resolve settles an unknown operation.
 func (s *Service) Resolve(ctx context.Context, in Resolution) error {
 	return s.hub.Services.Resolve(ctx, in.ID, in.Happened)
 }

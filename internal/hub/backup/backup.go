@@ -46,7 +46,8 @@ type manifest struct {
 type budget struct{ files, bytes int64 }
 
 func (b *budget) spend(size int64) error {
-	if b.files++; b.files > maxFiles || size > maxBytes-b.bytes {
+	b.files++
+	if b.files > maxFiles || size > maxBytes-b.bytes {
 		return fmt.Errorf("a backup holds at most %d files and %d GiB", maxFiles, maxBytes>>30)
 	}
 	b.bytes += size

@@ -53,8 +53,8 @@ func FinishRestore(dir string) error {
 	return nil
 }
 
-// MakeWhole is FinishRestore for a command that uses a data folder without holding its lock.
-func MakeWhole(dir string) error {
+// LockAndFinishRestore is FinishRestore for a command that uses a data folder without holding its lock.
+func LockAndFinishRestore(dir string) error {
 	if len(interrupted(dir)) == 0 {
 		return nil
 	}

@@ -29,8 +29,8 @@ type comparison struct {
 	backupIsLater bool
 }
 
-// ended takes one of the backup's credentials. Where it left no tombstone, to be missing from the
-// old data is to have ended, unless that data cannot have known it. In doubt, it has ended.
+// ended reports whether one of the backup's credentials has since been revoked. One with no tombstone
+// counts as revoked if it is missing from the old data, unless that data cannot have known of it.
 func (c comparison) ended(x credential) bool {
 	if c.old.tombstones[x.id] {
 		return true
@@ -151,8 +151,9 @@ func (c *carry) copySuccessors(db *sql.DB, both comparison) error {
 			err = copyFile(accountFile(x), c.from, c.to)
 		default:
 			p := x.pairing
-			_, err = db.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired, offer, pairing) VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ?3))",
-				p.room, p.name, p.key, p.paired, p.offer, x.id)
+			_, err = db.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired, offer, pairing) "+
+				"VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ?3))",
+				p.room, p.name, p.key, p.paired, p.capabilities, x.id)
 		}
 		if err != nil {
 			return err

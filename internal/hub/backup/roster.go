@@ -37,9 +37,9 @@ type credential struct {
 }
 
 type pairingRow struct {
-	room, name string
-	key, offer []byte
-	paired     int64
+	room, name        string
+	key, capabilities []byte
+	paired            int64
 }
 
 func (c credential) change(action hubdb.Action, why string) hubdb.Change {
@@ -159,7 +159,7 @@ func scanTicket(rows *sql.Rows, c *credential) error {
 
 func scanPairing(rows *sql.Rows, c *credential) error {
 	p := &c.pairing
-	err := rows.Scan(&c.id, &c.tracked, &p.room, &p.name, &p.key, &p.paired, &p.offer)
+	err := rows.Scan(&c.id, &c.tracked, &p.room, &p.name, &p.key, &p.paired, &p.capabilities)
 	c.details = hubdb.PairingDetails(p.room, p.key)
 	return err
 }

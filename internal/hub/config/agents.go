@@ -47,10 +47,11 @@ func (c *Hub) loadAgents() {
 		if !c.At.Report().Load(file, &agent) {
 			continue
 		}
-		if agent.ID = strings.TrimSpace(agent.ID); agent.ID == "" {
+		agent.ID = strings.TrimSpace(agent.ID)
+		if agent.ID == "" {
 			agent.At.Errorf("id", "an agent needs an id")
-		} else if twin, taken := c.Agent(agent.ID); taken {
-			agent.At.Errorf("id", "the agent id %s is already taken, by %s; choose another", agent.ID, twin.At.File)
+		} else if other, taken := c.Agent(agent.ID); taken {
+			agent.At.Errorf("id", "the agent id %s is already taken, by %s; choose another", agent.ID, other.At.File)
 		}
 		if profile := strings.ToLower(strings.TrimSpace(agent.Profile)); profile != "" && profile != "voice" {
 			agent.At.Warnf("harness_profile", "only the profile voice makes an agent conversational, so %q has no effect", agent.Profile)
@@ -61,7 +62,8 @@ func (c *Hub) loadAgents() {
 		for i, id := range agent.Providers {
 			agent.Providers[i] = providerKey(id)
 			if !c.provides(agent.Providers[i]) {
-				agent.At.Warnf("mcp_providers", "the hub has no provider %q, so this entry counts only if a terminal runs one; the nearest is %s",
+				agent.At.Warnf("mcp_providers", "the hub has no provider %q, so this entry counts only if a terminal runs one; "+
+					"the nearest is %s",
 					id, yamlfile.Nearest(id, c.IDs()))
 			}
 		}

@@ -27,7 +27,8 @@ func (c *Hub) checkMQTT() {
 	}
 	prefix := strings.TrimRight(strings.TrimSpace(section.DiscoveryPrefix), "/")
 	if broker.CheckTopic(prefix) != nil || len(prefix) > maxPrefix || prefix[0] == '$' {
-		section.At.Errorf("discovery_prefix", "discovery_prefix takes a topic such as homeassistant: up to %d bytes, with no +, # or leading $", maxPrefix)
+		section.At.Errorf("discovery_prefix", "discovery_prefix takes a topic such as homeassistant: "+
+			"up to %d bytes, with no +, # or leading $", maxPrefix)
 	}
 	section.DiscoveryPrefix = prefix
 }

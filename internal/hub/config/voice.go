@@ -35,7 +35,8 @@ func (c *Hub) checkVoice() {
 	chat := &c.Voice.Chat
 	if chat.At.Has("url") || chat.At.Has("api_key_env") {
 		if u := endpoint.HTTP(chat.URL); u == nil || u.User != nil {
-			chat.At.Errorf("url", "url takes the address of an OpenAI-compatible server, with no password, such as http://127.0.0.1:11434/v1")
+			chat.At.Errorf("url", "url takes the address of an OpenAI-compatible server, with no password, "+
+				"such as http://127.0.0.1:11434/v1")
 		}
 	}
 	if chat.KeyEnv != "" && os.Getenv(chat.KeyEnv) == "" {
@@ -65,12 +66,14 @@ func (c *Hub) checkVoiceRoom(at yamlfile.At, room *VoiceRoom) {
 	room.Agent = agentKey(agent.ID)
 	if room.User != "" {
 		var err error
-		if room.User, err = caller.UserID(room.User); err != nil {
+		room.User, err = caller.UserID(room.User)
+		if err != nil {
 			room.At.Errorf("user", "%s", err)
 		}
 	}
 	for i, id := range room.Allow {
-		if room.Allow[i] = providerKey(id); !c.provides(room.Allow[i]) {
+		room.Allow[i] = providerKey(id)
+		if !c.provides(room.Allow[i]) {
 			room.At.Warnf("allow", "the hub has no provider %q, so this entry counts only if a terminal runs one", id)
 		}
 	}

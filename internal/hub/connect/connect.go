@@ -44,7 +44,8 @@ func Find(id string) (Client, error) {
 		}
 		ids = append(ids, client.ID)
 	}
-	return Client{}, fmt.Errorf("there is no client %.40q; choose one of %s, or use `comstar token create USER` for any other", id, strings.Join(ids, ", "))
+	return Client{}, fmt.Errorf("there is no client %.40q; choose one of %s, or use `comstar token create USER` for any other",
+		id, strings.Join(ids, ", "))
 }
 
 // Shared reports whether the client is a server that several people use, and not one person's program.
@@ -76,17 +77,20 @@ func (c Client) Setup(hub Target, token access.Token, secret string) Setup {
 	local := address != nil && origin.Loopback(address.Hostname())
 	if local && c.Shared() {
 		setup.Notes = append(setup.Notes, fmt.Sprintf(
-			"%s usually runs in a container or on another machine, where %s is not the hub. If so, make the hub reachable and change the start of the URL; the secret stays valid.",
+			"%s usually runs in a container or on another machine, where %s is not the hub. "+
+				"If so, make the hub reachable and change the start of the URL; the secret stays valid.",
 			c.Name, address.Hostname()))
 	}
 	setup.Notes = append(setup.Notes, hub.Advice...)
 	if !local && strings.HasPrefix(hub.URL, "http:") {
-		setup.Notes = append(setup.Notes, "Over plain HTTP the secret crosses the network unencrypted; `comstar serve --tls-cert FILE --tls-key FILE` prevents that.")
+		setup.Notes = append(setup.Notes, "Over plain HTTP the secret crosses the network unencrypted; "+
+			"`comstar serve --tls-cert FILE --tls-key FILE` prevents that.")
 	}
 	if caller.Anonymous(token.User) {
 		setup.Notes = append(setup.Notes, access.AnonymousNote(token.User))
 	}
-	setup.Notes = append(setup.Notes, fmt.Sprintf("The secret is shown only now, and acts as the user %s. `comstar token revoke %s` ends it.", token.User, token.ID))
+	setup.Notes = append(setup.Notes,
+		fmt.Sprintf("The secret is shown only now, and acts as the user %s. `comstar token revoke %s` ends it.", token.User, token.ID))
 	return setup
 }
 
@@ -116,10 +120,12 @@ func (c Client) instructions(hub Target, secret string) Setup {
 			Notes: []string{"Do not commit a .mcp.json that holds the token: add it to .gitignore."},
 		}
 	case claudeDesktop:
+		relay := server{Command: hub.Program, Args: []string{"stdio", "--url", endpoint}, Env: map[string]string{"COMSTAR_TOKEN": secret}}
 		return Setup{
 			Where: "Merge this into claude_desktop_config.json (Settings > Developer > Edit Config), then quit and reopen Claude Desktop.",
-			Paste: server{Command: hub.Program, Args: []string{"stdio", "--url", endpoint}, Env: map[string]string{"COMSTAR_TOKEN": secret}}.under("mcpServers"),
-			Notes: []string{"If Claude Desktop is on another machine, put comstar there too, and change \"command\" to its full path: the app does not have your shell's PATH."},
+			Paste: relay.under("mcpServers"),
+			Notes: []string{"If Claude Desktop is on another machine, put comstar there too, and change \"command\" to its full path: " +
+				"the app does not have your shell's PATH."},
 		}
 	case cursor:
 		remote.Type = ""
@@ -132,13 +138,15 @@ func (c Client) instructions(hub Target, secret string) Setup {
 		}
 	case openWebUI:
 		return Setup{
-			Where: "In Open WebUI, open Settings > Admin > Integrations and add a server with Type \"MCP (Streamable HTTP)\", URL " + endpoint + " and Auth \"Bearer\", and paste this as its Key.",
+			Where: "In Open WebUI, open Settings > Admin > Integrations and add a server with Type \"MCP (Streamable HTTP)\", URL " +
+				endpoint + " and Auth \"Bearer\", and paste this as its Key.",
 			Paste: secret,
 			Notes: []string{"It needs Open WebUI 0.6.31 or later."},
 		}
 	}
 	return Setup{
-		Where: "In Home Assistant, open Settings > Devices & services > Add integration > Model Context Protocol, and paste this as the URL.",
+		Where: "In Home Assistant, open Settings > Devices & services > Add integration > Model Context Protocol, " +
+			"and paste this as the URL.",
 		Paste: hub.URL + access.SecretPath(secret),
 		Notes: []string{
 			"Then select it in your conversation agent's options. Home Assistant looks for new tools every 30 minutes.",

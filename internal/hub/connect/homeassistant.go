@@ -78,7 +78,8 @@ func simplifyList(response []byte) []byte {
 	type members = map[string]json.RawMessage
 	var message, result members
 	var tools []members
-	if json.Unmarshal(response, &message) != nil || json.Unmarshal(message["result"], &result) != nil || json.Unmarshal(result["tools"], &tools) != nil {
+	if json.Unmarshal(response, &message) != nil || json.Unmarshal(message["result"], &result) != nil ||
+		json.Unmarshal(result["tools"], &tools) != nil {
 		return response
 	}
 	for _, listing := range tools {

@@ -36,20 +36,20 @@ func LAN() []netip.Addr {
 }
 
 func likeliest(ports []port, preferred string) (addresses []netip.Addr) {
-	inner := []string{"docker", "br-", "veth", "vEthernet", "virbr", "vmnet", "vboxnet", "lxc", "lxd", "cni", "podman", "flannel", "bridge", "tun", "utun", "wg"}
-	doubt := func(p port) (doubt int) {
+	virtual := strings.Fields("docker br- veth vEthernet virbr vmnet vboxnet lxc lxd cni podman flannel bridge tun utun wg")
+	rank := func(p port) (rank int) {
 		if p.name != preferred {
-			doubt++
+			rank++
 		}
 		if p.address.Is6() {
-			doubt += 2
+			rank += 2
 		}
-		if p.name != preferred && slices.ContainsFunc(inner, func(prefix string) bool { return strings.HasPrefix(p.name, prefix) }) {
-			doubt += 4
+		if p.name != preferred && slices.ContainsFunc(virtual, func(prefix string) bool { return strings.HasPrefix(p.name, prefix) }) {
+			rank += 4
 		}
-		return doubt
+		return rank
 	}
-	slices.SortStableFunc(ports, func(a, b port) int { return doubt(a) - doubt(b) })
+	slices.SortStableFunc(ports, func(a, b port) int { return rank(a) - rank(b) })
 	for _, p := range ports {
 		addresses = append(addresses, p.address)
 	}

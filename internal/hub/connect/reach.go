@@ -33,7 +33,8 @@ func ParseURL(text string) (*url.URL, error) {
 		return nil, errors.New("--url is not a web address; give one such as https://hub.example.org")
 	}
 	if path := strings.TrimSuffix(u.Path, "/"); u.User != nil || u.RawQuery != "" || (path != "" && path != "/mcp") {
-		return nil, errors.New("--url has a user, path or query; give only the scheme, host and port, since the hub is served from the root")
+		return nil, errors.New("--url has a user, path or query; " +
+			"give only the scheme, host and port, since the hub is served from the root")
 	}
 	host := strings.ToLower(u.Hostname())
 	if ip := net.ParseIP(host); ip.IsUnspecified() || (ip == nil && !hostName.MatchString(host)) {
@@ -84,9 +85,11 @@ func (s Site) reachByName(lan []netip.Addr, outside string) (url string, advice 
 	far, loopback := certifiedName(s.Certificate, lan), s.Bound.Addr().IsLoopback()
 	switch {
 	case far == "" && near == "":
-		return s.at(outside), []string{"The certificate names no single host, so clients will refuse this URL. Restart the hub with `--url " + s.at("NAME") + "`, for a NAME that it covers."}
+		return s.at(outside), []string{"The certificate names no single host, so clients will refuse this URL. " +
+			"Restart the hub with `--url " + s.at("NAME") + "`, for a NAME that it covers."}
 	case far == "":
-		return s.at(near), []string{"The certificate names only " + near + ". For another machine, get one that names the hub.", s.forward(outside)}
+		return s.at(near), []string{"The certificate names only " + near + ". For another machine, get one that names the hub.",
+			s.forward(outside)}
 	case loopback && near != "":
 		return s.at(near), s.widen(outside, far)
 	case loopback: // a forwarded port would not match the certificate
@@ -99,7 +102,8 @@ func (s Site) reachByName(lan []netip.Addr, outside string) (url string, advice 
 func certifiedName(certificate *x509.Certificate, lan []netip.Addr) string {
 	var full, own, rest []string
 	for _, name := range certificate.DNSNames {
-		switch name = strings.ToLower(name); {
+		name = strings.ToLower(name)
+		switch {
 		case !hostName.MatchString(name) || origin.Loopback(name):
 		case strings.Contains(name, "."):
 			full = append(full, name)
@@ -123,7 +127,8 @@ func (s Site) widen(outside, name string) []string {
 		"The hub listens on loopback, so only its own machine reaches it.",
 		s.forward(outside),
 		fmt.Sprintf("To open it to your network as %[1]s, restart it with `--listen :%[2]d`; for the packaged service, run "+
-			"`printf '\\nCOMSTAR_LISTEN=:%[2]d\\n' | sudo tee -a /etc/comstar/hub.env && sudo systemctl restart comstar`.", s.at(name), s.Bound.Port()),
+			"`printf '\\nCOMSTAR_LISTEN=:%[2]d\\n' | sudo tee -a /etc/comstar/hub.env && sudo systemctl restart comstar`.",
+			s.at(name), s.Bound.Port()),
 	}
 }
 

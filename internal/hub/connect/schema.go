@@ -127,7 +127,7 @@ func typesOf(schema object) []any {
 }
 
 func hasType(schema object) bool {
-	return slices.ContainsFunc([]string{"type", "enum", "anyOf", "oneOf", "$ref"}, func(keyword string) bool { return schema[keyword] != nil })
+	return schema["type"] != nil || schema["enum"] != nil || schema["anyOf"] != nil || schema["oneOf"] != nil || schema["$ref"] != nil
 }
 
 // ensureType spells out the type of a schema that leaves it open, or names one that JSON does not have.

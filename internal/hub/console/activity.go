@@ -19,7 +19,7 @@ import (
 // How many of each the page shows.
 const (
 	shownCalls      = 100
-	shownDoubts     = 50
+	shownUnknown    = 50
 	shownOperations = 20
 )
 
@@ -71,9 +71,9 @@ func (r *recent) newest() (calls []numberedCall) {
 }
 
 type activityView struct {
-	Doubts, Operations []operation
-	MoreDoubts         int
-	Calls              []numberedCall
+	Unknown, Operations []operation
+	MoreUnknown         int
+	Calls               []numberedCall
 }
 
 type operation struct{ journal.Operation }
@@ -92,16 +92,16 @@ func (op operation) Asked() (asked []argument) {
 }
 
 func (c *Console) activity(r *http.Request) (any, error) {
-	doubts, doubtsErr := c.admin.UnknownOperations(r.Context())
+	unknown, unknownErr := c.admin.UnknownOperations(r.Context())
 	operations, err := c.admin.Operations(r.Context(), shownOperations)
-	view := activityView{Calls: c.recent.newest(), MoreDoubts: max(0, len(doubts)-shownDoubts)}
-	for _, op := range doubts[:len(doubts)-view.MoreDoubts] {
-		view.Doubts = append(view.Doubts, operation{op})
+	view := activityView{Calls: c.recent.newest(), MoreUnknown: max(0, len(unknown)-shownUnknown)}
+	for _, op := range unknown[:len(unknown)-view.MoreUnknown] {
+		view.Unknown = append(view.Unknown, operation{op})
 	}
 	for _, op := range operations {
 		view.Operations = append(view.Operations, operation{op})
 	}
-	return view, errors.Join(doubtsErr, err)
+	return view, errors.Join(unknownErr, err)
 }
 
 func (c *Console) settle(r *http.Request) (outcome, error) {

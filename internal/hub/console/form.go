@@ -71,7 +71,8 @@ func fieldOf(name string, property tool.Schema) field {
 	}
 	switch property.Type {
 	case "string":
-		if f.Kind, f.Choices = "text", property.Enum; len(f.Choices) > 0 {
+		f.Kind, f.Choices = "text", property.Enum
+		if len(f.Choices) > 0 {
 			f.Kind = "choice"
 		}
 	case "boolean":

@@ -18,17 +18,17 @@ const (
 	// maxPasses bounds the unused links, and the sessions. One more ends the oldest.
 	maxPasses = 64
 	maxForm   = 2 << 20
-	// keptSendings is how many of a session's latest actions are known if they come again.
-	keptSendings = 256
+	// keptSubmissions is how many of a session's forms are remembered, to detect one sent twice.
+	keptSubmissions = 256
 )
 
 // A pass is an unused link, or a session.
 type pass struct {
-	hash     [sha256.Size]byte
-	expires  time.Time
-	secure   bool                // its link is https, though a proxy may end the TLS
-	csrf     string              // a session's
-	sendings [][sha256.Size]byte // likewise
+	hash        [sha256.Size]byte
+	expires     time.Time
+	secure      bool                // its link is https, though a proxy may end the TLS
+	csrf        string              // a session's token for its forms
+	submissions [][sha256.Size]byte // hashes of a session's latest forms
 }
 
 type passes []*pass
@@ -85,16 +85,16 @@ func (l *logins) redeem(code string) (secret string, secure bool) {
 	return l.sessions.issue(pass{csrf: rand.Text()}, sessionLife), link.secure
 }
 
-// firstSending is false for a request that the browser has sent again by itself, as on a reload or a broken connection.
+// firstSubmission is false for a request that the browser has sent again by itself, as on a reload or a broken connection.
 // The field "sending" is new with each page, or with each press where the script runs.
-func (l *logins) firstSending(session *pass, r *http.Request) bool {
+func (l *logins) firstSubmission(session *pass, r *http.Request) bool {
 	id := sha256.Sum256([]byte(r.URL.Path + "?" + r.PostForm.Encode()))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if slices.Contains(session.sendings, id) {
+	if slices.Contains(session.submissions, id) {
 		return false
 	}
-	session.sendings = append(session.sendings[max(0, len(session.sendings)+1-keptSendings):], id)
+	session.submissions = append(session.submissions[max(0, len(session.submissions)+1-keptSubmissions):], id)
 	return true
 }
 
@@ -158,7 +158,7 @@ func (c *Console) guard(next func(http.ResponseWriter, *http.Request, *pass)) ht
 			refuse(http.StatusBadRequest, "Nothing was done: the form is damaged, or over 2 MiB.")
 		case subtle.ConstantTimeCompare([]byte(r.PostFormValue("csrf")), []byte(session.csrf)) != 1:
 			refuse(http.StatusForbidden, "Nothing was done: the form is not from this login. Load the page again.")
-		case !c.logins.firstSending(session, r):
+		case !c.logins.firstSubmission(session, r):
 			refuse(http.StatusConflict, "The browser sent this twice, and only the first counted. Activity shows what became of it.")
 		default:
 			next(w, r, session)

@@ -101,7 +101,8 @@ func (c *Console) try(r *http.Request) (outcome, error) {
 		case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, block.MIMEType):
 			result.Images = append(result.Images, dataURL(block.MIMEType, block.Data))
 		default:
-			result.Notes = append(result.Notes, fmt.Sprintf("The answer also holds %.40s %.40s, which is not shown.", block.Type, block.MIMEType))
+			result.Notes = append(result.Notes, fmt.Sprintf("The answer also holds %.40s %.40s, which is not shown.",
+				block.Type, block.MIMEType))
 		}
 	}
 	return result, nil
@@ -124,7 +125,8 @@ func (c *Console) call(ctx context.Context, who caller.Caller, address, name str
 // indented leaves alone what is not JSON, and what indenting could make huge.
 func indented(text string) string {
 	var out bytes.Buffer
-	if strings.Count(text, "[")+strings.Count(text, "{") > 500 || len(text) > maxResult || json.Indent(&out, []byte(text), "", "  ") != nil {
+	if strings.Count(text, "[")+strings.Count(text, "{") > 500 || len(text) > maxResult ||
+		json.Indent(&out, []byte(text), "", "  ") != nil {
 		return text
 	}
 	return out.String()

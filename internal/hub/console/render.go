@@ -19,8 +19,8 @@ import (
 type frame struct {
 	Page    string
 	CSRF    string // empty before login
-	Sending string // see firstSending
-	Doubts  int
+	Sending string // see firstSubmission
+	Unknown int
 	Version string
 	View    any
 }
@@ -80,8 +80,8 @@ func failure(err error) outcome {
 func (c *Console) render(w http.ResponseWriter, r *http.Request, status int, name string, session *pass, view any) {
 	f := frame{Page: name, View: view}
 	if session != nil {
-		doubts, _ := c.admin.UnknownOperations(r.Context()) // Activity reports the error
-		f.CSRF, f.Sending, f.Doubts, f.Version = session.csrf, rand.Text(), len(doubts), build.Version
+		unknown, _ := c.admin.UnknownOperations(r.Context()) // Activity reports the error
+		f.CSRF, f.Sending, f.Unknown, f.Version = session.csrf, rand.Text(), len(unknown), build.Version
 	}
 	var page bytes.Buffer
 	if err := c.templates.ExecuteTemplate(&page, name, f); err != nil {

@@ -52,9 +52,9 @@ func (r room) Quality() string {
 	return "poor"
 }
 
-// Ailing reports whether something about an online room needs a person.
-func (r room) Ailing() bool {
-	return r.State == nil || r.Twin != "" ||
+// NeedsAttention reports whether something about an online room needs a person.
+func (r room) NeedsAttention() bool {
+	return r.State == nil || r.ClonedKey != "" ||
 		slices.ContainsFunc(r.State.Parts, func(f health.Finding) bool { return f.State == health.Failed || f.State == health.Warning })
 }
 
@@ -76,7 +76,8 @@ func (c *Console) rooms(r *http.Request) (any, error) {
 	pages := max(1, (len(all)+roomsPerPage-1)/roomsPerPage)
 	page, _ := strconv.Atoi(r.URL.Query().Get("page"))
 	page = min(max(page, 1), pages)
-	if view.Previous = page - 1; page < pages {
+	view.Previous = page - 1
+	if page < pages {
 		view.Next = page + 1
 	}
 	shown := all[(page-1)*roomsPerPage : min(page*roomsPerPage, len(all))]
@@ -182,7 +183,8 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 		warnings = append(warnings, name+" already has a terminal, which this one will replace.")
 	}
 	return outcome{
-		Text:  "Copy the file onto a flashed card's partition COMSTAR, and power on. Or, on a machine that has the bridge, run these lines.",
+		Text: "Copy the file onto a flashed card's partition COMSTAR, and power on. " +
+			"Or, on a machine that has the bridge, run these lines.",
 		Paste: "comstar-bridge pair - <<END\n" + ticket.Text + "\nEND\ncomstar-bridge run",
 		Card:  dataURL("application/yaml", file),
 		Notes: append(warnings, "The ticket works once, within 24 hours. The terminal will dial "+strings.Join(ticket.Addresses, ", ")+"."),

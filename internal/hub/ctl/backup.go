@@ -17,7 +17,7 @@ func (h Hub) Backup(file string, force bool) error {
 	err := backup.Save(file, force, func(w io.Writer) error {
 		archive, err := operator.Backup.Send(h.Ctx, h.Data, operator.None{})
 		if errors.Is(err, operator.ErrNoHub) {
-			if err := backup.MakeWhole(h.Data); err != nil {
+			if err := backup.LockAndFinishRestore(h.Data); err != nil {
 				return err
 			}
 			return backup.Write(h.Ctx, w, h.Data)
@@ -33,7 +33,6 @@ func (h Hub) Backup(file string, force bool) error {
 	return err
 }
 
-// Restore sets the data folder up from a backup.
 func (h Hub) Restore(file string, force bool) error {
 	restored, err := backup.Restore(file, h.Data, force, h.Log)
 	if err != nil {

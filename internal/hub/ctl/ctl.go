@@ -18,7 +18,6 @@ type Hub struct {
 	Data string
 }
 
-// Invite prints a ticket.
 func (h Hub) Invite(in admin.Invitation) error {
 	ticket, err := operator.Invite.Send(h.Ctx, h.Data, in)
 	if err != nil {
@@ -46,7 +45,6 @@ func (h Hub) ConsoleLink() error {
 	return err
 }
 
-// Reload makes the hub read its configuration again.
 func (h Hub) Reload() error {
 	reloaded, err := operator.Reload.Send(h.Ctx, h.Data, operator.None{})
 	if err != nil {

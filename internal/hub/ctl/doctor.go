@@ -57,7 +57,6 @@ func (h Hub) askHub() ([]health.Finding, error) {
 	return operator.Doctor.Send(ctx, h.Data, operator.None{})
 }
 
-// Logs prints the end of a terminal's log.
 func (h Hub) Logs(in admin.RoomLog) error {
 	ctx, cancel := context.WithTimeout(h.Ctx, admin.CheckLimit+answerLimit)
 	defer cancel()

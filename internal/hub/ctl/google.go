@@ -78,7 +78,6 @@ func (h Hub) UnlinkGoogle(user string) error {
 	return err
 }
 
-// ListGoogleAccounts prints the linked accounts.
 func (h Hub) ListGoogleAccounts(format cli.Listing) error {
 	accounts, err := h.googleAccounts()
 	if err != nil {
@@ -93,7 +92,7 @@ func (h Hub) ListGoogleAccounts(format cli.Listing) error {
 func (h Hub) googleAccounts() ([]google.Account, error) {
 	accounts, err := operator.GoogleAccounts.Send(h.Ctx, h.Data, operator.None{})
 	if errors.Is(err, operator.ErrNoHub) {
-		if err := backup.MakeWhole(h.Data); err != nil {
+		if err := backup.LockAndFinishRestore(h.Data); err != nil {
 			return nil, err
 		}
 		return google.Open(h.Data).List(), nil

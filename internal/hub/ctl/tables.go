@@ -34,28 +34,25 @@ func when(t time.Time) string {
 	return t.Local().Format(time.DateTime)
 }
 
-// ListTerminals prints the paired terminals.
 func (h Hub) ListTerminals(format cli.Listing) error {
 	return list(h, format, operator.Terminals, "ROOM\tSTATE\tSINCE\tADDRESS\tVERSION", func(t fleet.Status) []string {
 		state := "offline"
 		if t.Online {
 			state = "online"
 		}
-		if t.Twin != "" {
-			state += ", with a cloned key at " + t.Twin
+		if t.ClonedKey != "" {
+			state += ", with a cloned key at " + t.ClonedKey
 		}
 		return []string{t.Room, state, when(t.Since), t.Address, t.Version}
 	})
 }
 
-// ListTickets prints the usable tickets.
 func (h Hub) ListTickets(format cli.Listing) error {
 	return list(h, format, operator.Tickets, "ID\tROOM\tEXPIRES\tREPLACES", func(t fleet.Ticket) []string {
 		return []string{t.ID, t.Room, when(t.Expires), strconv.FormatBool(t.Replaces)}
 	})
 }
 
-// ListTokens prints the tokens.
 func (h Hub) ListTokens(format cli.Listing) error {
 	return list(h, format, operator.Tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tALLOW\tCREATED\tCLIENT", func(t access.Token) []string {
 		if t.Metrics {
@@ -66,7 +63,6 @@ func (h Hub) ListTokens(format cli.Listing) error {
 	})
 }
 
-// ListTools prints each tool, with its arguments.
 func (h Hub) ListTools(format cli.Listing) error {
 	return list(h, format, operator.Tools, "TOOL\tARGUMENTS\tDOES", func(l tool.Listing) []string {
 		input := l.Input()
@@ -81,14 +77,12 @@ func (h Hub) ListTools(format cli.Listing) error {
 	})
 }
 
-// ListServices prints each service, with its health.
 func (h Hub) ListServices(format cli.Listing) error {
 	return list(h, format, operator.Services, "SERVICE\tROOM\tBACKEND\tMETHODS\tHEALTH", func(s service.Status) []string {
 		return []string{s.Name, s.Room, s.Backend, strings.Join(s.Methods, " "), cmp.Or(s.Problem, "ok")}
 	})
 }
 
-// ListFaces prints the users whose faces vision knows.
 func (h Hub) ListFaces(format cli.Listing) error {
 	users, err := operator.Faces.Send(h.Ctx, h.Data, operator.None{})
 	if err != nil {
@@ -104,7 +98,6 @@ func (h Hub) ListFaces(format cli.Listing) error {
 	return cli.List(h.Env, format, faces, "USER", func(f face) []string { return []string{f.UserID} })
 }
 
-// ListOperations prints the newest side effects.
 func (h Hub) ListOperations(format cli.Listing, limit int) error {
 	operations, err := operator.Operations.Send(h.Ctx, h.Data, limit)
 	if err != nil {
@@ -113,7 +106,6 @@ func (h Hub) ListOperations(format cli.Listing, limit int) error {
 	return cli.List(h.Env, format, operations, operationHeading, operationRow)
 }
 
-// ListUnknownOperations prints the side effects whose outcome is unknown.
 func (h Hub) ListUnknownOperations(format cli.Listing) error {
 	return list(h, format, operator.UnknownOperations, operationHeading, operationRow)
 }

@@ -88,8 +88,8 @@ func (f *Fleet) WithdrawAlerts() {
 	sending.Wait()
 }
 
-// catchUp gives a terminal that has just been greeted the alerts and clears that it missed.
-func (f *Fleet) catchUp(ctx context.Context, t *Terminal, welcome terminal.Welcome) {
+// sendMissedAlerts gives a terminal that has just been greeted the alerts and clears that it missed.
+func (f *Fleet) sendMissedAlerts(ctx context.Context, t *Terminal, welcome terminal.Welcome) {
 	switch alerts := f.alertsIn(t.Room); {
 	case alerts.Revision == 0:
 	case len(alerts.Standing) == 0 && !welcome.Alerting:

@@ -18,7 +18,8 @@ const slowLink = time.Second
 // Checks asks each terminal about its link and its parts.
 func (f *Fleet) Checks() (checks []health.Check) {
 	for _, t := range f.List() {
-		checks = append(checks, health.Check{Room: t.Room, Part: "link", Run: func(ctx context.Context) []health.Finding { return f.check(ctx, t) }})
+		run := func(ctx context.Context) []health.Finding { return f.check(ctx, t) }
+		checks = append(checks, health.Check{Room: t.Room, Part: "link", Run: run})
 	}
 	if checks == nil {
 		return []health.Check{health.One("terminals", func(context.Context) health.Finding {
@@ -40,14 +41,15 @@ func (f *Fleet) check(ctx context.Context, t Status) []health.Finding {
 	room := caller.RoomKey(t.Room)
 	_, took, err := f.State(ctx, room)
 	if err != nil {
-		return []health.Finding{health.Blame("link", err, "the terminal is connected but does not answer; check its network, or switch it off and on")}
+		return []health.Finding{health.Blame("link", err,
+			"the terminal is connected but does not answer; check its network, or switch it off and on")}
 	}
 	found := []health.Finding{health.Good("link", "from %s, round trip %s", t.Address, took.Round(100*time.Microsecond))}
 	if took > slowLink {
 		found[0] = health.Warn("link", found[0].Detail, "move it nearer to the Wi-Fi access point, or use a cable")
 	}
-	if t.Twin != "" {
-		found = append(found, health.Fail("twin", "a terminal with the same key was turned away at "+t.Twin,
+	if t.ClonedKey != "" {
+		found = append(found, health.Fail("twin", "a terminal with the same key was turned away at "+t.ClonedKey,
 			"that one's card is a copy; flash it afresh, and pair it with its own ticket from `comstar invite ROOM`"))
 	}
 	const upgrade = "send it the hub's version of the bridge with `comstar update`"

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/terminal"
 	"comstar/tunnel"
 )
@@ -47,7 +48,7 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	f.report(m, terminal.Event{Type: terminal.Online})
 	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
 
-	f.keepFollowing(m, t)
+	f.followEvents(m, t)
 
 	f.logOf(m).Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
 	f.mu.Lock()
@@ -58,20 +59,18 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	}
 }
 
-// keepFollowing opens the event stream again whenever it ends, until the link does.
-func (f *Fleet) keepFollowing(m *member, t *Terminal) {
+// followEvents opens the event stream again whenever it ends, until the link does.
+func (f *Fleet) followEvents(m *member, t *Terminal) {
 	ctx := t.link.Context()
 	pace := rate.NewLimiter(eventsPerSecond, eventBurst)
 	for pause := firstReopenPause; ; pause = min(2*pause, lastReopenPause) {
 		began := time.Now()
-		err := f.follow(m, t, pace)
+		err := f.readEvents(m, t, pace)
 		if time.Since(began) > lastReopenPause {
 			pause = firstReopenPause
 		}
-		// A stream that ends with its link may be seen to end first, so the pause comes before the verdict.
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		// A stream that ends with its link may be seen to end first, so wait before logging it as a failure.
+		if !wakeup.Sleep(ctx, pause) {
 			return
 		}
 		f.logOf(m).Warn("a terminal's events stopped; asking for them again", "room", m.room, "why", fmt.Sprintf("%.300v", err))
@@ -79,9 +78,9 @@ func (f *Fleet) keepFollowing(m *member, t *Terminal) {
 	}
 }
 
-// follow reads the terminal's events. It uses a bare stream, since an
+// readEvents reads the terminal's events. It uses a bare stream, since an
 // http.Transport would keep two more goroutines and their buffers for each terminal.
-func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
+func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 	stream, err := t.link.Dial()
 	if err != nil {
 		return err
@@ -91,7 +90,8 @@ func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
 		return err
 	}
 	limited := &io.LimitedReader{R: stream, N: maxEventSize}
-	response, err := http.ReadResponse(bufio.NewReaderSize(limited, 256), nil) //nolint:bodyclose // closing would drain it; the stream is closed
+	//nolint:bodyclose // closing the body would drain it; the stream is closed instead
+	response, err := http.ReadResponse(bufio.NewReaderSize(limited, 256), nil)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
 		case terminal.Greet:
 			f.report(m, event)
 			if m.greetings.Wait(t.link.Context()) == nil {
-				f.greet(m, t)
+				f.handshake(m, t)
 			}
 		case terminal.WakeWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke, terminal.Missed:
 			f.report(m, event)
@@ -121,7 +121,7 @@ func (f *Fleet) follow(m *member, t *Terminal, pace *rate.Limiter) error {
 	return nil
 }
 
-func (f *Fleet) greet(m *member, t *Terminal) {
+func (f *Fleet) handshake(m *member, t *Terminal) {
 	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
 	defer cancel()
 	welcome, err := terminal.HelloRoute.Ask(ctx, t.Post, terminal.Hello{Time: time.Now()})
@@ -131,7 +131,7 @@ func (f *Fleet) greet(m *member, t *Terminal) {
 		}
 		return
 	}
-	f.catchUp(ctx, t, welcome)
+	f.sendMissedAlerts(ctx, t, welcome)
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
 	f.accept(m, welcome.Capabilities)
 	if welcome.Capabilities.Journal != "" && f.services != nil {

@@ -30,7 +30,6 @@ type Fleet struct {
 	OnEvent func(room string, event terminal.Event)
 
 	store    *hubdb.Store
-	db       *sql.DB // the store's
 	log      *slog.Logger
 	router   *router.Router
 	services *service.Runtime
@@ -45,13 +44,13 @@ type Fleet struct {
 
 type member struct {
 	Status
-	id     hubdb.ID // of the pairing
-	room   string   // key
-	key    ed25519.PublicKey
-	paired context.Context // ends when it is unpaired or replaced
-	drop   context.CancelFunc
-	live   *Terminal
-	offer  []byte // as stored
+	id           hubdb.ID // of the pairing
+	room         string   // key
+	key          ed25519.PublicKey
+	paired       context.Context // ends when it is unpaired or replaced
+	drop         context.CancelFunc
+	live         *Terminal
+	capabilities []byte // as stored
 
 	greetings, lines *rate.Limiter // kept across links, so that redialling gains nothing
 }
@@ -65,24 +64,24 @@ type Status struct {
 	Address   string    `json:"address,omitempty"`
 	Version   string    `json:"version,omitempty"`
 	Camera    bool      `json:"camera,omitempty"`
-	Twin      string    `json:"twin,omitempty"` // the address of a copy that was turned away
+	ClonedKey string    `json:"twin,omitempty"` // the address of a second terminal with this key, turned away in the last minute
 	Providers []string  `json:"providers"`      // their addresses
-	twinSeen  time.Time
+	cloneSeen time.Time
 }
 
 // Load reads the terminals and invites tables.
 func Load(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
-	f := &Fleet{store: store, db: store.DB, log: log}
+	f := &Fleet{store: store, log: log}
 	f.rooms, f.keys, f.invites = map[string]*member{}, map[string]*member{}, map[hubdb.ID]*invite{}
 	var members []*member
-	err := database.Each(f.db, func(rows *sql.Rows) error {
+	err := database.Each(f.store.DB, func(rows *sql.Rows) error {
 		var id hubdb.ID
 		var name string
-		var key, offer []byte
+		var key, capabilities []byte
 		var paired int64
-		err := rows.Scan(&id, &name, &key, &paired, &offer)
+		err := rows.Scan(&id, &name, &key, &paired, &capabilities)
 		m := newMember(id, name, key, time.Unix(paired, 0))
-		m.offer = offer
+		m.capabilities = capabilities
 		members = append(members, m)
 		return err
 	}, "SELECT coalesce(pairing, key), name, key, paired, offer FROM terminals")
@@ -91,19 +90,19 @@ func Load(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
 	}
 	for _, m := range members {
 		if !store.Revoked(m.id) {
-			f.enrol(m)
+			f.add(m)
 		}
 	}
 	return f, f.loadInvites()
 }
 
 // Publish gives the router, from now on, whatever the terminals run besides
-// client.terminal. Their offers are stored, so an offline room's tools stay listed.
+// client.terminal. Their capabilities are stored, so an offline room's tools stay listed.
 func (f *Fleet) Publish(r *router.Router, services *service.Runtime) {
 	f.router, f.services = r, services
 	for _, m := range f.rooms {
-		if m.offer != nil {
-			f.publish(m, m.offer)
+		if m.capabilities != nil {
+			f.publish(m, m.capabilities)
 		}
 	}
 }
@@ -120,8 +119,8 @@ func (m *member) change(action hubdb.Action, by hubdb.Source, why string) hubdb.
 	return hubdb.Change{Action: action, ID: m.id, By: by, Why: why, Details: hubdb.PairingDetails(m.room, m.key)}
 }
 
-// enrol puts a terminal in its room, in place of any other with that room or key.
-func (f *Fleet) enrol(m *member) {
+// add puts a terminal in its room, in place of any other with that room or key.
+func (f *Fleet) add(m *member) {
 	f.forget(f.rooms[m.room])
 	f.forget(f.keys[string(m.key)])
 	f.rooms[m.room], f.keys[string(m.key)] = m, m
@@ -178,8 +177,8 @@ func (f *Fleet) List() []Status {
 	list := make([]Status, 0, len(f.rooms))
 	for _, m := range f.rooms {
 		status := m.Status
-		if time.Since(status.twinSeen) > time.Minute {
-			status.Twin = ""
+		if time.Since(status.cloneSeen) > time.Minute {
+			status.ClonedKey = ""
 		}
 		list = append(list, status)
 	}
@@ -216,9 +215,10 @@ func (f *Fleet) Twin(key ed25519.PublicKey, address string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if m := f.keys[string(key)]; m != nil {
-		if time.Since(m.twinSeen) > time.Minute {
-			f.log.Warn("a twin of a live terminal was turned away; if its card is a copy, flash it afresh", "room", m.room, "twin", address)
+		if time.Since(m.cloneSeen) > time.Minute {
+			f.log.Warn("a terminal with a cloned key was turned away; if its card is a copy, flash it afresh",
+				"room", m.room, "twin", address)
 		}
-		m.Twin, m.twinSeen = address, time.Now()
+		m.ClonedKey, m.cloneSeen = address, time.Now()
 	}
 }

@@ -114,6 +114,6 @@ func (f *Fleet) pair(i *invite, key ed25519.PublicKey) error {
 	defer f.mu.Unlock()
 	i.usedBy = key
 	f.forgetInvites(withdrawn)
-	f.enrol(m)
+	f.add(m)
 	return nil
 }

@@ -18,12 +18,12 @@ func TestAnOfferAtAndOverItsLimits(t *testing.T) {
 		for over := range 2 {
 			for name, offer := range map[string]terminal.Capabilities{
 				"providers": {Providers: make([]terminal.Provider, maxProviders+over)},
-				"bytes":     {Journal: strings.Repeat("x", maxOfferSize+over-len(`{"journal":""}`))},
+				"bytes":     {Journal: strings.Repeat("x", terminal.MaxCapabilities+over-len(`{"journal":""}`))},
 			} {
 				m := r.rooms["hall"]
-				m.offer = nil
-				if r.accept(m, offer); (m.offer == nil) != (over == 1) {
-					t.Errorf("%s, %d over: kept %d bytes", name, over, len(m.offer))
+				m.capabilities = nil
+				if r.accept(m, offer); (m.capabilities == nil) != (over == 1) {
+					t.Errorf("%s, %d over: kept %d bytes", name, over, len(m.capabilities))
 				}
 			}
 			tools := make([]json.RawMessage, maxTools+over)
@@ -41,7 +41,7 @@ func TestATerminalsLogLinesAreRationed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
 		f := &Fleet{log: slog.New(slog.NewTextHandler(&log, nil)), rooms: map[string]*member{}, keys: map[string]*member{}}
-		f.enrol(newMember([32]byte{}, "hall", nil, time.Now()))
+		f.add(newMember([32]byte{}, "hall", nil, time.Now()))
 		for _, want := range []int{lineBurst, lineBurst + 1} {
 			for range lineBurst + 1 {
 				f.logOf(f.rooms["hall"]).Warn("line")

@@ -107,8 +107,8 @@ func (t *Terminal) explain(err error) error {
 }
 
 // Post is a terminal.Link.
-func (t *Terminal) Post(ctx context.Context, path string, question, answer any) error {
-	body, err := json.Marshal(question)
+func (t *Terminal) Post(ctx context.Context, path string, in, answer any) error {
+	body, err := json.Marshal(in)
 	if err != nil {
 		return err
 	}
@@ -134,4 +134,11 @@ func (t *Terminal) Post(ctx context.Context, path string, question, answer any) 
 		return tool.Faultf(tool.DeviceError, "the terminal in %s answered: %s", t.Room, bytes.TrimSpace(text))
 	}
 	return t.explain(rpc.Messages(response, func(data []byte) error { return json.Unmarshal(data, answer) }))
+}
+
+// State asks a room's terminal how it is. Took is the round trip through the tunnel.
+func (f *Fleet) State(ctx context.Context, room string) (state terminal.State, took time.Duration, _ error) {
+	began := time.Now()
+	state, err := terminal.StateRoute.Ask(ctx, f.Link(room), terminal.None{})
+	return state, time.Since(began), err
 }

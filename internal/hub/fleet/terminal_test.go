@@ -62,14 +62,14 @@ func TestAReconnectionStaysOnline(t *testing.T) {
 	})
 }
 
-func TestATwinIsReportedWhileItTries(t *testing.T) {
+func TestAClonedKeyIsReportedWhileItTries(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, _ := r.online("hall")
-		if _, err := r.connect(&tunnel.Client{Key: c.Key, Dial: c.Dial}); !errors.Is(err, tunnel.ErrTwin) || r.List()[0].Twin == "" {
+		if _, err := r.connect(&tunnel.Client{Key: c.Key, Dial: c.Dial}); !errors.Is(err, tunnel.ErrTwin) || r.List()[0].ClonedKey == "" {
 			t.Errorf("%+v: %v", r.List(), err)
 		}
 		time.Sleep(2 * time.Minute)
-		if err := r.call("hall", 1); err != nil || r.List()[0].Twin != "" {
+		if err := r.call("hall", 1); err != nil || r.List()[0].ClonedKey != "" {
 			t.Errorf("%+v: %v", r.List(), err)
 		}
 	})

@@ -39,7 +39,7 @@ func (i *invite) change(action hubdb.Action, by hubdb.Source, why string) hubdb.
 func (f *Fleet) loadInvites() error {
 	now := time.Now()
 	var withdrawn []hubdb.Change
-	err := database.Each(f.db, func(rows *sql.Rows) error {
+	err := database.Each(f.store.DB, func(rows *sql.Rows) error {
 		i := &invite{}
 		var usedBy []byte
 		var created sql.NullInt64
@@ -105,7 +105,8 @@ func (f *Fleet) Withdraw(id string, by hubdb.Source) error {
 	defer f.writing.Unlock()
 	changes := f.withdrawals(by, "", func(i *invite) bool { return strings.EqualFold(i.id.Short(), id) })
 	if len(changes) == 0 {
-		return fmt.Errorf("no unused ticket has the id %.16q; `comstar ticket list` shows the ids, and if it has been used, unpair its room", id)
+		return fmt.Errorf("no unused ticket has the id %.16q; "+
+			"`comstar ticket list` shows the ids, and if it has been used, unpair its room", id)
 	}
 	f.mu.Lock()
 	f.forgetInvites(changes)

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/datadir"
 	"comstar/internal/platform/jsonfile"
@@ -44,13 +46,14 @@ type Accounts struct {
 	dir    string
 	google Google
 
-	mu     sync.Mutex
-	checks map[string]*check // by user
+	// Both are keyed by user and refresh token.
+	asking singleflight.Group
+	dead   sync.Map
 }
 
 // Open uses the google folder inside data, and the OAuth client in the environment.
 func Open(data string) *Accounts {
-	return &Accounts{data: data, dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv), checks: map[string]*check{}}
+	return &Accounts{data: data, dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv)}
 }
 
 // UserID is caller.UserID, less the ids that stand for nobody in particular.
@@ -119,7 +122,8 @@ func (a *Accounts) Remove(user string) error {
 	if err != nil {
 		return err
 	}
-	if err = os.Remove(path); errors.Is(err, fs.ErrNotExist) && r.RefreshToken == "" {
+	err = os.Remove(path)
+	if errors.Is(err, fs.ErrNotExist) && r.RefreshToken == "" {
 		return fmt.Errorf("%s has no Google account linked; `comstar google list` shows who has", user)
 	}
 	id, _ := UserID(user) // read has checked it

@@ -1,11 +1,9 @@
 package google
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-
-	"golang.org/x/oauth2"
 
 	"comstar/internal/protocol/health"
 )
@@ -14,24 +12,23 @@ import (
 func (a *Accounts) Checks() (checks []health.Check) {
 	for _, account := range a.List() {
 		part := "google " + account.User
-		checks = append(checks, health.One(part, func(ctx context.Context) health.Finding { return a.refresh(ctx, part, account.User) }))
+		checks = append(checks, health.One(part, func(ctx context.Context) health.Finding { return a.check(ctx, part, account.User) }))
 	}
 	return checks
 }
 
-func (a *Accounts) refresh(ctx context.Context, part, user string) health.Finding {
+func (a *Accounts) check(ctx context.Context, part, user string) health.Finding {
 	grant, err := a.grant(user)
 	if err != nil {
 		return health.Blame(part, err, fmt.Sprintf("move that file aside, and run `comstar google link %s`", user))
 	}
 	if a.google.configured() != nil {
-		return health.Fail(part, "the hub has no OAuth client", "set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET in the hub's environment, and restart it")
+		return health.Fail(part, "the hub has no OAuth client",
+			"set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET in the hub's environment, and restart it")
 	}
-	_, err = a.google.config.TokenSource(ctx, &oauth2.Token{RefreshToken: grant.RefreshToken}).Token()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its own text may hold the whole reply
-		if err = blame(user, refusal); err == nil {
-			err = fmt.Errorf("the refresh got HTTP %d %.40q", refusal.Response.StatusCode, refusal.ErrorCode)
-		}
+	refusal, err := a.google.refresh(ctx, grant)
+	if refusal != nil {
+		err = cmp.Or(blame(user, refusal), fmt.Errorf("the refresh got HTTP %d %.40q", refusal.Response.StatusCode, refusal.ErrorCode))
 	}
 	if err != nil {
 		return health.Blame(part, err, "check that the hub can reach Google, and try again")

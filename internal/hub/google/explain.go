@@ -14,66 +14,55 @@ import (
 // explainTimeout is the most that asking Google adds to a failed call.
 const explainTimeout = 3 * time.Second
 
-// A check is one question to Google about a user's token. Calls that fail together share it.
-type check struct {
-	token string
-	done  chan struct{}
-	fault error
-	dead  bool // Google will never take this token again
-}
-
+// knownDead returns the fault with which Google refused this grant for good, if it has.
 func (a *Accounts) knownDead(user string, grant Grant) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if c := a.checks[user]; c != nil && c.token == grant.RefreshToken && c.dead {
-		return c.fault
-	}
-	return nil
+	stored, _ := a.dead.Load(user + " " + grant.RefreshToken)
+	fault, _ := stored.(error)
+	return fault
 }
 
-// Explain is asked after a call has failed. It refreshes the user's token, and returns
-// a *tool.Fault if Google refuses. A dead token is not tried again until its file changes.
+// Explain is asked after a call has failed. It refreshes the user's token, and returns a *tool.Fault
+// if Google refuses. Calls that fail together share one refresh, and a dead token is not tried again.
 func (a *Accounts) Explain(ctx context.Context, user string) error {
 	grant, err := a.grant(user)
 	if err != nil || a.google.configured() != nil {
 		return err
 	}
-	a.mu.Lock()
-	c := a.checks[user]
-	mine := c == nil || c.token != grant.RefreshToken
-	if mine {
-		c = &check{token: grant.RefreshToken, done: make(chan struct{})}
-		a.checks[user] = c
-	}
-	a.mu.Unlock()
-	if mine {
-		a.ask(ctx, user, c)
-		return c.fault
-	}
 	select {
-	case <-c.done:
-		return c.fault
+	case result := <-a.asking.DoChan(user+" "+grant.RefreshToken, func() (any, error) { return nil, a.ask(ctx, user, grant) }):
+		return result.Err
 	case <-ctx.Done():
 		return nil
 	}
 }
 
-func (a *Accounts) ask(ctx context.Context, user string, c *check) {
+func (a *Accounts) ask(ctx context.Context, user string, grant Grant) error {
+	if fault := a.knownDead(user, grant); fault != nil {
+		return fault
+	}
 	ctx, cancel := context.WithTimeout(ctx, explainTimeout)
 	defer cancel()
-	_, err := a.google.config.TokenSource(ctx, &oauth2.Token{RefreshToken: c.token}).Token()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	defer close(c.done)
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		c.fault, c.dead = blame(user, refusal), refusal.ErrorCode == "invalid_grant"
+	refusal, _ := a.google.refresh(ctx, grant)
+	if refusal == nil {
+		return nil
 	}
-	if !c.dead && a.checks[user] == c {
-		delete(a.checks, user)
+	fault := blame(user, refusal)
+	if refusal.ErrorCode == "invalid_grant" {
+		a.dead.Store(user+" "+grant.RefreshToken, fault)
 	}
+	return fault
 }
 
-// blame is nil for a failure that is Google's own.
+// refresh returns Google's refusal apart from any other error, since the refusal's text may hold the whole reply.
+func (g Google) refresh(ctx context.Context, grant Grant) (*oauth2.RetrieveError, error) {
+	_, err := g.config.TokenSource(ctx, &oauth2.Token{RefreshToken: grant.RefreshToken}).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		return refusal, nil
+	}
+	return nil, err
+}
+
+// blame returns nil for a refusal that neither the user nor the operator can fix.
 func blame(user string, refusal *oauth2.RetrieveError) error {
 	switch refusal.ErrorCode {
 	case "invalid_grant":

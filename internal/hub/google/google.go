@@ -39,7 +39,8 @@ func neededScopes() []string {
 
 func (g Google) configured() error {
 	if g.config.ClientID == "" || g.config.ClientSecret == "" {
-		return errors.New("set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET to those of a Desktop OAuth client, as for the hub; docs/reference/google.md shows how to make one")
+		return errors.New("set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET to those of a Desktop OAuth client, as for the hub; " +
+			"docs/reference/google.md shows how to make one")
 	}
 	return nil
 }
@@ -49,7 +50,8 @@ func (g Google) exchange(ctx context.Context, code, verifier string) (Grant, err
 	defer cancel()
 	token, err := g.config.Exchange(ctx, code, oauth2.VerifierOption(verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its own text may hold the whole reply
-		return Grant{}, fmt.Errorf("the code was refused by Google (HTTP %d %.40q); check GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and link again",
+		return Grant{}, fmt.Errorf("the code was refused by Google (HTTP %d %.40q); "+
+			"check GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and link again",
 			refusal.Response.StatusCode, refusal.ErrorCode)
 	} else if err != nil {
 		return Grant{}, fmt.Errorf("ask Google for the token: %w; check the network, and link again", err)

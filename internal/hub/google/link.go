@@ -79,7 +79,8 @@ func (l *Link) Wait(ctx context.Context) (Grant, error) {
 	select {
 	case query := <-l.redirects:
 		if refusal := query.Get("error"); refusal != "" {
-			return Grant{}, fmt.Errorf("no consent was given (%.40q); link again and allow it; an app in Testing must list the account as a test user", refusal)
+			return Grant{}, fmt.Errorf("no consent was given (%.40q); link again and allow it; "+
+				"an app in Testing must list the account as a test user", refusal)
 		}
 		return l.google.exchange(ctx, query.Get("code"), l.verifier)
 	case <-time.After(consentTimeout):

@@ -23,16 +23,16 @@ type reading struct {
 	mode                       string // empty until one is seen
 }
 
-// A fact is a retained message. One with no payload is not known now.
-type fact struct{ topic, payload string }
+// A retained message is kept by the broker. One with no payload is not known now.
+type retained struct{ topic, payload string }
 
-// facts lists a room's messages in the order to send them, the same topics for any view.
-// Online is first, since noticeStray looks for it. Values precede availability,
+// messages lists a room's messages in the order to send them, the same topics for any view.
+// Online is first, since onLeftover looks for it. Values precede availability,
 // so that a control never comes back showing an old one.
-func (t topics) facts(id string, v view) []fact {
+func (t topics) messages(id string, v view) []retained {
 	answers := v.online && v.answers
 	speaker := answers && v.speaker
-	return []fact{
+	return []retained{
 		{t.room(id, onlineLeaf), either(v.online, on, off)},
 		{t.room(id, volumeKey), either(speaker, strconv.Itoa(v.level.Percent), "")},
 		{t.room(id, muteKey), either(speaker, either(v.level.Muted, on, off), "")},
@@ -51,7 +51,7 @@ func either(condition bool, yes, no string) string {
 	return no
 }
 
-type discovery struct {
+type discoveryMessage struct {
 	Device     device               `json:"device"`
 	Origin     origin               `json:"origin"`
 	Components map[string]component `json:"components"`
@@ -94,7 +94,7 @@ type availability struct {
 // describe returns a room's discovery message. It has no template, so a name is only ever text.
 func (t topics) describe(id string, v view) string {
 	unique := t.device(id)
-	message := discovery{
+	message := discoveryMessage{
 		Device: device{
 			Identifiers: []string{unique}, Name: v.name + " terminal", SuggestedArea: v.name,
 			Manufacturer: "comstar", Model: "Terminal", Version: v.version,
@@ -111,7 +111,8 @@ func (t topics) describe(id string, v view) string {
 		}
 		message.Components[key] = c
 	}
-	add(volumeKey, speakerLeaf, component{Platform: "number", Name: "Volume", Icon: "mdi:volume-high", Min: new(0), Max: new(100), Unit: "%"})
+	add(volumeKey, speakerLeaf, component{Platform: "number", Name: "Volume", Icon: "mdi:volume-high",
+		Min: new(0), Max: new(100), Unit: "%"})
 	add(muteKey, speakerLeaf, component{Platform: "switch", Name: "Mute", Icon: "mdi:volume-off"})
 	add(displayKey, answersLeaf, component{Platform: "select", Name: "Display mode", Icon: "mdi:monitor", Options: modes()})
 	add(sleepKey, answersLeaf, component{Platform: "switch", Name: "Sleep", Icon: "mdi:sleep"})

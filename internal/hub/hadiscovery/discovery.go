@@ -1,5 +1,5 @@
 // Package hadiscovery shows each terminal in Home Assistant, by MQTT discovery, and takes its
-// commands. Start at Mirror.Run: it keeps one link to a broker, and the link has a room for
+// commands. Start at Discovery.Run: it keeps one link to a broker, and the link has a room for
 // each terminal.
 package hadiscovery
 
@@ -17,20 +17,20 @@ import (
 	"comstar/internal/protocol/tool"
 )
 
-// Settings say where Home Assistant listens. The zero value turns the mirror off.
+// Settings say where Home Assistant listens. The zero value turns discovery off.
 type Settings struct {
 	Broker broker.Config
 	Prefix string // of discovery topics
 }
 
-// Terminals is what a Mirror needs of the fleet.
+// Terminals is what a Discovery needs of the fleet.
 type Terminals interface {
 	List() []fleet.Status
 	State(ctx context.Context, room string) (terminal.State, time.Duration, error)
 }
 
-// A Mirror needs all its exported fields.
-type Mirror struct {
+// A Discovery needs all its exported fields.
+type Discovery struct {
 	Hub       ed25519.PublicKey
 	Terminals Terminals
 	Call      tool.Func // the router's
@@ -42,7 +42,7 @@ type Mirror struct {
 }
 
 // Apply returns at once, and Run follows. The same settings again change nothing.
-func (m *Mirror) Apply(settings Settings) {
+func (m *Discovery) Apply(settings Settings) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if settings != m.settings {
@@ -52,14 +52,14 @@ func (m *Mirror) Apply(settings Settings) {
 }
 
 // current returns the settings, and a channel that closes when they are out of date.
-func (m *Mirror) current() (Settings, <-chan struct{}) {
+func (m *Discovery) current() (Settings, <-chan struct{}) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.settings, m.changed.Next()
 }
 
 // Run lasts until ctx ends, and leaves the devices unavailable.
-func (m *Mirror) Run(ctx context.Context) {
+func (m *Discovery) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		settings, changed := m.current()
 		if settings != (Settings{}) {
@@ -74,10 +74,10 @@ func (m *Mirror) Run(ctx context.Context) {
 }
 
 // serve lasts for as long as one set of settings does.
-func (m *Mirror) serve(ctx context.Context, settings Settings, changed <-chan struct{}) {
+func (m *Discovery) serve(ctx context.Context, settings Settings, changed <-chan struct{}) {
 	l := connect(m, settings)
 	defer l.client.Close()
-	l.keep(ctx, changed)
+	l.run(ctx, changed)
 
 	// With another address or login the devices stay, and so does what users have made of them.
 	next, changed := m.current()

@@ -70,9 +70,9 @@ func (s *simulated) await(t *testing.T, room string, count int) (calls []string)
 	return calls
 }
 
-func run(t *testing.T, mosquitto *brokertest.Broker, rooms ...string) (*Mirror, *simulated, topics) {
+func run(t *testing.T, mosquitto *brokertest.Broker, rooms ...string) (*Discovery, *simulated, topics) {
 	terminals := &simulated{rooms: rooms, release: make(chan struct{}), calls: map[string][]string{}}
-	m := &Mirror{Hub: make([]byte, ed25519.PublicKeySize), Terminals: terminals, Call: terminals.call, Log: slog.New(slog.DiscardHandler)}
+	m := &Discovery{Hub: make([]byte, ed25519.PublicKeySize), Terminals: terminals, Call: terminals.call, Log: slog.New(slog.DiscardHandler)}
 	names := topicsOf("homeassistant", m.Hub)
 	status := mosquitto.Watch(names.status())
 	m.Apply(Settings{broker.Config{URL: mosquitto.URL}, names.prefix})
@@ -112,9 +112,9 @@ func TestASlowRoomKeepsItsOrderAndItsLimitAndDelaysNoOther(t *testing.T) {
 
 func TestACommandThatWaitedTooLongIsDropped(t *testing.T) {
 	terminals := &simulated{calls: map[string][]string{}}
-	l := &link{Mirror: &Mirror{Call: terminals.call, Log: slog.New(slog.DiscardHandler)}, complaints: rate.NewLimiter(1, 1)}
-	l.obey(t.Context(), &room{key: "late"}, command{expires: time.Now()})
-	l.obey(t.Context(), &room{key: "prompt"}, command{expires: time.Now().Add(time.Hour)})
+	l := &link{Discovery: &Discovery{Call: terminals.call, Log: slog.New(slog.DiscardHandler)}, warnings: rate.NewLimiter(1, 1)}
+	l.execute(t.Context(), &room{key: "late"}, command{expires: time.Now()})
+	l.execute(t.Context(), &room{key: "prompt"}, command{expires: time.Now().Add(time.Hour)})
 	if len(terminals.calls["late"]) != 0 || len(terminals.calls["prompt"]) != 1 {
 		t.Errorf("got %q", terminals.calls)
 	}

@@ -15,19 +15,19 @@ import (
 )
 
 const (
-	tick      = time.Second // between looks at the roster
-	maxStrays = 4096        // at once; the rest wait for a later connection
+	tick         = time.Second // between looks at the roster
+	maxLeftovers = 4096        // at once; the rest wait for a later connection
 )
 
-// A link is the mirror on one broker, across any number of connections.
+// A link publishes to one broker, across any number of connections.
 type link struct {
-	*Mirror
-	topics     topics
-	client     *broker.Client
-	wake       chan struct{}
-	complaints *rate.Limiter
-	resend     atomic.Bool // the broker or Home Assistant may have forgotten everything
-	signedOn   atomic.Bool // the status topic says that the hub is there
+	*Discovery
+	topics   topics
+	client   *broker.Client
+	wake     chan struct{}
+	warnings *rate.Limiter
+	resend   atomic.Bool // the broker or Home Assistant may have forgotten everything
+	signedOn atomic.Bool // the status topic says that the hub is there
 
 	mu    sync.Mutex
 	rooms map[string]*room // by id
@@ -36,10 +36,10 @@ type link struct {
 	gone map[string]bool
 }
 
-func connect(m *Mirror, settings Settings) *link {
+func connect(m *Discovery, settings Settings) *link {
 	l := &link{
-		Mirror: m, topics: topicsOf(settings.Prefix, m.Hub), wake: make(chan struct{}, 1),
-		complaints: rate.NewLimiter(rate.Every(10*time.Second), 5), rooms: map[string]*room{}, gone: map[string]bool{},
+		Discovery: m, topics: topicsOf(settings.Prefix, m.Hub), wake: make(chan struct{}, 1),
+		warnings: rate.NewLimiter(rate.Every(10*time.Second), 5), rooms: map[string]*room{}, gone: map[string]bool{},
 	}
 	l.client = broker.Connect(settings.Broker, broker.Options{
 		Will: &broker.Message{Topic: l.topics.status(), Payload: []byte(unavailable), Retained: true},
@@ -49,28 +49,28 @@ func connect(m *Mirror, settings Settings) *link {
 			nudge(l.wake)
 		},
 	})
-	l.client.Subscribe(l.topics.room("+", "+")+commandLevel, l.takeCommand)
-	l.client.Subscribe(l.topics.room("+", onlineLeaf), l.noticeStray)
-	l.client.Subscribe(l.topics.status(), l.noticeWill)
-	l.client.Subscribe(birthTopic, l.noticeBirth)
+	l.client.Subscribe(l.topics.room("+", "+")+commandLevel, l.onCommand)
+	l.client.Subscribe(l.topics.room("+", onlineLeaf), l.onLeftover)
+	l.client.Subscribe(l.topics.status(), l.onWill)
+	l.client.Subscribe(birthTopic, l.onBirth)
 	if own := settings.Prefix + "/status"; own != birthTopic {
-		l.client.Subscribe(own, l.noticeBirth)
+		l.client.Subscribe(own, l.onBirth)
 	}
 	return l
 }
 
-// keep holds the broker up to date, until ctx ends or done closes.
-func (l *link) keep(ctx context.Context, done <-chan struct{}) {
-	var tenders sync.WaitGroup
-	defer tenders.Wait()
+// run keeps the broker up to date, until ctx ends or done closes.
+func (l *link) run(ctx context.Context, done <-chan struct{}) {
+	var running sync.WaitGroup
+	defer running.Wait()
 	defer l.dropRooms(nil)
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
-		l.followRoster(ctx, &tenders)
+		l.followRoster(ctx, &running)
 		if l.client.Connected() {
 			if err := l.publish(ctx); err != nil && ctx.Err() == nil {
-				l.complain("could not update Home Assistant; trying again", "why", err)
+				l.warn("could not update Home Assistant; trying again", "why", err)
 			}
 		}
 		select {
@@ -84,7 +84,7 @@ func (l *link) keep(ctx context.Context, done <-chan struct{}) {
 	}
 }
 
-func (l *link) followRoster(ctx context.Context, tenders *sync.WaitGroup) {
+func (l *link) followRoster(ctx context.Context, running *sync.WaitGroup) {
 	paired := map[string]bool{}
 	defer l.dropRooms(paired)
 	roster := l.Terminals.List()
@@ -97,12 +97,12 @@ func (l *link) followRoster(ctx context.Context, tenders *sync.WaitGroup) {
 		r := l.rooms[id]
 		if r == nil {
 			ctx, stop := context.WithCancel(ctx)
-			r = &room{key: key, commands: make(chan command, maxWaiting), hurry: make(chan struct{}, 1), stop: stop}
+			r = &room{key: key, commands: make(chan command, maxWaiting), pollNow: make(chan struct{}, 1), stop: stop}
 			l.rooms[id] = r
 			delete(l.gone, id)
-			tenders.Go(func() { l.tend(ctx, r) })
+			running.Go(func() { l.runRoom(ctx, r) })
 		} else if status.Online != r.view.online {
-			nudge(r.hurry)
+			nudge(r.pollNow)
 		}
 		r.view.name, r.view.version, r.view.online = status.Room, status.Version, status.Online
 	}
@@ -120,12 +120,12 @@ func (l *link) dropRooms(except map[string]bool) {
 	}
 }
 
-func (l *link) takeCommand(m broker.Message) {
+func (l *link) onCommand(m broker.Message) {
 	if m.Retained || len(m.Payload) == 0 { // of unknown age, or the removal of such a one
 		return
 	}
 	if err := l.enqueue(level(m.Topic, 2), level(m.Topic, 1), m.Payload); err != nil {
-		l.complain("refused a command from MQTT", "topic", fmt.Sprintf("%.200s", m.Topic), "why", err)
+		l.warn("refused a command from MQTT", "topic", fmt.Sprintf("%.200s", m.Topic), "why", err)
 	}
 }
 
@@ -148,32 +148,32 @@ func (l *link) enqueue(id, control string, payload []byte) error {
 	}
 }
 
-// noticeStray learns from the broker what an earlier run left there.
-func (l *link) noticeStray(m broker.Message) {
+// onLeftover learns from the broker what an earlier run left there.
+func (l *link) onLeftover(m broker.Message) {
 	id := level(m.Topic, 1)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if m.Retained && l.rooms[id] == nil && len(l.gone) < maxStrays && len(id) <= maxID && broker.CheckTopic(id) == nil {
+	if m.Retained && l.rooms[id] == nil && len(l.gone) < maxLeftovers && len(id) <= maxID && broker.CheckTopic(id) == nil {
 		l.gone[id] = false
 	}
 }
 
-// noticeWill undoes the will of an earlier connection, whose end the broker noticed late.
-func (l *link) noticeWill(m broker.Message) {
+// onWill undoes the will of an earlier connection, whose end the broker noticed late.
+func (l *link) onWill(m broker.Message) {
 	if string(m.Payload) != available {
 		l.signedOn.Store(false)
 	}
 }
 
-func (l *link) noticeBirth(m broker.Message) {
+func (l *link) onBirth(m broker.Message) {
 	if !m.Retained && string(m.Payload) == available {
 		l.resend.Store(true)
 	}
 }
 
-// complain logs a line that others can cause at will. Past its rate, the line is dropped.
-func (l *link) complain(message string, attributes ...any) {
-	if l.complaints.Allow() {
+// warn logs a line that others can cause at will. Past its rate, the line is dropped.
+func (l *link) warn(message string, attributes ...any) {
+	if l.warnings.Allow() {
 		l.Log.Warn(message, attributes...)
 	}
 }

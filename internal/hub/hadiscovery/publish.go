@@ -20,7 +20,7 @@ func (l *link) publish(ctx context.Context) error {
 	if err := l.publishRooms(ctx); err != nil || l.signedOn.Swap(true) {
 		return err
 	}
-	err := l.retain(ctx, fact{l.topics.status(), available})
+	err := l.retain(ctx, retained{l.topics.status(), available})
 	if err != nil {
 		l.signedOn.Store(false)
 	}
@@ -62,12 +62,12 @@ func (l *link) jobs() (jobs []func(context.Context) error) {
 }
 
 func (l *link) update(ctx context.Context, id string, r *room, v view) error {
-	var before []fact
+	var before []retained
 	if r.sent != nil {
-		before = l.topics.facts(id, *r.sent)
+		before = l.topics.messages(id, *r.sent)
 	}
 	r.sent = nil
-	for _, f := range l.topics.facts(id, v) {
+	for _, f := range l.topics.messages(id, v) {
 		if f.payload == "" || slices.Contains(before, f) {
 			continue
 		}
@@ -81,8 +81,8 @@ func (l *link) update(ctx context.Context, id string, r *room, v view) error {
 
 // remove goes backwards: the device first, and last the topic by which an unfinished removal is found.
 func (l *link) remove(ctx context.Context, id string, again bool) error {
-	for _, f := range slices.Backward(l.topics.facts(id, view{})) {
-		if err := l.retain(ctx, fact{topic: f.topic}); err != nil {
+	for _, f := range slices.Backward(l.topics.messages(id, view{})) {
+		if err := l.retain(ctx, retained{topic: f.topic}); err != nil {
 			return err
 		}
 	}
@@ -96,7 +96,7 @@ func (l *link) remove(ctx context.Context, id string, again bool) error {
 	return nil
 }
 
-func (l *link) retain(ctx context.Context, f fact) error {
+func (l *link) retain(ctx context.Context, f retained) error {
 	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
 	defer cancel()
 	return l.client.Publish(ctx, f.topic, []byte(f.payload), true)
@@ -106,7 +106,7 @@ func (l *link) retain(ctx context.Context, f fact) error {
 func (l *link) signOff(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), signOffTimeout)
 	defer cancel()
-	if err := l.retain(ctx, fact{l.topics.status(), unavailable}); err != nil && l.client.Connected() {
+	if err := l.retain(ctx, retained{l.topics.status(), unavailable}); err != nil && l.client.Connected() {
 		l.Log.Warn("could not tell Home Assistant that the hub is leaving", "why", err)
 	}
 }
@@ -117,5 +117,5 @@ func (l *link) withdraw(ctx context.Context) error {
 	if err := l.publishRooms(ctx); err != nil {
 		return err
 	}
-	return l.retain(ctx, fact{topic: l.topics.status()})
+	return l.retain(ctx, retained{topic: l.topics.status()})
 }

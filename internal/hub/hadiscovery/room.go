@@ -23,7 +23,7 @@ const (
 type room struct {
 	key      string
 	commands chan command
-	hurry    chan struct{}
+	pollNow  chan struct{}
 	stop     context.CancelFunc
 
 	view view  // under the link's mu
@@ -35,7 +35,7 @@ type command struct {
 	expires time.Time
 }
 
-func (l *link) tend(ctx context.Context, r *room) {
+func (l *link) runRoom(ctx context.Context, r *room) {
 	for ctx.Err() == nil {
 		l.read(ctx, r)
 		l.mu.Lock()
@@ -43,8 +43,8 @@ func (l *link) tend(ctx context.Context, r *room) {
 		l.mu.Unlock()
 		select {
 		case c := <-r.commands:
-			l.obey(ctx, r, c)
-		case <-r.hurry:
+			l.execute(ctx, r, c)
+		case <-r.pollNow:
 		case <-time.After(pause + rand.N(pause/4)): // so that rooms drift apart
 		case <-ctx.Done():
 		}
@@ -73,12 +73,12 @@ func (l *link) read(ctx context.Context, r *room) {
 	}
 }
 
-// obey runs a command once. Whatever comes of it, only the next reading is published.
-func (l *link) obey(ctx context.Context, r *room, c command) {
+// execute runs a command once. Whatever comes of it, only the next reading is published.
+func (l *link) execute(ctx context.Context, r *room, c command) {
 	ctx, cancel := context.WithDeadline(ctx, c.expires)
 	defer cancel()
 	if ctx.Err() != nil {
-		l.complain("dropped a command from MQTT", "room", r.key, "tool", c.call.Tool, "why", "it waited too long for the terminal")
+		l.warn("dropped a command from MQTT", "room", r.key, "tool", c.call.Tool, "why", "it waited too long for the terminal")
 		return
 	}
 	// The router limits calls by token, so each room has its own.
@@ -90,7 +90,7 @@ func (l *link) obey(ctx context.Context, r *room, c command) {
 		}
 	}
 	if err != nil {
-		l.complain("a command from MQTT failed", "room", r.key, "tool", c.call.Tool, "why", err)
+		l.warn("a command from MQTT failed", "room", r.key, "tool", c.call.Tool, "why", err)
 	}
 }
 

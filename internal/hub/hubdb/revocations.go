@@ -60,7 +60,8 @@ func (f *revocationFile) read() (ids []ID, _ error) {
 	var version int
 	_, _ = fmt.Sscanf(string(data[:slotSize]), revocationsHeader, &version)
 	if version > revocationsVersion {
-		return nil, fmt.Errorf("%s is in format %d, and this release reads up to %d; %w", f.path(), version, revocationsVersion, database.ErrNewer)
+		return nil, fmt.Errorf("%s is in format %d, and this release reads up to %d; %w",
+			f.path(), version, revocationsVersion, database.ErrNewer)
 	}
 	for at := slotSize; at+slotSize <= f.size; at += slotSize {
 		id := ID(data[at:])

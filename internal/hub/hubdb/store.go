@@ -24,7 +24,7 @@ type Store struct {
 	DB *sql.DB
 
 	log  *slog.Logger
-	file *revocationFile // nil for a Store from [Wrap]
+	file *revocationFile
 
 	mu        sync.Mutex
 	revoked   map[ID]bool
@@ -166,9 +166,6 @@ func endedBy(changes []Change) (ids []ID) {
 // flush writes each revocation wherever it is missing, and tries again later if any write fails.
 // It returns an error only if one may be nowhere on the disk.
 func (s *Store) flush() error {
-	if s.file == nil {
-		return s.flushDB()
-	}
 	fileErr := s.flushFile()
 	var markerErr error
 	if fileErr != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"comstar/internal/mcp/router"
+	"comstar/internal/platform/wakeup"
 )
 
 const (
@@ -58,10 +59,8 @@ func (c *calls) label(n name) name {
 	if c.counted[n] {
 		return n
 	}
-	select {
-	case <-c.stale:
+	if wakeup.Closed(c.stale) {
 		c.relist()
-	default:
 	}
 	if n.tool == "" || !c.listed[n] {
 		n.tool = other

@@ -56,7 +56,8 @@ func newState(sources Sources) state {
 	return state{
 		Sources: sources,
 		online:  prometheus.NewDesc("comstar_terminal_online", "1 if the room's terminal is connected, else 0.", []string{"room"}, nil),
-		hosted:  prometheus.NewDesc("comstar_hosted_provider_state", "1 for the state that a hosted provider is in, else 0.", []string{"provider", "state"}, nil),
+		hosted: prometheus.NewDesc("comstar_hosted_provider_state", "1 for the state that a hosted provider is in, else 0.",
+			[]string{"provider", "state"}, nil),
 		unknown: prometheus.NewDesc("comstar_unknown_operations", "Side effects whose outcome is unknown.", nil, nil),
 	}
 }

@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	units = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-	tens  = "twenty thirty forty fifty sixty seventy eighty ninety"
+	units = "zero one two three four five six seven eight nine ten " +
+		"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+	tens = "twenty thirty forty fifty sixty seventy eighty ninety"
 )
 
 // inWords spells a number from 0 to 999 in English.

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -18,8 +17,8 @@ const (
 )
 
 var (
-	slotPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*([^{}]*?)\s*\}`) })
-	wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\B-)?\d+(?:\.\d+)?\b|[\pL\pM\pN]+(?:'\pL+)*`) })
+	slotPattern = regexp.MustCompile(`\{\s*([^{}]*?)\s*\}`)
+	wordPattern = regexp.MustCompile(`(?:\B-)?\d+(?:\.\d+)?\b|[\pL\pM\pN]+(?:'\pL+)*`)
 )
 
 // A Phrase is a sentence with slots, such as "turn {action} the {room} lights".
@@ -34,7 +33,7 @@ type place struct {
 // Words drops a text's case and punctuation, but not a number's sign or point.
 func Words(text string) []string {
 	text = strings.NewReplacer("%", " percent ", "’", "'").Replace(text)
-	return wordPattern().FindAllString(norm.NFC.String(strings.ToLower(text)), -1)
+	return wordPattern.FindAllString(norm.NFC.String(strings.ToLower(text)), -1)
 }
 
 func sameWord(a, b string) bool {
@@ -44,8 +43,8 @@ func sameWord(a, b string) bool {
 // ParsePhrase reads a phrase whose slots are among these fields.
 func ParsePhrase(text string, fields tool.Fields) (Phrase, error) {
 	var p Phrase
-	slots := slotPattern().FindAllStringSubmatch(text, -1)
-	for i, between := range slotPattern().Split(text, -1) {
+	slots := slotPattern.FindAllStringSubmatch(text, -1)
+	for i, between := range slotPattern.Split(text, -1) {
 		if strings.ContainsAny(between, "{}") {
 			return nil, fmt.Errorf("%q has an unmatched brace; write a slot as {NAME}", text)
 		}
@@ -54,8 +53,9 @@ func ParsePhrase(text string, fields tool.Fields) (Phrase, error) {
 		}
 		if i < len(slots) {
 			field, known := fields.Find(slots[i][1])
-			if !known || field.Type == tool.List || p.Fills(field.Name) {
-				return nil, fmt.Errorf("%q cannot have the slot %s; a slot is one of the entities %v, used once, and not a list", text, slots[i][0], fields.Names())
+			if !known || field.Type == tool.List || p.fills(field.Name) {
+				return nil, fmt.Errorf("%q cannot have the slot %s; a slot is one of the entities %v, used once, and not a list",
+					text, slots[i][0], fields.Names())
 			}
 			p = append(p, place{slot: field})
 		}
@@ -66,8 +66,8 @@ func ParsePhrase(text string, fields tool.Fields) (Phrase, error) {
 	return p, nil
 }
 
-// Fills reports whether the phrase has this slot.
-func (p Phrase) Fills(name string) bool {
+// fills reports whether the phrase has this slot.
+func (p Phrase) fills(name string) bool {
 	return slices.ContainsFunc(p, func(at place) bool { return at.slot.Name == name })
 }
 
@@ -126,7 +126,7 @@ func (p Phrase) Likely(rooms []string) (places [][]string) {
 			texts = []string{"on", "off", "yes", "no"}
 		case slot.Type == tool.Int || slot.Type == tool.Float:
 			texts = likelyNumbers(slot.Range)
-		case slot.Name == RoomEntity:
+		case slot.Name == roomEntity:
 			texts = rooms
 		}
 		if len(texts) == 0 {

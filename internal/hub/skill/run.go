@@ -24,7 +24,8 @@ func (s *Skill) Provider(r Router) *router.Provider {
 	rooms := map[string]router.RoomArgument{s.Name: {NarrowsAll: s.method.RoomArgument(s.service).InRooms()}}
 	return &router.Provider{
 		RoomArguments: rooms, Kind: router.Skill,
-		ID: router.SkillID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed, Tools: []tool.Listing{spec.Listing()},
+		ID: router.SkillID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed,
+		Tools: []tool.Listing{spec.Listing()},
 		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			arguments, err := s.arguments(call.Arguments)
 			if err != nil {
@@ -58,11 +59,14 @@ func (s *Skill) arguments(given json.RawMessage) (json.RawMessage, error) {
 	for _, m := range s.mappings {
 		if i := slices.IndexFunc(m.entities, func(name string) bool { _, ok := texts[name]; return !ok }); i >= 0 {
 			if m.parameter.Default == nil {
-				return nil, tool.Faultf(tool.InvalidParams, "the entity %s is missing: it gives %s, which takes %s", m.entities[i], m.parameter.Name, m.parameter.Takes())
+				return nil, tool.Faultf(tool.InvalidParams, "the entity %s is missing: it gives %s, which takes %s",
+					m.entities[i], m.parameter.Name, m.parameter.Takes())
 			}
 			continue
 		}
-		text := placeholder().ReplaceAllStringFunc(m.template, func(match string) string { return texts[placeholder().FindStringSubmatch(match)[1]] })
+		text := placeholder.ReplaceAllStringFunc(m.template, func(match string) string {
+			return texts[placeholder.FindStringSubmatch(match)[1]]
+		})
 		if m.whole {
 			text = texts[m.entities[0]]
 		}

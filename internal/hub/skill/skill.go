@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/tool"
@@ -16,8 +15,8 @@ import (
 )
 
 var (
-	namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]{0,57}$`) })
-	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\{\s*entities\.([a-z][a-z0-9_-]{0,63})\s*\}`) })
+	namePattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]{0,57}$`)
+	placeholder = regexp.MustCompile(`(?i)\{\s*entities\.([a-z][a-z0-9_-]{0,63})\s*\}`)
 )
 
 // A Skill is one of skills/*.yaml, checked against its service.
@@ -68,8 +67,9 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 		return nil
 	}
 	h := f.Handler
-	s := &Skill{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), At: f.At, service: strings.ToLower(strings.TrimSpace(h.Service))}
-	if !namePattern().MatchString(s.Name) {
+	s := &Skill{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), At: f.At}
+	s.service = strings.ToLower(strings.TrimSpace(h.Service))
+	if !namePattern.MatchString(s.Name) {
 		f.At.Errorf("", "a skill is named by its file; rename it with up to 58 letters, digits, - and _")
 	}
 	if !strings.EqualFold(strings.TrimSpace(h.Type), "deterministic") {
@@ -85,7 +85,8 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 		return nil
 	}
 	var found bool
-	if s.method, found = services[i].Definition.Method(strings.TrimSpace(h.Method)); !found {
+	s.method, found = services[i].Definition.Method(strings.TrimSpace(h.Method))
+	if !found {
 		h.At.Errorf("method", "%s has no method %q; it has %v", s.service, h.Method, services[i].Definition.MethodNames())
 		return nil
 	}
@@ -97,7 +98,7 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 	for _, parameter := range s.method.Input {
 		mapped := slices.ContainsFunc(h.Mapping, func(e yamlfile.Entry[string]) bool { return e.Key == parameter.Name })
 		if parameter.Required && parameter.Default == nil && !mapped {
-			h.At.Errorf("parameter_mapping", "%s needs %s; map it, as in %s: \"{entities.%s}\"", s.method.Name, parameter.Name, parameter.Name, parameter.Name)
+			h.At.Errorf("parameter_mapping", "%s needs %s; map it, as in %[2]s: \"{entities.%[2]s}\"", s.method.Name, parameter.Name)
 		}
 	}
 	s.addSpeech(f)
@@ -111,10 +112,10 @@ func (s *Skill) addMapping(entry yamlfile.Entry[string]) {
 		return
 	}
 	m := mapping{parameter: parameter, template: entry.Value}
-	for _, match := range placeholder().FindAllStringSubmatch(m.template, -1) {
+	for _, match := range placeholder.FindAllStringSubmatch(m.template, -1) {
 		m.entities, m.whole = append(m.entities, match[1]), match[0] == strings.TrimSpace(m.template)
 	}
-	if rest := placeholder().ReplaceAllString(m.template, ""); parameter.Type != tool.List && strings.ContainsAny(rest, "{}") {
+	if rest := placeholder.ReplaceAllString(m.template, ""); parameter.Type != tool.List && strings.ContainsAny(rest, "{}") {
 		entry.At.Errorf("", "the only placeholder is {entities.NAME}")
 	} else if _, err := parameter.Parse(m.template); err != nil && m.entities == nil {
 		entry.At.Errorf("", "%s", err)

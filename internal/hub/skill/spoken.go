@@ -11,8 +11,8 @@ import (
 	"comstar/internal/protocol/tool"
 )
 
-// RoomEntity is the room that heard a phrase, unless the phrase has it as a slot.
-const RoomEntity = "room"
+// roomEntity is the room that heard a phrase, unless the phrase has it as a slot.
+const roomEntity = "room"
 
 func (s *Skill) addSpeech(f file) {
 	for _, text := range f.Phrases {
@@ -22,7 +22,7 @@ func (s *Skill) addSpeech(f file) {
 			continue
 		}
 		for _, entity := range s.Entities {
-			if entity.Required && entity.Name != RoomEntity && !phrase.Fills(entity.Name) {
+			if entity.Required && entity.Name != roomEntity && !phrase.fills(entity.Name) {
 				f.At.Errorf("phrases", "%q needs the slot {%s}, since that entity is required", text, entity.Name)
 			}
 		}
@@ -30,7 +30,7 @@ func (s *Skill) addSpeech(f file) {
 	}
 	s.reply = cmp.Or(strings.TrimSpace(f.Reply), "Done.")
 	sayable := slices.DeleteFunc(slices.Concat(s.Entities, s.method.Output), func(field tool.Field) bool { return field.Secret })
-	for _, slot := range slotPattern().FindAllStringSubmatch(s.reply, -1) {
+	for _, slot := range slotPattern.FindAllStringSubmatch(s.reply, -1) {
 		if _, known := sayable.Find(slot[1]); !known {
 			f.At.Errorf("reply", "reply cannot say %s; it can say %v", slot[0], sayable.Names())
 		}
@@ -41,8 +41,8 @@ func (s *Skill) addSpeech(f file) {
 func (s *Skill) Match(words []string, room string) (tool.Values, bool) {
 	for _, phrase := range s.Phrases {
 		if entities, ok := phrase.Match(words); ok {
-			if _, wanted := s.Entities.Find(RoomEntity); wanted && !phrase.Fills(RoomEntity) {
-				entities[RoomEntity] = room
+			if _, wanted := s.Entities.Find(roomEntity); wanted && !phrase.fills(roomEntity) {
+				entities[roomEntity] = room
 			}
 			return entities, true
 		}
@@ -57,8 +57,8 @@ func (s *Skill) Reply(entities tool.Values, result tool.Result) string {
 	if output["success"] == false { // as when some of a room's lights are offline
 		return "That did not work, or only in part."
 	}
-	return slotPattern().ReplaceAllStringFunc(s.reply, func(slot string) string {
-		name := slotPattern().FindStringSubmatch(slot)[1]
+	return slotPattern.ReplaceAllStringFunc(s.reply, func(slot string) string {
+		name := slotPattern.FindStringSubmatch(slot)[1]
 		value, given := output[name]
 		if !given {
 			value = entities[name]

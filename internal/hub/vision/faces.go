@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
 )
 
@@ -23,8 +24,8 @@ const maxPhotoBytes = 10 << 20
 
 // Enrolling from a camera takes a few frames, so that one blink does not spoil it.
 const (
-	poses   = 3
-	poseGap = 300 * time.Millisecond
+	cameraPhotos = 3
+	photoGap     = 300 * time.Millisecond
 )
 
 // An Enrolment has either Photos or a Room, whose camera takes them.
@@ -62,18 +63,19 @@ func checkUnreserved(user string) error {
 }
 
 // Enrol replaces a user's face on the server, and returns the id that it has there.
-func (s *Service) Enrol(ctx context.Context, in Enrolment) (user string, err error) {
+func (s *Service) Enrol(ctx context.Context, in Enrolment) (string, error) {
 	if s.server == nil {
 		return "", errNotConfigured
 	}
-	if user, err = caller.UserID(in.User); err != nil {
+	user, err := caller.UserID(in.User)
+	if err != nil {
 		return "", err
 	}
 	if err := checkUnreserved(user); err != nil {
 		return "", err
 	}
 	if len(in.Photos) == 0 {
-		in.Photos, err = s.pose(ctx, caller.RoomKey(in.Room))
+		in.Photos, err = s.takePhotos(ctx, caller.RoomKey(in.Room))
 	}
 	if err == nil {
 		err = s.server.Register(ctx, user, in.Photos...)
@@ -84,7 +86,7 @@ func (s *Service) Enrol(ctx context.Context, in Enrolment) (user string, err err
 	return user, nil
 }
 
-func (s *Service) pose(ctx context.Context, room string) (pictures [][]byte, _ error) {
+func (s *Service) takePhotos(ctx context.Context, room string) (pictures [][]byte, _ error) {
 	if !s.rooms.Has(room) {
 		return nil, fmt.Errorf("the room %.64q has no camera; those that have one are %v", room, s.rooms.Keys())
 	}
@@ -93,12 +95,11 @@ func (s *Service) pose(ctx context.Context, room string) (pictures [][]byte, _ e
 		if err != nil {
 			return nil, err
 		}
-		if pictures = append(pictures, frame.JPEG); len(pictures) == poses {
+		pictures = append(pictures, frame.JPEG)
+		if len(pictures) == cameraPhotos {
 			return pictures, nil
 		}
-		select {
-		case <-time.After(poseGap):
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, photoGap) {
 			return nil, ctx.Err()
 		}
 	}

@@ -50,7 +50,8 @@ func openSource(text string, log *slog.Logger) (s source) {
 	if isOwnCamera(text) {
 		return s
 	}
-	if text, s.broken = camera.Expand(text); s.broken == nil {
+	text, s.broken = camera.Expand(text)
+	if s.broken == nil {
 		s.camera, s.broken = camera.Open(text, log)
 	}
 	return s
@@ -74,7 +75,8 @@ func (r *rooms) frame(ctx context.Context, room string) (frame camera.Frame, err
 	case s.camera == nil:
 		frame, err = r.askTerminal(ctx, room)
 	default:
-		if frame, err = s.camera.Frame(ctx); err != nil {
+		frame, err = s.camera.Frame(ctx)
+		if err != nil {
 			frame = camera.Frame{Taken: s.camera.LastGood()}
 		}
 	}

@@ -43,7 +43,8 @@ func (s *Service) tools() tool.Set {
 			Description: "Say whether the room's camera is giving live pictures.",
 			Output: tool.Fields{
 				{Name: "ok", Type: tool.Bool, Required: true},
-				{Name: "lastFrameAgeMs", Type: tool.Int, Required: true, Nullable: true, Description: "Of the last good frame; null if there has been none."},
+				{Name: "lastFrameAgeMs", Type: tool.Int, Required: true, Nullable: true,
+					Description: "Of the last good frame; null if there has been none."},
 				{Name: "problem", Type: tool.String, Description: "Why ok is false."},
 			},
 		}, s.checkCamera),

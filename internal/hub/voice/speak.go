@@ -20,9 +20,7 @@ const (
 var errStopped = tool.Faultf(tool.DeviceError, "stop_speaking ended it before it was all said")
 
 // A script is an utterance's sound, made a sentence at a time while the first are played, and once for all rooms.
-type script struct {
-	lines []*line
-}
+type script []*line
 
 type line struct {
 	made chan struct{}
@@ -30,22 +28,22 @@ type line struct {
 	err  error
 }
 
-// record starts making the sound. Call done once no room needs it.
-func (v *Voice) record(ctx context.Context, text string) (_ *script, done func(), _ error) {
+// synthesize starts making the sound. Call done once no room needs it.
+func (v *Voice) synthesize(ctx context.Context, text string) (_ script, done func(), _ error) {
 	texts := sentences(text)
 	if len(texts) == 0 || utf8.RuneCountInString(text) > maxText {
 		return nil, nil, tool.Faultf(tool.InvalidParams, "text takes 1 to %d characters, with at least one word", maxText)
 	}
-	s := &script{}
+	var s script
 	for range texts {
-		s.lines = append(s.lines, &line{made: make(chan struct{})})
+		s = append(s, &line{made: make(chan struct{})})
 	}
 	engines, _ := v.Engines()
 	ctx, cancel := context.WithCancel(ctx)
 	var making sync.WaitGroup
 	making.Go(func() {
 		var err error
-		for i, l := range s.lines {
+		for i, l := range s {
 			if err == nil {
 				l.clip, err = engines.Say(ctx, texts[i])
 			}
@@ -58,22 +56,22 @@ func (v *Voice) record(ctx context.Context, text string) (_ *script, done func()
 
 // Say returns once the room has heard the text, and reports whether its speaker was muted.
 func (v *Voice) Say(ctx context.Context, room, text string) (muted bool, _ error) {
-	s, done, err := v.record(ctx, text)
+	s, done, err := v.synthesize(ctx, text)
 	if err != nil {
 		return false, err
 	}
 	defer done()
-	return v.perform(ctx, room, s)
+	return v.playAll(ctx, room, s)
 }
 
-func (v *Voice) perform(ctx context.Context, room string, s *script) (muted bool, _ error) {
+func (v *Voice) playAll(ctx context.Context, room string, s script) (muted bool, _ error) {
 	ctx, leave, err := v.takeTurn(ctx, room)
 	if err != nil {
 		return false, err
 	}
 	defer leave()
 	muted = true
-	for i, l := range s.lines {
+	for i, l := range s {
 		spoken, err := v.play(ctx, room, l)
 		unsent := rpc.Unsent(err)
 		fault, _ := errors.AsType[*tool.Fault](err)
@@ -81,7 +79,7 @@ func (v *Voice) perform(ctx context.Context, room string, s *script) (muted bool
 		case errors.Is(context.Cause(ctx), errStopped):
 			return false, errStopped
 		case i > 0 && (unsent || fault != nil): // so it is not true that nothing ran
-			return false, tool.Faultf(tool.DeviceError, "only %d of %d sentences were said: %s", i, len(s.lines), err)
+			return false, tool.Faultf(tool.DeviceError, "only %d of %d sentences were said: %s", i, len(s), err)
 		case err != nil:
 			return false, err
 		}
@@ -112,7 +110,7 @@ func (v *Voice) play(ctx context.Context, room string, l *line) (spoken terminal
 
 // A queue lets one voice speak in a room at a time.
 type queue struct {
-	floor   chan struct{}
+	speaker chan struct{}
 	members []*context.CancelCauseFunc
 }
 
@@ -124,7 +122,7 @@ func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, l
 	}
 	q := v.queues[room]
 	if q == nil {
-		q = &queue{floor: make(chan struct{}, 1)}
+		q = &queue{speaker: make(chan struct{}, 1)}
 		v.queues[room] = q
 	}
 	q.members = append(q.members, &stop)
@@ -134,14 +132,15 @@ func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, l
 		stop(nil)
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if q.members = slices.DeleteFunc(q.members, func(m *context.CancelCauseFunc) bool { return m == &stop }); len(q.members) == 0 {
+		q.members = slices.DeleteFunc(q.members, func(m *context.CancelCauseFunc) bool { return m == &stop })
+		if len(q.members) == 0 {
 			delete(v.queues, room)
 		}
 	}
 	if !full {
 		select {
-		case q.floor <- struct{}{}:
-			return ctx, func() { quit(); <-q.floor }, nil // quit waits for a Hush to reach the next in line
+		case q.speaker <- struct{}{}:
+			return ctx, func() { quit(); <-q.speaker }, nil // quit waits for a Stop to reach the next in line
 		case <-ctx.Done():
 		}
 	}
@@ -149,11 +148,12 @@ func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, l
 	if errors.Is(context.Cause(ctx), errStopped) {
 		return nil, nil, errStopped
 	}
-	return nil, nil, tool.Faultf(tool.Unavailable, "%s is busy saying other things; nothing was said", room).WithHint("wait, or call stop_speaking")
+	return nil, nil, tool.Faultf(tool.Unavailable, "%s is busy saying other things; nothing was said", room).
+		WithHint("wait, or call stop_speaking")
 }
 
-// Hush ends what a room is saying and what waits there, and counts them.
-func (v *Voice) Hush(room string) int {
+// Stop ends what a room is saying and what waits there, and counts them.
+func (v *Voice) Stop(room string) int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	q := v.queues[room]

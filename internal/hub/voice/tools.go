@@ -47,7 +47,7 @@ func (v *Voice) Tools() tool.Set {
 		tool.Typed(terminal.StopSpeaking, func(_ context.Context, call tool.Call, _ struct{}) (stopAnswer, error) {
 			answer := stopAnswer{OK: true}
 			for _, room := range v.roomsOf(call) {
-				answer.Stopped += v.Hush(room)
+				answer.Stopped += v.Stop(room)
 			}
 			return answer, nil
 		}),
@@ -74,7 +74,7 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 		}
 		return speakAnswer{OK: true, Muted: muted}, nil
 	}
-	s, done, err := v.record(ctx, in.Text)
+	s, done, err := v.synthesize(ctx, in.Text)
 	if err != nil {
 		return speakAnswer{}, err
 	}
@@ -84,8 +84,9 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 	var speaking sync.WaitGroup
 	for i, room := range rooms {
 		speaking.Go(func() {
-			muted, err := v.perform(ctx, room, s)
-			if answers[i] = (roomAnswer{Room: room, OK: err == nil, Muted: muted}); err != nil {
+			muted, err := v.playAll(ctx, room, s)
+			answers[i] = roomAnswer{Room: room, OK: err == nil, Muted: muted}
+			if err != nil {
 				fault := tool.Explain(err, terminal.Speak.Traits)
 				answers[i].Code, answers[i].Message = fault.Code, fault.Message
 			}

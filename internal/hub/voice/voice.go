@@ -44,8 +44,8 @@ func (v *Voice) Hear(ctx context.Context, room string, wait time.Duration, after
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)*3/4) // the rest is for transcribing
 	}
-	order := terminal.Listen{WaitMs: min(wait, limit).Milliseconds(), MaxMs: limit.Milliseconds(), AfterWake: afterWake}
-	heard, err := terminal.ListenRoute.Ask(ctx, v.Rooms.Link(room), order)
+	request := terminal.Listen{WaitMs: min(wait, limit).Milliseconds(), MaxMs: limit.Milliseconds(), AfterWake: afterWake}
+	heard, err := terminal.ListenRoute.Ask(ctx, v.Rooms.Link(room), request)
 	if err != nil {
 		return nil, err
 	}

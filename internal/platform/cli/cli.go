@@ -39,7 +39,8 @@ func Main(name string, run func(env *Env, args []string) error) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	err := run(&Env{Ctx: ctx, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}, os.Args[1:])
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	err := run(&Env{Ctx: ctx, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Log: log}, os.Args[1:])
 	if err == nil {
 		return 0
 	}

@@ -31,15 +31,15 @@ function morph(old, fresh) {
   for (const child of [...old.children]) if (child.id && !wanted.has(child.id)) child.remove();
   let next = old.firstChild;
   for (const child of [...fresh.childNodes]) {
-    let twin = next;
-    while (child.id && twin && twin.id !== child.id) twin = twin.nextSibling;
-    if (!twin || twin.nodeName !== child.nodeName || twin.id !== child.id) {
+    let match = next;
+    while (child.id && match && match.id !== child.id) match = match.nextSibling;
+    if (!match || match.nodeName !== child.nodeName || match.id !== child.id) {
       old.insertBefore(child, next);
       continue;
     }
-    while (next !== twin) next = discard(next);
-    next = twin.nextSibling;
-    morph(twin, child);
+    while (next !== match) next = discard(next);
+    next = match.nextSibling;
+    morph(match, child);
   }
   while (next) next = discard(next);
 }

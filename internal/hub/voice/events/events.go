@@ -52,13 +52,6 @@ type history struct {
 // New returns an empty log.
 func New() *Log { return &Log{run: strings.ToLower(rand.Text()[:6]), rooms: map[string]*history{}} }
 
-// Add records an event as of now.
-func (l *Log) Add(room, kind, detail string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.add(room, kind, detail)
-}
-
 // historyOf needs mu.
 func (l *Log) historyOf(room string) *history {
 	if l.rooms[room] == nil {
@@ -74,7 +67,8 @@ func (l *Log) add(room, kind, detail string) {
 		h.dropped, h.events = max(h.dropped, h.events[0].number), h.events[1:]
 	}
 	l.last++
-	h.events = append(h.events, Event{Type: kind, Room: room, At: time.Now().UTC().Truncate(time.Millisecond), Detail: detail, number: l.last})
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	h.events = append(h.events, Event{Type: kind, Room: room, At: now, Detail: detail, number: l.last})
 	l.added.Raise()
 }
 
@@ -103,7 +97,8 @@ func (l *Log) read(rooms []string, cursor string) (Page, error) {
 	if cursor != "" {
 		run, digits, _ := strings.Cut(cursor, "-")
 		var err error
-		if after, err = strconv.ParseUint(digits, 10, 64); err != nil || (run == l.run && after > l.last) {
+		after, err = strconv.ParseUint(digits, 10, 64)
+		if err != nil || (run == l.run && after > l.last) {
 			return page, errors.New("after takes the cursor from an earlier answer")
 		}
 		if run != l.run {

@@ -78,3 +78,10 @@ func TestWaitEndsWithItsOwnRoomsEvent(t *testing.T) {
 		}
 	})
 }
+
+// Add records an event as of now.
+func (l *Log) Add(room, kind, detail string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.add(room, kind, detail)
+}

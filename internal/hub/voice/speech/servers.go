@@ -22,20 +22,22 @@ func (s Server) exchange(ctx context.Context, send []wyoming.Event, last func(wy
 		return err
 	}
 	defer conn.Close()
-	for err = conn.Write(send...); err == nil; {
-		var event wyoming.Event
-		if event, err = conn.Read(); err == nil && last(event) {
-			break
+	if err := conn.Write(send...); err != nil {
+		return err
+	}
+	for {
+		event, err := conn.Read()
+		if err != nil || last(event) {
+			return err
 		}
 	}
-	return err
 }
 
 func (s Server) wyomingSay(ctx context.Context, text string) (terminal.Clip, error) {
 	var pcm []byte
 	var format wyoming.Data
-	order := wyoming.Event{Type: "synthesize", Data: wyoming.Data{Text: text, Voice: wyoming.Voice{Name: s.Voice, Language: s.Language}}}
-	err := s.exchange(ctx, []wyoming.Event{order}, func(e wyoming.Event) bool {
+	request := wyoming.Event{Type: "synthesize", Data: wyoming.Data{Text: text, Voice: wyoming.Voice{Name: s.Voice, Language: s.Language}}}
+	err := s.exchange(ctx, []wyoming.Event{request}, func(e wyoming.Event) bool {
 		if e.Type == "audio-chunk" {
 			pcm, format = append(pcm, e.Payload...), e.Data
 		}
@@ -52,7 +54,8 @@ func (s Server) wyomingSay(ctx context.Context, text string) (terminal.Clip, err
 
 func (s Server) wyomingHear(ctx context.Context, pcm []byte) (text string, _ error) {
 	format := wyoming.Mono(terminal.HeardRate)
-	send := []wyoming.Event{{Type: "transcribe", Data: wyoming.Data{Name: s.Model, Language: s.Language}}, {Type: "audio-start", Data: format}}
+	send := []wyoming.Event{{Type: "transcribe", Data: wyoming.Data{Name: s.Model, Language: s.Language}},
+		{Type: "audio-start", Data: format}}
 	for chunk := range slices.Chunk(pcm, 8192) {
 		send = append(send, wyoming.Event{Type: "audio-chunk", Data: format, Payload: chunk})
 	}
@@ -78,10 +81,10 @@ func (s Server) post(ctx context.Context, route, contentType string, body []byte
 }
 
 func (s Server) openAISay(ctx context.Context, text string) (terminal.Clip, error) {
-	order, _ := json.Marshal(map[string]string{
+	request, _ := json.Marshal(map[string]string{
 		"model": cmp.Or(s.Model, "tts-1"), "voice": cmp.Or(s.Voice, "alloy"), "input": text, "response_format": "wav",
 	})
-	wav, err := s.post(ctx, "/audio/speech", "application/json", order)
+	wav, err := s.post(ctx, "/audio/speech", "application/json", request)
 	if err != nil {
 		return terminal.Clip{}, err
 	}

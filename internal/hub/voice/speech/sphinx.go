@@ -35,13 +35,15 @@ func (e *Engines) sphinxHear(ctx context.Context, pcm []byte, likely []Phrase) (
 	if rules, words := grammar(likely, append(dictionary, ownWords...)); words != nil {
 		decoding.Go(func() {
 			var err error
-			closed, err = decode(ctx, map[string][]byte{"heard.raw": pcm, "rules": rules, "words": words}, "-jsgf", "rules", "-dict", "words", "-bestpath", "no")
+			closed, err = decode(ctx, map[string][]byte{"heard.raw": pcm, "rules": rules, "words": words},
+				"-jsgf", "rules", "-dict", "words", "-bestpath", "no")
 			if err != nil && ctx.Err() == nil {
 				e.log.Warn("listening without the skills' phrases", "error", err)
 			}
 		})
 	}
-	open, err := decode(ctx, map[string][]byte{"heard.raw": pcm}, "-lm", sphinxModel+"en-us.lm.bin", "-dict", sphinxWords, "-maxhmmpf", "5000")
+	open, err := decode(ctx, map[string][]byte{"heard.raw": pcm},
+		"-lm", sphinxModel+"en-us.lm.bin", "-dict", sphinxWords, "-maxhmmpf", "5000")
 	decoding.Wait()
 	if agree(open, closed) {
 		return closed, err
@@ -51,7 +53,8 @@ func (e *Engines) sphinxHear(ctx context.Context, pcm []byte, likely []Phrase) (
 
 func decode(ctx context.Context, files map[string][]byte, flags ...string) (string, error) {
 	files["list"] = []byte("heard\n")
-	command := []string{sphinx, "-hmm", sphinxModel + "en-us", "-adcin", "yes", "-cepdir", ".", "-cepext", ".raw", "-ctl", "list", "-hyp", "out"}
+	command := []string{sphinx, "-hmm", sphinxModel + "en-us", "-adcin", "yes", "-cepdir", ".", "-cepext", ".raw",
+		"-ctl", "list", "-hyp", "out"}
 	out, err := run(ctx, child.Config{Command: append(command, flags...)}, files)
 	text, _, _ := strings.Cut(string(out), "(") // the score follows
 	return strings.TrimSpace(text), err

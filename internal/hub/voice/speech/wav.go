@@ -22,7 +22,8 @@ func readSound(r io.Reader) ([]byte, error) {
 // mono keeps the first channel.
 func mono(pcm []byte, rate, width, channels int) (terminal.Clip, error) {
 	if rate < 8000 || rate > 48000 || width != 2 || channels < 1 || channels > 2 || len(pcm) < 2*channels {
-		return terminal.Clip{}, fmt.Errorf("the engine gave %d bytes of %d-bit sound in %d channels at %d Hz; it takes 16 bits, mono or stereo, at 8 to 48 kHz", len(pcm), 8*width, channels, rate)
+		return terminal.Clip{}, fmt.Errorf("the engine gave %d bytes of %d-bit sound in %d channels at %d Hz; "+
+			"it takes 16 bits, mono or stereo, at 8 to 48 kHz", len(pcm), 8*width, channels, rate)
 	}
 	clip := terminal.Clip{Rate: rate, PCM: make([]byte, 0, len(pcm)/channels)}
 	for ; len(pcm) >= 2*channels; pcm = pcm[2*channels:] {

@@ -73,7 +73,7 @@ func (h *Host) Run(ctx context.Context) error {
 	h.busy = map[string]bool{}
 	h.start = func(room string) {
 		h.turns.Go(func() {
-			h.hold(ctx, room)
+			h.runTurn(ctx, room)
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			delete(h.busy, room)

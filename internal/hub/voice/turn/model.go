@@ -32,7 +32,7 @@ func (e *exchange) converse(ctx context.Context, past []message, text string) (s
 	request := chatRequest{Model: e.room.Model, Messages: slices.Concat(
 		[]message{{Role: "system", Content: strings.TrimSpace(setting)}}, past, []message{{Role: "user", Content: text}})}
 	for _, listing := range e.Router.Tools(e.who) {
-		request.Tools = append(request.Tools, offer(listing))
+		request.Tools = append(request.Tools, chatToolOf(listing))
 	}
 	done := &effects{exchange: rand.Text(), answers: map[string]string{}}
 	for range maxRounds {
@@ -73,8 +73,8 @@ func spoken(content string) (string, error) {
 
 func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
 
-// offer shows a tool to the model, without the arguments that decide whether an action is repeated.
-func offer(listing tool.Listing) chatTool {
+// chatToolOf shows a tool to the model, without the arguments that decide whether an action is repeated.
+func chatToolOf(listing tool.Listing) chatTool {
 	whole, _ := json.Marshal(listing)
 	schema := rpc.Members(rpc.Members(whole)["inputSchema"])
 	if properties := rpc.Members(schema["properties"]); len(properties) > 0 {
@@ -140,7 +140,8 @@ func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *effects) 
 	raw, _ := json.Marshal(arguments)
 	result, err := e.call(ctx, e.Router.Call, tool.Call{Tool: wanted.Function.Name, Arguments: raw})
 	if fault, failed := errors.AsType[*tool.Fault](err); failed {
-		switch result = fault.Result(); fault.Code {
+		result = fault.Result()
+		switch fault.Code {
 		case tool.Unknown:
 			return "", fault
 		case tool.InvalidParams, tool.Unavailable, tool.PermissionDenied, tool.Timeout: // trying again is safe

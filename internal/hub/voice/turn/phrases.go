@@ -37,8 +37,10 @@ func commands() (all []command) {
 	}
 	add(terminal.SleepEnter, nil, "Good night.", "go to sleep", "good night", "goodnight")
 	add(terminal.VolumeAdjust, tool.Values{"delta": 10}, "Louder.", "volume up", "turn the volume up", "turn up the volume", "louder")
-	add(terminal.VolumeAdjust, tool.Values{"delta": -10}, "Quieter.", "volume down", "turn the volume down", "turn down the volume", "quieter")
-	add(terminal.VolumeSet, nil, "Volume set.", "set the volume to {percent}", "set the volume to {percent} percent", "set volume to {percent}")
+	add(terminal.VolumeAdjust, tool.Values{"delta": -10}, "Quieter.",
+		"volume down", "turn the volume down", "turn down the volume", "quieter")
+	add(terminal.VolumeSet, nil, "Volume set.",
+		"set the volume to {percent}", "set the volume to {percent} percent", "set volume to {percent}")
 	add(terminal.VolumeMute, tool.Values{"muted": true}, "Muted.", "mute the speaker")
 	add(terminal.VolumeMute, tool.Values{"muted": false}, "Sound is on.", "unmute the speaker", "turn the sound on")
 	return all

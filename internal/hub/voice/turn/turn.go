@@ -25,7 +25,7 @@ const (
 // What is said when there is no answer to give.
 const (
 	sayNotUnderstood = "Sorry, I did not understand that."
-	sayDoubt         = "I am not sure whether that worked. Please check before you ask again."
+	sayUnknown       = "I am not sure whether that worked. Please check before you ask again."
 	sayDenied        = "Sorry, I am not allowed to do that here."
 	sayLate          = "Sorry, that took too long."
 	sayFailed        = "Sorry, something went wrong."
@@ -50,8 +50,8 @@ type exchange struct {
 	transcribing, thinking, calling time.Duration
 }
 
-func (h *Host) hold(ctx context.Context, key string) {
-	var passing history
+func (h *Host) runTurn(ctx context.Context, key string) {
+	var anonymous history
 	for n := 0; n <= maxFollowUps && ctx.Err() == nil; n++ {
 		talk := h.Talk()
 		room, hasAgent := talk.Rooms[key]
@@ -59,14 +59,14 @@ func (h *Host) hold(ctx context.Context, key string) {
 			return
 		}
 		e := &exchange{Host: h, talk: talk, room: room, who: room.caller(key, room.User)}
-		if !e.run(ctx, n == 0, &passing) {
+		if !e.run(ctx, n == 0, &anonymous) {
 			return
 		}
 	}
 }
 
 // run reports whether to listen for a follow-up.
-func (e *exchange) run(ctx context.Context, first bool, passing *history) bool {
+func (e *exchange) run(ctx context.Context, first bool, anonymous *history) bool {
 	resident, stopLooking := e.look(ctx)
 	defer stopLooking()
 	wait := followUpWait
@@ -96,7 +96,7 @@ func (e *exchange) run(ctx context.Context, first bool, passing *history) bool {
 		if !first && len(skill.Words(text)) == 0 {
 			return false // a noise
 		}
-		reply, err = e.answer(answering, text, resident, passing)
+		reply, err = e.answer(answering, text, resident, anonymous)
 	}
 	outcome := "ok"
 	if err != nil {
@@ -107,7 +107,7 @@ func (e *exchange) run(ctx context.Context, first bool, passing *history) bool {
 	return e.say(ctx, reply) && err == nil && !e.final
 }
 
-func (e *exchange) answer(ctx context.Context, text string, resident func() string, passing *history) (string, error) {
+func (e *exchange) answer(ctx context.Context, text string, resident func() string, anonymous *history) (string, error) {
 	words := skill.Words(text)
 	if reply, matched, err := e.command(ctx, words); matched {
 		return reply, err
@@ -121,9 +121,9 @@ func (e *exchange) answer(ctx context.Context, text string, resident func() stri
 	if len(words) == 0 || e.talk.Chat.URL == "" {
 		return "", errNotUnderstood
 	}
-	past := passing
+	past := anonymous
 	if e.seen {
-		*passing = history{}
+		*anonymous = history{}
 		past = e.histories.of(e.who.Here, e.who.User)
 	}
 	reply, err := e.converse(ctx, past.recent(), text)
@@ -141,7 +141,7 @@ func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 	case errors.Is(err, errNotUnderstood):
 		return sayNotUnderstood, "not_understood"
 	case fault.Code == tool.Unknown && e.by != "":
-		return sayDoubt, outcome
+		return sayUnknown, outcome
 	case fault.Code == tool.PermissionDenied:
 		reply = sayDenied
 	case late || fault.Code == tool.Timeout:

@@ -89,7 +89,7 @@ reply: "{room} {action}."`,
 
 func (h *home) turn(texts ...string) {
 	h.toSay, h.said, h.done = texts, nil, nil
-	h.hold(context.Background(), "kitchen")
+	h.runTurn(context.Background(), "kitchen")
 }
 
 func (h *home) script(t *testing.T, messages ...string) *chattest.Server {
@@ -218,7 +218,7 @@ func TestUnknownIsSpokenAsDoubt(t *testing.T) {
 	h.outcome = func(context.Context) error { return errors.New("the link broke") }
 	h.script(t, chattest.Calls("feeder_feed", "{}", "feeder_feed", `{"more":true}`), chattest.Says("Done!"))
 	h.turn("feed the cat", "louder")
-	if same(t, h.said, sayDoubt); len(h.done) != 1 {
+	if same(t, h.said, sayUnknown); len(h.done) != 1 {
 		t.Errorf("ran %q", h.done)
 	}
 }
