@@ -18,7 +18,7 @@ func invite(t *testing.T, hub *rig.Hub, room, address string) string {
 	return must(operator.Invite.Send(t.Context(), hub.Data, admin.Invitation{Room: room, Addresses: []string{address}, TTL: time.Hour})).Text
 }
 
-// populate adds light terminals, in a process of their own, until the hub has size of them.
+// populate adds simulated terminals, in a process of their own, until the hub has size of them.
 func (b *bench) populate(t *testing.T, hub *rig.Hub, present, size int) {
 	var tickets strings.Builder
 	for i := present; i < size; i++ {

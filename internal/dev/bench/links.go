@@ -17,7 +17,7 @@ import (
 	"comstar/tunnel"
 )
 
-// A slowLink joins a real hub to a light terminal whose mic_status has a long answer.
+// A slowLink joins a real hub to a simulated terminal whose mic_status has a long answer.
 type slowLink struct {
 	hub    *rig.Hub
 	path   *linktest.Proxy
@@ -29,7 +29,7 @@ type slowLink struct {
 func newSlowLink(t *testing.T, bitsPerSecond int) *slowLink {
 	s := &slowLink{hub: rig.StartHub(t)}
 	s.path, s.target = must(linktest.Listen(s.hub.Tunnel)), hubTarget(s.hub, "")
-	c, routes := &tunnel.Client{Key: newKey()}, lightRoutes()
+	c, routes := &tunnel.Client{Key: newKey()}, simulatedRoutes()
 	pairing := must(c.Pair(t.Context(), must(tunnel.ParseTicket(invite(t, s.hub, "kitchen", s.path.Addr())))))
 	s.path.Shape(bitsPerSecond, 20*time.Millisecond)
 	s.link = must(c.Connect(t.Context(), pairing))

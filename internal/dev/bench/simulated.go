@@ -18,8 +18,8 @@ import (
 	"comstar/tunnel"
 )
 
-// lightRoutes is a terminal with no devices: it greets the hub, and answers sleep_status.
-func lightRoutes() http.Handler {
+// simulatedRoutes is a terminal with no devices: it greets the hub, and answers sleep_status.
+func simulatedRoutes() http.Handler {
 	type answer struct {
 		Sleeping bool `json:"sleeping"`
 	}
@@ -28,7 +28,7 @@ func lightRoutes() http.Handler {
 	mux.Handle(terminal.MCPPath+terminal.Alias, tool.Set{status}.Handler(terminal.ID))
 	mux.HandleFunc(terminal.HelloRoute.Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "light"})
+		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "simulated"})
 	})
 	mux.HandleFunc(terminal.EventsPath, func(w http.ResponseWriter, r *http.Request) {
 		_ = rpc.Push(w, must(json.Marshal(terminal.Event{Type: terminal.Greet})))
@@ -43,9 +43,9 @@ func newKey() ed25519.PrivateKey {
 	return key
 }
 
-// runTerminals runs a light terminal for each ticket on stdin, each from a loopback address of its own.
+// runTerminals runs a simulated terminal for each ticket on stdin, each from a loopback address of its own.
 func runTerminals() {
-	ctx, routes := context.Background(), lightRoutes()
+	ctx, routes := context.Background(), simulatedRoutes()
 	var running sync.WaitGroup
 	pairing := make(chan struct{}, 8)
 	for i, lines := 0, bufio.NewScanner(os.Stdin); lines.Scan(); i++ {
