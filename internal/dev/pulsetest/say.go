@@ -1,7 +1,6 @@
 package pulsetest
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -35,9 +34,14 @@ func (r *Rig) Say(t testing.TB, text string) { t.Helper(); r.Feed(t, Speech(t, "
 func (r *Rig) Feed(t testing.TB, samples []int16) {
 	t.Helper()
 	pcm, _ := binary.Append(nil, binary.LittleEndian, samples)
+	// Reading from a closed pipe, pacat would spin on a core until the sound ends.
+	path := filepath.Join(t.TempDir(), "speech.raw")
+	if err := os.WriteFile(path, pcm, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	// The server holds seconds of it, so that a busy machine leaves no gap in a word.
 	pacat := r.command(t, "pacat", "--device=micfeed", "--raw", "--format=s16le", "--channels=1",
-		fmt.Sprint("--rate=", SpeechRate), "--latency-msec=200")
-	pacat.Stdin = bytes.NewReader(pcm)
+		fmt.Sprint("--rate=", SpeechRate), "--latency-msec=5000", path)
 	if out, err := pacat.CombinedOutput(); err != nil {
 		t.Fatalf("pacat: %v: %s", err, out)
 	}

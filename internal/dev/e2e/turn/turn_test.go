@@ -1,4 +1,5 @@
 // Package turn talks to a real terminal and hub through PulseAudio.
+// Speech and a turn's limits run in real time, so `make test` runs this package with no other beside it.
 package turn
 
 import (
@@ -7,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -20,9 +20,10 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 type kitchen struct {
-	pulse  *pulsetest.Rig
-	hub    *rig.Hub
-	client *rig.Client
+	pulse    *pulsetest.Rig
+	hub      *rig.Hub
+	terminal *rig.Terminal
+	client   *rig.Client
 }
 
 func start(t *testing.T, chat, stt string) kitchen {
@@ -40,42 +41,49 @@ phrases: ["turn {action} the {room} lights"]
 reply: "The {room} lights are {action}."`,
 	})
 	k := kitchen{pulse: pulsetest.Start(t), hub: rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")), rig.Env("CHAT_KEY=sesame"))}
-	k.hub.AddTerminal("kitchen", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse"))
+	k.terminal = k.hub.AddTerminal("kitchen", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse"))
 	k.client = k.hub.Connect("/mcp", k.hub.Token("resident"))
 	return k
 }
 
-// request wakes the terminal and speaks. It returns the turn's log line, and the room's sound since.
-func (k kitchen) request(t *testing.T, words string) (turn string, _ *pulsetest.Recording) {
-	turns := func() []string { return regexp.MustCompile(`msg=turn .*\n`).FindAllString(k.hub.Log(), -1) }
-	before, speech := len(turns()), pulsetest.Speech(t, "rms", words)
+// wake says the wake word once, and returns when the terminal has answered with its tone.
+// The terminal ignores what it hears while it plays, so a request said any sooner could be lost.
+func (k kitchen) wake(t *testing.T, room *pulsetest.Recording) {
+	wait.For(t, "the wake word's engine to start", func() bool {
+		var status struct {
+			WakeWord struct{ OK bool } `json:"wake_word"`
+		}
+		k.terminal.Get("status").Decode(&status)
+		return status.WakeWord.OK
+	})
 	var page struct {
 		Cursor string
 		Events []struct{ Type string }
 	}
 	k.client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
+	k.pulse.Say(t, "hey comstar")
 	wait.For(t, "the wake word to be heard", func() bool {
-		k.pulse.Say(t, "hey comstar")
 		k.client.Call("wait_for_event", rig.Args{"after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
 		return len(page.Events) > 0
 	})
-	k.pulse.Feed(t, speech)
-	recording := k.pulse.Record(t)
-	wait.For(t, "the turn to end", func() bool { return len(turns()) > before })
-	return turns()[before], recording
+	wait.For(t, "both notes of the tone", func() bool { return len(pulsetest.Pitches(room.Samples())) >= 2 })
 }
 
-// ask returns once a reply has been heard in the room. A busy machine may speak too late, or not transcribe
-// within a turn's 15 s. Nothing was done then, so it asks again, as a person would.
+// ask wakes the terminal and speaks, once. It returns when a reply has been heard in the room.
 func (k kitchen) ask(t *testing.T, words string) {
-	turn, recording := k.request(t, words)
-	for tries := 1; tries < 3 && regexp.MustCompile(`nothing_heard|by="" outcome=TIMEOUT`).MatchString(turn); tries++ {
-		turn, recording = k.request(t, words)
+	speech := pulsetest.Speech(t, "rms", words)
+	room := k.pulse.Record(t)
+	k.wake(t, room)
+	afterTone := len(room.Samples())
+	k.pulse.Feed(t, speech)
+	turn := k.hub.WaitLog(`msg=turn .*\n`)[0]
+	if !strings.Contains(turn, "outcome=ok") {
+		t.Fatalf("the turn failed: %s", turn)
 	}
 	t.Log(turn)
 	wait.For(t, "more sound than a tone makes", func() bool {
 		loud := 0
-		for samples := recording.Samples(); len(samples) >= pulsetest.Rate/20; samples = samples[pulsetest.Rate/20:] {
+		for samples := room.Samples()[afterTone:]; len(samples) >= pulsetest.Rate/20; samples = samples[pulsetest.Rate/20:] {
 			if pulsetest.Peak(samples[:pulsetest.Rate/20]) > 0.01 {
 				loud++
 			}
