@@ -23,8 +23,11 @@ import (
 	"comstar/internal/dev/wait"
 )
 
+// suites are npm packages, with the flags that each takes.
+var suites = map[string][]string{"suite-2025": nil, "suite-2026": {"--requirements", "2026-07-28"}}
+
 func TestSameScores(t *testing.T) {
-	for suite, flags := range map[string][]string{"suite-2025": nil, "suite-2026": {"--requirements", "2026-07-28"}} {
+	for suite, flags := range suites {
 		t.Run(suite, func(t *testing.T) {
 			t.Parallel()
 			server := startServer(t)

@@ -1,3 +1,3 @@
-// Package conformance scores one MCP server with the official suite: directly,
-// through a hub, and through a hub and a tunnel. Run it with `make conformance`.
+// Package conformance scores one MCP server with the official suite: directly, through a hub, and through
+// a hub and a tunnel. It also scores the hub's own /mcp on the cases that apply. Run it with `make conformance`.
 package conformance
