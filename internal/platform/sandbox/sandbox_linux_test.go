@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
 )
 
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 		return
 	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or each child would take a second to exit
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 // output runs a command as on a kernel with this ABI.
