@@ -61,10 +61,15 @@ func (h *Hub) Run(args ...string) Output {
 // Token makes a bearer token, with the flags of `comstar token create`.
 func (h *Hub) Token(user string, flags ...string) string {
 	h.t.Helper()
+	if len(flags) == 0 {
+		var made struct{ Secret string }
+		h.operate("token/create", map[string]string{"User": user}, &made)
+		return made.Secret
+	}
 	return h.Run(append([]string{"token", "create", user}, flags...)...).OK()
 }
 
-// Online reports what `comstar terminals` says of a room.
+// Online reports whether the hub lists a room's terminal as connected.
 func (h *Hub) Online(room string) bool {
 	h.t.Helper()
 	type listed struct {
@@ -72,7 +77,7 @@ func (h *Hub) Online(room string) bool {
 		Online bool
 	}
 	var terminals []listed
-	h.Run("terminals", "--json").JSON(&terminals)
+	h.operate("terminals", struct{}{}, &terminals)
 	return slices.ContainsFunc(terminals, func(l listed) bool { return l.Online && caller.RoomKey(l.Room) == caller.RoomKey(room) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"net/http"
 	"testing"
+	"time"
 
 	"comstar/internal/dev/linktest"
 )
@@ -41,7 +42,9 @@ func (h *Hub) AddTerminal(room string, options ...Option) *Terminal {
 		h.t.Cleanup(link.Close)
 		term.Link, address = link, link.Addr()
 	}
-	term.Run("pair", h.Run("invite", room, "--address", address).OK()).OK()
+	var ticket struct{ Text string }
+	h.operate("invite", map[string]any{"Room": room, "Addresses": []string{address}, "TTL": 24 * time.Hour}, &ticket)
+	term.Run("pair", ticket.Text).OK()
 	term.Start()
 	h.WaitOnline(room)
 	return term

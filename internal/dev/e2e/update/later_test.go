@@ -54,7 +54,7 @@ func awaitRollback(t *testing.T, hub *rig.Hub, term *rig.Terminal) {
 
 func TestAnUpdateThatDiesAtEveryStartIsRolledBack(t *testing.T) {
 	t.Parallel()
-	standIn := must(os.ReadFile(build(t, "./testdata/release")))(t)
+	standIn := buildStandIn(t)
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen")
 	updates := []fragile{newFragile(t, standIn), newFragile(t, standIn)}
@@ -79,7 +79,7 @@ func TestAnUpdateThatDiesAtEveryStartIsRolledBack(t *testing.T) {
 // A launcher of the first release only replaces itself with the update, which must then watch itself.
 func TestAnUpdateUnderAnOlderLauncherIsRolledBack(t *testing.T) {
 	t.Parallel()
-	update := newFragile(t, must(os.ReadFile(build(t, "./testdata/release")))(t))
+	update := newFragile(t, buildStandIn(t))
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen")
 	says(t, hub.Run("update", "kitchen", update.file, "--within", "15s"), 0, "updated")
@@ -91,7 +91,7 @@ func TestAnUpdateUnderAnOlderLauncherIsRolledBack(t *testing.T) {
 
 func TestPowerCutsAndMistakesRollNothingBack(t *testing.T) {
 	t.Parallel()
-	standIn := must(os.ReadFile(build(t, "./testdata/release")))(t)
+	standIn := buildStandIn(t)
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen")
 	says(t, hub.Run("update", "kitchen", newFragile(t, standIn).file, "--within", "15s"), 0, "updated")

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -43,6 +44,22 @@ func build(t *testing.T, source string) string {
 	return path
 }
 
+// built holds the stand-in from testdata, which is built once for all tests.
+var built struct {
+	sync.Mutex
+	standIn []byte
+}
+
+func buildStandIn(t *testing.T) []byte {
+	t.Helper()
+	built.Lock()
+	defer built.Unlock()
+	if built.standIn == nil {
+		built.standIn = must(os.ReadFile(build(t, "./testdata/release")))(t)
+	}
+	return built.standIn
+}
+
 // release gives a stand-in from testdata its action.
 func release(t *testing.T, standIn []byte, action string) string {
 	t.Helper()
@@ -67,7 +84,7 @@ func runs(t *testing.T, term *rig.Terminal, version string) {
 
 func TestGoodUpdateOutlastsBrokenOnes(t *testing.T) {
 	t.Parallel()
-	standIn := must(os.ReadFile(build(t, "./testdata/release")))(t)
+	standIn := buildStandIn(t)
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen")
 	says(t, hub.Run("update", "Kitchen", build(t, "comstar/cmd/comstar-bridge"), "--within", "15s"), 0, "updated", "next")
@@ -110,7 +127,7 @@ func TestGoodUpdateOutlastsBrokenOnes(t *testing.T) {
 
 func TestKillAtAnyMomentLeavesAVersionThatRuns(t *testing.T) {
 	t.Parallel()
-	standIn := must(os.ReadFile(build(t, "./testdata/release")))(t)
+	standIn := buildStandIn(t)
 	good := release(t, standIn, rig.Binary(t, rig.BridgeProgram))
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen")
