@@ -74,9 +74,18 @@ fresh-test:
 	@scripts/need debootstrap debian-archive-keyring
 	@scripts/fresh-test
 
+# -race also turns on checks of unsafe pointers, which double the cost of SQLite, as it is C translated to Go.
+RACE := -race '-gcflags=modernc.org/...=-d=checkptr=0'
+GO_TEST = GORACE=atexit_sleep_ms=0 COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" scripts/go-test $(RACE) -vet=off -count=1
+# Many packages mostly wait, so one more runs than there are cores.
+TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+# A spoken turn has limits in real time, which it misses if other tests take the processor. So it runs alone.
+ALONE := comstar/internal/dev/e2e/turn
+
 test: test-deps lint
-	$(GO_BUILD) -race -o .tools/race/ $(COMMANDS)
-	GORACE=atexit_sleep_ms=0 COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" scripts/go-test -race -vet=off -count=1 ./...
+	$(GO_BUILD) $(RACE) -o .tools/race/ $(COMMANDS)
+	$(GO_TEST) $(ALONE)
+	$(GO_TEST) -p $(TEST_JOBS) $$(go list ./... | grep -vx $(ALONE))
 
 test-deps:
 	@scripts/need $(TEST_PACKAGES)
