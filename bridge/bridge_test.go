@@ -105,7 +105,8 @@ func TestMissingDevicesAreErrors(t *testing.T) {
 		t.Errorf("volume = %d %s, want no_sink", status, body)
 	}
 	for name, arguments := range map[string]string{
-		"set_display": `{"mode":"avatar"}`, "screen_state": "", "play_tone": `{"tone":"ack"}`, "volume_get": "", "volume_set": `{"percent":5}`,
+		"set_display": `{"mode":"avatar"}`, "screen_state": "", "play_tone": `{"tone":"ack"}`, "volume_get": "",
+		"volume_set": `{"percent":5}`,
 	} {
 		_, err := b.tools().Call(t.Context(), tool.Call{Tool: name, Arguments: []byte(arguments)})
 		if fault, ok := errors.AsType[*tool.Fault](err); !ok || fault.Code != tool.DeviceError {

@@ -183,7 +183,8 @@ func TestACameraAloneOnlyServesTheHub(t *testing.T) {
 		v.after(100, `"camera_in_use":false`)
 		v.with(func() { v.cameraErr = errors.New("unplugged") })
 		for range 3 {
-			if frame, _ := v.b.camera.Frame(t.Context(), terminal.None{}); frame.JPEG != nil || frame.Problem != "unplugged" || *frame.AgeMs != 5000 {
+			if frame, _ := v.b.camera.Frame(t.Context(), terminal.None{}); frame.JPEG != nil || frame.Problem != "unplugged" ||
+				*frame.AgeMs != 5000 {
 				t.Errorf("from a dead camera the hub got %+v", frame)
 			}
 		}
@@ -202,7 +203,8 @@ func TestVisionConfigMistakes(t *testing.T) {
 		if err := os.WriteFile(path, []byte("vision:\n  "+text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := loadConfig(path, slog.Default()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
+		if _, err := loadConfig(path, slog.Default()); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s: %v, want %q", text, err, want)
 		}
 	}

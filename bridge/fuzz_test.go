@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzConfig(f *testing.F) {
-	f.Add([]byte("time_zone: UTC\naudio: {backend: virtual}\nscreen: {rotate: 90, brightness: 0.5}\npins: {led: GPIO4}\nquiet_hours: {from: '22:00', to: '07:00'}\n"))
+	f.Add([]byte("time_zone: UTC\naudio: {backend: virtual}\nscreen: {rotate: 90, brightness: 0.5}\n" +
+		"pins: {led: GPIO4}\nquiet_hours: {from: '22:00', to: '07:00'}\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		c := defaultConfig()
 		var report yamlfile.Report

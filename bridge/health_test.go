@@ -35,7 +35,8 @@ func try(t *testing.T, b *bridge, part string) []health.Finding {
 }
 
 func TestPartsTellOffFromFailed(t *testing.T) {
-	off, virtual := openVirtual(t, Options{Audio: "off", Display: "off"}, ""), openVirtual(t, Options{}, "pins: {led: GPIO17}\nvision: {camera: /dev/video9}")
+	off, virtual := openVirtual(t, Options{Audio: "off", Display: "off"}, ""),
+		openVirtual(t, Options{}, "pins: {led: GPIO17}\nvision: {camera: /dev/video9}")
 	for _, part := range []string{"speaker", "microphone", "screen"} {
 		wantPart(t, off.parts(), part, health.Off, "off")
 		wantPart(t, virtual.parts(), part, health.OK, "simulated")

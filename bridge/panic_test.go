@@ -53,7 +53,8 @@ func TestAPanicIsLoggedAndReleasesItsLocks(t *testing.T) {
 
 	b.room.Update(func(s *room.State) { s.Card = &display.Card{} }) // with no timer, dropping it panics
 	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"set_display","arguments":{"mode":"clock"}}}`
-	if answer := rig.HTTP(t, http.MethodPost, url+terminal.MCPPath+terminal.Alias, call); !strings.Contains(string(answer.Body), "TIMEOUT") {
+	if answer := rig.HTTP(t, http.MethodPost, url+terminal.MCPPath+terminal.Alias,
+		call); !strings.Contains(string(answer.Body), "TIMEOUT") {
 		t.Errorf("the tool answered %s", answer.Body)
 	}
 	check("(*Screen).dropCard")

@@ -81,7 +81,8 @@ func TestAnAlertCutsSpeechShortAndKeepsItOff(t *testing.T) {
 			b.alerts.PostAlerts(func(string) []terminal.Alert { return []terminal.Alert{{Message: "Smoke"}} })
 		})
 		for range 2 {
-			if spoken, _ := b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 5*2*8000)}); !spoken.Cut || time.Since(began) > 2*time.Second {
+			if spoken, _ := b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 5*2*8000)}); !spoken.Cut ||
+				time.Since(began) > 2*time.Second {
 				t.Errorf("after %v: %+v", time.Since(began), spoken)
 			}
 		}
@@ -110,7 +111,8 @@ func TestNoCueNoListening(t *testing.T) {
 			playing.Go(func() { _, _ = b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}) })
 		}
 		synctest.Wait()
-		if heard, _ := b.listener.Listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.Fault == nil || !strings.Contains(heard.Fault.Message, "without a tone") {
+		if heard, _ := b.listener.Listen(t.Context(), terminal.Listen{WaitMs: 100, MaxMs: 100}); heard.Fault == nil ||
+			!strings.Contains(heard.Fault.Message, "without a tone") {
 			t.Errorf("listening with no cue gave %+v", heard)
 		}
 	})
@@ -120,7 +122,8 @@ func TestQuietHoursTurnSpeechDown(t *testing.T) {
 	b := openVirtual(t, Options{}, "time_zone: UTC\nquiet_hours: {from: 22:00, to: 7:00, volume: 0}")
 	for hour, muted := range map[int]bool{23: true, 12: false} {
 		b.room.Show(func(s *room.State) { s.Clock.Set(time.Date(2030, 1, 1, hour, 0, 0, 0, time.UTC)) })
-		if spoken, _ := b.speaker.Speak(t.Context(), terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); spoken != (terminal.Spoken{Muted: muted}) {
+		if spoken, _ := b.speaker.Speak(t.Context(),
+			terminal.Clip{Rate: 8000, PCM: make([]byte, 800)}); spoken != (terminal.Spoken{Muted: muted}) {
 			t.Errorf("at %d o'clock: %+v", hour, spoken)
 		}
 	}

@@ -60,7 +60,8 @@ func BenchmarkRunning(b *testing.B) {
 }
 
 func BenchmarkAvatarFrame(b *testing.B) {
-	for _, c := range []struct{ width, height, bits, rotate int }{{800, 480, 32, 0}, {800, 480, 16, 0}, {800, 480, 16, 90}, {1920, 1080, 32, 0}, {1920, 1080, 16, 0}} {
+	for _, c := range []struct{ width, height, bits, rotate int }{{800, 480, 32, 0}, {800, 480, 16, 0}, {800, 480, 16, 90},
+		{1920, 1080, 32, 0}, {1920, 1080, 16, 0}} {
 		b.Run(fmt.Sprintf("%dx%d/%dbit/%d", c.width, c.height, c.bits, c.rotate), func(b *testing.B) {
 			device, err := virtualPanel(c.width, c.height, c.rotate)
 			must(b, err)

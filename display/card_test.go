@@ -34,7 +34,8 @@ func TestACardStaysOnTheScreenAndClearOfTheBadges(t *testing.T) {
 		marks := layOut(content{scene: scene}, p.canvas.Rect, &p.typeface).marks
 		for i, m := range marks {
 			badgePart := scene.Listening && i < 3
-			if !m.box.In(p.canvas.Rect) || !badgePart && slices.ContainsFunc(marks[:i], func(o mark) bool { return o.box.Overlaps(m.box) }) {
+			if !m.box.In(p.canvas.Rect) || !badgePart &&
+				slices.ContainsFunc(marks[:i], func(o mark) bool { return o.box.Overlaps(m.box) }) {
 				r.Fatalf("%q at %v is off the screen, or over something", m.text, m.box)
 			}
 		}

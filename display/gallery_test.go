@@ -43,7 +43,8 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		{name: "listening, blank", change: func(s *Scene) { s.Mode, s.Listening = Blank, true }},
 		{name: "speaking", act: func(s *Screen) { s.Speak(hum(2), 8000) }},
 		{name: "card", change: func(s *Scene) {
-			s.Mode, s.Card = CardMode, &Card{Title: "Crème brûlée", Text: "• 4 egg yolks\n• 500 ml of cream\n• Sugar, and more to burn on top"}
+			s.Mode, s.Card = CardMode, &Card{Title: "Crème brûlée",
+				Text: "• 4 egg yolks\n• 500 ml of cream\n• Sugar, and more to burn on top"}
 		}},
 		{name: "card with a picture", change: func(s *Scene) {
 			s.Mode, s.Listening = CardMode, true

@@ -107,7 +107,8 @@ func TestAnyScenesFitAndLeaveNoStalePixels(t *testing.T) {
 		now := noon()
 		for range 2 {
 			s := Scene{
-				Mode: rapid.SampledFrom([]Mode{Avatar, Clock, Blank}).Draw(t, "mode"), Listening: flag(), Link: Link(rapid.IntRange(0, 2).Draw(t, "link")),
+				Mode: rapid.SampledFrom([]Mode{Avatar, Clock, Blank}).Draw(t, "mode"), Listening: flag(),
+				Link:   Link(rapid.IntRange(0, 2).Draw(t, "link")),
 				Asleep: flag(), MicMuted: flag(), SpeakerMuted: flag(), CameraInUse: flag(), TimeKnown: flag(), Hour12: flag(),
 				Room: text.Draw(t, "room"), Notice: text.Draw(t, "notice"), Zone: time.UTC,
 			}

@@ -11,7 +11,8 @@ import (
 )
 
 func TestInvalidConfigIsRefused(t *testing.T) {
-	for _, c := range []Config{{Device: "hdmi"}, {Device: "off", Rotate: 45}, {Device: "off", Rotate: -90}, {Device: "virtual", Width: 10}} {
+	for _, c := range []Config{{Device: "hdmi"}, {Device: "off", Rotate: 45}, {Device: "off", Rotate: -90},
+		{Device: "virtual", Width: 10}} {
 		if _, err := Open(c); err == nil {
 			t.Errorf("opened %+v", c)
 		}

@@ -38,7 +38,8 @@ func TestASlowDoctorSaysSo(t *testing.T) {
 			time.Sleep(8 * time.Second)
 			return []health.Finding{health.Warn("clock", "late", "set it")}
 		})
-		if err != nil || strings.Count(hints.String(), "Still checking") != 2 || out.String() != "  warning  clock  late\n                  fix: set it\n" {
+		if err != nil || strings.Count(hints.String(), "Still checking") != 2 ||
+			out.String() != "  warning  clock  late\n                  fix: set it\n" {
 			t.Errorf("%v, after %q and %q", err, &hints, &out)
 		}
 	})

@@ -25,7 +25,8 @@ func TestValuesAtAndOverTheirCount(t *testing.T) {
 			Lists [][]string `yaml:"lists"`
 		}
 		var report Report
-		text := "lists: [&a [" + strings.Repeat("a,", 999) + "]" + strings.Repeat(", *a", aliases) + ", [" + strings.Repeat("a,", rest+over) + "]]"
+		text := "lists: [&a [" + strings.Repeat("a,", 999) + "]" + strings.Repeat(", *a", aliases) + ", [" + strings.Repeat("a,",
+			rest+over) + "]]"
 		report.Decode("a.yaml", []byte(text), &file)
 		if err := report.Err(); (err != nil) != (over == 1) {
 			t.Errorf("%d over: %.200v", over, err)

@@ -34,7 +34,8 @@ func TestAnInvisibleCharacterIsIgnoredOrNamed(t *testing.T) {
 	if got, errors := decode("loud: true\n\u200bname\u2060: hall\ufeff\n"); errors != "" || got.Name != "hall" {
 		t.Errorf("%+v, %s", got, errors)
 	}
-	if _, errors := decode("loud: true\nname:\u200b hall\n"); !strings.HasPrefix(errors, "a.yaml:2: ") || !strings.Contains(errors, "U+200B") {
+	if _, errors := decode("loud: true\nname:\u200b hall\n"); !strings.HasPrefix(errors, "a.yaml:2: ") ||
+		!strings.Contains(errors, "U+200B") {
 		t.Error(errors)
 	}
 }

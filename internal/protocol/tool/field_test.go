@@ -21,7 +21,8 @@ func lampFields() Fields {
 
 func TestCheckFillsInDefaults(t *testing.T) {
 	got, err := lampFields().Check([]byte(`{"state":"on","level":null,"fade":true,"steps":[{"at":0.5}]}`))
-	if want := (Values{"state": "on", "level": int64(100), "fade": true, "steps": []Values{{"at": 0.5}}}); err != nil || !reflect.DeepEqual(got, want) {
+	if want := (Values{"state": "on", "level": int64(100), "fade": true, "steps": []Values{{"at": 0.5}}}); err != nil ||
+		!reflect.DeepEqual(got, want) {
 		t.Errorf("got %v and %v", got, err)
 	}
 }
@@ -39,7 +40,8 @@ func TestCheckNamesTheFieldButNotTheValue(t *testing.T) {
 		`{"state":"on","steps":[null]}`:   `steps[0]: at is required`,
 		`{"state":"on","key":"secret"}`:   `there is no field "key"`,
 	} {
-		if _, err := lampFields().Check([]byte(object)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := lampFields().Check([]byte(object)); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %s", object, err, want)
 		}
 	}

@@ -144,7 +144,8 @@ func TestBoots(t *testing.T) {
 
 	m.put(onCard+".txt", "wifi:\n  name: Open Air\n  open: yes\n")
 	m.start("delete one of the two")
-	if known, _ := filepath.Glob(m.path(iwdDir + "/*")); len(known) != 1 || filepath.Base(known[0]) != "Open Air.open" || m.get(authorizedKeys) != "" {
+	if known, _ := filepath.Glob(m.path(iwdDir + "/*")); len(known) != 1 || filepath.Base(known[0]) != "Open Air.open" ||
+		m.get(authorizedKeys) != "" {
 		t.Errorf("iwd knows %q, and SSH allows %q", known, m.get(authorizedKeys))
 	}
 }

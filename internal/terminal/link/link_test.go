@@ -45,7 +45,8 @@ func (*ticketRoster) Twin(ed25519.PublicKey, string)               {}
 
 func TestPendingTicket(t *testing.T) {
 	pollEvery = 20 * time.Millisecond
-	l := &Link{Room: &room.Room{Data: t.TempDir()}, Log: slog.New(slog.DiscardHandler), Serve: func(hub *tunnel.Link) { <-hub.Context().Done() }}
+	l := &Link{Room: &room.Room{Data: t.TempDir()}, Log: slog.New(slog.DiscardHandler),
+		Serve: func(hub *tunnel.Link) { <-hub.Context().Done() }}
 	state := func() room.Link { return l.Room.Snapshot().Link }
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

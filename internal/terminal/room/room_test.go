@@ -23,7 +23,8 @@ func TestAWakeWordIsNotDeliveredLate(t *testing.T) {
 }
 
 func TestMuteAndSleepEndAListening(t *testing.T) {
-	for name, change := range map[string]func(*State){"mute": func(s *State) { s.MicMuted = true }, "sleep": func(s *State) { s.Asleep = true }} {
+	for name, change := range map[string]func(*State){"mute": func(s *State) { s.MicMuted = true },
+		"sleep": func(s *State) { s.Asleep = true }} {
 		var r Room
 		ctx, stop := context.WithCancelCause(t.Context())
 		r.Update(func(s *State) { s.Listening = &Listening{Stop: stop} })

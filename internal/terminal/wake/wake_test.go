@@ -32,7 +32,8 @@ func frames(sound []int16) func(context.Context) (audio.Frame, error) {
 // spot returns where pocketsphinx finds the wake word to end.
 func spot(t *testing.T, config Config, sound []int16) (ends []int64) {
 	t.Helper()
-	s := Spotter{Config: config, Dir: t.TempDir(), Read: frames(sound), State: func(error) {}, Heard: func(after int64) { ends = append(ends, after) }}
+	s := Spotter{Config: config, Dir: t.TempDir(), Read: frames(sound), State: func(error) {},
+		Heard: func(after int64) { ends = append(ends, after) }}
 	if err := s.runSphinx(t.Context()); !strings.HasSuffix(err.Error(), program+" exited") {
 		t.Fatalf("%v; `make test` installs pocketsphinx", err)
 	}
