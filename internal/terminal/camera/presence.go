@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/recognizer"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/attention"
 	"comstar/internal/terminal/room"
@@ -36,10 +37,7 @@ func (c *Camera) trackPresence(ctx context.Context) {
 			seen, interval = attention.Room{}, degradedInterval
 		}
 		c.setPresent(seen.Present())
-		select {
-		case <-time.After(interval - time.Since(began)):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, interval-time.Since(began))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/health"
 )
 
@@ -77,10 +78,7 @@ func (p *Power) Run(ctx context.Context, log *slog.Logger) {
 			logged = time.Now()
 			log.Warn("under-voltage; " + powerFix)
 		}
-		select {
-		case <-time.After(powerPoll):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, powerPoll)
 	}
 }
 

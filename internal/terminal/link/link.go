@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/mdns"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/health"
 	"comstar/internal/terminal/room"
 	"comstar/tunnel"
@@ -112,9 +113,7 @@ func (l *Link) Run(ctx context.Context) {
 // awaitNewPairing notices a redeemed ticket, or a `comstar-bridge pair` run beside this process.
 func (l *Link) awaitNewPairing(ctx context.Context, old identity) identity {
 	for {
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, pollEvery) {
 			return old
 		}
 		if id, err := loadIdentity(l.Room.Data); err == nil && id.Pairing != nil && !reflect.DeepEqual(id, old) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/platform/watchdog"
 	"comstar/internal/protocol/terminal"
 )
@@ -69,9 +70,7 @@ func (l *launcher) supervise(ctx context.Context, good string) error {
 			}
 		}
 		l.log.Warn("the update failed; starting it again", "why", failure)
-		select {
-		case <-time.After(restartPause):
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, restartPause) {
 			return nil
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"comstar/audio"
 	"comstar/internal/platform/child"
+	"comstar/internal/platform/wakeup"
 )
 
 // stuckAfter is how long an engine may refuse sound before it is started afresh.
@@ -48,10 +49,7 @@ func (s Spotter) Run(ctx context.Context) {
 		if err := spot(ctx); err != nil && ctx.Err() == nil {
 			s.State(err)
 		}
-		select {
-		case <-time.After(backoff.After(time.Since(began))):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, backoff.After(time.Since(began)))
 	}
 }
 
