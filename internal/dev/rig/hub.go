@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -69,22 +68,43 @@ func (h *Hub) Token(user string, flags ...string) string {
 	return h.Run(append([]string{"token", "create", user}, flags...)...).OK()
 }
 
+type listedTerminal struct {
+	Room    string
+	Online  bool
+	Version string // empty until this run of the hub has taken the terminal's greeting
+}
+
+func (h *Hub) listed(room string) listedTerminal {
+	h.t.Helper()
+	var terminals []listedTerminal
+	h.operate("terminals", struct{}{}, &terminals)
+	for _, terminal := range terminals {
+		if caller.RoomKey(terminal.Room) == caller.RoomKey(room) {
+			return terminal
+		}
+	}
+	return listedTerminal{}
+}
+
 // Online reports whether the hub lists a room's terminal as connected.
 func (h *Hub) Online(room string) bool {
 	h.t.Helper()
-	type listed struct {
-		Room   string
-		Online bool
-	}
-	var terminals []listed
-	h.operate("terminals", struct{}{}, &terminals)
-	return slices.ContainsFunc(terminals, func(l listed) bool { return l.Online && caller.RoomKey(l.Room) == caller.RoomKey(room) })
+	return h.listed(room).Online
 }
 
-// WaitOnline waits for a room's terminal to connect.
+// WaitOnline waits for a room's terminal to connect, and for the hub to know its providers and camera.
 func (h *Hub) WaitOnline(room string) {
 	h.t.Helper()
-	wait.For(h.t, room+" to come online", func() bool { return h.Online(room) })
+	wait.For(h.t, room+" to come online", func() bool {
+		terminal := h.listed(room)
+		return terminal.Online && terminal.Version != ""
+	})
+}
+
+// WaitLinked is WaitOnline for a stand-in that never greets the hub.
+func (h *Hub) WaitLinked(room string) {
+	h.t.Helper()
+	wait.For(h.t, room+" to connect", func() bool { return h.Online(room) })
 }
 
 // WaitOffline waits for the hub to miss a room's terminal.

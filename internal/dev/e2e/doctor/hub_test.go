@@ -123,7 +123,7 @@ func standIn(t *testing.T, hub *rig.Hub, room string, routes map[string]string) 
 	serving.Go(func() { _ = server.Serve(link) })
 	context.AfterFunc(t.Context(), func() { _ = link.Close() })
 	t.Cleanup(serving.Wait)
-	hub.WaitOnline(room)
+	hub.WaitLinked(room)
 	return key, pairing
 }
 

@@ -104,7 +104,7 @@ func TestBadAnswersFailTheirOwnCall(t *testing.T) {
 			_ = conn.Close()
 		}
 	})
-	h.WaitOnline("hall")
+	h.WaitLinked("hall")
 	for _, text := range []string{
 		"", "\x00\xff garbage\r\n\r\n", ok + "\r\n{{{", ok + "\r\n" + `{"result":7}`, ok + "\r\n" + strings.Repeat("[", 1<<16),
 		ok + "X: " + strings.Repeat("x", 65<<10) + "\r\n\r\n" + `{"result":{}}`,
@@ -149,7 +149,7 @@ func TestAnOfferStaysInItsRoom(t *testing.T) {
 
 func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 	h := newHouse(t)
-	h.WaitOnline("hall")
+	h.WaitLinked("hall")
 	token := h.Token("tenant")
 	flood := h.Connect("/mcp", token)
 	var waits []func() rig.Answer
