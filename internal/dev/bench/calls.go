@@ -22,7 +22,7 @@ func hubTarget(hub *rig.Hub, room string) target {
 // comstar starts a hub with one real bridge.
 func comstar(t *testing.T, options ...rig.Option) target {
 	hub := rig.StartHub(t, options...)
-	hub.AddTerminal("kitchen")
+	hub.AddTerminal("kitchen", rig.FullScreen())
 	hub.Run("call", "set_display", "mode=blank").OK() // or it would draw through the peers' rounds
 	return hubTarget(hub, "")
 }
@@ -102,7 +102,7 @@ func (b *bench) calls(t *testing.T) {
 // start times the terminal's programs alone: the hub and sshd are already running.
 func (b *bench) start(t *testing.T) {
 	ssh, hub := startSSH(t), rig.StartHub(t)
-	term, at := hub.AddTerminal("kitchen"), hubTarget(hub, "")
+	term, at := hub.AddTerminal("kitchen", rig.FullScreen()), hubTarget(hub, "")
 	var ours, theirs series
 	for range rounds {
 		term.Stop()

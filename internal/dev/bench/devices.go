@@ -15,7 +15,7 @@ import (
 
 func (b *bench) sound(t *testing.T) {
 	hub, pulse := rig.StartHub(t), pulsetest.Start(t)
-	hub.AddTerminal("kitchen", rig.Env(pulse.Env()...), rig.Flags("--audio", "pulse", "--speaker", "spk", "--mic", "mic"))
+	hub.AddTerminal("kitchen", rig.FullScreen(), rig.Env(pulse.Env()...), rig.Flags("--audio", "pulse", "--speaker", "spk", "--mic", "mic"))
 	c := hub.Connect("/mcp", hub.Token("bench"))
 	var delays series
 	for range 2*rounds - 1 {

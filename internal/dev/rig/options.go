@@ -12,6 +12,7 @@ type Option func(*settings)
 type settings struct {
 	flags, env []string
 	proxied    bool
+	fullScreen bool
 	programs   string // their folder, if not this tree's
 }
 
@@ -27,6 +28,10 @@ func Env(variables ...string) Option {
 
 // Proxied makes a terminal reach its hub through [Terminal.Link].
 func Proxied() Option { return func(s *settings) { s.proxied = true } }
+
+// FullScreen gives a terminal the usual 800×480 virtual screen. Without it, or a --config flag, it gets the
+// smallest, since under the race detector drawing is most of what a terminal does.
+func FullScreen() Option { return func(s *settings) { s.fullScreen = true } }
 
 // Programs takes the programs from a folder, such as a release's. An empty one means this tree's again.
 func Programs(dir string) Option { return func(s *settings) { s.programs = dir } }

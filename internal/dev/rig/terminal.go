@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"net/http"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -56,6 +57,10 @@ func (term *Terminal) Start(options ...Option) {
 	term.t.Helper()
 	term.settings.apply(options)
 	args := []string{"run", "--control", term.address, "--audio", "virtual", "--display", "virtual"}
+	if !term.settings.fullScreen {
+		dir := Files(term.t, map[string]string{"bridge.yaml": "screen: {width: 240, height: 240}"})
+		args = append(args, "--config", filepath.Join(dir, "bridge.yaml"))
+	}
 	term.start(term.settings.env, term.settings.program(BridgeProgram), append(args, term.settings.flags...)...)
 	term.URL = term.WaitLog(`msg="bridge ready" control=(\S+)\s`)[1]
 }

@@ -75,7 +75,7 @@ func newWorld(t *testing.T) *world {
 	})
 	w.hub = rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "hub.yaml")))
 	w.kitchen = w.hub.AddTerminal("kitchen", rig.Proxied(), rig.Flags("--config", filepath.Join(dir, "terminal.yaml")))
-	w.hall = w.hub.AddTerminal("hall", rig.Proxied(), rig.Flags("--audio", "pulse"), rig.Env(w.pulse.Env()...))
+	w.hall = w.hub.AddTerminal("hall", rig.FullScreen(), rig.Proxied(), rig.Flags("--audio", "pulse"), rig.Env(w.pulse.Env()...))
 	client := w.hub.Connect("/mcp", w.hub.Token("resident"))
 	for _, name := range []string{"stdio_echo", "remote_echo", "kitchen_stdio_echo", "kitchen_feeder_feed"} {
 		wait.For(t, name+" to be listed", func() bool { return slices.Contains(client.Names(), name) })

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func hall(t *testing.T) (*rig.Hub, *rig.Terminal, *rig.Client) {
 	dir := rig.Files(t, map[string]string{"c.yaml": "mcp: {services: [{builtin: iot.alert, backend: {type: terminals}}]}"})
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "c.yaml")))
-	return hub, hub.AddTerminal("hall"), hub.Connect("/mcp", hub.Token("resident"))
+	return hub, hub.AddTerminal("hall", rig.FullScreen()), hub.Connect("/mcp", hub.Token("resident"))
 }
 
 func asJPEG(w io.Writer, img image.Image) error { return jpeg.Encode(w, img, nil) }

@@ -153,7 +153,7 @@ func difference(a, b image.Image) float64 {
 
 func TestPixelsDifferByMode(t *testing.T) {
 	t.Parallel()
-	_, term, client := kitchen(t)
+	_, term, client := kitchen(t, rig.FullScreen())
 	show := func(mode string) { client.Call("set_display", rig.Args{"mode": mode}).OK() }
 	show("blank")
 	if lit := difference(term.Screen(), image.Black); lit != 0 {

@@ -16,7 +16,7 @@ import (
 // clock, to its budget. Run it without -race, and with -benchtime 20s.
 func BenchmarkIdleBridge(b *testing.B) {
 	hub := rig.StartHub(b)
-	term := hub.AddTerminal("kitchen", onPulse(pulsetest.Start(b))...)
+	term := hub.AddTerminal("kitchen", append(onPulse(pulsetest.Start(b)), rig.FullScreen())...)
 	hub.Run("call", "set_display", "mode=clock").OK()
 	hub.Run("call", "play_tone", "tone=ack").OK()
 	before, _ := usage(b, term.PID())
