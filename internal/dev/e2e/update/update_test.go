@@ -87,7 +87,13 @@ func TestGoodUpdateOutlastsBrokenOnes(t *testing.T) {
 	standIn := buildStandIn(t)
 	hub := rig.StartHub(t)
 	term := hub.AddTerminal("kitchen")
-	says(t, hub.Run("update", "Kitchen", build(t, "comstar/cmd/comstar-bridge"), "--within", "15s"), 0, "updated", "next")
+	// Under the race detector, sending a whole bridge can outlast the patience of hub.Run.
+	next := build(t, "comstar/cmd/comstar-bridge")
+	update := rig.Command(t, nil, rig.Binary(t, rig.HubProgram), "update", "--data", hub.Data, "--within", "15s", "Kitchen", next)
+	var stdout, stderr strings.Builder
+	update.Stdout, update.Stderr = &stdout, &stderr
+	_ = update.Run()
+	says(t, rig.Output{Stdout: stdout.String(), Stderr: stderr.String(), Code: update.ProcessState.ExitCode()}, 0, "updated", "next")
 	if exe := must(os.Readlink(fmt.Sprintf("/proc/%d/exe", term.PID())))(t); !strings.HasPrefix(exe, term.Data) {
 		t.Fatalf("the launcher, %s, is still resident", exe)
 	}
