@@ -30,7 +30,7 @@ func dispatch(env *cli.Env, args []string) error {
 	case "--version":
 		_, err := fmt.Fprintln(env.Out, build.Version)
 		return err
-	case "--help", "-h":
+	case "help", "--help", "-h":
 		fmt.Fprintf(env.Out, "Usage: %s <command> [flags]\n\nGives an AI agent a body in a room: the terminal.\n\nFlags:\n", program)
 		fmt.Fprint(env.Out, "  -h, --help       Show help.\n      --version    Print the version.\n\nCommands:\n")
 		for _, c := range commands() {

@@ -16,7 +16,8 @@ import (
 // ID is the provider that every terminal runs.
 const ID = "client.terminal"
 
-// A Room is what the tools act on. Each group of methods is in the named package under internal/terminal.
+// A Room is what the tools act on; bridge/routes.go makes it.
+// Each group of methods is in the named package under internal/terminal.
 type Room interface {
 	// room
 	Asleep() bool

@@ -101,7 +101,11 @@ func (c *Camera) Status() *Status {
 
 // Run keeps track of who is present, afresh after each sleep, and rests the camera when it is idle, until ctx ends.
 func (c *Camera) Run(ctx context.Context) {
-	for c.Source != nil && ctx.Err() == nil {
+	if c.Source == nil {
+		return
+	}
+	defer c.Source.Close()
+	for ctx.Err() == nil {
 		c.restWhile(ctx, true)
 		awake, cancel := context.WithCancel(ctx)
 		var tracking sync.WaitGroup

@@ -145,6 +145,9 @@ func (r *Room) UseCamera(take func() error) error {
 		r.Show(func(s *State) { s.CameraOn = true })
 		r.Update(func(s *State) { s.badgeDrawn = true })
 	}
+	if r.Asleep() { // drawing takes time
+		return ErrAsleep
+	}
 	err := take()
 	if r.Asleep() {
 		return ErrAsleep

@@ -59,3 +59,15 @@ func TestTheBadgeIsDrawnBeforeTheCameraIsUsed(t *testing.T) {
 		r.SetAsleep(false)
 	}
 }
+
+func TestSleepWhileTheBadgeIsDrawnKeepsTheCameraOff(t *testing.T) {
+	var r Room
+	r.Draw = func() error {
+		r.Update(func(s *State) { s.Asleep = true })
+		return nil
+	}
+	taken := false
+	if err := r.UseCamera(func() error { taken = true; return nil }); !errors.Is(err, ErrAsleep) || taken {
+		t.Errorf("got %v; a picture was taken: %t", err, taken)
+	}
+}

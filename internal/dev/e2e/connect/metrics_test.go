@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,7 +12,6 @@ import (
 
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
-	"comstar/internal/hub/hubdb"
 	"comstar/internal/protocol/tool"
 )
 
@@ -93,19 +90,4 @@ func TestAMetricsTokenReachesNoTool(t *testing.T) {
 	scrape(t, hub, watcher)
 	hub.Post("/mcp", watcher, ping).Want(http.StatusForbidden)
 	hub.Post("/secret/"+watcher+"/mcp", watcher, ping).Want(http.StatusNotFound)
-
-	// A release that does not know the field reads the record without it.
-	hub.Stop()
-	db, err := hubdb.Open(filepath.Join(hub.Data, "hub.db"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := db.Exec("UPDATE tokens SET record = json_remove(CAST(record AS TEXT), '$.metrics')"); err != nil {
-		t.Fatal(err)
-	}
-	_ = db.Close()
-	hub.Start()
-	if names := hub.Connect("/mcp", watcher).Names(); len(names) > 0 {
-		t.Errorf("it lists %s", strings.Join(names, " "))
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"comstar/internal/dev/rig"
+	"comstar/internal/protocol/terminal"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -17,7 +18,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 type page struct{ path, text string }
 
 func pages(t *testing.T) (all []page) {
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		paths, _ := filepath.Glob(filepath.Join(rig.Root(t), pattern))
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
@@ -90,6 +91,18 @@ func TestTheSourceFilesNamedExist(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(rig.Root(t), path)); err != nil {
 				t.Errorf("%s names %s, which is not there", p.name(), path)
 			}
+		}
+	}
+}
+
+func TestEveryTerminalToolIsListed(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(rig.Root(t), "docs", "tools.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range slices.Concat(terminal.Specs(), terminal.HubSpecs()) {
+		if !strings.Contains(string(text), "`"+spec.Name+"`") {
+			t.Errorf("docs/tools.md does not list %s", spec.Name)
 		}
 	}
 }

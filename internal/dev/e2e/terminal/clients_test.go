@@ -13,6 +13,7 @@ import (
 
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
 
@@ -64,12 +65,16 @@ func toolNames() (names []string) {
 	return slices.Compact(names)
 }
 
-// wantTools expects the tour's ten, and those for voice and cards.
+// wantTools expects the tour's ten, those for voice and cards, and any declared since.
 func wantTools(t *testing.T, names []string) {
 	t.Helper()
 	want := append(toolNames(), "speak", "stop_speaking", "listen", "wait_for_event", "show", "screen_set", "sleep_exit", "screenshot")
+	for _, spec := range terminal.Specs() {
+		want = append(want, spec.Name)
+	}
 	slices.Sort(want)
-	if slices.Sort(names); len(names) != 18 || !slices.Equal(names, want) {
+	slices.Sort(names)
+	if !slices.Equal(names, slices.Compact(want)) {
 		t.Errorf("the tools are %v, want %v", names, want)
 	}
 }

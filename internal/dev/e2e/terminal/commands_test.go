@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"comstar/internal/dev/rig"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
 
@@ -69,7 +70,7 @@ func TestTheOperatorListsAndCalls(t *testing.T) {
 	t.Parallel()
 	hub, term, _ := kitchen(t)
 	var tools []struct{ Name string }
-	if hub.Run("tools", "--json").JSON(&tools); len(tools) != 18 {
+	if hub.Run("tools", "--json").JSON(&tools); len(tools) != len(terminal.Specs())+len(terminal.HubSpecs()) {
 		t.Errorf("the tools are %v", tools)
 	}
 	for command, words := range map[string]string{"tools": "percent [room]", "terminals": "online", "token list": "resident"} {
