@@ -37,8 +37,8 @@ func (s server) dial(ctx context.Context) (*session, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, s.url,
-		&websocket.DialOptions{HTTPClient: s.client, Subprotocols: []string{"VISSv3", "VISSv2"}}) //nolint:bodyclose // Dial closes it
+	options := &websocket.DialOptions{HTTPClient: s.client, Subprotocols: []string{"VISSv3", "VISSv2"}}
+	conn, _, err := websocket.Dial(ctx, s.url, options) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		return nil, tool.Faultf(tool.Unavailable, "reach the vehicle: %v", err).
 			WithHint("check that it is awake, and the backend's url and ca_file")
