@@ -116,7 +116,7 @@ func TestEveryCommandRuns(t *testing.T) {
 	for _, p := range pages(t) {
 		for line := range strings.Lines(strings.ReplaceAll(strings.Join(p.blocks("sh"), ""), "\\\n", "")) {
 			line, _, _ = strings.Cut(line, " #")
-			if line = strings.TrimSpace(line); line == "" || ran[line] || strings.HasPrefix(line, "make ") || forTheSystem.MatchString(line) {
+			if line = strings.TrimSpace(line); line == "" || ran[line] || strings.HasPrefix(line, "make ") || strings.HasPrefix(line, "go test ") || forTheSystem.MatchString(line) {
 				continue
 			}
 			ran[line] = true

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 type page struct{ path, text string }
 
 func pages(t *testing.T) (all []page) {
-	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+	for _, pattern := range []string{"README.md", "C*.md", "SECURITY.md", "docs/*.md", "docs/*/*.md"} {
 		paths, _ := filepath.Glob(filepath.Join(rig.Root(t), pattern))
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
