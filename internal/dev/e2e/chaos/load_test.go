@@ -17,6 +17,7 @@ import (
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/protocol/tool"
+	"comstar/internal/service/journal"
 )
 
 const (
@@ -88,10 +89,27 @@ func (l *load) start(ctx context.Context, until time.Time) {
 func (l *load) awaitRecovery() {
 	began := time.Now()
 	for _, lane := range l.lanes {
-		wait.For(l.t, lane.String()+" to work again", func() bool { return l.use(lane, false) == succeeded })
+		wait.For(l.t, lane.String()+" to work again", func() bool {
+			got := l.use(lane, false)
+			if lane.tool == "play_tone" && got == outcome(tool.Unknown) {
+				l.settleTones()
+			}
+			return got == succeeded
+		})
 	}
 	wait.For(l.t, "the microphone to work again", func() bool { return l.hall.Get("mic").Has(`{"deviceOk":true}`) })
 	l.say("everything works, after %v", time.Since(began).Round(time.Millisecond))
+}
+
+// settleTones does what an operator would, since a tone whose outcome is unknown holds back the same tone.
+func (l *load) settleTones() {
+	var unknown []journal.Operation
+	l.hub.Run("reconcile", "--list", "--json").JSON(&unknown)
+	for _, op := range unknown {
+		if op.Method == "play_tone" {
+			l.hub.Run("reconcile", "--resolve", op.ID, "failed") // it may have just lapsed
+		}
+	}
 }
 
 func (l *load) use(lane *lane, never bool) outcome {
