@@ -9,13 +9,13 @@ import (
 	"image/jpeg"
 	"io"
 	"slices"
+
+	"comstar/internal/platform/jpegscan"
 )
 
 const (
 	maxBytes  = 4 << 20
 	maxPixels = 4096 * 2304
-	// maxScans bounds the work of decoding, since a scan of a dozen bytes visits every pixel.
-	maxScans = 32
 )
 
 // JPEG markers, each of which follows a byte 0xFF.
@@ -112,8 +112,8 @@ func standardTables() []byte {
 }
 
 func (p picture) decode() error {
-	if scans := bytes.Count(p.jpeg, []byte{0xFF, startOfScan, 0}); scans > maxScans {
-		return fmt.Errorf("its picture has %d scans, and the limit is %d; choose baseline JPEG", scans, maxScans)
+	if scans := jpegscan.Count(p.jpeg); scans > jpegscan.Max {
+		return fmt.Errorf("its picture has %d scans, and the limit is %d; choose baseline JPEG", scans, jpegscan.Max)
 	}
 	size, err := jpeg.DecodeConfig(bytes.NewReader(p.jpeg))
 	if err == nil {

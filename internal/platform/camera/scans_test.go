@@ -6,6 +6,8 @@ import (
 	"image/jpeg"
 	"slices"
 	"testing"
+
+	"comstar/internal/platform/jpegscan"
 )
 
 func TestAPictureWithTooManyScansIsNotDecoded(t *testing.T) {
@@ -14,7 +16,7 @@ func TestAPictureWithTooManyScansIsNotDecoded(t *testing.T) {
 		t.Fatal(err)
 	}
 	head, scan, _ := bytes.Cut(bytes.TrimSuffix(file.Bytes(), []byte{0xFF, endOfImage}), []byte{0xFF, startOfScan})
-	for scans, fits := range map[int]bool{maxScans: true, maxScans + 1: false} {
+	for scans, fits := range map[int]bool{jpegscan.Max: true, jpegscan.Max + 1: false} {
 		data := slices.Concat(head, bytes.Repeat(slices.Concat([]byte{0xFF, startOfScan}, scan), scans), []byte{0xFF, endOfImage})
 		if err := (picture{jpeg: data}).decode(); (err == nil) != fits {
 			t.Errorf("%d scans: %v", scans, err)

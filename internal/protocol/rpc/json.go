@@ -3,6 +3,7 @@ package rpc
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"maps"
 	"slices"
 )
@@ -75,12 +76,16 @@ func With(object json.RawMessage, name string, value any) json.RawMessage {
 	return Object(members)
 }
 
-// encode is json.Marshal without its escapes for HTML, which make < six bytes long. It is for values that always encode.
-func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
+// Encode writes a line of JSON without the escapes for HTML, which make < six bytes long. It is for values that always encode.
+func Encode(to io.Writer, value any) {
+	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value)
+}
+
+func encode(value any) json.RawMessage {
+	var out bytes.Buffer
+	Encode(&out, value)
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 

@@ -62,9 +62,10 @@ func (j *Journal) drop(forgets bool, clause string, args ...any) error {
 	}
 	for size := batchRows; len(rows) > 0; {
 		batch := rows[:min(size, len(rows))]
-		err := j.write(func(tx *sql.Tx) error { return removeAll(tx, batch, forgets) })
+		removeBatch := func(tx *sql.Tx) error { return removeAll(tx, batch, forgets) }
+		err := j.write(removeBatch)
 		if err != nil {
-			err = j.write(func(tx *sql.Tx) error { return removeAll(tx, batch, forgets) }) // the failure has emptied SQLite's log
+			err = j.write(removeBatch) // the failure has emptied SQLite's log
 		}
 		switch {
 		case err == nil:

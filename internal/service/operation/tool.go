@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -118,19 +117,12 @@ func canonical(arguments map[string]any, private bool) []byte {
 	}
 	if private {
 		digest := sha256.New()
-		writeJSON(digest, arguments)
+		rpc.Encode(digest, arguments)
 		return digest.Sum(nil)
 	}
 	var text bytes.Buffer
-	writeJSON(&text, arguments)
+	rpc.Encode(&text, arguments)
 	return bytes.TrimSpace(text.Bytes())
-}
-
-// writeJSON leaves out the escapes for HTML, which can make a text six times as long.
-func writeJSON(to io.Writer, arguments map[string]any) {
-	encoder := json.NewEncoder(to)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(arguments)
 }
 
 // detach returns a context that outlasts a hang-up, so that the retry finds an outcome. It ends with ctx's

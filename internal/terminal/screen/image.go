@@ -11,19 +11,14 @@ import (
 	"strings"
 
 	"comstar/display"
+	"comstar/internal/platform/jpegscan"
 )
 
 const (
 	maxImageBytes  = 1 << 20
 	maxImageSide   = 4096
 	maxImagePixels = 1920 * 1080
-	// maxImageScans bounds a JPEG's work: a scan of a dozen bytes visits every pixel. Encoders write about ten.
-	maxImageScans = 32
 )
-
-// startOfScan is a JPEG's marker, and the high byte of its length. Counting these may count
-// a thumbnail's scans too, but unlike a parser it cannot be led past one that the decoder finds.
-const startOfScan = "\xff\xda\x00"
 
 // readImage returns a card's image upright, and no larger than the screen can use.
 // It checks the bytes, the dimensions and the scans before it reads any pixel.
@@ -41,8 +36,8 @@ func readImage(text string, screen image.Point) (image.Image, error) {
 	}
 	var turn orientation
 	if format == "jpeg" {
-		if scans := bytes.Count(data, []byte(startOfScan)); scans > maxImageScans {
-			return nil, fmt.Errorf("has %d scans, and the limit is %d; save it as a baseline JPEG", scans, maxImageScans)
+		if scans := jpegscan.Count(data); scans > jpegscan.Max {
+			return nil, fmt.Errorf("has %d scans, and the limit is %d; save it as a baseline JPEG", scans, jpegscan.Max)
 		}
 		turn = jpegOrientation(data)
 	}
