@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	imageFile  = flag.String("image", "", "the .img.xz to test")
+	imageFile  = flag.String("image", "", "the .img.xz or .img to test")
 	updateFile = flag.String("update", "", "an arm64 bridge of another version than the image's")
 	keep       = flag.String("keep", "", "a folder for the screenshots and the recording")
 	seed       = flag.Uint64("seed", 1, "chooses the moments of the power cuts")
@@ -41,7 +41,7 @@ type card struct {
 
 func unpack(t *testing.T) card {
 	c := card{t, filepath.Join(t.TempDir(), "card.img")}
-	run(t, "sh", "-c", `xz -dc "$0" >"$1"`, *imageFile, c.path)
+	run(t, "sh", "-c", `xz -dcf "$0" >"$1"`, *imageFile, c.path)
 	return c
 }
 

@@ -39,16 +39,19 @@ type machine struct {
 	commands int
 }
 
-// bootVirt starts QEMU's own board with a screen, a sound card and a watchdog. Network holds options of -netdev.
-func bootVirt(t *testing.T, c card, network string) *machine {
+// bootVirt starts QEMU's own board with a screen, a sound card and a watchdog.
+// Network holds options of -netdev, and more any other arguments of QEMU.
+func bootVirt(t *testing.T, c card, network string, more ...string) *machine {
 	dir := t.TempDir()
-	return boot(t, dir, c.bootFiles(), "ttyAMA0", "",
+	board := []string{
 		"-M", "virt", "-cpu", "cortex-a53", "-smp", "2", "-m", "512", "-serial", "stdio",
 		"-drive", "if=virtio,format=raw,file="+c.path,
 		"-netdev", "user,id=net,restrict=on"+network, "-device", "virtio-net-pci,netdev=net,romfile=",
 		"-device", "virtio-gpu-pci,xres=800,yres=480", "-device", "virtio-rng-pci",
 		"-device", "i6300esb", "-action", "watchdog=none", // an emulated guest can starve for 14 s
-		"-audiodev", "wav,id=sound,path="+filepath.Join(dir, "sound.wav"), "-device", "intel-hda", "-device", "hda-output,audiodev=sound")
+		"-audiodev", "wav,id=sound,path="+filepath.Join(dir, "sound.wav"), "-device", "intel-hda", "-device", "hda-output,audiodev=sound",
+	}
+	return boot(t, dir, c.bootFiles(), "ttyAMA0", "", append(board, more...)...)
 }
 
 func routeTo(hub *rig.Hub) string {
