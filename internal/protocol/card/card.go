@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // neither Windows nor the image has zone files
 
@@ -29,7 +30,8 @@ type Settings struct {
 	WiFi     WiFi        `yaml:"wifi" json:"wifi"`
 	TimeZone string      `yaml:"time_zone" json:"time_zone,omitempty"`
 	Hostname string      `yaml:"hostname" json:"hostname,omitempty"`
-	SSHKey   string      `yaml:"ssh_key" json:"ssh_key,omitempty"`
+	SSHKey   string      `yaml:"ssh_key" json:"ssh_key,omitempty"` // one key a line
+	HAT      string      `yaml:"hat" json:"hat,omitempty"`         // the name of its overlay
 	// Bridge is the bridge section as a YAML file of its own, with each line
 	// at the number it has on the card. It is not checked here.
 	Bridge string `json:"bridge,omitempty"`
@@ -41,6 +43,7 @@ type WiFi struct {
 	Name     string      `yaml:"name" json:"name,omitempty"`
 	Password string      `yaml:"password" json:"password,omitempty"`
 	Open     bool        `yaml:"open" json:"open,omitempty"`
+	Hidden   bool        `yaml:"hidden" json:"hidden,omitempty"`
 	Country  string      `yaml:"country" json:"country,omitempty"`
 }
 
@@ -103,12 +106,20 @@ func Parse(name string, raw []byte, report *yamlfile.Report) Settings {
 	return s
 }
 
+// compiled holds the patterns of matches, which are constants.
+var compiled sync.Map
+
 func matches(pattern, text string) bool {
-	return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(text)
+	whole, found := compiled.Load(pattern)
+	if !found {
+		whole = regexp.MustCompile(`^(?:` + pattern + `)$`)
+		compiled.Store(pattern, whole)
+	}
+	return whole.(*regexp.Regexp).MatchString(text)
 }
 
 func (s *Settings) check() {
-	for _, word := range []*string{&s.Ticket, &s.TimeZone, &s.Hostname, &s.SSHKey} {
+	for _, word := range []*string{&s.Ticket, &s.TimeZone, &s.Hostname, &s.HAT} {
 		*word = strings.Join(strings.Fields(*word), " ")
 	}
 	if _, err := tunnel.ParseTicket(s.Ticket); s.Ticket != "" && err != nil {
@@ -121,9 +132,31 @@ func (s *Settings) check() {
 	if !matches(`|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`, s.Hostname) {
 		s.At.Errorf("hostname", "hostname takes up to 63 letters from a to z, digits and inner hyphens")
 	}
-	if s.SSHKey != "" && !publicKey(s.SSHKey) {
+	keys := splitKeys(s.SSHKey)
+	s.SSHKey = strings.Join(keys, "\n")
+	if slices.ContainsFunc(keys, func(key string) bool { return !publicKey(key) || matches(cutKey, key) }) {
 		s.At.Errorf("ssh_key", "ssh_key takes the one line of a public key, from a file such as id_ed25519.pub")
 	}
+	s.HAT = strings.ToLower(s.HAT)
+	if s.HAT != "" && s.HAT != "wm8960" {
+		s.At.Errorf("hat", "hat takes wm8960, or nothing")
+	}
+}
+
+// cutKey matches a key in whose comment a second, damaged one starts.
+const cutKey = `.+ (ssh|ecdsa|sk)-\S+ AAAA.*`
+
+// splitKeys finds where each key starts, since YAML may have folded their lines into one.
+func splitKeys(text string) (keys []string) {
+	words := strings.Fields(text)
+	start := 0
+	for i := 1; i <= len(words); i++ {
+		if i == len(words) || i+1 < len(words) && publicKey(words[i]+" "+words[i+1]) {
+			keys = append(keys, strings.Join(words[start:i], " "))
+			start = i
+		}
+	}
+	return keys
 }
 
 func publicKey(line string) bool {

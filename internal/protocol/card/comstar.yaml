@@ -1,7 +1,9 @@
 # This terminal's settings, read at every start. Type each value after its colon
 # and a space, and save the file as plain text. What the terminal made of it is in
-# comstar-status.txt, beside this file.
+# comstar-status.txt, beside this file. What you chose in Raspberry Pi Imager's dialog
+# is filled in here at the first start.
 
+# Only for a hub on another network: with none, the terminal shows a code to approve.
 # From `comstar invite ROOM` on the hub. It is erased from here once stored.
 ticket:
 
@@ -13,6 +15,8 @@ wifi:
   password:
   # true for a network that has no password.
   open:
+  # true for a network that does not announce its name.
+  hidden:
   # Two letters, such as DE, GB or US. It decides which channels may be used.
   country:
 
@@ -24,6 +28,9 @@ hostname:
 
 # One line from a .pub file lets that key log in as root. Empty, there is no SSH.
 ssh_key:
+
+# wm8960 for a sound HAT with that chip. After a change, the terminal restarts once.
+hat:
 
 # The bridge's settings. To use one, remove the "# " before it and before its heading.
 bridge:

@@ -16,7 +16,8 @@ var template string
 
 // Render returns the file with the non-empty values of s filled in, except Bridge.
 // All else stays as in existing, or in the commented template if that is empty.
-// A Wi-Fi name brings its Password and Open with it. The result is UTF-8, and Parse accepts it.
+// A Wi-Fi name brings its Password and Open with it, and Hidden is only ever turned on.
+// The result is UTF-8, and Parse accepts it.
 func Render(existing []byte, s Settings) (file []byte, warnings []string, _ error) {
 	if len(existing) == 0 {
 		existing = []byte(template)
@@ -27,7 +28,7 @@ func Render(existing []byte, s Settings) (file []byte, warnings []string, _ erro
 	}
 	for _, field := range []struct{ key, value string }{
 		{"ticket", s.Ticket}, {"wifi.name", s.WiFi.Name}, {"wifi.password", s.WiFi.Password}, {"wifi.country", s.WiFi.Country},
-		{"time_zone", s.TimeZone}, {"hostname", s.Hostname}, {"ssh_key", s.SSHKey},
+		{"time_zone", s.TimeZone}, {"hostname", s.Hostname}, {"ssh_key", strings.ReplaceAll(s.SSHKey, "\n", " ")}, {"hat", s.HAT},
 	} {
 		if strings.ContainsFunc(field.value, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }) {
 			return nil, nil, fmt.Errorf("%s takes one line, with no control characters", field.key)
@@ -38,6 +39,14 @@ func Render(existing []byte, s Settings) (file []byte, warnings []string, _ erro
 	}
 	if s.WiFi.Name != "" {
 		lines = set(lines, "wifi.open", strconv.FormatBool(s.WiFi.Open))
+	}
+	if s.WiFi.Hidden {
+		lines = set(lines, "wifi.hidden", "true")
+	}
+	if keys := splitKeys(s.SSHKey); len(keys) > 1 {
+		at := scan(lines)["ssh_key"]
+		margin := indent(lines[at.first])
+		lines[at.first] = margin + strings.Join(append([]string{"ssh_key: |"}, keys...), "\n  "+margin)
 	}
 	file = []byte(strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n")
 	var report yamlfile.Report

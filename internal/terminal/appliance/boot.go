@@ -29,6 +29,9 @@ type stored struct {
 	// Erasing is the SHA-256 that the card's file will have once its secrets are
 	// erased, while that is under way. Half a password is thus never taken for a new one.
 	Erasing []byte `json:"erasing,omitempty"`
+	// Rewriting and Wiping are the two steps of taking Imager's settings, each while it is under way.
+	Rewriting *rewrite `json:"rewriting,omitempty"`
+	Wiping    []string `json:"wiping,omitempty"`
 }
 
 // boot fails only if the stored settings are newer, or the bridge cannot be given any. All else is a mistake to show.
@@ -45,9 +48,7 @@ func (a *appliance) boot(ctx context.Context) error {
 		state = stored{}
 	}
 	state.Version = storedFormat
-	a.complain("The settings on the card", a.takeCard(ctx, &state))
-
-	s := state.Settings
+	s := a.takeSettings(ctx, &state)
 	a.wifi = s.WiFi
 	a.complain("Wi-Fi is not set up", a.storeWiFi(s.WiFi))
 	a.complain("The Wi-Fi country is not set", a.setCountry(ctx, s.WiFi.Country))
@@ -72,8 +73,22 @@ func (a *appliance) checkBridge(name string, s card.Settings) error {
 	return bridge.CheckConfig(name, s.BridgeFile(a.path(noticeFile)))
 }
 
+// takeSettings returns what this boot runs with.
+func (a *appliance) takeSettings(ctx context.Context, state *stored) card.Settings {
+	if err := a.finishRewrite(ctx, state); err != nil {
+		a.complain("The settings stay as they were", err)
+		return state.Settings
+	}
+	file, err := a.takeCard(ctx, state)
+	a.complain("The settings on the card", err)
+	s, err := a.takeImager(ctx, state, file)
+	a.complain("Imager's settings", err)
+	return s
+}
+
 // takeCard moves the card's settings into state, and erases its secrets once they are on disk.
-func (a *appliance) takeCard(ctx context.Context, state *stored) error {
+// It returns the file as it then is, or nil if that did not all succeed.
+func (a *appliance) takeCard(ctx context.Context, state *stored) ([]byte, error) {
 	var name string
 	var raw []byte
 	if err := a.withCard(ctx, "ro", func(dir string) (err error) {
@@ -82,9 +97,9 @@ func (a *appliance) takeCard(ctx context.Context, state *stored) error {
 		raw, err = yamlfile.Read(filepath.Join(dir, name))
 		return err
 	}); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no %s; `comstar card` writes one", card.FileName)
+		return nil, fmt.Errorf("there is no %s; `comstar card` writes one", card.FileName)
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	erased := card.Erase(raw)
 	sum := sha256.Sum256(erased)
@@ -94,26 +109,29 @@ func (a *appliance) takeCard(ctx context.Context, state *stored) error {
 	}
 	s, ok := a.read(name, source, state.Settings)
 	if !ok {
-		return nil
+		return nil, nil
 	}
 	state.Settings = s
 	if s.Ticket != "" {
 		if err := datadir.Replace(a.path(ticketFile), []byte(s.Ticket), 0o600); err != nil {
-			return fmt.Errorf("store the ticket: %w", err)
+			return nil, fmt.Errorf("store the ticket: %w", err)
 		}
 	}
 	var err error
 	if !bytes.Equal(raw, erased) {
 		state.Erasing = sum[:]
 		if err := jsonfile.Save(a.path(storedFile), state); err != nil {
-			return err
+			return nil, err
 		}
 		if err = a.withCard(ctx, "rw", func(dir string) error { return overwrite(filepath.Join(dir, name), erased) }); err != nil {
 			err = fmt.Errorf("the secrets are stored, but still in %s: %w", name, err)
 		}
 	}
 	state.Erasing = nil
-	return errors.Join(err, jsonfile.Save(a.path(storedFile), state))
+	if err := errors.Join(err, jsonfile.Save(a.path(storedFile), state)); err != nil {
+		return nil, err
+	}
+	return erased, nil
 }
 
 // read fills in from last what the file leaves out or the bridge would refuse.

@@ -25,13 +25,15 @@ func iwdProfile(w card.WiFi) (name, text string) {
 	if !regexp.MustCompile(`^[A-Za-z0-9 _-]+$`).MatchString(name) {
 		name = "=" + hex.EncodeToString([]byte(name))
 	}
+	text = fmt.Sprintf("[Settings]\nHidden=%t\n", w.Hidden)
 	switch {
 	case w.Open:
-		return name + ".open", "[Settings]\nAutoConnect=true\n"
+		return name + ".open", text
 	case w.RawKey():
-		return name + ".psk", "[Security]\nPreSharedKey=" + strings.ToLower(w.Password) + "\n"
+		// iwd passes over a router that offers WPA3 unless there is a passphrase, even when it will use the key.
+		return name + ".psk", text + "[Security]\nPreSharedKey=" + strings.ToLower(w.Password) + "\nPassphrase=never-used\n"
 	}
-	return name + ".psk", "[Security]\nPassphrase=" + strings.NewReplacer(`\`, `\\`, " ", `\s`, "\t", `\t`).Replace(w.Password) + "\n"
+	return name + ".psk", text + "[Security]\nPassphrase=" + strings.NewReplacer(`\`, `\\`, " ", `\s`, "\t", `\t`).Replace(w.Password) + "\n"
 }
 
 // storeWiFi leaves iwd knowing this network and no other.
