@@ -49,7 +49,7 @@ func await(env *cli.Env, done <-chan []health.Finding) []health.Finding {
 	}
 }
 
-// table has a heading for each room, and each fix beneath its finding.
+// table has a heading for each room, and each fix and log beneath its finding.
 func table(found []health.Finding) string {
 	var text strings.Builder
 	width, room := 0, ""
@@ -68,6 +68,9 @@ func table(found []health.Finding) string {
 		fmt.Fprintf(&text, "  %-7s  %-*s  %s\n", state, width, cli.Printable(f.Part), cli.Printable(f.Detail))
 		if f.Fix != "" {
 			fmt.Fprintf(&text, "  %-7s  %-*s  fix: %s\n", "", width, "", cli.Printable(f.Fix))
+		}
+		for line := range strings.Lines(f.Log) {
+			fmt.Fprintf(&text, "  %-7s  | %s\n", "", cli.Printable(strings.TrimSuffix(line, "\n")))
 		}
 	}
 	return text.String()

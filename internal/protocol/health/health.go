@@ -19,4 +19,5 @@ type Finding struct {
 	State  State  `json:"state"`
 	Detail string `json:"detail,omitempty"`
 	Fix    string `json:"fix,omitempty"` // what to do about a warning or failure
+	Log    string `json:"log,omitempty"` // lines that bear on it, oldest first
 }
