@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"path"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -19,20 +20,25 @@ const (
 	dipRemembered = 24 * time.Hour
 	sensorAwaited = 2 * time.Minute // its module may load after the bridge starts
 	powerFix      = "use the Pi's official power supply with a short cable, and give hungry USB devices a powered hub"
+
+	firmwareFlags        = "module/comstar_firmware/parameters/throttled"
+	lowNow, lowSinceBoot = 1 << 0, 1 << 16
 )
 
 // Power reads a Raspberry Pi's under-voltage alarm. The driver clears the firmware's
 // "since boot" flag each time it looks, so only watching catches a dip. Raspberry Pi OS's
 // get_throttled is left alone: it is deprecated, and reading it logs a kernel warning.
-// Debian 13's kernel has neither.
+// Debian's kernels have neither, so the card image brings a module that gives the firmware's own flags.
 type Power struct {
 	Sys fs.FS // /sys
 
 	mu      sync.Mutex
 	pi      bool
 	alarm   string // the file, once found
+	sensor  bool
 	low     bool
 	lastLow time.Time
+	missed  bool // lastLow is only when the firmware was found to remember a dip
 }
 
 // look reads the alarm, and reports whether this is a Pi, whether it has the sensor, and whether a dip has just begun.
@@ -59,11 +65,16 @@ func (p *Power) look() (pi, sensor, dipped bool) {
 	if value == "" {
 		p.alarm = ""
 	}
-	p.low = value == "1"
-	if p.low {
-		p.lastLow = time.Now()
+	flags, err := strconv.ParseUint(read(firmwareFlags), 0, 32)
+	if err != nil {
+		flags = 0
 	}
-	return true, p.alarm != "", p.low && !was
+	p.sensor, p.low = value != "" || err == nil, value == "1" || flags&lowNow != 0
+	missed := !p.low && flags&lowSinceBoot != 0 && p.lastLow.IsZero()
+	if p.low || missed {
+		p.lastLow, p.missed = time.Now(), missed
+	}
+	return true, p.sensor, p.low && !was || missed
 }
 
 // Run watches until ctx ends, and returns early if there is nothing to watch. It logs a dip at most once an hour.
@@ -96,12 +107,16 @@ func (p *Power) Known() []health.Finding {
 	switch ago := time.Since(p.lastLow); {
 	case !p.pi:
 		return nil
-	case p.alarm == "":
+	case !p.sensor:
 		found = health.Unused("power", "not measured: this kernel has no voltage sensor; watch that the red LED stays lit")
 	case p.low:
 		found = health.Fail("power", "under-voltage now", powerFix)
+	case ago < dipRemembered && p.missed:
+		found = health.Warn("power", "under-voltage at some time since boot", powerFix)
 	case ago < dipRemembered:
 		found = health.Warn("power", "under-voltage "+ago.Round(time.Second).String()+" ago", powerFix)
+	case !p.lastLow.IsZero():
+		found = health.Good("power", "under-voltage since boot, but none seen for a day")
 	}
 	return []health.Finding{found}
 }

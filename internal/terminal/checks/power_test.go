@@ -54,3 +54,24 @@ func TestADipInVoltageIsRememberedForADay(t *testing.T) {
 		wantPart(t, after(alarm, "0\n"), "power", health.OK, "")
 	})
 }
+
+func TestTheImagesModuleGivesUnderVoltageNowAndSinceBoot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sys := fstest.MapFS{"firmware/devicetree/base/model": {Data: []byte("Raspberry Pi 5 Model B Rev 1.0\x00")}}
+		power := &Power{Sys: sys}
+		after := func(flags string) []health.Finding {
+			sys[firmwareFlags] = &fstest.MapFile{Data: []byte(flags)}
+			return power.Check()
+		}
+		wantPart(t, after(""), "power", health.Off, "not measured")
+		wantPart(t, after("0xfffffffff\n"), "power", health.Off, "not measured")
+		wantPart(t, after("0x0\n"), "power", health.OK, "no under-voltage")
+		wantPart(t, after("0xe000e\n"), "power", health.OK, "no under-voltage") // only hot
+		wantPart(t, after("0x50000\n"), "power", health.Warning, "at some time since boot")
+		time.Sleep(dipRemembered)
+		wantPart(t, after("0x50000\n"), "power", health.OK, "since boot, but none seen for a day")
+		wantPart(t, after("0x50005\n"), "power", health.Failed, "under-voltage now")
+		time.Sleep(time.Minute)
+		wantPart(t, after("0x50000\n"), "power", health.Warning, "1m0s ago")
+	})
+}
