@@ -17,8 +17,6 @@ import (
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
-
-	"comstar/internal/protocol/card"
 )
 
 // Places on the image.
@@ -42,7 +40,7 @@ type appliance struct {
 	command   func(ctx context.Context, name string, args ...string) ([]byte, error)
 	networked func() bool
 
-	wifi     card.WiFi
+	wifi     network
 	mistakes []string
 }
 

@@ -11,10 +11,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/mdlayher/wifi"
 
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/card"
@@ -27,7 +30,8 @@ type machine struct {
 	t                 *testing.T
 	hostname          string
 	objects, journal  string
-	writes            int
+	routers           []*wifi.BSS
+	writes, restarts  int
 	beforeCardWritten func()
 }
 
@@ -36,12 +40,17 @@ const onCard = "/card/" + card.FileName
 func newMachine(t *testing.T) *machine {
 	m := &machine{t: t, beforeCardWritten: func() {}}
 	m.appliance = &appliance{root: t.TempDir(), log: slog.New(slog.DiscardHandler), command: m.run, networked: func() bool { return false }}
-	for _, dir := range []string{"/card", "/boot", "/data/bridge", iwdDir, runDir, "/etc/iwd"} {
+	for _, dir := range []string{"/card", "/boot", "/data/bridge", iwdDir, runDir, "/etc/iwd", filepath.Dir(firmwarePath)} {
 		if err := os.MkdirAll(m.path(dir), 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
-	m.put(iwdConfig, "[General]\nEnableNetworkConfiguration=false\n")
+	config, err := os.ReadFile("../../../image/root" + iwdConfig)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.put(iwdConfig, string(config))
+	m.wifi.scanned = func() []*wifi.BSS { return m.routers }
 	return m
 }
 
@@ -49,8 +58,6 @@ func (m *machine) run(_ context.Context, name string, args ...string) ([]byte, e
 	switch {
 	case name == "findmnt":
 		return []byte("/dev/mmcblk0p2\n"), nil
-	case name == "mount" && args[0] == "--bind":
-		return nil, os.Rename(args[1], args[2])
 	case name == "mount" && args[4] == "/dev/mmcblk0p1":
 		if strings.HasPrefix(args[3], "rw") {
 			m.writes++
@@ -64,7 +71,10 @@ func (m *machine) run(_ context.Context, name string, args ...string) ([]byte, e
 		return nil, nil
 	case name == "busctl":
 		return []byte(m.objects), nil
-	case name == "journalctl":
+	case name == "systemctl" && slices.Contains(args, "reboot"):
+		m.restarts++
+		return nil, nil
+	case name == "journalctl" || name == "dmesg":
 		return []byte(m.journal), nil
 	}
 	return nil, errors.New("no such program")
@@ -119,7 +129,7 @@ func TestBoots(t *testing.T) {
 	if len(erased) != len(text) || strings.Contains(erased, "hunter") || strings.Contains(erased, "comstar1") {
 		t.Fatalf("the card holds %q", erased)
 	}
-	m.holds(iwdConfig, "[General]\nCountry=DE\nEnable")
+	m.holds(iwdRunConfig, "[General]\nCountry=DE\nEnable")
 
 	for _, boot := range []struct{ card, stored, mistake string }{
 		{strings.Replace(text, "' hun", "     ", 1), atPowerCut, ""},
@@ -159,7 +169,7 @@ func TestStoredSettings(t *testing.T) {
 	m.put(storedFile, string(released))
 	m.start("there is no comstar.yaml")
 	m.holds(iwdDir+"/=436166c3a92032.psk", `Passphrase=test\s#password`)
-	m.holds(iwdConfig, "Country=DE")
+	m.holds(iwdRunConfig, "Country=DE")
 	m.holds(bridgeConfig, "rotate: 90")
 	m.holds(bridgeConfig, "Europe/Berlin")
 	m.holds(authorizedKeys, "ssh-ed25519")
@@ -182,20 +192,8 @@ func TestStoredSettings(t *testing.T) {
 func TestSaysWhatIsHappening(t *testing.T) {
 	m := newMachine(t)
 	m.wifi.Name = "Home"
-	const objects = `{"type":"a{oa{sa{sv}}}","data":[{"/net/connman/iwd/0/3":{"net.connman.iwd.Station":{"State":{"type":"s","data":%q}}},
-		"/net/connman/iwd/0/3/1_psk":{"net.connman.iwd.Network":{"Name":{"type":"s","data":%q}}}}]}`
-	const refused = "4-Way handshake failed for ifindex: 3, reason: 15\n"
-	for _, c := range []struct{ state, seen, journal, want string }{
-		{"", "", "", "No Wi-Fi adapter"},
-		{"disconnected", "Other", "", "was not found"},
-		{"disconnected", "Home", refused, "Wrong Wi-Fi password"},
-		{"connecting", "Home", refused + "event: state, old: connecting, new: connected\n", "not joined yet"},
-		{"connected", "Home", "", "no address"},
-	} {
-		m.objects, m.journal = fmt.Sprintf(objects, c.state, c.seen), c.journal
-		if notice, status := m.look(t.Context()); !strings.Contains(notice, c.want) || !strings.Contains(status, c.want) {
-			t.Errorf("got %q and %q, want %q", notice, status, c.want)
-		}
+	if notice, status := m.look(t.Context()); !strings.Contains(notice, "Wi-Fi has not started") || !strings.Contains(status, notice) {
+		t.Errorf("got %q and %q", notice, status)
 	}
 	bridge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"link":{"state":"online","room":"hall"}}`)

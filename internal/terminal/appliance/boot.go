@@ -32,6 +32,8 @@ type stored struct {
 	// Rewriting and Wiping are the two steps of taking Imager's settings, each while it is under way.
 	Rewriting *rewrite `json:"rewriting,omitempty"`
 	Wiping    []string `json:"wiping,omitempty"`
+	// Restarted is the hat.txt for which the terminal restarted, until a boot finds it on the card.
+	Restarted *string `json:"restarted,omitempty"`
 }
 
 // boot fails only if the stored settings are newer, or the bridge cannot be given any. All else is a mistake to show.
@@ -49,9 +51,11 @@ func (a *appliance) boot(ctx context.Context) error {
 	}
 	state.Version = storedFormat
 	s := a.takeSettings(ctx, &state)
-	a.wifi = s.WiFi
+	a.wifi.WiFi = s.WiFi
 	a.complain("Wi-Fi is not set up", a.storeWiFi(s.WiFi))
-	a.complain("The Wi-Fi country is not set", a.setCountry(ctx, s.WiFi.Country))
+	a.complain("The Wi-Fi country is not set", a.configureIwd(s.WiFi))
+	a.complain("The firmware on the boot drive is not used", a.offerFirmware(ctx))
+	a.complain("The HAT is not set up", a.chooseHAT(ctx, &state))
 	_, err := a.command(ctx, "busybox", "hostname", cmp.Or(s.Hostname, "comstar"))
 	a.complain("The host name is not set", err)
 	a.complain("SSH is not set up", a.allowSSH(s.SSHKey))

@@ -28,7 +28,7 @@ func customised(t *testing.T, format string) *machine {
 func (m *machine) isCustomised() {
 	m.t.Helper()
 	m.holds(imagersProfile, "PreSharedKey=")
-	m.holds(iwdConfig, "Country=DE")
+	m.holds(iwdRunConfig, "Country=DE")
 	m.holds(bridgeConfig, "Europe/Berlin")
 	m.holds(authorizedKeys, "ann@desk\nssh-ed25519 ")
 	if m.hostname != "porch" {
@@ -79,7 +79,7 @@ func TestTheCardsFileWinsOverImager(t *testing.T) {
 	for range 2 {
 		m.start("")
 		m.holds(iwdDir+"/Home.psk", "hunter22")
-		m.holds(iwdConfig, "Country=DE")
+		m.holds(iwdRunConfig, "Country=DE")
 		if m.hostname != "hall" || m.get(imagersProfile) != "" || strings.Contains(m.get(onCard), "hunter") || m.imagersFiles() != 0 {
 			t.Errorf("the host name is %q, and the card holds %q", m.hostname, m.get(onCard))
 		}

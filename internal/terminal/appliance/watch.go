@@ -48,6 +48,7 @@ func (a *appliance) watch(ctx context.Context) {
 		return err
 	})
 	for ctx.Err() == nil {
+		a.forgetWPA3Demand()
 		notice, status := a.look(ctx)
 		if ctx.Err() != nil {
 			return

@@ -3,12 +3,9 @@
 package appliance
 
 import (
-	"context"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +15,8 @@ import (
 	"comstar/internal/platform/datadir"
 	"comstar/internal/protocol/card"
 )
+
+const iwdRunConfig = runDir + "/iwd/main.conf"
 
 // iwdProfile follows iwd.network(5).
 func iwdProfile(w card.WiFi) (name, text string) {
@@ -54,77 +53,48 @@ func (a *appliance) storeWiFi(w card.WiFi) error {
 	return err
 }
 
-// setCountry has iwd ask for the regulatory domain. Its file is on the read-only root, so a copy is mounted over it.
-func (a *appliance) setCountry(ctx context.Context, country string) error {
-	if country == "" {
-		return nil
+// forgetWPA3Demand undoes what iwd stores when a mixed router tells its clients to use only WPA3 from then on.
+// A radio that cannot would otherwise never join again.
+func (a *appliance) forgetWPA3Demand() {
+	name, _ := iwdProfile(a.wifi.WiFi)
+	profile, _ := os.ReadFile(filepath.Join(a.path(iwdDir), name))
+	if !strings.Contains(string(profile), "\nTransitionDisable=") || a.speaksWPA3() {
+		return
 	}
-	config, err := os.ReadFile(a.path(iwdConfig))
-	if err != nil || strings.Contains(string(config), "\nCountry=") {
-		return err
+	if err := a.storeWiFi(a.wifi.WiFi); err != nil {
+		a.log.Warn("the Wi-Fi network may not be joined again", "why", err)
 	}
-	before, after, _ := strings.Cut(string(config), "[General]\n")
-	changed := a.path(runDir + "/iwd.conf")
-	if err := datadir.Replace(changed, []byte(before+"[General]\nCountry="+country+"\n"+after), 0o644); err != nil {
-		return err
-	}
-	_, err = a.command(ctx, "mount", "--bind", changed, a.path(iwdConfig))
-	return err
 }
 
-func networked() bool {
-	addresses, _ := net.InterfaceAddrs()
-	return slices.ContainsFunc(addresses, func(address net.Addr) bool {
-		network, ok := address.(*net.IPNet)
-		return ok && network.IP.IsGlobalUnicast()
+var saeDisable = regexp.MustCompile(`(?m)^SaeDisable=(.*)$`)
+
+// configureIwd writes the copy of the image's main.conf that iwd prefers.
+func (a *appliance) configureIwd(w card.WiFi) error {
+	raw, err := os.ReadFile(a.path(iwdConfig))
+	if err != nil {
+		return err
+	}
+	config := string(raw)
+	if w.Country != "" {
+		config = strings.Replace(config, "[General]\n", "[General]\nCountry="+w.Country+"\n", 1)
+	}
+	if w.RawKey() { // WPA3 needs the password itself
+		config = saeDisable.ReplaceAllString(config, "SaeDisable=*")
+	}
+	if err := os.MkdirAll(filepath.Dir(a.path(iwdRunConfig)), 0o755); err != nil {
+		return err
+	}
+	return datadir.Replace(a.path(iwdRunConfig), []byte(config), 0o644)
+}
+
+// speaksWPA3 reports whether there is a radio on which iwd may use it.
+func (a *appliance) speaksWPA3() bool {
+	config, _ := os.ReadFile(a.path(iwdRunConfig))
+	disabled := saeDisable.FindSubmatch(config)
+	links, _ := filepath.Glob(a.path("/sys/class/ieee80211/*/device/driver"))
+	return disabled == nil || slices.ContainsFunc(links, func(link string) bool {
+		driver, _ := os.Readlink(link)
+		matched, _ := filepath.Match(string(disabled[1]), filepath.Base(driver))
+		return !matched
 	})
-}
-
-// iwdObjects is busctl's JSON for GetManagedObjects.
-type iwdObjects struct {
-	Data []map[string]struct {
-		Station *struct{ State struct{ Data string } } `json:"net.connman.iwd.Station"`
-		Network struct{ Name struct{ Data string } }   `json:"net.connman.iwd.Network"`
-	}
-}
-
-// whyNoNetwork asks iwd. Its D-Bus API gives no reason for a failure to connect, so that comes from its log.
-func (a *appliance) whyNoNetwork(ctx context.Context) string {
-	name := a.wifi.Name
-	if name == "" {
-		return "No network. Plug in a cable, or give the Wi-Fi name and password in " + card.FileName + "."
-	}
-	var objects iwdObjects
-	out, err := a.command(ctx, "busctl", "--json=short", "--auto-start=no", "call", "net.connman.iwd", "/",
-		"org.freedesktop.DBus.ObjectManager", "GetManagedObjects")
-	if err != nil || json.Unmarshal(out, &objects) != nil || len(objects.Data) == 0 {
-		return "No network. Wi-Fi has not started."
-	}
-	state, seen := "", false
-	for _, object := range objects.Data[0] {
-		if object.Station != nil {
-			state = object.Station.State.Data
-		}
-		seen = seen || object.Network.Name.Data == name
-	}
-	switch {
-	case state == "":
-		return "No network. No Wi-Fi adapter was found; plug in a cable."
-	case state == "connected":
-		return fmt.Sprintf("No network. The Wi-Fi network %q is joined, but its router has given no address.", name)
-	case !seen:
-		return fmt.Sprintf("The Wi-Fi network %q was not found. Check its name and the country in %s, and that it is in range.",
-			name, card.FileName)
-	}
-	log, _ := a.command(ctx, "journalctl", "--boot", "--unit=iwd", "--lines=60", "--output=cat")
-	if passwordRefused(string(log)) {
-		return fmt.Sprintf("Wrong Wi-Fi password for %q, it seems. Type it again in %s.", name, card.FileName)
-	}
-	return fmt.Sprintf("No network. The Wi-Fi network %q is in range but not joined yet.", name)
-}
-
-// passwordRefused looks for a failed key handshake (802.11 reasons 2 and 15) since the last success.
-func passwordRefused(log string) bool {
-	log = log[max(0, strings.LastIndex(log, "new: connected")):]
-	return regexp.MustCompile(`4-Way handshake failed|connect-failed, reason: (2|15)\b`).MatchString(log)
 }

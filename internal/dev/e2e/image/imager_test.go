@@ -40,7 +40,7 @@ func (m *machine) expectCustomised(c card) {
 	key := regexp.MustCompile(`[0-9a-f]{64}`).FindString(readFile(m.t, imagerSamples, "2.0", "network-config"))
 	m.expect("hostname", imagerHostname)
 	m.expect("grep -hE '^(Hidden|PreSharedKey)=' /var/lib/iwd/=5a6fc3ab277320436166c3a9.psk | sort", "Hidden=true\nPreSharedKey="+key)
-	m.expect("grep ^Country= /etc/iwd/main.conf", "Country=DE")
+	m.expect("grep ^Country= /run/comstar/iwd/main.conf", "Country=DE")
 	m.expect("grep time_zone: /run/comstar/bridge.yaml", " *time_zone: 'Europe/Berlin'")
 	m.expect("cut -d' ' -f3 /run/comstar/ssh/authorized_keys", "ann@desk\nbo@lap")
 	m.await("SSH to listen", time.Second, func() bool { return strings.Contains(m.shell("busybox netstat -ltn"), ":22 ") })
