@@ -1,5 +1,5 @@
 # The card image. MIRROR, SECURITY_MIRROR, XZ_LEVEL and IMAGE_URL reach image/build.
-IMAGE_PACKAGES := mmdebstrap debian-archive-keyring systemd kmod cpio xz-utils fdisk dosfstools mtools e2fsprogs jq
+IMAGE_PACKAGES := mmdebstrap debian-archive-keyring systemd kmod cpio xz-utils fdisk dosfstools mtools e2fsprogs jq zip device-tree-compiler
 IMAGE_TEST_PACKAGES := qemu-system-arm socat openssh-client device-tree-compiler kmod cpio xz-utils fdisk mtools e2fsprogs
 IMAGE ?= dist/comstar-$(VERSION)-arm64.img.xz
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=MIRROR,SECURITY_MIRROR,XZ_LEVEL,IMAGE_URL,http_proxy,https_proxy)
@@ -7,12 +7,14 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=MIRROR,SECURITY_M
 # What is given to others names no folder of the machine that built it.
 TRIMMED = GOFLAGS="$$(go env GOFLAGS) -trimpath"
 
-.PHONY: image image-test
+.PHONY: image image-test bin/arm64/comstar-appliance
 
-image:
+bin/arm64/comstar-appliance:
+	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./cmd/comstar-appliance
+
+image: bin/arm64/comstar-appliance
 	@scripts/need $(IMAGE_PACKAGES)
 	$(TRIMMED) $(MAKE) build GOARCH=arm64 VERSION=$(VERSION)
-	$(TRIMMED) CGO_ENABLED=0 GOARCH=arm64 $(GO_BUILD) -o bin/arm64/ ./cmd/comstar-appliance
 	@mkdir -p dist
 	$(AS_ROOT) image/build bin/arm64 dist $(VERSION)
 

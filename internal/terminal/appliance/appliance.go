@@ -21,6 +21,7 @@ import (
 
 // Places on the image.
 const (
+	bootDevice     = "/dev/comstar-boot" // a link that the initramfs makes
 	bootDir        = "/boot/firmware"
 	storedFile     = "/data/card.json"
 	ticketFile     = "/data/bridge/ticket"
@@ -77,13 +78,8 @@ func command(ctx context.Context, name string, args ...string) ([]byte, error) {
 // withCard mounts the boot partition, "ro" or "rw", for as long as use runs: FAT has no journal.
 func (a *appliance) withCard(ctx context.Context, mode string, use func(dir string) error) error {
 	ctx, dir := context.WithoutCancel(ctx), a.path(bootDir)
-	root, err := a.command(ctx, "findmnt", "-no", "SOURCE", "/")
-	if err != nil {
-		return err
-	}
-	device := strings.TrimSuffix(strings.TrimSpace(string(root)), "2") + "1"
 	mount := func() error {
-		_, err := a.command(ctx, "mount", "-t", "vfat", "-o", mode+",noatime,nosuid,nodev,noexec,umask=077", device, dir)
+		_, err := a.command(ctx, "mount", "-t", "vfat", "-o", mode+",noatime,nosuid,nodev,noexec,umask=077", bootDevice, dir)
 		return err
 	}
 	if err := mount(); err != nil {
@@ -92,7 +88,7 @@ func (a *appliance) withCard(ctx context.Context, mode string, use func(dir stri
 			return err
 		}
 	}
-	err = use(dir)
+	err := use(dir)
 	_, unmountErr := a.command(ctx, "umount", dir)
 	return errors.Join(err, unmountErr)
 }

@@ -66,7 +66,7 @@ func (in contents) wayToTheCard(t *testing.T) {
 	modules := filepath.Join(in.root, "usr/lib/modules", in.kernel)
 	aliases := regexp.MustCompile(`(?m)^alias of:N\*T\*C(\S+) (\S+)$`).FindAllStringSubmatch(readFile(t, modules, "modules.alias"), -1)
 	kernel := readFile(t, in.boot, "vmlinuz")
-	loaded := strings.Fields(run(t, "sh", "-c", `gzip -dc "$0" | cpio --quiet -i --to-stdout modules/order`, filepath.Join(in.boot, "initrd.img")))
+	loaded := strings.Fields(run(t, "sh", "-c", `gzip -dc "$0" | cpio --quiet -i --to-stdout modules/modules`, filepath.Join(in.boot, "initrd.img")))
 	drives := func(compatible string) bool {
 		for _, alias := range aliases {
 			if alias[1] == compatible {
