@@ -29,7 +29,7 @@ type Config struct {
 	// "alsa", "virtual" or "off".
 	Backend string
 	// Speaker and Mic are a device's name or id, or a unique part of one, in
-	// any case. Empty means the default. The virtual backend ignores them.
+	// any case. Empty means the best there is. The virtual backend ignores them.
 	Speaker, Mic string
 	// Volume is applied before the first sound. Nil adopts the sink's own
 	// level, or 50% where there is no sound server.
@@ -147,6 +147,11 @@ func (s *System) Status() Status {
 	return Status{Speaker: *s.speaker.slot.status.Load(), Mic: s.mic.status()}
 }
 
+// NeedsHDMI reports whether powering the screen down would silence the speaker. It never waits for a device.
+func (s *System) NeedsHDMI() bool {
+	return s.speaker.slot.status.Load().hdmi || isHDMI(s.speaker.slot.want)
+}
+
 // Status is the health of both devices.
 type Status struct{ Speaker, Mic DeviceStatus }
 
@@ -156,10 +161,13 @@ type DeviceStatus struct {
 	OK      bool   `json:"ok"`
 	Name    string `json:"name,omitempty"`
 	Backend string `json:"backend"`
+	Why     string `json:"why,omitempty"` // it was chosen
 	Problem string `json:"problem,omitempty"`
 
 	Cause, Hint string `json:"-"` // the two parts of Problem; Hint may be empty
 	Muted       bool   `json:"-"` // only ever a microphone
+
+	hdmi bool
 }
 
 func (s DeviceStatus) failed(problem error) DeviceStatus {

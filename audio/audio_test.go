@@ -203,16 +203,16 @@ func TestChoosingAmongALSANames(t *testing.T) {
 		pcms = append(pcms, Device{Kind: kindSpeaker, ID: id, Name: id})
 	}
 	for want, expected := range map[string][]string{
-		"":      {"default+lead", "sysdefault:CARD=vc4hdmi0+lead", "plughw:CARD=Jabra,DEV=1", "sysdefault:CARD=Jabra"},
+		"":      {"plughw:CARD=Jabra,DEV=1", "sysdefault:CARD=Jabra", "sysdefault:CARD=vc4hdmi0+lead"},
 		"HDMI":  {"sysdefault:CARD=vc4hdmi0+lead"},
 		"mine":  {"mine"},
 		"null":  nil,
 		"jabra": nil, // ambiguous
 
-		"default":               {"default+lead"},
+		"default":               {"default"},
 		"sysdefault:card=jabra": {"sysdefault:CARD=Jabra"},
 	} {
-		choices, err := choose(alsaEndpoints(pcms), kindSpeaker, want)
+		choices, err := choose(alsaEndpoints(pcms, map[string]card{"Jabra": {usb: true}}, false), kindSpeaker, want)
 		var got []string
 		for _, choice := range choices {
 			if choice.drowsy {

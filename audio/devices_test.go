@@ -169,3 +169,31 @@ func BenchmarkIdle(b *testing.B) {
 		})
 	}
 }
+
+// ALSA rereads only its topmost file by itself.
+func TestABetterDeviceThatOpensLateTakesOver(t *testing.T) {
+	startRig(t)
+	home := t.TempDir()
+	top, own := filepath.Join(home, "alsa.conf"), filepath.Join(home, ".asoundrc")
+	t.Setenv("HOME", home)
+	t.Setenv("ALSA_CONFIG_PATH", top)
+	define := func(device string) {
+		text := `pcm.default { type pulse device ` + device + ` hint.description "Mine" }
+			pcm.spare { type pulse device spk }
+			namehint.pcm.spare "sysdefault:CARD=Spare|DESCSpare HDMI|IOIDOutput"
+			pcm.sysdefault { @args [ CARD ] @args.CARD.type string type pulse device spk }`
+		must(t, os.WriteFile(own+".new", []byte(text), 0o600))
+		must(t, os.Rename(own+".new", own))
+	}
+	define("absent")
+	must(t, os.WriteFile(top, []byte("<"+own+">"), 0o600))
+	s := open(t, Config{Backend: "alsa", MicMuted: true})
+	if status := s.Status().Speaker; !status.OK || status.Why != `"Mine" did not open` || !s.NeedsHDMI() {
+		t.Fatalf("at first: %+v", status)
+	}
+	define("spk")
+	wait.For(t, "the default takes over", func() bool { return s.Status().Speaker.Name == "Mine" })
+	if status := s.Status().Speaker; status.Why != reasons[ownDefault] || s.NeedsHDMI() {
+		t.Errorf("afterwards: %+v", status)
+	}
+}

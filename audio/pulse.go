@@ -43,6 +43,7 @@ func (p *pulseBackend) list() ([]endpoint, error) {
 			Device:   pulseDevice(kindSpeaker, sink.SinkName, sink.Device, server.DefaultSinkName),
 			index:    sink.SinkIndex,
 			channels: len(sink.ChannelVolumes),
+			hdmi:     isHDMI(sink.SinkName, sink.Device, sink.ActivePortName),
 			drowsy:   isDrowsy(sink.SinkName, sink.Device, sink.ActivePortName, sink.Properties["device.bus"].String()),
 		})
 	}

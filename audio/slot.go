@@ -36,8 +36,20 @@ type slot struct {
 	// more rarely, and new ones at once.
 	triedOn backend
 	tried   []endpoint
-	delay   time.Duration
-	retryAt time.Time
+	retry   backoff // while none opens
+	upgrade backoff // while only a worse one does
+}
+
+type backoff struct {
+	delay time.Duration
+	until time.Time
+}
+
+func (b *backoff) waiting() bool { return time.Now().Before(b.until) }
+
+func (b *backoff) extend() {
+	b.delay = max(firstRetry, min(2*b.delay, lastRetry))
+	b.until = time.Now().Add(b.delay)
 }
 
 func newSlot(kind, want string, config Config, attach func() error, release func()) *slot {
@@ -65,15 +77,30 @@ func (s *slot) refresh(busy bool) error {
 	unchanged := backend == s.triedOn && slices.EqualFunc(choices, s.tried, endpoint.same)
 	present := backend == s.backend && slices.ContainsFunc(choices, s.device.same)
 	switch {
-	case present && (unchanged || busy || s.device.same(choices[0])):
+	case present && s.device.same(choices[0]):
+		s.triedOn, s.tried, s.device = backend, choices, choices[0]
+		s.reportReady()
+		return nil
+	case present && (busy || unchanged && !s.betterOpens()):
 		s.device = choices[slices.IndexFunc(choices, s.device.same)]
 		return nil
 	case !unchanged:
-		s.triedOn, s.tried, s.delay = backend, choices, 0
-	case time.Now().Before(s.retryAt):
+		s.triedOn, s.tried, s.retry = backend, choices, backoff{}
+	case s.retry.waiting():
 		return s.problem
 	}
 	return s.attachFirst(backend, choices)
+}
+
+// betterOpens tries the choices that rank above the device in use, which it leaves running.
+// A card may be listed a moment before it works; one that has failed for half a minute is left alone.
+func (s *slot) betterOpens() bool {
+	if s.upgrade.delay == lastRetry || s.upgrade.waiting() {
+		return false
+	}
+	s.upgrade.extend()
+	better := s.tried[:slices.IndexFunc(s.tried, s.device.same)]
+	return slices.ContainsFunc(better, func(device endpoint) bool { return probe(s.backend, device) == nil })
 }
 
 func (s *slot) attachFirst(backend backend, choices []endpoint) error {
@@ -83,15 +110,23 @@ func (s *slot) attachFirst(backend backend, choices []endpoint) error {
 		s.backend, s.device = backend, device
 		err := s.attach()
 		if err == nil {
-			s.problem, s.delay, s.retryAt = nil, 0, time.Time{}
-			s.report(DeviceStatus{OK: true, Name: device.Name, Backend: device.Backend})
+			s.problem, s.retry, s.upgrade = nil, backoff{}, backoff{}
+			s.upgrade.extend()
+			s.reportReady()
 			return nil
 		}
 		failure = cmp.Or(failure, s.explain("open", err))
 	}
-	s.delay = max(firstRetry, min(2*s.delay, lastRetry))
-	s.retryAt = time.Now().Add(s.delay)
+	s.retry.extend()
 	return s.fail(failure)
+}
+
+func (s *slot) reportReady() {
+	why := s.device.reason(s.want)
+	if best := s.tried[0]; !best.same(s.device) {
+		why = fmt.Sprintf("%q did not open", best.Name)
+	}
+	s.report(DeviceStatus{OK: true, Name: s.device.Name, Backend: s.device.Backend, Why: why, hdmi: s.device.hdmi})
 }
 
 func (s *slot) explain(step string, cause error) error {
@@ -118,7 +153,7 @@ func (s *slot) report(status DeviceStatus) {
 	}
 	switch {
 	case status.OK:
-		s.log.Info(s.kind+" ready", "name", status.Name, "backend", status.Backend)
+		s.log.Info(s.kind+" ready", "name", status.Name, "backend", status.Backend, "why", status.Why)
 	case errors.Is(s.problem, errMuted), errors.Is(s.problem, errOff):
 		s.log.Info(s.kind+" not in use", "reason", status.Problem)
 	default:

@@ -36,13 +36,7 @@ func (s *speaker) attach() error {
 			return err
 		}
 	}
-	// Not every listed device opens, so prove this one with silence.
-	probe, err := startStream(s.slot.backend, s.slot.device, func(out []byte) { clear(out) })
-	if err != nil {
-		return err
-	}
-	defer probe.stop()
-	return probe.settle()
+	return probe(s.slot.backend, s.slot.device)
 }
 
 func (s *speaker) release() {

@@ -66,3 +66,13 @@ func (s *stream) settle() error {
 	}
 	return s.check()
 }
+
+// probe proves a device, since not every listed one opens. A speaker gets silence.
+func probe(b backend, device endpoint) error {
+	s, err := startStream(b, device, func(pcm []byte) { clear(pcm) })
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	return s.settle()
+}
