@@ -31,6 +31,9 @@ type panel struct {
 	light     float64 // as last shown; 0 is blanked
 	gain      float64 // the part of it done in software
 	lit       bool    // whether light and gain have been applied yet
+
+	keepSignal func() bool // nil means never
+	down       bool        // whether the output is powered down
 }
 
 func virtualPanel(width, height, rotate int) (*panel, error) {
@@ -47,14 +50,9 @@ func virtualPanel(width, height, rotate int) (*panel, error) {
 
 // present copies the damaged parts of the canvas to the device, at the given light.
 func (p *panel) present(canvas *image.RGBA, damage []image.Rectangle, light float64) error {
+	p.powerDown(light == 0 && (p.keepSignal == nil || !p.keepSignal()))
 	if p.lit && light == p.light {
 		return p.draw(canvas, damage...)
-	}
-	// Not every driver can blank, and the pixels are black anyway.
-	if p.kernel != nil && (!p.lit || (light == 0) != (p.light == 0)) {
-		if err := p.kernel.blank(light == 0); err != nil {
-			p.log.Debug("the screen's driver does not blank", "error", err)
-		}
 	}
 	softGain := gain(light)
 	if p.backlight != nil {
@@ -70,6 +68,17 @@ func (p *panel) present(canvas *image.RGBA, damage []image.Rectangle, light floa
 	}
 	p.light, p.gain, p.lit = light, softGain, true
 	return p.draw(canvas, damage...)
+}
+
+func (p *panel) powerDown(down bool) {
+	if p.kernel == nil || p.lit && down == p.down {
+		return
+	}
+	p.down = down
+	// Not every driver can, and the pixels are black anyway.
+	if err := p.kernel.blank(down); err != nil {
+		p.log.Debug("the screen's driver does not blank", "error", err)
+	}
 }
 
 func (p *panel) draw(canvas *image.RGBA, damage ...image.Rectangle) error {
@@ -91,7 +100,7 @@ func (p *panel) check() error {
 func (p *panel) close() error {
 	err := p.drawer.Halt()
 	if p.kernel != nil {
-		if p.lit && p.light == 0 {
+		if p.down {
 			_ = p.kernel.blank(false) // not every driver can
 		}
 		err = errors.Join(err, p.kernel.close())

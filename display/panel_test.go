@@ -147,3 +147,33 @@ func TestScreenPluggedInLaterShowsTheKeptScene(t *testing.T) {
 		}
 	})
 }
+
+func TestBlankKeepsTheSignalWhileSoundNeedsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMonitor(t)
+		s := start(m.find, nil)
+		defer s.Close()
+		var needed atomic.Bool
+		s.KeepSignal(needed.Load)
+		show(t, s, ordinary(Clock))
+		needed.Store(true)
+		show(t, s, Scene{Mode: Blank, Brightness: 1})
+		expect := func(when string, down bool) {
+			t.Helper()
+			if m.blanked.Load() != down || m.brightestRed(s) != 0 {
+				t.Errorf("%s: powered down is %v, and red %d", when, m.blanked.Load(), m.brightestRed(s))
+			}
+		}
+		expect("with sound on HDMI", false)
+		for _, need := range []bool{false, true} {
+			needed.Store(need)
+			pass(checkEvery + time.Second)
+			expect("after the speaker changed", !need)
+		}
+		for _, unplugged := range []bool{true, false} {
+			m.unplugged.Store(unplugged)
+			pass(checkEvery + time.Second)
+		}
+		expect("on a screen that came back", false)
+	})
+}
