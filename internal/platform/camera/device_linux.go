@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"comstar/internal/platform/hint"
 )
 
 // From linux/videodev2.h.
@@ -18,6 +20,11 @@ const (
 	bufferError  = 0x40
 	formatMJPG   = 'M' | 'J'<<8 | 'P'<<16 | 'G'<<24
 	formatJPEG   = 'J' | 'P'<<8 | 'E'<<16 | 'G'<<24
+	formatYUYV   = 'Y' | 'U'<<8 | 'Y'<<16 | 'V'<<24
+
+	spaceRec709, spaceJPEG       = 3, 7
+	encodingDefault, encoding709 = 0, 2
+	rangeDefault, rangeFull      = 0, 1
 
 	ioWrite     = 1<<30 | 'V'<<8
 	ioReadWrite = 3<<30 | 'V'<<8
@@ -37,7 +44,10 @@ type (
 		kind                  uint32
 		_                     [0]uintptr
 		width, height, pixels uint32
-		_                     [188]byte
+		_, stride, _, space   uint32
+		_, _                  uint32
+		encoding, valueRange  uint32
+		_                     [156]byte
 	}
 	v4l2Parameters struct {
 		kind, _, _      uint32
@@ -80,12 +90,9 @@ func readDevice(f *feed, path string) error {
 		return fmt.Errorf("open it: %w; check that it is plugged in, and that this user is in the group video", err)
 	}
 	defer unix.Close(fd) // which also stops the stream
-	format := v4l2Format{kind: videoCapture, width: 640, height: 480, pixels: formatMJPG}
-	if err := ioctl(fd, setFormat, &format); err != nil {
-		return fmt.Errorf("set its format: %w; check that it is a camera, and that no other program holds it", err)
-	}
-	if format.pixels != formatMJPG && format.pixels != formatJPEG {
-		return errors.New("it does not offer MJPG; serve it through go2rtc, or for a Pi camera use rpicam")
+	toPicture, err := chooseFormat(fd)
+	if err != nil {
+		return err
 	}
 	_ = ioctl(fd, setParameters, &v4l2Parameters{kind: videoCapture, seconds: 1, frames: 5}) // some have one rate only
 	buffers, err := mapBuffers(fd)
@@ -96,12 +103,52 @@ func readDevice(f *feed, path string) error {
 		err = ioctl(fd, streamOn, new(uint32(videoCapture)))
 	}
 	for err == nil && f.ctx.Err() == nil {
-		err = capture(f, fd, buffers)
+		err = capture(f, fd, buffers, toPicture)
 	}
 	if err != nil {
 		return fmt.Errorf("capture: %w; check its cable and power", err)
 	}
 	return errClosed
+}
+
+// A converter makes a picture of a frame, which it does not keep.
+type converter func(frame []byte) (picture, error)
+
+// chooseFormat prefers what needs no encoding. A driver answers with the nearest that it has.
+func chooseFormat(fd int) (converter, error) {
+	for _, pixels := range []uint32{formatMJPG, formatYUYV} {
+		format := v4l2Format{kind: videoCapture, width: 640, height: 480, pixels: pixels}
+		err := ioctl(fd, setFormat, &format)
+		switch {
+		case errors.Is(err, unix.EINVAL): // some refuse instead
+		case err != nil:
+			return nil, fmt.Errorf("set its format: %w; check that it is a camera, and that no other program holds it", err)
+		case format.pixels == formatMJPG, format.pixels == formatJPEG:
+			return fromMJPG, nil
+		case format.pixels == formatYUYV:
+			encoder, err := newYUYVEncoder(format.yuyv())
+			if err != nil {
+				return nil, err
+			}
+			return encoder.encode, nil
+		}
+	}
+	return nil, hint.New("it offers neither MJPG nor YUYV",
+		"try its other /dev/videoN, serve it through go2rtc, or for a Pi camera use rpicam")
+}
+
+// yuyv takes from the colour space whatever the driver left at its default.
+func (f v4l2Format) yuyv() yuyvFormat {
+	return yuyvFormat{
+		width: int(f.width), height: int(f.height), stride: int(f.stride),
+		fullRange: f.valueRange == rangeFull || f.valueRange == rangeDefault && f.space == spaceJPEG,
+		rec709:    f.encoding == encoding709 || f.encoding == encodingDefault && f.space == spaceRec709,
+	}
+}
+
+func fromMJPG(frame []byte) (picture, error) {
+	end := bytes.NewReader([]byte{0xFF, endOfImage}) // some cameras leave it out
+	return readPicture(bufio.NewReader(io.MultiReader(bytes.NewReader(frame), end)))
 }
 
 // mapBuffers returns what it has mapped, even with an error.
@@ -128,7 +175,7 @@ func mapBuffers(fd int) (buffers [][]byte, _ error) {
 }
 
 // capture feeds one picture, if a whole one comes within 100 ms.
-func capture(f *feed, fd int, buffers [][]byte) error {
+func capture(f *feed, fd int, buffers [][]byte, toPicture converter) error {
 	poll := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 	if _, err := unix.Poll(poll, 100); err != nil && !errors.Is(err, unix.EINTR) {
 		return err
@@ -140,9 +187,8 @@ func capture(f *feed, fd int, buffers [][]byte) error {
 		return err
 	}
 	if data := buffers[buffer.index]; buffer.flags&bufferError == 0 {
-		used := bytes.NewReader(data[:min(buffer.used, uint32(len(data)))])
-		ended := io.MultiReader(used, bytes.NewReader([]byte{0xFF, endOfImage})) // some cameras leave it out
-		if p, err := readPicture(bufio.NewReader(ended)); err == nil {
+		p, err := toPicture(data[:min(buffer.used, uint32(len(data)))])
+		if err == nil {
 			f.put(p)
 		}
 	}
