@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/conn/v3/gpio/gpiotest"
 
+	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
 )
@@ -81,6 +83,30 @@ func TestButtonsAndLED(t *testing.T) {
 		pins.press("GPIO3")
 		if v, _ := b.Volume(); !b.Asleep() || !b.Mic().Muted || v.Percent != 60 || !strings.Contains(string(b.Status()), "no pin GPIO9") {
 			t.Errorf("volume %d%%, status %s", v.Percent, b.Status())
+		}
+	})
+}
+
+func TestAPinThatAppearsLateIsPickedUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := openVirtual(t, Options{Audio: "virtual", Display: "off"}, "pins: {mic_mute: GPIO17}")
+		late, appears := board{"GPIO17": {N: "GPIO17", EdgesChan: make(chan gpio.Level)}}, time.Now().Add(time.Minute)
+		b.panel.Find = func(name string) (gpio.PinIO, error) {
+			if time.Now().Before(appears) {
+				return nil, errors.New("no chip")
+			}
+			return late[name], nil
+		}
+		var running sync.WaitGroup
+		running.Go(func() { b.panel.Run(t.Context()) })
+		t.Cleanup(running.Wait)
+		synctest.Wait()
+		wantPart(t, b.parts(), "pins", health.Failed, "no chip")
+		time.Sleep(time.Minute + 3*time.Second)
+		wantPart(t, b.parts(), "pins", health.OK, "GPIO17")
+		late.press("GPIO17")
+		if !b.Mic().Muted {
+			t.Error("the button did not mute the microphone")
 		}
 	})
 }

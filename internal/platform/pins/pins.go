@@ -1,4 +1,4 @@
-// Package pins drives a terminal's buttons and status LED.
+// Package pins finds this board's pins, and drives a terminal's buttons and status LED.
 package pins
 
 import (
@@ -7,26 +7,13 @@ import (
 	"time"
 
 	"periph.io/x/conn/v3/gpio"
-	"periph.io/x/conn/v3/gpio/gpioreg"
-	"periph.io/x/host/v3"
-
-	"comstar/internal/platform/hint"
 )
 
 // settle is how long a contact must keep still before its level is believed.
 const settle = 25 * time.Millisecond
 
-// ByName finds one of this board's pins.
-func ByName(name string) (gpio.PinIO, error) {
-	if _, err := host.Init(); err != nil {
-		return nil, fmt.Errorf("open the GPIO pins: %w", err)
-	}
-	if pin := gpioreg.ByName(name); pin != nil {
-		return pin, nil
-	}
-	return nil, hint.Add(fmt.Errorf("this board has no pin %q that this user may open", name),
-		"use a name such as GPIO17, and join the gpio group")
-}
+// RetryEvery is how often a pin that could not be claimed is tried again. A Pi 5's appear some time after boot.
+const RetryEvery = 2 * time.Second
 
 // Button calls pressed once for each press of a button wired from the pin to ground, until ctx ends.
 func Button(ctx context.Context, pin gpio.PinIn, pressed func()) error {

@@ -2,19 +2,21 @@
 package buttons
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"periph.io/x/conn/v3/gpio"
 
 	"comstar/control"
 	"comstar/internal/platform/pins"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
@@ -59,22 +61,40 @@ type Panel struct {
 	Listener *listen.Listener
 	Log      *slog.Logger
 
-	fault atomic.Pointer[error]
+	mu     sync.Mutex
+	faults map[string]error // by pin; nil for one that works
 }
 
 // Probe looks for each pin without using it, for the doctor of a bridge that is not running.
 func (p *Panel) Probe() {
 	for _, name := range p.Config.names {
-		if _, err := p.Find(name); err != nil {
-			p.fault.Store(&err)
-		}
+		_, err := p.Find(name)
+		p.note(name, err)
 	}
 }
 
-// Status reports whether any pin is configured, and the last failure of one.
+// note records how a pin is doing, and logs a change.
+func (p *Panel) note(name string, fault error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch before := p.faults[name]; {
+	case fault == nil && before != nil:
+		p.Log.Info("a pin works now", "pin", name)
+	case fault != nil && (before == nil || before.Error() != fault.Error()):
+		p.Log.Warn("a pin is not working", "why", fault)
+	}
+	if p.faults == nil {
+		p.faults = map[string]error{}
+	}
+	p.faults[name] = fault
+}
+
+// Status reports whether any pin is configured, and what is wrong with the first that does not work.
 func (p *Panel) Status() (configured bool, err error) {
-	if fault := p.fault.Load(); fault != nil {
-		err = *fault
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, name := range p.Config.names {
+		err = cmp.Or(err, p.faults[name])
 	}
 	return len(p.Config.names) > 0, err
 }
@@ -88,28 +108,18 @@ func (p *Panel) Findings() []health.Finding {
 		return []health.Finding{health.Good("pins", "%s", strings.Join(p.Config.names, ", "))}
 	}
 	found := health.Blame("pins", err, "check that no other program or overlay holds that pin")
-	found.Fix += ", then restart the bridge"
+	found.Fix += "; it is tried every 2 s, but a new name or group needs a restart"
 	return []health.Finding{found}
 }
 
 // Run serves the configured buttons and LED until ctx ends. A pin that
-// fails is reported, and the rest carry on.
+// fails is reported and tried again, and the rest carry on.
 func (p *Panel) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	start := func(name string, run func(gpio.PinIO) error) {
-		if name == "" {
-			return
+		if name != "" {
+			running.Go(func() { p.serve(ctx, name, run) })
 		}
-		running.Go(func() {
-			pin, err := p.Find(name)
-			if err == nil {
-				err = run(pin)
-			}
-			if err != nil {
-				p.Log.Warn("a pin is not working", "why", err)
-				p.fault.Store(&err)
-			}
-		})
 	}
 	button := func(key, name string, pressed func()) {
 		start(name, func(pin gpio.PinIO) error {
@@ -139,6 +149,34 @@ func (p *Panel) Run(ctx context.Context) {
 	})
 	start(config.LED, func(pin gpio.PinIO) error { return pins.LED(ctx, pin, p.ledPattern) })
 	running.Wait()
+}
+
+func (p *Panel) serve(ctx context.Context, name string, run func(gpio.PinIO) error) {
+	for ctx.Err() == nil {
+		pin, err := p.claim(name)
+		if err == nil {
+			p.note(name, nil)
+			err = run(pin)
+		}
+		p.note(name, err)
+		wakeup.Sleep(ctx, pins.RetryEvery)
+	}
+}
+
+func (p *Panel) claim(name string) (gpio.PinIO, error) {
+	pin, err := p.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	if name == p.Config.LED {
+		err = pin.Out(gpio.Low)
+	} else {
+		err = pin.In(gpio.PullUp, gpio.NoEdge)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("claim %s: %w", name, err)
+	}
+	return pin, nil
 }
 
 func (p *Panel) ledPattern() (pins.Pattern, <-chan struct{}) {

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"periph.io/x/conn/v3/gpio"
 
+	"comstar/internal/platform/pins"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
@@ -22,6 +24,8 @@ type board struct {
 	plan
 	lines map[string]*line
 	stop  func()
+
+	claiming sync.WaitGroup
 }
 
 func open(p plan, find func(string) (gpio.PinIO, error), env driver.Env) *board {
@@ -31,9 +35,24 @@ func open(p plan, find func(string) (gpio.PinIO, error), env driver.Env) *board 
 		b.lines[name] = &line{pinSetup: setup, name: name, find: find, turn: semaphore.NewWeighted(1), closed: closed}
 	}
 	if err := b.Health(context.Background()); err != nil {
-		env.Log.Warn("a pin could not be claimed; each call tries again", "why", err)
+		env.Log.Warn("a pin could not be claimed yet", "why", err)
+		b.claiming.Go(func() { b.claimLater(closed) })
 	}
 	return b
+}
+
+// claimLater switches outputs off as soon as their chip appears, rather than at the first call.
+func (b *board) claimLater(closed <-chan struct{}) {
+	for {
+		select {
+		case <-closed:
+			return
+		case <-time.After(pins.RetryEvery):
+		}
+		if b.Health(context.Background()) == nil {
+			return
+		}
+	}
 }
 
 func (b *board) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
@@ -97,6 +116,7 @@ func (b *board) Health(context.Context) error {
 
 func (b *board) Close() error {
 	b.stop()
+	b.claiming.Wait()
 	return b.each((*line).rest)
 }
 

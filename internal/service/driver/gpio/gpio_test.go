@@ -7,11 +7,13 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/conn/v3/gpio/gpiotest"
 
 	"comstar/internal/dev/drivertest"
+	"comstar/internal/platform/pins"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
@@ -96,6 +98,21 @@ func TestAPulseCutShortEndsSafe(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOutputThatComesLateGoesOffWithNoCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &relay{}
+		r.stuck.Store(true)
+		d := drivertest.Open(t, r.load, wired, drivertest.Service(t, gate))
+		defer d.Close()
+		time.Sleep(time.Minute)
+		r.stuck.Store(false)
+		time.Sleep(pins.RetryEvery + time.Millisecond)
+		if r.on() || r.clicks.Load() != 0 {
+			t.Errorf("on is %t after %d clicks", r.on(), r.clicks.Load())
+		}
+	})
 }
 
 func TestLightsByRoom(t *testing.T) {

@@ -61,7 +61,6 @@ func (l *line) drive(on bool) error {
 
 func (l *line) read() (on bool, err error) {
 	err = l.with(func() error {
-		// Reading an output through the kernel's GPIO device would turn it into an input, and drop its relay.
 		on = l.on
 		if !l.output {
 			on = bool(l.pin.Read()) != l.activeLow
