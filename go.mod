@@ -14,6 +14,7 @@ require (
 	github.com/gen2brain/malgo v0.11.24
 	github.com/gofrs/flock v0.13.2
 	github.com/google/renameio/v2 v2.0.2
+	github.com/gtank/ristretto255 v0.1.2
 	github.com/hashicorp/yamux v0.1.2
 	github.com/jfreymuth/pulse v0.1.1
 	github.com/mark3labs/mcp-go v1.10.0

@@ -42,6 +42,7 @@ type Roster interface {
 type Server struct {
 	Key    ed25519.PrivateKey
 	Roster Roster
+	Lobby  *Lobby       // nil pairs by ticket only
 	Log    *slog.Logger // nil uses the default
 
 	refusals rate.Sometimes
@@ -62,6 +63,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+pairPath, s.handshake(s.pair))
 	mux.HandleFunc("GET "+linkPath, s.handshake(s.link))
+	waits, endWaits := context.WithCancel(ctx)
+	defer endWaits()
+	if s.Lobby != nil {
+		mux.HandleFunc("GET "+waitPath, s.handshake(func(w http.ResponseWriter, r *http.Request, key ed25519.PublicKey) error {
+			return s.wait(waits, w, r, key)
+		}))
+	}
 	server := &http.Server{
 		Handler:        mux,
 		ReadTimeout:    stepTimeout,

@@ -1,9 +1,9 @@
 // Package tunnel joins a terminal to a hub over a connection that the terminal dials.
 //
 // The layers are TLS 1.3 with both Ed25519 keys pinned, a WebSocket, and yamux.
-// A terminal calls [Client.Pair] once with a [Ticket], then [Client.Stay]; the
-// hub runs a [Server]. Each gets a [Link]: the hub opens streams on it, and the
-// terminal accepts them.
+// A terminal calls [Client.Pair] once with a [Ticket], or [Offer.Wait] with a [Code],
+// then [Client.Stay]; the hub runs a [Server]. Each gets a [Link]: the hub opens
+// streams on it, and the terminal accepts them.
 package tunnel
 
 import (

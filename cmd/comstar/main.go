@@ -14,6 +14,8 @@ import (
 type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the hub."`
 	Console    consoleCommand    `cmd:"" help:"Print a one-time link that logs a browser in to the web console."`
+	Approve    approveCommand    `cmd:"" help:"Pair the terminal that shows or speaks this code with a room."`
+	Waiting    waitingCommand    `cmd:"" help:"List the terminals that wait for their codes to be approved."`
 	Invite     inviteCommand     `cmd:"" help:"Print a one-time ticket that pairs a terminal with a room."`
 	Ticket     ticketCommands    `cmd:"" help:"List or withdraw the tickets that can still pair a terminal."`
 	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`

@@ -154,7 +154,7 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	background.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })
 
 	all.Go(func() error {
-		return (&tunnel.Server{Key: h.key, Roster: h.fleet, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)
+		return (&tunnel.Server{Key: h.key, Roster: h.fleet, Lobby: &h.fleet.Lobby, Log: h.Log}).Serve(tunnelCtx, h.listeners.tunnel)
 	})
 	all.Go(func() error {
 		defer closeTunnel()

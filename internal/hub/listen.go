@@ -152,6 +152,6 @@ func (h *hub) announce(ctx context.Context) {
 		return
 	}
 	if err := announce.Serve(ctx, h.publicKey(), bound); err != nil && ctx.Err() == nil {
-		h.Log.Warn("terminals will not find the hub if its address changes; give it a fixed one", "why", err)
+		h.Log.Warn("terminals cannot find the hub by themselves; give it a fixed address, and pair them with tickets", "why", err)
 	}
 }

@@ -57,6 +57,7 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/rooms/{room}/do/{tool}", c.action(c.control))
 	mux.Handle("POST /console/rooms/{room}/remove", c.action(c.removeRoom))
 	mux.Handle("POST /console/rooms", c.action(c.addRoom))
+	mux.Handle("POST /console/approve", c.action(c.approve))
 	mux.Handle("POST /console/withdraw", c.action(c.withdraw))
 
 	mux.Handle("GET /console/providers", c.page("providers", c.providers))

@@ -17,6 +17,7 @@ import (
 	"comstar/internal/protocol/card"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/tunnel"
 )
 
 const (
@@ -29,6 +30,7 @@ const (
 type roomsView struct {
 	Rooms          []room
 	Invited        []room // those with tickets and no terminal
+	Waiting        []tunnel.Waiting
 	Online, Paired int
 	Previous, Next int // page numbers; 0 for none
 }
@@ -67,7 +69,7 @@ func (r room) HasScreen() bool {
 
 func (c *Console) rooms(r *http.Request) (any, error) {
 	all := c.admin.Terminals()
-	view := roomsView{Paired: len(all)}
+	view := roomsView{Paired: len(all), Waiting: c.admin.Waiting()}
 	for _, status := range all {
 		if status.Online {
 			view.Online++
@@ -189,6 +191,14 @@ func (c *Console) addRoom(r *http.Request) (outcome, error) {
 		Card:  dataURL("application/yaml", file),
 		Notes: append(warnings, "The ticket works once, within 24 hours. The terminal will dial "+strings.Join(ticket.Addresses, ", ")+"."),
 	}, nil
+}
+
+func (c *Console) approve(r *http.Request) (outcome, error) {
+	approved, err := c.admin.Approve(r.Context(), admin.Approval{Code: r.PostFormValue("code"), Room: r.PostFormValue("room")})
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{Text: approved.Summary(), Notes: approved.Notes()}, nil
 }
 
 func (c *Console) removeRoom(r *http.Request) (outcome, error) {

@@ -23,7 +23,8 @@ func (f *Fleet) Checks() (checks []health.Check) {
 	}
 	if checks == nil {
 		return []health.Check{health.One("terminals", func(context.Context) health.Finding {
-			return health.Warn("terminals", "none is paired", "make a ticket for one with `comstar invite ROOM`")
+			return health.Warn("terminals", "none is paired",
+				"pair one with `comstar approve CODE ROOM`, or make it a ticket with `comstar invite ROOM`")
 		})}
 	}
 	return checks

@@ -44,6 +44,7 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	t := newTerminal(m.room, link)
 	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
 	f.mu.Unlock()
+	f.linked.Raise()
 	f.logOf(m).Info("terminal online", "room", m.room, "from", link.Addr())
 	f.report(m, terminal.Event{Type: terminal.Online})
 	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()

@@ -19,15 +19,19 @@ import (
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/mcp/router"
 	"comstar/internal/platform/database"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/service"
+	"comstar/tunnel"
 )
 
 // A Fleet holds one terminal a room. It is the tunnel's roster.
 type Fleet struct {
 	// OnEvent is told what happens in each room, and must not block. Set it before any terminal connects.
 	OnEvent func(room string, event terminal.Event)
+	// Lobby holds the terminals that wait for [Fleet.Approve]. Give it to the tunnel.
+	Lobby tunnel.Lobby
 
 	store    *hubdb.Store
 	log      *slog.Logger
@@ -40,6 +44,7 @@ type Fleet struct {
 	keys    map[string]*member // by public key
 	invites map[hubdb.ID]*invite
 	alerts  posted
+	linked  wakeup.Signal // a terminal has come online
 }
 
 type member struct {

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -74,37 +73,45 @@ func (f *Fleet) Redeem(secret []byte, key ed25519.PublicKey) (string, error) {
 	case i.expired(time.Now()):
 		return "", tunnel.ErrTicketExpired
 	}
-	if err := f.pair(i, key); err != nil {
+	if err := f.pair(i.name, key, i, hubdb.FromTerminal); err != nil {
 		return "", fmt.Errorf("store the pairing of %q: %w", i.room(), err)
 	}
 	return i.name, nil
 }
 
-// pair uses a ticket up. It withdraws the room's other tickets, each of which could replace the new terminal.
-func (f *Fleet) pair(i *invite, key ed25519.PublicKey) error {
-	const by = hubdb.FromTerminal
-	room, now := i.room(), time.Now()
+// pair uses a ticket up, or with none, acts on an approved code. It withdraws the room's other tickets,
+// each of which could replace the new terminal. The caller holds f.writing.
+func (f *Fleet) pair(name string, key ed25519.PublicKey, i *invite, by hubdb.Source) error {
+	room, now := caller.RoomKey(name), time.Now()
 	var pairing hubdb.ID
 	_, _ = rand.Read(pairing[:])
-	m := newMember(pairing, i.name, key, now)
+	m := newMember(pairing, name, key, now)
 
-	withdrawn := f.withdrawals(by, "another ticket paired its room", func(other *invite) bool { return other != i && other.room() == room })
-	changes := slices.Concat([]hubdb.Change{i.change(hubdb.TicketUsed, by, "")}, withdrawn)
+	var changes []hubdb.Change
+	whyWithdrawn, whyReplaced, whyPaired := "a code paired its room", "a code paired its room anew", "its code was approved"
+	if i != nil {
+		whyWithdrawn, whyReplaced, whyPaired = "another ticket paired its room", "a ticket paired its room anew", ""
+		changes = append(changes, i.change(hubdb.TicketUsed, by, ""))
+	}
+	withdrawn := f.withdrawals(by, whyWithdrawn, func(other *invite) bool { return other != i && other.room() == room })
+	changes = append(changes, withdrawn...)
 	replaced, moved := f.rooms[room], f.keys[string(key)]
 	if replaced != nil {
-		changes = append(changes, replaced.change(hubdb.Unpaired, by, "a ticket paired its room anew"))
+		changes = append(changes, replaced.change(hubdb.Unpaired, by, whyReplaced))
 	}
 	if moved != nil && moved != replaced {
 		changes = append(changes, moved.change(hubdb.Unpaired, by, "it moved to another room"))
 	}
-	changes = append(changes, m.change(hubdb.Paired, by, ""))
+	changes = append(changes, m.change(hubdb.Paired, by, whyPaired))
 
 	err := f.store.Commit(func(tx *sql.Tx) error {
-		if _, err := tx.Exec("UPDATE invites SET used_by = ? WHERE hash = ?", []byte(key), i.id); err != nil {
-			return err
+		if i != nil {
+			if _, err := tx.Exec("UPDATE invites SET used_by = ? WHERE hash = ?", []byte(key), i.id); err != nil {
+				return err
+			}
 		}
 		_, err := tx.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired, pairing) VALUES (?, ?, ?, ?, ?)",
-			room, i.name, []byte(key), now.Unix(), pairing)
+			room, name, []byte(key), now.Unix(), pairing)
 		return err
 	}, changes...)
 	if err != nil {
@@ -112,7 +119,9 @@ func (f *Fleet) pair(i *invite, key ed25519.PublicKey) error {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	i.usedBy = key
+	if i != nil {
+		i.usedBy = key
+	}
 	f.forgetInvites(withdrawn)
 	f.add(m)
 	return nil

@@ -18,11 +18,14 @@ import (
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service"
 	"comstar/internal/service/journal"
+	"comstar/tunnel"
 )
 
 // Each of these calls the method of [admin.Service] that has its name.
 const (
 	Invite         Command[admin.Invitation, admin.Ticket] = "invite"
+	Approve        Command[admin.Approval, fleet.Approved] = "approve"
+	Waiting        Command[None, []tunnel.Waiting]         = "waiting"
 	Tickets        Command[None, []fleet.Ticket]           = "ticket/list"
 	WithdrawTicket Command[string, None]                   = "ticket/withdraw"
 	Terminals      Command[None, []fleet.Status]           = "terminals"
@@ -80,6 +83,8 @@ type Login struct {
 func Routes(s *admin.Service) *http.ServeMux {
 	mux := http.NewServeMux()
 	Invite.Handle(mux, s.Invite)
+	Approve.Handle(mux, s.Approve)
+	Waiting.Handle(mux, getter(s.Waiting))
 	Tickets.Handle(mux, getter(s.Tickets))
 	WithdrawTicket.Handle(mux, noOutput(s.WithdrawTicket))
 	Terminals.Handle(mux, getter(s.Terminals))

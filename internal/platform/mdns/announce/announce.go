@@ -26,7 +26,7 @@ const (
 	answersPerSecond = 100
 )
 
-// Serve tells neighbours who ask for this hub where its tunnel listens, until ctx ends.
+// Serve tells neighbours who ask for this hub, or for any, where its tunnel listens, until ctx ends.
 func Serve(ctx context.Context, hub ed25519.PublicKey, tunnel *net.TCPAddr) error {
 	// A multicast address makes the port shared, with Avahi for one.
 	conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp4", mdns.Group().String())
@@ -66,7 +66,7 @@ func Serve(ctx context.Context, hub ed25519.PublicKey, tunnel *net.TCPAddr) erro
 	return nil
 }
 
-// answer is nil unless the packet's first question is for name.
+// answer is nil unless the packet's first question is for name, or for every hub.
 func answer(packet []byte, name dnsmessage.Name, at net.TCPAddr) []byte {
 	var parser dnsmessage.Parser
 	header, err := parser.Start(packet)
@@ -74,7 +74,11 @@ func answer(packet []byte, name dnsmessage.Name, at net.TCPAddr) []byte {
 		return nil
 	}
 	question, err := parser.Question()
-	if err != nil || question.Type != dnsmessage.TypeSRV || !strings.EqualFold(question.Name.String(), name.String()) {
+	asks := func(kind dnsmessage.Type, name dnsmessage.Name) bool {
+		return err == nil && question.Type == kind && strings.EqualFold(question.Name.String(), name.String())
+	}
+	browsing := asks(dnsmessage.TypePTR, mdns.Service())
+	if !browsing && !asks(dnsmessage.TypeSRV, name) {
 		return nil
 	}
 	label, _, _ := strings.Cut(name.String(), ".")
@@ -82,11 +86,16 @@ func answer(packet []byte, name dnsmessage.Name, at net.TCPAddr) []byte {
 	record := func(name dnsmessage.Name, body dnsmessage.ResourceBody) []dnsmessage.Resource {
 		return []dnsmessage.Resource{{Header: dnsmessage.ResourceHeader{Name: name, Class: dnsmessage.ClassINET, TTL: 10}, Body: body}}
 	}
-	reply, _ := (&dnsmessage.Message{
+	reply := dnsmessage.Message{
 		Header:      dnsmessage.Header{ID: header.ID, Response: true, Authoritative: true},
 		Questions:   []dnsmessage.Question{question},
 		Answers:     record(name, &dnsmessage.SRVResource{Port: uint16(at.Port), Target: host}),
 		Additionals: record(host, &dnsmessage.AResource{A: [4]byte(at.IP.To4())}),
-	}).Pack()
-	return reply
+	}
+	if browsing {
+		reply.Additionals = slices.Concat(reply.Answers, reply.Additionals)
+		reply.Answers = record(mdns.Service(), &dnsmessage.PTRResource{PTR: name})
+	}
+	packed, _ := reply.Pack()
+	return packed
 }
