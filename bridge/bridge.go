@@ -114,11 +114,15 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer b.close()
 	b.recent = recent
+	if err := b.allowCode(options); err != nil {
+		return err
+	}
 
 	routes := b.hubRoutes()
 	b.link.Serve = func(hub *tunnel.Link) { serve(hub.Context(), hub, routes, b.log) }
 	var parts sync.WaitGroup
 	parts.Go(func() { b.link.Run(ctx) })
+	parts.Go(func() { b.reciteCode(ctx) })
 	parts.Go(func() { b.screen.Run(ctx) })
 	parts.Go(func() { b.alerts.Run(ctx) })
 	parts.Go(func() { b.listener.Run(ctx) })

@@ -72,6 +72,7 @@ type status struct {
 type linkStatus struct {
 	State   string `json:"state"` // unpaired, offline or online
 	Room    string `json:"room,omitempty"`
+	Code    string `json:"code,omitempty"` // for `comstar approve`
 	Problem string `json:"problem,omitempty"`
 	Advice  string `json:"advice,omitempty"` // what someone has to do
 }
@@ -96,7 +97,7 @@ func (b *bridge) Status() json.RawMessage {
 		Speaker: sound.Speaker, Mic: sound.Mic, Screen: b.display.Status(), Runtime: footprint.Read(),
 	}
 	link := b.room.Snapshot().Link
-	s.Link = linkStatus{State: state, Room: scene.Room, Problem: statusOf(link.Problem).Problem, Advice: link.Advice}
+	s.Link = linkStatus{State: state, Room: scene.Room, Code: link.Code, Problem: statusOf(link.Problem).Problem, Advice: link.Advice}
 	wakeErr := b.listener.WakeState()
 	if !sound.Mic.OK && (wakeErr == nil || errors.Is(wakeErr, listen.ErrStarting)) {
 		wakeErr = errors.New("microphone: " + sound.Mic.Problem)

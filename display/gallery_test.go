@@ -32,6 +32,15 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		{name: "unpaired", change: func(s *Scene) {
 			s.Link, s.Notice = Unpaired, "This terminal has no hub yet. Make a ticket on the hub, then pair with it."
 		}},
+		{name: "code", change: func(s *Scene) {
+			s.Mode, s.Link, s.Code = CodeMode, Unpaired, "482-915-307"
+			s.Notice = "To pair this terminal, run `comstar approve 482-915-307 ROOM` on the hub, or enter the code in its console."
+		}},
+		{name: "no hub", change: func(s *Scene) {
+			s.Mode, s.Link, s.TimeKnown, s.Room = Clock, Unpaired, false, ""
+			s.Notice = "No hub found on this network yet. Start one and run `comstar approve 482-915-307 ROOM`, " +
+				"or use a ticket from `comstar invite ROOM`."
+		}},
 		{name: "crowded", change: func(s *Scene) {
 			s.Mode, s.Link, s.MicMuted, s.SpeakerMuted, s.CameraInUse, s.Hour12 = Clock, Offline, true, true, true, true
 			s.TimeOffset, s.Notice = 12*time.Hour+57*time.Minute, "The hub does not answer. Check that it is running."
@@ -56,10 +65,10 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 	}
 	sizes := []image.Point{{320, 240}}
 	if *gallery != "" {
-		sizes = append(sizes, image.Pt(800, 480), image.Pt(480, 800), image.Pt(1920, 1080))
+		sizes = append(sizes, image.Pt(480, 320), image.Pt(800, 480), image.Pt(480, 800), image.Pt(1920, 1080))
 	}
 	for _, size := range sizes {
-		sheet, seen := image.NewRGBA(image.Rect(0, 0, size.X*3, size.Y*len(states)/3)), map[string]string{}
+		sheet, seen := image.NewRGBA(image.Rect(0, 0, size.X*3, size.Y*((len(states)+2)/3))), map[string]string{}
 		for i, state := range states {
 			synctest.Test(t, func(t *testing.T) {
 				s, scene := openVirtual(t, Config{Width: size.X, Height: size.Y}), ordinary(Avatar)

@@ -70,6 +70,9 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 	if s.Mode == CardMode {
 		l.card(s.Card)
 	}
+	if s.Mode == CodeMode {
+		l.code(s.Code)
+	}
 	if c.tone != noTone {
 		l.pill(image.Rect(-4*l.em, -l.em/2, 4*l.em, -l.em/5).Add(image.Pt(screen.Dx()/2, screen.Dy())), l.em, c.tone.colour())
 	}

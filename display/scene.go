@@ -15,6 +15,8 @@ const (
 	Blank  Mode = "blank"
 	// CardMode shows Scene.Card.
 	CardMode Mode = "card"
+	// CodeMode shows Scene.Code.
+	CodeMode Mode = "code"
 )
 
 // Link is how the terminal stands with its hub.
@@ -44,6 +46,7 @@ type Scene struct {
 	Brightness float64
 
 	Card   *Card  // for CardMode
+	Code   string // for CodeMode: digits, in groups
 	Notice string // a sentence or two, under the clock or the avatar
 	Alert  string // takes the whole screen at full brightness, in any mode
 

@@ -31,23 +31,32 @@ type Link struct {
 	Log  *slog.Logger
 	// Serve answers the hub's requests on one tunnel, until that ends.
 	Serve func(*tunnel.Link)
+	// Hubs finds the hubs to which a pairing code is offered. If it is nil, only a ticket pairs the terminal.
+	Hubs func(context.Context) []string
 
-	// The rest changes only inside update.
+	mu         sync.Mutex // the rest changes only inside update
 	identity   identity
 	keyDamaged bool // found so at the start
 	online     bool
 	problem    error
 	refusal    string // the hub's reason for turning the terminal away
+	disowned   bool   // the hub has said that it does not know this terminal
 	ticket     ticketState
+	code       codeState
 }
 
 // update runs change under the room's lock, and publishes the outcome.
 func (l *Link) update(change func()) {
 	l.Room.Update(func(s *room.State) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		change()
 		s.Link = room.Link{Online: l.online, Problem: cmp.Or(l.problem, l.ticket.problem), Advice: cmp.Or(l.ticket.advice, l.refusal)}
 		const invite = "`comstar invite ROOM` on the hub makes a ticket for this terminal."
 		switch {
+		case l.code.code != "" && !l.online:
+			s.Link.Code, s.Link.HubFound = l.code.code.String(), l.code.hubFound
+			s.Link.Advice = strings.TrimSpace(l.whyUnpaired() + " " + l.code.advice())
 		case l.identity.Pairing != nil:
 			s.Link.Paired, s.Link.Room = true, l.identity.Pairing.Room
 		case l.keyDamaged:
@@ -60,6 +69,20 @@ func (l *Link) update(change func()) {
 			s.Link.Notice = l.refusal
 		}
 	})
+}
+
+// whyUnpaired is empty for a new terminal.
+func (l *Link) whyUnpaired() string {
+	switch {
+	case l.ticket.advice != "":
+		cause, _, _ := strings.Cut(l.ticket.advice, "; ")
+		return cause + "."
+	case l.disowned:
+		return "The hub has unpaired this terminal."
+	case l.keyDamaged:
+		return "The stored pairing was damaged."
+	}
+	return ""
 }
 
 // dialer keeps one client for a key, since the hub takes a second one for a copied card.
@@ -88,10 +111,15 @@ func (l *Link) Run(ctx context.Context) {
 		l.update(func() {
 			l.identity = id
 			l.online, l.problem, l.refusal = false, nil, ""
+			l.disowned, l.code = false, codeState{}
 		})
 		current, cancel := context.WithCancel(ctx)
 		var dialling sync.WaitGroup
-		if pairing := id.Pairing; pairing == nil {
+		pairing := id.Pairing
+		if l.Hubs != nil {
+			dialling.Go(func() { l.offerCodes(current, pairing) })
+		}
+		if pairing == nil {
 			l.Log.Info("not paired yet; run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
 		} else {
 			client := dialer.with(id.Seed)
@@ -133,7 +161,8 @@ type outage struct {
 func (o *outage) up(link *tunnel.Link) {
 	o.Log.Info("connected to the hub", "address", link.Addr(), "failed_attempts", o.attempts)
 	*o = outage{Link: o.Link}
-	o.update(func() { o.online, o.problem, o.refusal = true, nil, "" })
+	o.update(func() { o.online, o.problem, o.refusal, o.disowned = true, nil, "", false })
+	forgetCode(o.Room.Data)
 }
 
 func (o *outage) down(err error) {
@@ -149,7 +178,10 @@ func (o *outage) down(err error) {
 		o.Log.Warn("no link to the hub; still trying", "why", err, "for", time.Since(o.began).Round(time.Second), "attempts", o.attempts)
 		o.logged, o.notice = time.Now(), notice
 	}
-	o.update(func() { o.online, o.problem, o.refusal = false, err, notice })
+	o.update(func() {
+		o.online, o.problem, o.refusal = false, err, notice
+		o.disowned = o.disowned || errors.Is(err, tunnel.ErrUnpaired) // only the holder of the hub's key can say so
+	})
 }
 
 func down(err error) health.Finding {
@@ -166,6 +198,8 @@ func (l *Link) Check(context.Context) health.Finding {
 	switch state := l.Room.Snapshot().Link; {
 	case state.Online && state.Paired:
 		return health.Good("link", "online as %s", state.Room)
+	case state.Code != "":
+		return health.Fail("link", "not paired", state.Advice)
 	case state.Problem != nil:
 		return down(state.Problem)
 	case state.Paired:

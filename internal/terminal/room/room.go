@@ -47,6 +47,8 @@ type Listening struct {
 type Link struct {
 	Paired, Online bool
 	Room           string
+	Code           string // for pairing, as 123-456-789, while one is on offer
+	HubFound       bool   // a hub could take the code
 	Problem        error
 	Advice         string // what someone has to do, if anything
 	Notice         string // the advice, for as long as it belongs on the screen

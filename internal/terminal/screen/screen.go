@@ -89,6 +89,8 @@ func (s *Screen) Scene() display.Scene {
 	}
 	if state.Card != nil {
 		scene.Mode = display.CardMode
+	} else if state.Link.HubFound {
+		scene.Mode, scene.Code = display.CodeMode, state.Link.Code
 	} else if state.Mode == "" && (scene.Listening || len(state.Present) > 0 && !state.Asleep) {
 		scene.Mode = display.Avatar
 	}
