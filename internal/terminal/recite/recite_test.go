@@ -1,7 +1,6 @@
 package recite
 
 import (
-	"bytes"
 	"context"
 	"sync/atomic"
 	"testing"
@@ -10,6 +9,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"comstar/internal/dev/digitstest"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
 )
@@ -50,16 +50,10 @@ func TestACodeIsSpokenTenTimesAndOnlyWhenItHelps(t *testing.T) {
 	})
 }
 
-func TestEachDigitIsSaidTwiceInOrder(t *testing.T) {
-	for code, digits := range map[string]string{"012-345-678": "012345678012345678", "999-000-999": "999000999999000999"} {
-		rest := clip(code).PCM
-		for _, digit := range digits {
-			word, _ := words.ReadFile("words/" + string(digit) + ".pcm")
-			at := bytes.Index(rest, word)
-			if len(word) < rate/4 || at < 0 || at%2 != 0 {
-				t.Fatalf("%s: the %d bytes of %c are at %d", code, len(word), digit, at)
-			}
-			rest = rest[at+len(word):]
+func TestARecogniserHearsEachDigit(t *testing.T) {
+	for code, want := range map[string]string{"012-345-678": "012345678012345678", "989-900-119": "989900119989900119"} {
+		if got := digitstest.Hear(t, clip(code).PCM); got != want {
+			t.Errorf("%s sounds like %s", code, got)
 		}
 	}
 }
