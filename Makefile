@@ -9,7 +9,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 BUILD_PACKAGES := gcc libc6-dev
 SPEECH_PACKAGES := flite pocketsphinx pocketsphinx-en-us
 TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
-TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-sandbox curl
+TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-sandbox curl minisign
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
 TEST_PACKAGES += $(NODE_PACKAGES)
 ifneq ($(HOSTARCH),arm64)
@@ -33,6 +33,8 @@ export PATH := $(PATH):/usr/sbin
 # Linker flags only: a compiler flag would give each target a build cache of its own.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GO_BUILD = go build -ldflags '-X comstar/internal/build.Version=$(VERSION)'
+# What is built this way trusts updates that the builder's key has signed.
+KEYED_BUILD = key=$$(scripts/sign) && go build -ldflags "-X comstar/internal/build.Version=$(VERSION) -X comstar/internal/build.UpdateKey=$$key"
 COMMANDS := $(addprefix ./cmd/,$(PROGRAMS))
 
 LINT_VERSION := v2.15.0
@@ -46,7 +48,8 @@ SUITES := .tools/conformance
 build:
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Building $(BIN)/. The first build compiles the audio library, which takes about 90 s."
-	$(GO_BUILD) -o $(BIN)/ $(COMMANDS)
+	$(KEYED_BUILD) -o $(BIN)/ $(COMMANDS)
+	scripts/sign "$(abspath $(BIN))/comstar-bridge"
 
 demo: build
 	@scripts/need $(SPEECH_PACKAGES)
@@ -122,11 +125,11 @@ lint: $(LINT)
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+include internal/dev/e2e/release/release.mk
 include image/image.mk
 include internal/dev/e2e/chaos/chaos.mk
 include internal/dev/e2e/limits/memory.mk
 include internal/dev/bench/bench.mk
-include internal/dev/e2e/release/release.mk
 
 clean:
 	rm -rf bin dist .tools $(NODE_RIG)/node_modules

@@ -1,10 +1,11 @@
 //go:build unix
 
-// Command comstar-appliance applies a card's settings at every boot of the image.
+// Command comstar-appliance applies a card's settings at every boot of the image, and installs new systems.
 package main
 
 import (
 	"os"
+	"strings"
 
 	"comstar/internal/platform/cli"
 	"comstar/internal/terminal/appliance"
@@ -13,8 +14,11 @@ import (
 func main() { os.Exit(cli.Main("comstar-appliance", run)) }
 
 func run(env *cli.Env, args []string) error {
-	if len(args) > 0 {
-		return cli.UsageError("it takes no arguments; comstar-card.service runs it on the image")
+	switch strings.Join(args, " ") {
+	case "":
+		return appliance.Run(env.Ctx, env.Log)
+	case "update":
+		return appliance.Update(env.Ctx, env.Log)
 	}
-	return appliance.Run(env.Ctx, env.Log)
+	return cli.UsageError("it takes no argument, or `update`; the image's services run it")
 }

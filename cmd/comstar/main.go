@@ -21,7 +21,7 @@ type commands struct {
 	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
 	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`
-	Update     updateCommand     `cmd:"" help:"Send terminals a new bridge; each goes back if it fails."`
+	Update     updateCommand     `cmd:"" help:"Send terminals a new system or bridge; each goes back if it fails."`
 	Connect    connectCommand    `cmd:"" help:"Make a token for an MCP client, and print what to paste into it."`
 	Token      tokenCommands     `cmd:"" help:"Manage the bearer tokens of MCP clients."`
 	Tools      toolsCommand      `cmd:"" help:"List the tools."`

@@ -43,12 +43,13 @@ func (c *ticketWithdrawCommand) Run(env *cli.Env) error {
 
 type cardCommand struct {
 	Dir      string `arg:"" help:"The card's boot partition, named COMSTAR."`
-	Ticket   string `arg:"" help:"A ticket from 'comstar invite ROOM'."`
+	Ticket   string `arg:"" optional:"" help:"A ticket from 'comstar invite ROOM', for a hub on another network. Without one, the terminal shows a code."`
 	WiFi     string `name:"wifi" placeholder:"NAME" help:"The Wi-Fi network. Its password is $$COMSTAR_WIFI_PASSWORD, or else is asked for or read from standard input; an empty one means an open network."`
 	Country  string `placeholder:"CODE" help:"The Wi-Fi country, such as DE, GB or US."`
 	TimeZone string `placeholder:"ZONE" help:"A time zone such as Europe/Berlin; the default is the hub's."`
 	Hostname string `placeholder:"NAME" help:"The terminal's name on the network."`
 	SSHKey   string `name:"ssh-key" placeholder:"FILE" help:"A public key that may log in as root; without one there is no SSH."`
+	System   string `placeholder:"FILE" help:"Start this .system from now on. For a card that 'comstar update' has left as 'staged'."`
 }
 
 func (c *cardCommand) Run(env *cli.Env) error { return ctl.Card(*c).Write(env) }
@@ -69,9 +70,9 @@ func (c *unpairCommand) Run(env *cli.Env) error {
 
 type updateCommand struct {
 	listFlags
-	Words  []string      `arg:"" name:"room-and-file" help:"ROOM FILE, or with --all, FILE: a comstar-bridge executable."`
-	All    bool          `help:"Update every terminal."`
-	Within time.Duration `help:"How long the new bridge has to reconnect before it is rolled back." default:"2m"`
+	Words  []string      `arg:"" name:"room-and-file" help:"ROOM FILE, or with --all, FILE: a comstar-bridge executable or a .system, with its .minisig beside it."`
+	All    bool          `help:"Update every terminal: one first, and the rest if that one keeps it."`
+	Within time.Duration `help:"How long the new version has to reconnect before it is rolled back." default:"2m"`
 }
 
 func (c *updateCommand) Run(env *cli.Env) error {

@@ -1,5 +1,9 @@
-// Package build says which release this binary is.
+// Package build says which release this binary is, and whose updates it takes.
 package build
 
-// Version is set by the linker.
-var Version = "dev"
+// These are set by the linker.
+var (
+	Version = "dev"
+	// UpdateKey is the builder's public key, as minisign prints it.
+	UpdateKey = ""
+)

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"comstar/internal/dev/wait"
+	"comstar/internal/platform/signature"
 )
 
 // Command prepares a child that dies with the test process. It inherits only
@@ -30,7 +31,7 @@ func command(ctx context.Context, t testing.TB, env []string, path string, args 
 	home := t.TempDir()
 	cmd.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GORACE=atexit_sleep_ms=0",
-		"COMSTAR_DATA=" + home + "/hub", "COMSTAR_BRIDGE_DATA=" + home + "/bridge",
+		"COMSTAR_DATA=" + home + "/hub", "COMSTAR_BRIDGE_DATA=" + home + "/bridge", signature.KeyVariable + "=" + TrustedKey(),
 	}, env...)
 	if dir := os.Getenv("GOCOVERDIR"); dir != "" {
 		cmd.Env = append(cmd.Env, "GOCOVERDIR="+dir)

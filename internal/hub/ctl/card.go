@@ -16,21 +16,49 @@ import (
 	"comstar/internal/platform/datadir"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/card"
+	"comstar/internal/protocol/slot"
 	"comstar/tunnel"
 )
 
-// A Card is what to write onto a flashed card. Dir is its boot partition, and SSHKey names a file.
-type Card struct{ Dir, Ticket, WiFi, Country, TimeZone, Hostname, SSHKey string }
+// A Card is what to write onto a flashed card. Dir is its boot partition, and SSHKey and System name files.
+type Card struct{ Dir, Ticket, WiFi, Country, TimeZone, Hostname, SSHKey, System string }
 
 // Write adds the settings to the card's comstar.yaml. It asks for the Wi-Fi password if it needs one.
 func (c Card) Write(env *cli.Env) error {
-	if _, err := tunnel.ParseTicket(c.Ticket); err != nil {
+	if _, err := tunnel.ParseTicket(c.Ticket); c.Ticket != "" && err != nil {
 		return err
 	}
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
 		return errors.New("the first argument is not a folder; " +
 			"put the flashed card in again, and name its partition COMSTAR, such as E: or /Volumes/COMSTAR")
 	}
+	if c.System != "" {
+		if err := c.adoptSystem(env); err != nil || c == (Card{Dir: c.Dir, System: c.System}) {
+			return err
+		}
+	}
+	return c.writeSettings(env)
+}
+
+func (c Card) adoptSystem(env *cli.Env) error {
+	file, err := openUpdate(c.System)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	system, err := slot.Open(file, file.Size, file.SHA256)
+	if err == nil {
+		err = system.Adopt(c.Dir)
+	}
+	if err != nil {
+		return fmt.Errorf("put %s on the boot drive %s: %w", c.System, c.Dir, err)
+	}
+	env.Hintf("The card will start the system that `comstar update` has staged on it, or if that is not %s, the one it was flashed with.\n"+
+		"Eject the card, put it in the terminal and power on.", filepath.Base(c.System))
+	return nil
+}
+
+func (c Card) writeSettings(env *cli.Env) error {
 	path := card.Find(c.Dir)
 	existing, err := yamlfile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

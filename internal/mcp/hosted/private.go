@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"comstar/internal/platform/signature"
 )
 
 // packagedConfig is where the packages keep their environment files.
@@ -13,6 +15,9 @@ const packagedConfig = "/etc/comstar"
 // privatePaths lists what no child may reach. Some may not exist.
 func (g *Group) privatePaths() []string {
 	paths := []string{g.Data, os.Getenv("CREDENTIALS_DIRECTORY")}
+	if key, err := signature.SecretKeyFile(); err == nil {
+		paths = append(paths, key)
+	}
 	return slices.Concat(paths, g.Private, usualDataFolders(), linkedData(g.Data), environmentFiles(g.Config))
 }
 

@@ -2,6 +2,7 @@
 
 // Package appliance applies a card's comstar.yaml at every boot of the image,
 // and then says what is happening, on the screen and in comstar-status.txt.
+// It also installs and tries a new system: see [Update].
 package appliance
 
 import (
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
+	"github.com/gofrs/flock"
 )
 
 // Places on the image.
@@ -47,10 +49,10 @@ type appliance struct {
 
 // Run applies the card, tells systemd so, and reports on the terminal until ctx ends.
 func Run(ctx context.Context, log *slog.Logger) error {
-	if _, err := os.Stat("/etc/comstar-image"); err != nil {
-		return errors.New("this is not the comstar image, and its settings are left alone")
+	a, err := onImage(log)
+	if err != nil {
+		return err
 	}
-	a := &appliance{root: "/", statusURL: "http://127.0.0.1:8776/control/status", log: log, command: command, networked: networked}
 	if err := a.boot(ctx); err != nil {
 		return err
 	}
@@ -61,6 +63,13 @@ func Run(ctx context.Context, log *slog.Logger) error {
 	debug.FreeOSMemory()
 	a.watch(ctx)
 	return nil
+}
+
+func onImage(log *slog.Logger) (*appliance, error) {
+	if _, err := os.Stat("/etc/comstar-image"); err != nil {
+		return nil, errors.New("this is not the comstar image, and its settings are left alone")
+	}
+	return &appliance{root: "/", statusURL: "http://127.0.0.1:8776/control/status", log: log, command: command, networked: networked}, nil
 }
 
 func (a *appliance) path(name string) string { return filepath.Join(a.root, name) }
@@ -77,6 +86,11 @@ func command(ctx context.Context, name string, args ...string) ([]byte, error) {
 
 // withCard mounts the boot partition, "ro" or "rw", for as long as use runs: FAT has no journal.
 func (a *appliance) withCard(ctx context.Context, mode string, use func(dir string) error) error {
+	unlock, err := a.lockCard()
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	ctx, dir := context.WithoutCancel(ctx), a.path(bootDir)
 	mount := func() error {
 		_, err := a.command(ctx, "mount", "-t", "vfat", "-o", mode+",noatime,nosuid,nodev,noexec,umask=077", bootDevice, dir)
@@ -88,9 +102,15 @@ func (a *appliance) withCard(ctx context.Context, mode string, use func(dir stri
 			return err
 		}
 	}
-	err := use(dir)
+	err = use(dir)
 	_, unmountErr := a.command(ctx, "umount", dir)
 	return errors.Join(err, unmountErr)
+}
+
+// lockCard takes turns between the two services that use the boot partition.
+func (a *appliance) lockCard() (unlock func(), _ error) {
+	lock := flock.New(a.path(runDir + "/card.lock"))
+	return func() { _ = lock.Close() }, lock.Lock()
 }
 
 // overwrite writes over a file's own blocks, so that the old bytes are gone and

@@ -56,9 +56,7 @@ func newMachine(t *testing.T) *machine {
 
 func (m *machine) run(_ context.Context, name string, args ...string) ([]byte, error) {
 	switch {
-	case name == "findmnt":
-		return []byte("/dev/mmcblk0p2\n"), nil
-	case name == "mount" && args[4] == "/dev/mmcblk0p1":
+	case name == "mount" && args[4] == bootDevice:
 		if strings.HasPrefix(args[3], "rw") {
 			m.writes++
 			m.beforeCardWritten()

@@ -38,7 +38,7 @@ func Run(ctx context.Context, data string, log *slog.Logger, bridge func(context
 	l := launcher{folder: folder(filepath.Join(data, "updates")), installed: os.Getenv(launcherVariable), log: log}
 	running, restart := context.WithCancel(ctx)
 	defer restart()
-	receiver := &Receiver{folder: l.folder, restart: restart, trial: trialPipe()}
+	receiver := &Receiver{folder: l.folder, image: "/", restart: restart, trial: trialPipe()}
 	watch := os.Getenv(watchVariable)
 	err := errors.Join(os.Unsetenv(launcherVariable), os.Unsetenv(trialVariable), os.Unsetenv(watchVariable))
 	switch {
@@ -165,7 +165,10 @@ func (l *launcher) choose(ctx context.Context) (string, error) {
 	}
 	before := s
 	if s.Good != "" && s.Installed != installed {
-		l.log.Info("a package was installed after the last update, and takes its place")
+		l.log.Info("a package or system was installed after the last update, and takes its place")
+		if boot, _ := Image("/").Boot(); boot.Trial && s.Last.Outcome != terminal.OnTrial {
+			return "", nil // the old system may yet need its update back
+		}
 		s.Good, s.Previous, s.Dropped = "", "", ""
 	}
 	s.Installed = installed

@@ -5,25 +5,30 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/terminal"
 )
 
 func TestAnUpdateAtAndOverItsSize(t *testing.T) {
-	r := &Receiver{folder: folder(t.TempDir()), id: "a", received: 128<<20 - 1}
-	for over := range 2 {
-		got, _ := r.Step(t.Context(), terminal.UpdateStep{ID: "a", Offset: r.received, Piece: []byte{0}})
-		if (got.Outcome == terminal.Refused) != (over == 1) {
-			t.Errorf("%d over: %+v", over, got)
+	r := newReceiver(t)
+	r.image = Image(rig.Files(t, map[string]string{versionFile: "1"}))
+	offer := offerOf(t, nil)
+	for system, limit := range map[bool]int64{false: 128 << 20, true: 512 << 20} {
+		for over := range int64(2) {
+			offer.System, offer.Size = system, limit+over
+			if got := r.last(t, step{ID: "a", Offer: offer}); strings.Contains(got.Why, "over the limit") != (over == 1) {
+				t.Errorf("%d over %d: %+v", over, limit, got)
+			}
 		}
 	}
 }
 
-// No file has arrived, so a trial of a good length gets only as far as the checksum.
 func TestATrialAtAndOverItsLength(t *testing.T) {
-	for within, want := range map[time.Duration]string{30 * time.Minute: "damaged", 30*time.Minute + 1: "a trial lasts"} {
-		r := &Receiver{folder: folder(t.TempDir()), id: "a"}
-		got, _ := r.Step(t.Context(), terminal.UpdateStep{ID: "a", Try: &terminal.UpdateTrial{SHA256: "00", Within: within}})
-		if !strings.Contains(got.Why, want) {
+	content := program(t, 64)
+	for within, want := range map[time.Duration]terminal.UpdateOutcome{30 * time.Minute: terminal.OnTrial, 30*time.Minute + 1: terminal.Refused} {
+		steps := whole(offerOf(t, content), content)
+		steps[2].Try = &terminal.UpdateTrial{Within: within}
+		if got := newReceiver(t).last(t, steps...); got.Outcome != want {
 			t.Errorf("%s: %+v", within, got)
 		}
 	}

@@ -1,9 +1,7 @@
 package update
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -13,26 +11,26 @@ import (
 	"time"
 
 	"comstar/internal/build"
+	"comstar/internal/platform/hint"
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
 )
 
-const (
-	incomingFile = "incoming"
-	// restartDelay lets the last step's answer leave before the restart.
-	restartDelay = 200 * time.Millisecond
-)
+// restartDelay lets the last step's answer leave before the restart.
+const restartDelay = 200 * time.Millisecond
+
+var errNoOffer = hint.New("the file came with no signature, or the terminal has restarted", "send it again, with today's `comstar update`")
 
 // A Receiver is the running bridge's part in an update.
 type Receiver struct {
 	folder  folder
+	image   Image
 	restart func()
 	trial   *os.File
 
 	mu       sync.Mutex
-	id       string // of the update that is arriving
-	received int64
+	arriving *transfer
 }
 
 // Reconnected tells the launcher, during a trial, that the hub has greeted this bridge.
@@ -42,103 +40,109 @@ func (r *Receiver) Reconnected() {
 	}
 }
 
-// Findings tells the doctor of an update that was rolled back after its trial.
+// OnTrial reports whether this process is an update on trial, which its launcher stops whatever the outcome.
+func (r *Receiver) OnTrial() bool { return r != nil && r.trial != nil }
+
+// Findings tells the doctor which system runs, and of an update that was rolled back after its trial.
 func (r *Receiver) Findings(context.Context) []health.Finding {
 	if r == nil {
 		return nil
 	}
-	s, _ := r.folder.load()
-	if s.Dropped == "" {
-		return nil
+	found := r.image.findings()
+	if s, _ := r.folder.load(); s.Dropped != "" {
+		found = append(found, health.Warn("update", "the last one was rolled back: "+s.Dropped, "send a working bridge with `comstar update`"))
 	}
-	return []health.Finding{health.Warn("update", "the last one was rolled back: "+s.Dropped,
-		"send a working bridge with `comstar update`")}
+	return found
 }
 
 // Step serves terminal.UpdateRoute. A nil Receiver refuses everything.
 func (r *Receiver) Step(_ context.Context, step terminal.UpdateStep) (terminal.UpdateStatus, error) {
-	status := terminal.UpdateStatus{Version: build.Version}
-	last, err := r.take(step)
+	status, err := r.take(step)
 	if err != nil {
-		status.Outcome, status.Why = terminal.Refused, err.Error()
-	} else if last.ID == step.ID {
-		status.Outcome, status.Why = last.Outcome, last.Why
+		status = terminal.UpdateStatus{Outcome: terminal.Refused, Why: err.Error(), OfferAgain: errors.Is(err, errNoOffer)}
 	}
+	status.Version = build.Version
 	return status, nil
 }
 
-func (r *Receiver) take(step terminal.UpdateStep) (attempt, error) {
+func (r *Receiver) take(step terminal.UpdateStep) (status terminal.UpdateStatus, _ error) {
 	if r == nil || runtime.GOOS != "linux" {
-		return attempt{}, errors.New("only comstar-bridge on Linux takes updates")
+		return status, errors.New("only comstar-bridge on Linux takes updates")
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s, err := r.folder.load()
-	if errors.Is(err, jsonfile.ErrDamaged) {
-		err = nil // the installed version is running, and this update writes the state afresh
+	if err != nil && !errors.Is(err, jsonfile.ErrDamaged) { // if it is, the installed version runs, and this update writes it afresh
+		return status, err
+	}
+	system, err := r.image.lastAttempt(r.folder)
+	if err != nil {
+		return status, err
 	}
 	switch {
-	case err != nil || (step.Piece == nil && step.Try == nil):
-		return s.Last, err
-	case s.Last.Outcome == terminal.OnTrial:
-		return s.Last, errors.New("another update is on trial; wait for its outcome")
-	case step.Try == nil && step.Offset == 0:
-		if err := r.begin(s, step); err != nil {
-			return s.Last, err
-		}
-	case step.ID != r.id || step.Offset != r.received:
-		return s.Last, errors.New("a restart or another update interrupted this one; send it again")
-	}
-	if step.Try == nil {
-		err = r.append(step.Piece)
-	} else {
-		s.Last = attempt{UpdateTrial: *step.Try, ID: step.ID, Outcome: terminal.OnTrial}
-		err = r.stage(s)
+	case step.ID == s.Last.ID:
+		return terminal.UpdateStatus{Outcome: s.Last.Outcome, Why: s.Last.Why}, nil
+	case step.ID == system.ID:
+		return terminal.UpdateStatus{Outcome: system.Outcome, Why: system.Why}, nil
+	case step.Offer == nil && step.Piece == nil && step.Try == nil:
+		return status, nil
+	case s.Last.Outcome == terminal.OnTrial || system.Outcome == terminal.OnTrial:
+		return status, hint.New("another update is on trial", "wait for its outcome")
+	case step.Offer != nil:
+		return r.begin(s, step)
+	case r.arriving == nil:
+		return status, errNoOffer
+	case step.ID != r.arriving.id || step.Offset != r.arriving.received:
+		return status, hint.New("another update interrupted this one", "send it again")
+	case step.Try == nil:
+		err = r.arriving.append(step.Piece)
+	default:
+		status, err = r.try(s, *step.Try)
 	}
 	if err != nil {
-		r.id = ""
-		_ = os.Remove(r.folder.path(incomingFile))
+		_ = os.Remove(r.arriving.path)
 	}
-	return s.Last, err
+	if err != nil || step.Try != nil {
+		r.arriving = nil
+	}
+	return status, err
 }
 
-func (r *Receiver) begin(s state, step terminal.UpdateStep) error {
-	if arch := architecture(step.Piece); arch == "" {
-		return errors.New("the file is not a Linux executable; send comstar-bridge itself, not its package or archive")
-	} else if arch != runtime.GOARCH {
-		return fmt.Errorf("the file is for %s, and this terminal needs %s", arch, runtime.GOARCH)
+func (r *Receiver) begin(s state, step terminal.UpdateStep) (status terminal.UpdateStatus, _ error) {
+	if step.Offer.System && !r.image.present() {
+		return status, hint.New("this terminal does not run the card image", "send it a bridge, and update its system with apt")
+	}
+	arriving, err := resume(r.folder, step.ID, *step.Offer)
+	if err != nil {
+		return status, err
 	}
 	r.folder.prune(s)
-	r.id, r.received = step.ID, 0
-	return os.MkdirAll(string(r.folder), 0o700)
+	r.arriving = arriving
+	return terminal.UpdateStatus{Received: new(arriving.received)}, nil
 }
 
-func (r *Receiver) append(piece []byte) error {
-	r.received += int64(len(piece))
-	if r.received > terminal.MaxUpdateSize {
-		return fmt.Errorf("the file is over the limit of %d MiB", terminal.MaxUpdateSize>>20)
+func (r *Receiver) try(s state, trial terminal.UpdateTrial) (status terminal.UpdateStatus, _ error) {
+	if trial.Within < terminal.MinTrial || trial.Within > terminal.MaxTrial {
+		return status, fmt.Errorf("a trial lasts from %s to %s", terminal.MinTrial, terminal.MaxTrial)
 	}
-	file, err := os.OpenFile(r.folder.path(incomingFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o700)
-	if err != nil {
-		return err
+	trial.SHA256 = r.arriving.SHA256
+	if r.arriving.System {
+		return r.image.handOver(r.folder, r.arriving, trial)
 	}
-	_, err = file.Write(piece)
-	return errors.Join(err, file.Close())
+	s.Last = attempt{UpdateTrial: trial, ID: r.arriving.id, Outcome: terminal.OnTrial}
+	return terminal.UpdateStatus{Outcome: terminal.OnTrial}, r.stage(s)
 }
 
 // stage has the program on disk before the state names it.
 func (r *Receiver) stage(s state) error {
-	if s.Last.Within < terminal.MinTrial || s.Last.Within > terminal.MaxTrial {
-		return fmt.Errorf("a trial lasts from %s to %s", terminal.MinTrial, terminal.MaxTrial)
-	}
-	incoming, program := r.folder.path(incomingFile), r.folder.program(s.Last.SHA256)
-	if err := verify(incoming, s.Last.SHA256); err != nil {
-		return fmt.Errorf("the file arrived damaged: %w; send it again", err)
-	}
-	if err := errors.Join(flush(incoming), os.MkdirAll(filepath.Dir(program), 0o700)); err != nil {
+	if err := r.arriving.verify(); err != nil {
 		return err
 	}
-	if err := os.Rename(incoming, program); err != nil {
+	program := r.folder.program(s.Last.SHA256)
+	if err := os.MkdirAll(filepath.Dir(program), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(r.arriving.path, program); err != nil {
 		return err
 	}
 	if err := errors.Join(flush(filepath.Dir(program)), flush(string(r.folder)), flush(filepath.Dir(string(r.folder)))); err != nil {
@@ -157,17 +161,4 @@ func flush(path string) error {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
-}
-
-// architecture reads an ELF header. It is empty for anything but an executable.
-func architecture(head []byte) string {
-	const fixed, movable = 2, 3
-	if len(head) < 20 || string(head[:4]) != "\x7fELF" {
-		return ""
-	}
-	if kind := binary.LittleEndian.Uint16(head[16:]); kind != fixed && kind != movable {
-		return ""
-	}
-	names := map[uint16]string{3: "386", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64"}
-	return cmp.Or(names[binary.LittleEndian.Uint16(head[18:])], "another processor")
 }

@@ -1,4 +1,5 @@
 // Package update replaces a terminal's bridge, and goes back if the new one fails.
+// It also receives a new system, which it hands to root: see [Request].
 //
 // The installed program is never written to. It is the launcher: [Run] reads
 // DATA/updates/state.json and becomes the last good update, if there is one.
@@ -15,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/terminal"
@@ -70,11 +72,12 @@ func (f folder) save(s state) error {
 	return jsonfile.SaveOrOverwrite(f.path(stateFile), s)
 }
 
-// prune deletes every program but the good one and the one before it.
+// prune deletes every program but the good one, the one before it, and one that is arriving.
 func (f folder) prune(s state) {
 	entries, _ := os.ReadDir(string(f))
 	for _, entry := range entries {
-		if !slices.Contains([]string{stateFile, lockFile, startingFile, s.Good, s.Previous}, entry.Name()) {
+		needed := slices.Contains([]string{stateFile, lockFile, startingFile, RequestFile, s.Good, s.Previous}, entry.Name())
+		if !needed && !strings.HasPrefix(entry.Name(), IncomingPrefix) {
 			_ = os.RemoveAll(f.path(entry.Name()))
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"comstar/internal/protocol/terminal"
 )
 
-// maxProbation is the longest that a new bridge must keep running after it has reconnected.
-const maxProbation = 10 * time.Second
+// Probation is how long a new version must keep running after it has reconnected.
+func Probation(within time.Duration) time.Duration { return min(within/10, 10*time.Second) }
 
 var errInterrupted = errors.New("the terminal was stopped or lost power during the trial")
 
@@ -70,7 +70,7 @@ func (l *launcher) try(ctx context.Context, trial terminal.UpdateTrial) error {
 		return errInterrupted
 	}
 	select {
-	case <-time.After(min(trial.Within/10, maxProbation)):
+	case <-time.After(Probation(trial.Within)):
 	case <-running.Done():
 		return fmt.Errorf("it ended soon after it reconnected (%s)", cmd.ProcessState)
 	case <-ctx.Done():

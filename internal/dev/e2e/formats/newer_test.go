@@ -62,7 +62,7 @@ func TestANewerUpdateStateIsLeftUntouched(t *testing.T) {
 	term.Start()
 	term.WaitLog("running the installed version.*upgrade comstar")
 	hub.WaitOnline("kitchen")
-	if out := hub.Run("update", "kitchen", rig.Binary(t, rig.BridgeProgram)); out.Code != 1 || !strings.Contains(out.Stdout, "upgrade comstar") {
+	if out := hub.Run("update", "kitchen", rig.Signed(t, rig.Binary(t, rig.BridgeProgram))); out.Code != 1 || !strings.Contains(out.Stdout, "upgrade comstar") {
 		t.Errorf("an update gives %d: %s", out.Code, out.Stdout)
 	}
 }

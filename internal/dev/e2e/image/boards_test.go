@@ -3,6 +3,7 @@
 package image
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +16,9 @@ func TestRaspi3b(t *testing.T) {
 	c := flash(t)
 	files := c.bootFiles()
 	// QEMU's model of the Pi's watchdog resets the board as soon as it is armed.
-	m := boot(t, t.TempDir(), files, "ttyS1", "systemd.watchdog_sec=0",
+	dir := t.TempDir()
+	m := boot(t, dir, files, "ttyS1", "systemd.watchdog_sec=0",
+		"-d", "unimp", "-D", filepath.Join(dir, "unimplemented"),
 		"-M", "raspi3b", "-dtb", filepath.Join(files, "bcm2837-rpi-3-b.dtb"),
 		"-drive", "if=sd,format=raw,file="+c.path, "-serial", "null", "-serial", "stdio")
 	m.awaitBoot()
@@ -26,11 +29,27 @@ func TestRaspi3b(t *testing.T) {
 	m.expect("stat -c %G:%a /dev/gpiochip0", `gpio:660`)
 	m.expect("systemctl is-active comstar-card comstar-bridge", "active\nactive")
 	m.expectGrown(c)
+
+	// QEMU's mailbox knows neither of the module's requests, and logs each.
+	asked := func(tag string) bool {
+		return strings.Contains(readFile(t, dir, "unimplemented"), "unhandled tag 0x"+tag)
+	}
+	m.expect("cat /sys/module/comstar_firmware/parameters/throttled", "0x0")
+	if !asked("00030046") || asked("00038064") {
+		t.Errorf("before a restart, the firmware was asked:\n%s", readFile(t, dir, "unimplemented"))
+	}
+	_, err := io.WriteString(m.keyboard, "systemctl reboot -ff --reboot-argument='0 tryboot'\n")
+	check(t, err)
+	m.awaitExit()
+	if !asked("00038064") || !m.askedForTryboot() {
+		t.Errorf("the firmware was not asked for tryboot:\n%s", m.tail())
+	}
 }
 
-func TestADamagedDataPartition(t *testing.T) {
+func TestADamagedDataPartitionOnUSB(t *testing.T) {
 	t.Parallel()
 	c := flash(t)
+	c.usb = true
 	start, size := c.partition(dataPart)
 	damage := strings.Repeat("damaged!", int(size/8))
 	file, err := os.OpenFile(c.path, os.O_RDWR, 0)

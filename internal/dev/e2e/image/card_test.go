@@ -17,10 +17,11 @@ import (
 )
 
 var (
-	imageFile  = flag.String("image", "", "the .img.xz or .img to test")
-	updateFile = flag.String("update", "", "an arm64 bridge of another version than the image's")
-	keep       = flag.String("keep", "", "a folder for the screenshots and the recording")
-	seed       = flag.Uint64("seed", 1, "chooses the moments of the power cuts")
+	imageFile     = flag.String("image", "", "the .img.xz or .img to test")
+	updateFile    = flag.String("update", "", "an arm64 bridge of another version than the image's")
+	releasedImage = flag.String("released", "", "the .img.xz of the first release")
+	keep          = flag.String("keep", "", "a folder for the screenshots and the recording")
+	seed          = flag.Uint64("seed", 1, "chooses the moments of the power cuts")
 )
 
 // QEMU's SD card must be a power of two.
@@ -37,16 +38,20 @@ const (
 type card struct {
 	t    *testing.T
 	path string
+	// How it is next started.
+	usb, tryboot bool
 }
 
-func unpack(t *testing.T) card {
-	c := card{t, filepath.Join(t.TempDir(), "card.img")}
-	run(t, "sh", "-c", `xz -dcf "$0" >"$1"`, *imageFile, c.path)
+func unpack(t *testing.T, file string) card {
+	c := card{t: t, path: filepath.Join(t.TempDir(), "card.img")}
+	run(t, "sh", "-c", `xz -dcf "$0" >"$1"`, file, c.path)
 	return c
 }
 
-func flash(t *testing.T) card {
-	c := unpack(t)
+func flash(t *testing.T) card { return flashFile(t, *imageFile) }
+
+func flashFile(t *testing.T, file string) card {
+	c := unpack(t, file)
 	check(t, os.Truncate(c.path, cardBytes))
 	return c
 }
@@ -76,7 +81,7 @@ func (c card) bootFiles() string {
 func (c card) read(name string) string { return run(c.t, "mtype", "-i", c.fat(), "::"+name) }
 
 func (c card) write(name, text string) {
-	run(c.t, "mcopy", "-o", "-i", c.fat(), filepath.Join(rig.Files(c.t, map[string]string{name: text}), name), "::")
+	run(c.t, "mcopy", "-o", "-i", c.fat(), filepath.Join(rig.Files(c.t, map[string]string{name: text}), name), "::"+name)
 }
 
 // copyPartition leaves the card as it is, whatever is done to the copy.

@@ -17,12 +17,13 @@ import (
 type contents struct{ boot, root, kernel string }
 
 func TestContents(t *testing.T) {
-	c := unpack(t)
+	c := unpack(t, *imageFile)
 	in := contents{boot: c.bootFiles(), root: extract(t, c.copyPartition(rootPart), "/")}
 	in.kernel = strings.TrimSpace(run(t, "ls", filepath.Join(in.root, "usr/lib/modules")))
 	t.Run("download", func(t *testing.T) { download(t, c) })
 	t.Run("boot files", in.bootFiles)
 	t.Run("way to the SD card", in.wayToTheCard)
+	t.Run("WM8960 overlay", in.overlay)
 	t.Run("drivers", in.drivers)
 	t.Run("nothing shared", func(t *testing.T) {
 		in.nothingShared(t)
@@ -73,7 +74,7 @@ func download(t *testing.T, c card) {
 
 func (in contents) bootFiles(t *testing.T) {
 	names := []string{"bootcode.bin", "start.elf", "fixup.dat", "start4.elf", "fixup4.dat", "cmdline.txt", "comstar.yaml"}
-	named := regexp.MustCompile(`(?m)^(kernel=|initramfs |device_tree=|dtoverlay=|include |\w+_file=)([^\s,]+)`).FindAllStringSubmatch(readFile(t, in.boot, "config.txt"), -1)
+	named := regexp.MustCompile(`(?m)^(kernel=|initramfs |device_tree=|dtoverlay=|\w+_file=)([^\s,]+)`).FindAllStringSubmatch(readFile(t, in.boot, "config.txt"), -1)
 	if len(named) < 2 {
 		t.Error("config.txt does not name a kernel and an initramfs")
 	}
@@ -99,6 +100,8 @@ func (in contents) drivers(t *testing.T) {
 		"Wi-Fi":     "brcmfmac brcmfmac-wcc brcmfmac-cyw pwrseq_simple",
 		"iwd":       "algif_hash algif_skcipher pkcs8_key_parser cmac hmac ecb cbc aes sha1 sha256 sha512",
 		"the board": "bcm2835_wdt bcm2835-rng iproc-rng200 raspberrypi-cpufreq bcm2835_thermal bcm2711_thermal",
+		"the Pi 5":  "rp1_pci irq-bcm2712-mip clk-rp1 pinctrl-rp1 macb dwc3 xhci-plat-hcd",
+		"a HAT":     "snd-soc-wm8960 snd-soc-simple-card snd-soc-bcm2835-i2s",
 		"FAT":       "vfat nls_cp437 nls_ascii nls_utf8",
 	} {
 		for line := range strings.Lines(in.modprobe(t, strings.Fields(modules)...)) {
@@ -114,6 +117,7 @@ func (in contents) drivers(t *testing.T) {
 		"brcm/brcmfmac43430-sdio.raspberrypi,3-model-b.txt", "brcm/brcmfmac43430-sdio.raspberrypi,model-zero-2-w.txt",
 		"brcm/brcmfmac43455-sdio.raspberrypi,3-model-a-plus.txt", "brcm/brcmfmac43455-sdio.raspberrypi,3-model-b-plus.txt",
 		"brcm/brcmfmac43455-sdio.raspberrypi,4-model-b.txt", "brcm/brcmfmac43456-sdio.txt",
+		"brcm/brcmfmac43455-sdio.raspberrypi,5-model-b.txt",
 		"../aarch64-linux-gnu/libasound.so.2", "../../share/alsa/cards/vc4-hdmi.conf", "../../share/alsa/cards/USB-Audio.conf",
 	} {
 		if _, err := os.Stat(filepath.Join(in.root, "usr/lib/firmware", name)); err != nil {

@@ -35,6 +35,8 @@ func (l *life) cutWhilePairing() {
 	l.powerCut("as the hub took the ticket")
 }
 
+const setState = "kitchen_home_lights_set_state"
+
 // A setting is one journalled call, which its arguments tell from all others.
 type setting struct {
 	Room       string
@@ -43,7 +45,7 @@ type setting struct {
 
 // cutAmidCalls cuts the power under four busy callers. What was acknowledged must be on the card.
 func (l *life) cutAmidCalls() {
-	const setState, callers = "kitchen_home_lights_set_state", 4
+	const callers = 4
 	l.await("the terminal's service", 200*time.Millisecond, func() bool { return slices.Contains(l.client.Names(), setState) })
 	volume := 10 + l.cuts
 	var (

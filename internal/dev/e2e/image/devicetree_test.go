@@ -3,12 +3,18 @@
 package image
 
 import (
+	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+)
+
+var (
+	boardsWithI2S = []string{"2837-rpi-3-a-plus", "2837-rpi-3-b", "2837-rpi-3-b-plus", "2837-rpi-zero-2-w", "2711-rpi-4-b", "2711-rpi-400"}
+	pi5s          = []string{"2712-rpi-5-b", "2712-d-rpi-5-b"}
 )
 
 // A node is one device of a device tree. Its properties are as dtc prints them.
@@ -61,11 +67,11 @@ func (n *node) needs(t *testing.T, tree []*node, found map[*node]bool) {
 	}
 }
 
-// wayToTheCard stands in for booting each board: QEMU has no Pi 4.
+// wayToTheCard stands in for booting each board: QEMU has no Pi 4 or 5.
 func (in contents) wayToTheCard(t *testing.T) {
 	modules := filepath.Join(in.root, "usr/lib/modules", in.kernel)
 	aliases := regexp.MustCompile(`(?m)^alias of:N\*T\*C(\S+) (\S+)$`).FindAllStringSubmatch(readFile(t, modules, "modules.alias"), -1)
-	kernel := readFile(t, in.boot, "vmlinuz")
+	kernel := run(t, "gzip", "-dc", filepath.Join(in.boot, "vmlinuz"))
 	loaded := strings.Fields(run(t, "sh", "-c", `gzip -dc "$0" | cpio --quiet -i --to-stdout modules/modules`, filepath.Join(in.boot, "initrd.img")))
 	drives := func(compatible string) bool {
 		for _, alias := range aliases {
@@ -84,11 +90,12 @@ func (in contents) wayToTheCard(t *testing.T) {
 		t.Fatal("this check finds drivers that are not there")
 	}
 
-	for _, board := range []string{"2837-rpi-3-a-plus", "2837-rpi-3-b", "2837-rpi-3-b-plus", "2837-rpi-zero-2-w", "2711-rpi-4-b", "2711-rpi-400"} {
+	for _, board := range slices.Concat(boardsWithI2S, pi5s) {
 		tree, way := readTree(t, filepath.Join(in.boot, "bcm"+board+".dtb")), map[*node]bool{}
 		for _, n := range tree {
 			_, wifi := n.properties["mmc-pwrseq"]
-			if strings.HasPrefix(n.name, "mmc@") && n.properties["status"] == "okay" && !wifi {
+			_, soldered := n.properties["non-removable"]
+			if strings.HasPrefix(n.name, "mmc@") && !wifi && !soldered {
 				n.needs(t, tree, way)
 			}
 		}
@@ -99,6 +106,37 @@ func (in contents) wayToTheCard(t *testing.T) {
 			if n.properties["compatible"] != "" && !slices.ContainsFunc(n.compatible(), drives) {
 				t.Errorf("%s: no driver for %s %v is built in or in the initramfs", board, n.name, n.compatible())
 			}
+		}
+	}
+}
+
+// overlay applies the HAT's overlay with libfdt. The firmware has code of its own for that, which cannot run here.
+func (in contents) overlay(t *testing.T) {
+	merged := filepath.Join(t.TempDir(), "merged.dtb")
+	apply := func(board string) ([]byte, error) {
+		tree, overlay := filepath.Join(in.boot, "bcm"+board+".dtb"), filepath.Join(in.boot, "overlays/wm8960.dtbo")
+		return exec.CommandContext(t.Context(), "fdtoverlay", "-i", tree, "-o", merged, overlay).CombinedOutput()
+	}
+	aliases := readFile(t, in.root, "usr/lib/modules", in.kernel, "modules.alias")
+	for _, board := range boardsWithI2S {
+		if out, err := apply(board); err != nil {
+			t.Fatalf("%s: %v: %s", board, err, out)
+		}
+		tree := readTree(t, merged)
+		for _, compatible := range []string{"simple-audio-card", "wlf,wm8960", "brcm,bcm2835-i2s"} {
+			at := slices.IndexFunc(tree, func(n *node) bool { return slices.Contains(n.compatible(), compatible) })
+			if at < 0 || tree[at].properties["status"] == "disabled" || tree[at].parent.properties["status"] == "disabled" {
+				t.Fatalf("%s has no working %s", board, compatible)
+			}
+			tree[at].needs(t, tree, map[*node]bool{})
+			if !strings.Contains(aliases, "of:N*T*C"+compatible+" ") {
+				t.Errorf("no module drives %s", compatible)
+			}
+		}
+	}
+	for _, board := range pi5s {
+		if _, err := apply(board); err == nil {
+			t.Errorf("the overlay now applies to %s, and the manual says that it does not", board)
 		}
 	}
 }

@@ -76,7 +76,10 @@ func TestATerminalsLife(t *testing.T) {
 	l.admitsTheOwnersKey()
 }
 
-func (l *life) powerOn() { l.machine = bootVirt(l.t, l.card, l.network) }
+func (l *life) powerOn() {
+	l.card.tryboot = false
+	l.machine = bootVirt(l.t, l.card, l.network)
+}
 
 func (l *life) powerCut(moment string) {
 	l.cut()
@@ -127,12 +130,18 @@ func (l *life) isAnAppliance() {
 			l.t.Errorf("it listens: %s", line)
 		}
 	}
+	l.expectMemory()
+	l.expect("modprobe -a vc4 snd-bcm2835 snd-usb-audio uvcvideo brcmfmac genet lan78xx smsc95xx macb", "")
+}
+
+func (l *life) expectMemory() {
+	l.awaitBoot()
+	l.await("the updater to end", time.Second, func() bool { return l.shell("systemctl is-active comstar-update || true") == "inactive" })
 	used := l.number(`busybox awk '/^MemTotal/ { total = $2 } /^MemAvailable/ { print total - $2 }' /proc/meminfo`)
 	l.t.Logf("memory in use: %.1f MiB", float64(used)/1024)
 	if used > 100<<10 {
 		l.t.Errorf("that is over 100 MiB:\n%s", l.shell("cat /proc/meminfo; busybox ps -o rss,comm | grep -v ' 0 '"))
 	}
-	l.expect("modprobe -a vc4 snd-bcm2835 snd-usb-audio uvcvideo brcmfmac genet lan78xx smsc95xx", "")
 }
 
 func (l *life) answersTools() {
@@ -227,22 +236,12 @@ func (l *life) status() (s status) {
 // updates sends a bridge that is cut short, and then the whole one, whose version it returns.
 func (l *life) updates() string {
 	send := func(file, want string) string {
-		cmd := rig.Command(l.t, nil, rig.Binary(l.t, rig.HubProgram), "update", "--data", l.hub.Data, "--json", "kitchen", file)
-		var hints strings.Builder
-		cmd.Stderr = &hints
-		began := time.Now()
-		out, _ := cmd.Output()
-		var outcomes []struct{ Outcome, Why string }
-		if json.Unmarshal(out, &outcomes) != nil || len(outcomes) != 1 || outcomes[0].Outcome != want {
-			l.t.Fatalf("want the outcome %q, got %s%s", want, out, &hints)
-		}
-		l.t.Logf("%s in %s %s", want, time.Since(began).Round(time.Second), outcomes[0].Why)
+		l.send(file).expect(want, "")
 		l.awaitOnline()
 		return l.status().Version
 	}
 	installed := l.status().Version
-	broken := rig.Files(l.t, map[string]string{"bridge": readFile(l.t, *updateFile)[:1<<20]})
-	if got := send(filepath.Join(broken, "bridge"), "rolled back"); got != installed {
+	if got := send(signed(l.t, readFile(l.t, *updateFile)[:1<<20]), "rolled back"); got != installed {
 		l.t.Errorf("it went back to %s, not %s", got, installed)
 	}
 	updated := send(*updateFile, "updated")

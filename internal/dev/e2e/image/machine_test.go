@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -45,22 +46,30 @@ func bootVirt(t *testing.T, c card, network string, more ...string) *machine {
 	dir := t.TempDir()
 	board := []string{
 		"-M", "virt", "-cpu", "cortex-a53", "-smp", "2", "-m", "512", "-serial", "stdio",
-		"-drive", "if=virtio,format=raw,file="+c.path,
-		"-netdev", "user,id=net,restrict=on"+network, "-device", "virtio-net-pci,netdev=net,romfile=",
+		"-netdev", "user,id=net,restrict=on" + network, "-device", "virtio-net-pci,netdev=net,romfile=",
 		"-device", "virtio-gpu-pci,xres=800,yres=480", "-device", "virtio-rng-pci",
 		"-device", "i6300esb", "-action", "watchdog=none", // an emulated guest can starve for 14 s
-		"-audiodev", "wav,id=sound,path="+filepath.Join(dir, "sound.wav"), "-device", "intel-hda", "-device", "hda-output,audiodev=sound",
+		"-audiodev", "wav,id=sound,path=" + filepath.Join(dir, "sound.wav"), "-device", "intel-hda", "-device", "hda-output,audiodev=sound",
 	}
-	return boot(t, dir, c.bootFiles(), "ttyAMA0", "", append(board, more...)...)
+	disk := []string{"-drive", "if=virtio,format=raw,file=" + c.path}
+	if c.usb {
+		disk = []string{"-drive", "if=none,id=stick,format=raw,file=" + c.path, "-device", "qemu-xhci", "-device", "usb-storage,drive=stick"}
+	}
+	drive := c.bootFiles()
+	if c.tryboot { // the firmware then reads this file in place of the other
+		check(t, os.Rename(filepath.Join(drive, "tryboot.txt"), filepath.Join(drive, "config.txt")))
+	}
+	return boot(t, dir, drive, "ttyAMA0", "", slices.Concat(board, disk, more)...)
 }
 
 func routeTo(hub *rig.Hub) string {
 	return fmt.Sprintf(",guestfwd=tcp:%s-cmd:socat -lf /dev/null - TCP:%s", hubAddress, hub.Tunnel)
 }
 
-// boot does the work of the Pi's firmware, and adds a root shell on the serial port to the card's command line.
-func boot(t *testing.T, dir, files, serial, extra string, args ...string) *machine {
-	line := regexp.MustCompile(`console=\S+`).ReplaceAllString(strings.TrimSpace(readFile(t, files, "cmdline.txt")), "console="+serial)
+// boot starts what is in a copy of the boot drive, and adds a root shell on the serial port to the card's command line.
+func boot(t *testing.T, dir, drive, serial, extra string, args ...string) *machine {
+	files := firmware(t, drive)
+	line := regexp.MustCompile(`console=\S+`).ReplaceAllString(strings.TrimSpace(files.cmdline), "console="+serial)
 	line += " norandmaps nokaslr mitigations=off cryptomgr.notests" // these spare the emulator work
 	line += " TERM=dumb systemd.show_status=1 systemd.status_unit_format=name systemd.debug_shell=" + serial + " " + extra
 	m := &machine{t: t, dir: dir, began: time.Now(), exited: make(chan struct{})}
@@ -71,7 +80,7 @@ func boot(t *testing.T, dir, files, serial, extra string, args ...string) *machi
 	check(t, err)
 	defer console.Close()
 	m.qemu = rig.Command(t, nil, "qemu-system-aarch64", append(args, "-nodefaults", "-display", "none", "-no-reboot",
-		"-kernel", filepath.Join(files, "vmlinuz"), "-initrd", filepath.Join(files, "initrd.img"), "-append", line,
+		"-kernel", files.kernel, "-initrd", files.initramfs, "-append", line,
 		"-qmp", "tcp:"+listener.Addr().String())...)
 	m.qemu.Stdout, m.qemu.Stderr = console, console
 	m.keyboard, err = m.qemu.StdinPipe()
@@ -199,18 +208,33 @@ func (m *machine) ask(command, arguments string, into any) {
 	}
 }
 
-// writes counts what the guest has handed to its disk.
-func (m *machine) writes() (count int) {
-	var disks []struct {
-		Stats struct {
-			Writes int `json:"wr_operations"`
-		}
-	}
+// A usage is what the guest has handed to its disk.
+type usage struct {
+	Writes int   `json:"wr_operations"`
+	Bytes  int64 `json:"wr_bytes"`
+}
+
+func (m *machine) usage() (total usage) {
+	var disks []struct{ Stats usage }
 	m.ask("query-blockstats", "{}", &disks)
 	for _, disk := range disks {
-		count += disk.Stats.Writes
+		total.Writes += disk.Stats.Writes
+		total.Bytes += disk.Stats.Bytes
 	}
-	return count
+	return total
+}
+
+func (m *machine) writes() int    { return m.usage().Writes }
+func (m *machine) written() int64 { return m.usage().Bytes }
+
+// awaitExit waits for the guest to restart, which ends QEMU.
+func (m *machine) awaitExit() {
+	m.t.Helper()
+	select {
+	case <-m.exited:
+	case <-time.After(2 * patience):
+		m.t.Fatal("it did not restart")
+	}
 }
 
 func (m *machine) age() time.Duration { return time.Since(m.began).Round(time.Second) }

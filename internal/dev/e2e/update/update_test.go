@@ -31,7 +31,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func write(t *testing.T, program []byte) string {
 	t.Helper()
-	return filepath.Join(rig.Files(t, map[string]string{"bridge": string(program)}), "bridge")
+	return rig.Signed(t, filepath.Join(rig.Files(t, map[string]string{"bridge": string(program)}), "bridge"))
 }
 
 func build(t *testing.T, source string) string {
@@ -89,7 +89,7 @@ func TestGoodUpdateOutlastsBrokenOnes(t *testing.T) {
 	term := hub.AddTerminal("kitchen")
 	// Under the race detector, sending a whole bridge can outlast the patience of hub.Run.
 	next := build(t, "comstar/cmd/comstar-bridge")
-	update := rig.Command(t, nil, rig.Binary(t, rig.HubProgram), "update", "--data", hub.Data, "--within", "15s", "Kitchen", next)
+	update := rig.Command(t, nil, rig.Binary(t, rig.HubProgram), "update", "--data", hub.Data, "--within", "15s", "Kitchen", rig.Signed(t, next))
 	var stdout, stderr strings.Builder
 	update.Stdout, update.Stderr = &stdout, &stderr
 	_ = update.Run()
@@ -102,6 +102,8 @@ func TestGoodUpdateOutlastsBrokenOnes(t *testing.T) {
 	foreign[18] = 40
 	for _, bad := range []struct{ file, within, outcome, why string }{
 		{write(t, []byte("#!/bin/sh\n")), "30s", "refused", "not a Linux executable"},
+		{next, "30s", "refused", "not signed"},
+		{write(t, rig.System(t, nil)), "30s", "refused", "does not run the card image"},
 		{write(t, foreign), "30s", "refused", "is for arm,"},
 		{write(t, standIn[:100]), "30s", "rolled back", "did not start"},
 		{release(t, standIn, "crash"), "30s", "rolled back", "before it reconnected (exit status 3)"},
@@ -179,7 +181,7 @@ func TestKillAtAnyMomentLeavesAVersionThatRuns(t *testing.T) {
 		_ = bridge.Wait()
 	}()
 	hub.WaitOnline("kitchen")
-	if exe := must(os.Readlink(fmt.Sprintf("/proc/%d/exe", bridge.Process.Pid)))(t); exe != upgraded {
+	if exe := must(os.Readlink(fmt.Sprintf("/proc/%d/exe", bridge.Process.Pid)))(t); exe != must(os.Readlink(upgraded))(t) {
 		t.Fatalf("%s runs in place of the new package", exe)
 	}
 }
