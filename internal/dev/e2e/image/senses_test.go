@@ -5,14 +5,18 @@ package image
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"image"
 	"image/png"
+	"io/fs"
 	"math"
 	"math/cmplx"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 )
 
@@ -76,11 +80,25 @@ func share(picture image.Image, counts func(x, y int) bool) float64 {
 	return float64(count) / float64(size.X*size.Y)
 }
 
-// notes lists, in the order first heard, those of the pitches that dominate 20 ms of QEMU's recording.
-func (m *machine) notes(pitches ...float64) (heard []float64) {
-	const header, frame, rate, window = 44, 4, 44100, 882 // 16-bit stereo
-	recording := readFile(m.t, m.dir, "sound.wav")
-	for block := range slices.Chunk([]byte(recording[min(header, len(recording)):]), window*frame) {
+// notes is notesIn for all that the machine's own sound card has played.
+func (m *machine) notes(pitches ...float64) []float64 {
+	return notesIn(samples(m.t, filepath.Join(m.dir, "sound.wav")), pitches...)
+}
+
+// samples reads one of QEMU's recordings, which does not exist until its device does.
+func samples(t *testing.T, path string) []byte {
+	const header = 44
+	recording, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		check(t, err)
+	}
+	return recording[min(header, len(recording)):]
+}
+
+// notesIn lists, in the order first heard, those of the pitches that dominate 20 ms of the samples.
+func notesIn(samples []byte, pitches ...float64) (heard []float64) {
+	const frame, rate, window = 4, 44100, 882 // 16-bit stereo
+	for block := range slices.Chunk(samples, window*frame) {
 		for _, pitch := range pitches {
 			var energy float64
 			var atPitch complex128
