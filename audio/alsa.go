@@ -54,6 +54,9 @@ func alsaEndpoints(pcms []Device, cards map[string]card, useDefault bool) []endp
 			byName: id == "" || cards[id].missing || strings.HasPrefix(id, "Loopback") || strings.HasPrefix(id, "Dummy"),
 		})
 	}
+	// ALSA lists a card's further devices, such as its digital output, before its main one.
+	further := func(d endpoint) int { return strings.Count(d.ID, ",DEV=") }
+	slices.SortStableFunc(devices, func(a, b endpoint) int { return further(a) - further(b) })
 	if !useDefault {
 		return devices
 	}

@@ -203,7 +203,7 @@ func TestChoosingAmongALSANames(t *testing.T) {
 		pcms = append(pcms, Device{Kind: kindSpeaker, ID: id, Name: id})
 	}
 	for want, expected := range map[string][]string{
-		"":      {"plughw:CARD=Jabra,DEV=1", "sysdefault:CARD=Jabra", "sysdefault:CARD=vc4hdmi0+lead"},
+		"":      {"sysdefault:CARD=Jabra", "plughw:CARD=Jabra,DEV=1", "sysdefault:CARD=vc4hdmi0+lead"},
 		"HDMI":  {"sysdefault:CARD=vc4hdmi0+lead"},
 		"mine":  {"mine"},
 		"null":  nil,
