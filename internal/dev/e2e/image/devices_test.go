@@ -92,19 +92,19 @@ func (b *bench) keepsHDMIPowered() {
 	b.shell("udevadm settle; ls /sys/bus/pci/drivers/snd_hda_intel | grep : | tee /run/hda >/sys/bus/pci/drivers/snd_hda_intel/unbind")
 	b.client.Call("set_display", rig.Args{"mode": "blank"}).OK()
 	b.awaitOutput(power, "Off")
-	b.shell("modprobe snd-dummy index=0 id=vc4hdmi")
-	b.awaitSpeaker("Dummy", "screen")
+	b.shell("modprobe snd-aloop index=0 id=vc4hdmi")
+	b.awaitSpeaker("Loopback", "screen")
 	b.awaitOutput(power, "On")
 	if share := lit(b.screenshot("blank-on-hdmi")); share != 0 {
 		b.t.Errorf("%.3f of the blank screen is lit", share)
 	}
-	b.shell("echo snd_dummy.0 >/sys/bus/platform/drivers/snd_dummy/unbind")
+	b.shell("echo snd_aloop.0 >/sys/bus/platform/drivers/snd_aloop/unbind")
 	b.awaitOutput(power, "Off")
-	b.shell("modprobe -r snd-dummy; modprobe snd-dummy index=0 id=Headphones")
+	b.shell("modprobe -r snd-aloop; modprobe snd-aloop index=0 id=Headphones")
 }
 
 func (b *bench) choosesTheSpeaker() {
-	b.awaitSpeaker("Dummy", "jack")
+	b.awaitSpeaker("Loopback", "jack")
 	b.client.Call("volume_set", rig.Args{"percent": 90}).OK()
 	b.shell("cat /run/hda >/sys/bus/pci/drivers/snd_hda_intel/bind")
 	for _, usb := range []string{"usb1", "usb2"} {
