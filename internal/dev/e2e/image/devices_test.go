@@ -60,6 +60,7 @@ func TestDevicesThatComeAfterBoot(t *testing.T) {
 	b.choosesTheSpeaker()
 	b.findsItsPins()
 	b.seesColours()
+	b.opensAHATsRoutes()
 }
 
 type soundDevice struct {
@@ -183,4 +184,27 @@ func (b *bench) seesColours() {
 			}
 		}
 	}
+}
+
+// opensAHATsRoutes renames the loopback card, and gives it switches with a WM8960's names. QEMU has no such codec.
+func (b *bench) opensAHATsRoutes() {
+	switches := []string{
+		"Left Output Mixer PCM Playback", "Right Output Mixer PCM Playback", "Left Boost Mixer LINPUT1", "Right Boost Mixer RINPUT1",
+		"Left Input Mixer Boost", "Right Input Mixer Boost", "Capture",
+	}
+	state := "state.wm8960soundcard {"
+	for i, name := range switches {
+		state += fmt.Sprintf(` control.%d { iface MIXER name "%s Switch" value false`, 1000+i, name)
+		state += ` comment { access "read write user" type BOOLEAN count 1 } }`
+	}
+	b.shell("printf wm8960soundcard >/sys/class/sound/card0/id; echo '" + state + " }' >/run/hat")
+	b.shell("alsactl --no-ucm --no-init-fallback --file /run/hat restore 0")
+	expect := func(want string) {
+		for _, name := range switches {
+			b.expect(`amixer -c 0 cget "name='`+name+` Switch'" | grep ': values'`, " *: values="+want)
+		}
+	}
+	expect("off")
+	b.shell("/usr/libexec/comstar/open-mixer 0")
+	expect("on")
 }
