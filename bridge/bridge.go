@@ -196,6 +196,7 @@ func (b *bridge) wire() {
 		Zone: c.zone, Quiet: c.Quiet, NoticeFile: c.NoticeFile,
 	}
 	b.room.Draw, b.room.MuteMic, b.alerts.Audio = b.screen.Draw, b.audio.SetMicMuted, b.audio
+	b.display.KeepSignal(b.audio.NeedsHDMI)
 	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display, Quiet: c.Quiet}
 	b.listener = &listen.Listener{Room: b.room, Audio: b.audio, Wake: c.Wake, Log: b.log}
 	b.panel = &buttons.Panel{Config: c.Pins, Find: pins.ByName, Room: b.room, Speaker: b.speaker, Listener: b.listener, Log: b.log}

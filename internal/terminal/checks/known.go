@@ -29,6 +29,8 @@ func (d Devices) micPart() health.Finding     { return soundPart("microphone", d
 
 func soundPart(part string, device audio.DeviceStatus) health.Finding {
 	switch {
+	case device.OK && device.Why != "":
+		return health.Good(part, "%s (chosen because %s)", device.Name, device.Why)
 	case device.OK:
 		return health.Good(part, "%s", device.Name)
 	case device.Backend == "off":
