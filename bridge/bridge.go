@@ -32,6 +32,7 @@ import (
 	"comstar/internal/terminal/checks"
 	"comstar/internal/terminal/link"
 	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/restart"
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/screen"
 	"comstar/internal/terminal/speaker"
@@ -52,6 +53,8 @@ type Options struct {
 	Log     *slog.Logger
 	// Updates is set by comstar-bridge. Any other program leaves it nil, and is never replaced.
 	Updates *update.Receiver
+	// Restarts is likewise, since it takes the process's crash output.
+	Restarts *restart.Keeper
 }
 
 const lockFile = "bridge.lock"
@@ -62,6 +65,7 @@ type bridge struct {
 	log              *slog.Logger
 	recent           *recentLog
 	updates          *update.Receiver
+	restarts         *restart.Keeper
 	doctors          atomic.Int32 // checks under way
 
 	audio     *audio.System
@@ -128,6 +132,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.listener.Run(ctx) })
 	parts.Go(func() { b.camera.Run(ctx) })
 	parts.Go(func() { b.power.Run(ctx, b.log) })
+	parts.Go(func() { b.restarts.Run(ctx, b.trueTime) })
 	parts.Go(func() { b.panel.Run(ctx) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b), b.log) })
 	url := "http://" + listener.Addr().String()
@@ -144,7 +149,7 @@ func newBridge(options Options, config config) *bridge {
 	return &bridge{
 		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
 		room: r, link: &link.Link{Room: r, Log: options.Log}, alerts: &alert.Alerts{Room: r, Log: options.Log},
-		power: &checks.Power{Sys: os.DirFS("/sys")},
+		power: &checks.Power{Sys: os.DirFS("/sys")}, restarts: options.Restarts, providers: providers{private: options.Restarts.Private()},
 	}
 }
 

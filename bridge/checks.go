@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"comstar/display"
 	"comstar/internal/build"
@@ -35,7 +36,16 @@ func (b *bridge) parts() []health.Finding {
 	if b.camera.Source != nil {
 		parts = append(parts, b.camera.Finding())
 	}
-	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings())
+	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings(), b.restarts.Findings())
+}
+
+// trueTime is zero until the hub or a time server has given it.
+func (b *bridge) trueTime() time.Time {
+	offset, _, known := b.room.Snapshot().Clock.Read(nil)
+	if !known {
+		return time.Time{}
+	}
+	return time.Now().Add(offset)
 }
 
 // doctor serves terminal.DoctorRoute.
@@ -59,6 +69,7 @@ func (b *bridge) partChecks() []health.Check {
 	checks := append(b.devices.Active(),
 		health.Check{Part: "settings", Run: func(context.Context) []health.Finding { return b.room.Findings() }},
 		health.Check{Part: "power", Run: func(context.Context) []health.Finding { return append(b.panel.Findings(), b.power.Check()...) }},
+		health.Check{Part: "restart", Run: func(context.Context) []health.Finding { return b.restarts.Findings() }},
 	)
 	if b.camera.Source != nil {
 		checks = append(checks, health.One("camera", b.camera.Try))

@@ -22,6 +22,7 @@ import (
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/footprint"
 	"comstar/internal/protocol/health"
+	"comstar/internal/terminal/restart"
 	"comstar/internal/terminal/update"
 )
 
@@ -90,7 +91,9 @@ func doctorCommand(flags *pflag.FlagSet) action {
 	options := bridgeFlags(flags)
 	asJSON := flags.Bool("json", false, "Print one JSON array.")
 	return func(env *cli.Env) error {
-		return doctor.Report(env, cli.Listing{JSON: *asJSON}, func() []health.Finding { return bridge.Doctor(env.Ctx, options()) })
+		o := options()
+		o.Restarts = restarts(o.Data)
+		return doctor.Report(env, cli.Listing{JSON: *asJSON}, func() []health.Finding { return bridge.Doctor(env.Ctx, o) })
 	}
 }
 
@@ -107,9 +110,16 @@ func runCommand(flags *pflag.FlagSet) action {
 		o.Log = slog.New(slog.NewTextHandler(env.Err, &slog.HandlerOptions{Level: level}))
 		footprint.LimitBridge()
 		return update.Run(env.Ctx, o.Data, o.Log, func(ctx context.Context, updates *update.Receiver) error {
-			o.Updates = updates
+			o.Updates, o.Restarts = updates, restarts(o.Data)
+			o.Log = o.Restarts.Begin(o.Log, updates.OnTrial())
 			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes
-			return bridge.Run(ctx, o)
+			err := bridge.Run(ctx, o)
+			o.Restarts.End(err, env.Ctx.Err() == nil) // only an update ends the bridge unasked
+			return err
 		})
 	}
+}
+
+func restarts(data string) *restart.Keeper {
+	return &restart.Keeper{Data: data, RAM: os.Getenv("RUNTIME_DIRECTORY"), Root: os.DirFS("/")}
 }

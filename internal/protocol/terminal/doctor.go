@@ -45,7 +45,7 @@ func (e *DoctorReport) UnmarshalJSON(data []byte) error {
 			f.State = health.Warning
 		}
 		e.Parts[i] = health.Finding{Part: fmt.Sprintf("%.80s", f.Part), State: f.State,
-			Detail: fmt.Sprintf("%.500s", f.Detail), Fix: fmt.Sprintf("%.500s", f.Fix)}
+			Detail: fmt.Sprintf("%.500s", f.Detail), Fix: fmt.Sprintf("%.500s", f.Fix), Log: fmt.Sprintf("%.4000s", f.Log)}
 	}
 	return nil
 }

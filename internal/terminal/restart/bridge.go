@@ -30,7 +30,7 @@ func bridgeRestart(before, now run, left fs.FS) (_ restart, happened bool) {
 	case before.Trial:
 		return restart{}, false
 	case before.Ended == update:
-		found.Cause, found.Why = update, "it was sent an update"
+		found.Cause, found.Why = update, "it restarted for an update"
 	case before.Ended == orderly && before.Bridge != now.Bridge:
 		found.Cause, found.Why = update, "it was updated from "+before.Bridge+" to "+now.Bridge
 	case before.Ended == orderly:

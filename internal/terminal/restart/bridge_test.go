@@ -85,7 +85,7 @@ func TestEachEndOfTheBridgeIsNamed(t *testing.T) {
 		{func(m *machine) {
 			m.keeper.End(nil, true)
 			m.start(true) // a trial, which its launcher kills
-		}, health.OK, "sent an update"},
+		}, health.OK, "for an update"},
 	} {
 		m := newMachine(t)
 		m.start(false)

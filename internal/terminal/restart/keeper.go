@@ -107,6 +107,9 @@ func (k *Keeper) Findings() []health.Finding {
 }
 
 func (k *Keeper) storedFindings() []health.Finding {
+	if k.boot() == "" {
+		return nil
+	}
 	stored, _, err := k.load()
 	if err != nil {
 		return []health.Finding{health.Unused("restart", "not recorded: "+err.Error())}

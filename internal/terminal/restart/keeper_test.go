@@ -177,3 +177,13 @@ func TestAnotherProcessOnlyReadsTheRecord(t *testing.T) {
 		}
 	})
 }
+
+func TestOffLinuxNothingIsKeptOrSaid(t *testing.T) {
+	m := newMachine(t)
+	clear(m.root)
+	m.start(false)
+	m.keeper.End(nil, false)
+	if found := m.keeper.Findings(); found != nil || m.stored() != "" {
+		t.Errorf("it says %+v, and keeps %s", found, m.stored())
+	}
+}

@@ -24,7 +24,7 @@ func systemRestart(before run, root fs.FS) (_ restart, happened bool) {
 		found.Cause, found.Why = panicked, "the kernel panicked: "+cmp.Or(reason, "its reason was lost")
 		found.Lines = join(before.Lines, lines)
 	case updating && (mark != "running" || fact("asked") != ""):
-		found.Cause, found.Why, found.Lines = update, "it was sent an update", before.Lines
+		found.Cause, found.Why, found.Lines = update, "it restarted for an update", before.Lines
 	case mark == "stopped":
 		found.Cause, found.Why, found.Lines = orderly, "it was shut down in good order", before.Lines
 	case mark == "" && before.Boot == "":

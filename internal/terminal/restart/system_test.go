@@ -38,9 +38,9 @@ func TestASystemsRestartIsNamedOnlyAsFarAsItIsKnown(t *testing.T) {
 		words string
 	}{
 		"stopped lost":                {orderly, "good order"},
-		"stopped kept asked update":   {update, "sent an update"},
-		"running kept asked update":   {update, "sent an update"},
-		"update":                      {update, "sent an update"},
+		"stopped kept asked update":   {update, "for an update"},
+		"running kept asked update":   {update, "for an update"},
+		"update":                      {update, "for an update"},
 		"running kept asked":          {killed, "forced"},
 		"running kept panic":          {panicked, "panicked: Attempted to kill init!"},
 		"stopped kept panic update":   {panicked, "(during an update)"},

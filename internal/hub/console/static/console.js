@@ -21,6 +21,7 @@ function morph(old, fresh) {
   }
   if (old.hasAttribute("data-keep") || old.hasAttribute("aria-busy")) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open") continue; // the reader's choice
     const value = fresh.getAttribute(name);
     if (value === null) old.removeAttribute(name);
     else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
