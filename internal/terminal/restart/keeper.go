@@ -62,7 +62,7 @@ func (k *Keeper) Begin(log *slog.Logger, trial bool) *slog.Logger {
 	k.booted, k.changed = time.Now().Add(-k.uptime()), make(chan struct{}, 1)
 	k.saveIfAllowed(urgent)
 	k.complain(k.catchCrashes())
-	return slog.New(slog.NewMultiHandler(log.Handler(), slog.NewTextHandler(logWriter{k}, nil)))
+	return slog.New(slog.NewMultiHandler(slog.NewTextHandler(logWriter{k}, nil), log.Handler()))
 }
 
 // End takes the bridge's error, and whether it stopped for an update. Run must have returned.

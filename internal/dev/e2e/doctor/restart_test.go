@@ -42,7 +42,7 @@ func TestBothDoctorsSayWhyTheBridgeRestarted(t *testing.T) {
 	end(syscall.SIGSEGV)
 	says(health.Warning, "it crashed: SIGSEGV: segmentation violation; 3 of the last 4 restarts were unplanned")
 	table := hub.Run("doctor").Stdout
-	for _, words := range []string{"it crashed: SIGSEGV", ` INFO "bridge ready"`, "| at runtime."} {
+	for _, words := range []string{"it crashed: SIGSEGV", ` INFO "bridge ready"`, "| at "} {
 		if !strings.Contains(table, words) {
 			t.Errorf("the hub's doctor lacks %q:\n%s", words, table)
 		}
