@@ -78,7 +78,7 @@ func copyFirmware(from fs.FS, to string) error {
 }
 
 // missingFirmware matches a file that the driver cannot do without. It first tries one with the board's name, which has more dots.
-var missingFirmware = regexp.MustCompile(`(?:failed to load|firmware load for) brcm/(brcmfmac[\w-]+\.(?:bin|txt)) `)
+var missingFirmware = regexp.MustCompile(`(?:failed to load|firmware load for) brcm/(brcmfmac[\w-]+)\.(bin|txt) `)
 
 func (a *appliance) whyNoRadio(ctx context.Context) string {
 	log, _ := a.command(ctx, "dmesg")
@@ -86,6 +86,6 @@ func (a *appliance) whyNoRadio(ctx context.Context) string {
 	if missing == nil {
 		return "No network. No Wi-Fi adapter was found; plug in a cable."
 	}
-	return fmt.Sprintf("No network. This board's Wi-Fi needs the file %s, which Debian does not have. "+
-		"Copy it from Raspberry Pi OS into a folder named %s on the card.", missing[1], firmwareFolder)
+	return fmt.Sprintf("No network. This board's Wi-Fi needs the file %[1]s.%[2]s, which Debian does not have. "+
+		"Copy %[1]s.* from Raspberry Pi OS into a folder named %[3]s on the card.", missing[1], missing[2], firmwareFolder)
 }
