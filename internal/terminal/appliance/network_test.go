@@ -35,6 +35,7 @@ func TestSaysWhyThereIsNoNetwork(t *testing.T) {
 	const (
 		pi, stick, away = "brcmfmac", "rtl8xxxu", "disconnected"
 		refused         = "4-Way handshake failed for ifindex: 3, reason: 15\n"
+		sentAway        = "event: disconnect-info, reason: 15\nevent: state, old: %s, new: disconnected\n"
 		status1         = "event: connect-failed, status: 1\n"
 		ownFile         = "brcmfmac mmc1:0001:1: Direct firmware load for brcm/brcmfmac43430b0-sdio.raspberrypi,model-zero-2-w.bin failed with error -2\n"
 		commonFile      = "brcmfmac mmc1:0001:1: Direct firmware load for brcm/brcmfmac43430b0-sdio.bin failed with error -2\n"
@@ -53,6 +54,8 @@ func TestSaysWhyThereIsNoNetwork(t *testing.T) {
 		{pi, home, away, "Home", "open", nil, "", "has no password"},
 		{pi, homeOpen, away, "Home", "psk", wpa2, "", "needs a password"},
 		{pi, home, away, "Home", "psk", wpa2, refused, "Wrong Wi-Fi password"},
+		{pi, home, away, "Home", "psk", wpa2, fmt.Sprintf(sentAway, "connecting (auto)"), "Wrong Wi-Fi password"},
+		{pi, home, away, "Home", "psk", wpa2, fmt.Sprintf(sentAway, "connected"), "not joined yet"},
 		{pi, home, away, "Home", "psk", wpa2, refused + "Wireless daemon version 3.8\n", "not joined yet"},
 		{pi, home, "connecting", "Home", "psk", wpa2, refused + "event: state, old: connecting, new: connected\n", "not joined yet"},
 		{pi, home, "connected", "Home", "psk", wpa2, "", "no address"},

@@ -123,9 +123,9 @@ func (a *airwaves) buildRouter() {
 	a.put("/tmp/udhcpd.conf", "interface wlan1\nstart 192.168.77.10\nend 192.168.77.20\nlease_file /tmp/leases\noption subnet 255.255.255.0\n")
 }
 
-// loadsFirmwareFromTheCard uses the only firmware that QEMU's board asks for: the kernel's list of countries.
+// loadsFirmwareFromTheCard uses the only firmware that QEMU's board asks for: the list of countries,
+// which is wanted as the Wi-Fi driver loads. The card's is junk, so the image's is then loaded in its place.
 func (a *airwaves) loadsFirmwareFromTheCard() {
-	a.shell("dmesg --clear; ! " + fromDisk + "iw reg reload")
 	a.expect("dmesg | grep -c 'regulatory.db is malformed'", "1")
 	a.shell("rm /run/comstar/firmware/regulatory.db; " + fromDisk + "iw reg reload")
 }
@@ -140,7 +140,7 @@ func (a *airwaves) startRouter(name, offer string) {
 // edit stands for a visit to a computer and a new boot.
 func (a *airwaves) edit(settings string) {
 	a.put("/tmp/settings", settings)
-	a.shell("systemctl stop iwd comstar-card; rm /run/comstar/notice.txt; mount /dev/vda1 /tmp/card; " +
+	a.shell("systemctl stop iwd comstar-card; rm /run/comstar/notice.txt; mount /dev/comstar-boot /tmp/card; " +
 		"cp /tmp/settings /tmp/card/comstar.yaml; rm -rf /tmp/card/firmware; umount /tmp/card")
 }
 
