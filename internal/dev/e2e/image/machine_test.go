@@ -62,8 +62,9 @@ func bootVirt(t *testing.T, c card, network string, more ...string) *machine {
 	return boot(t, dir, drive, "ttyAMA0", "", slices.Concat(board, disk, more)...)
 }
 
+// routeTo turns off the delay of small writes, which would slow a transfer tenfold. QEMU takes a comma doubled.
 func routeTo(hub *rig.Hub) string {
-	return fmt.Sprintf(",guestfwd=tcp:%s-cmd:socat -lf /dev/null - TCP:%s", hubAddress, hub.Tunnel)
+	return fmt.Sprintf(",guestfwd=tcp:%s-cmd:socat -lf /dev/null -b 65536 FD:0,,nodelay TCP:%s,,nodelay", hubAddress, hub.Tunnel)
 }
 
 // boot starts what is in a copy of the boot drive, and adds a root shell on the serial port to the card's command line.

@@ -153,7 +153,7 @@ func (l *life) cutAndReturn(moment, system string) {
 
 func (l *life) awaitWritten(total int64) {
 	l.t.Helper()
-	l.await("the card to be written to", 2*time.Millisecond, func() bool { return l.written() >= total })
+	l.await("the card to be written to", 25*time.Millisecond, func() bool { return l.written() >= total })
 }
 
 // awaitTrial waits for the terminal to restart by itself, and to ask for the new system.
