@@ -55,7 +55,6 @@ func TestUpdatesOfTheSystem(t *testing.T) {
 
 	l.updateThroughCuts(systemFile(), "")
 	l.expectMemory()
-	l.endsATrialThatHangs(signed(t, good+"\n"), systemFile())
 	l.fallsBackFromADamagedSystem()
 }
 
@@ -131,6 +130,10 @@ func (l *life) updateThroughCuts(file, old string) {
 	l.cutAndReturn("during the trial", old)
 	sending.expect("rolled back", "during its trial")
 
+	if old == "" {
+		l.endsATrialThatHangs(file)
+	}
+
 	config := l.card.read("config.txt")
 	sending = l.send(file)
 	l.awaitTrial()
@@ -182,13 +185,13 @@ func (l *life) expectSystem(file string) {
 }
 
 // endsATrialThatHangs starts the new system without the service that would decide, and with little time.
-func (l *life) endsATrialThatHangs(file, old string) {
+func (l *life) endsATrialThatHangs(file string) {
 	sending := l.send(file)
 	l.awaitExit()
-	l.card.write("b/trial.txt", strings.TrimSpace(l.card.read("b/trial.txt"))+" systemd.mask=comstar-update.service comstar.trial=20")
+	l.card.write("a/trial.txt", strings.TrimSpace(l.card.read("a/trial.txt"))+" systemd.mask=comstar-update.service comstar.trial=20")
 	l.restart()
 	sending.expect("rolled back", "did not start")
-	l.expectSystem(old)
+	l.expectSystem("")
 }
 
 func (l *life) fallsBackFromADamagedSystem() {
