@@ -32,6 +32,7 @@ type machine struct {
 	objects, journal  string
 	routers           []*wifi.BSS
 	writes, restarts  int
+	repairs           int
 	beforeCardWritten func()
 }
 
@@ -69,6 +70,9 @@ func (m *machine) run(_ context.Context, name string, args ...string) ([]byte, e
 		return nil, nil
 	case name == "busctl":
 		return []byte(m.objects), nil
+	case name == "fsck.vfat":
+		m.repairs++
+		return nil, nil
 	case name == "systemctl" && slices.Contains(args, "reboot"):
 		m.restarts++
 		return nil, nil

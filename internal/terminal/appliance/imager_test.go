@@ -134,8 +134,8 @@ func TestPowerCutsLoseNothingOfImagers(t *testing.T) {
 				m.start("")
 				m.isCustomised()
 			}
-			if m.imagersFiles() != 0 {
-				t.Errorf("after a cut in write %d, Imager's files remain", write)
+			if m.imagersFiles() != 0 || (m.repairs == 1) != (name == onCard) {
+				t.Errorf("after a cut in write %d and %d repairs, %d of Imager's files remain", write, m.repairs, m.imagersFiles())
 			}
 		}
 	}
