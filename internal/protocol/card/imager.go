@@ -239,13 +239,14 @@ func parseFirstRun(text string, report *yamlfile.Report) (s Settings, ok bool) {
 		}
 		if at[5] > at[4] || len(words) == 0 || !s.takeCall(words[0], words[1:], report) {
 			line := 1 + strings.Count(text[:at[2]], "\n")
-			report.Errors = append(report.Errors, fmt.Sprintf("%s:%d: this line is not as Imager writes it; check its quotes", firstRun, line))
+			mistake := fmt.Sprintf("%s:%d: this line is not as Imager writes it; check its quotes", firstRun, line)
+			report.Errors = append(report.Errors, mistake)
 			return s, false
 		}
 		ok = true
 	}
 	if !ok {
-		report.Errors = append(report.Errors, firstRun+": it holds none of Imager's settings, and no script is run here; write the card again")
+		report.Errors = append(report.Errors, firstRun+": it has no settings of Imager's, and no script is run; write the card again")
 	}
 	return s, ok
 }

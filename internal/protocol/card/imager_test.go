@@ -63,13 +63,14 @@ func TestImagersNetworkNamesStayAsTyped(t *testing.T) {
 				fmt.Fprintf(&octets, `\x%02x`, b)
 			}
 		}
-		for _, im := range []Imager{
-			parseSample("1.9", "Zoë's Café", name),
-			parseSample("2.0", `Zo\xc3\xab's Caf\xc3\xa9`, octets.String()),
-			parseSample("script", `Zoë'"'"'s Café`, strings.ReplaceAll(name, `'`, `'"'"'`)),
+		for _, c := range []struct{ format, file, old, new string }{
+			{"1.9", networkConfig, "Zoë's Café", name},
+			{"2.0", networkConfig, `Zo\xc3\xab's Caf\xc3\xa9`, octets.String()},
+			{"script", firstRun, `Zoë'"'"'s Café`, strings.ReplaceAll(name, `'`, `'"'"'`)},
 		} {
-			if im.Settings.WiFi.Name != name || im.Settings.WiFi.Password != hashedKey {
-				t.Fatalf("read %+v", im)
+			s, ok := parseImagerFile(c.file, sample(c.format, c.old, c.new)[c.file], new(yamlfile.Report))
+			if !ok || s.WiFi.Name != name || s.WiFi.Password != hashedKey {
+				t.Fatalf("%s reads as %+v", c.format, s.WiFi)
 			}
 		}
 	})
@@ -115,7 +116,8 @@ func TestImagersMistakesCostOnlyTheirOwnValue(t *testing.T) {
 	} {
 		im := parseSample(c.format, c.old, c.new)
 		said := strings.Join(im.Mistakes, "\n")
-		if !strings.Contains(said, c.want) || strings.Contains(said, hashedKey) || len(im.Read) != c.read || (im.Settings.WiFi.Name != "") != c.wifi {
+		named := strings.Contains(said, c.want) && !strings.Contains(said, hashedKey)
+		if !named || len(im.Read) != c.read || (im.Settings.WiFi.Name != "") != c.wifi {
 			t.Errorf("want %q, got %+v", c.want, im)
 		}
 	}

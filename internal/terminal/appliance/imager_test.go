@@ -104,8 +104,10 @@ func TestMistakesLoseNothingOfImagers(t *testing.T) {
 // The power goes at each write to the card in turn: before it, in the middle of it, and just after.
 func TestPowerCutsLoseNothingOfImagers(t *testing.T) {
 	half := func(before, after string) string { return after[:len(before)/2] + before[len(before)/2:] }
+	otherHalf := func(before, after string) string { return before[:512] + after[512:] }
+	edited := func(before, _ string) string { return "#\n" + before }
 	for write, damages := range map[int][]func(before, after string) string{
-		1: {half, func(before, after string) string { return before[:512] + after[512:] }, func(before, _ string) string { return "#\n" + before }},
+		1: {half, otherHalf, edited},
 		2: {half},
 	} {
 		name := map[int]string{1: onCard, 2: "/card/network-config"}[write]

@@ -127,7 +127,8 @@ func (a *appliance) whyNoNetwork(ctx context.Context) string {
 // The failures that a wrong password gives: 802.11's reasons 2 and 15 under WPA2, and its statuses 1 and 15 under WPA3.
 // Usually it is the router that gives up. It says the same to a terminal that had joined, for other causes.
 var (
-	wpa2Refusal = regexp.MustCompile(`4-Way handshake failed|connect-failed, reason: (2|15)\b|disconnect-info, reason: (2|15)\n.*old: connecting`)
+	wpa2Refusal = regexp.MustCompile(`4-Way handshake failed|connect-failed, reason: (2|15)\b|` +
+		`disconnect-info, reason: (2|15)\n.*old: connecting`)
 	wpa3Refusal = regexp.MustCompile(`connect-failed, status: (1|15)\b`)
 )
 

@@ -37,7 +37,7 @@ func TestSaysWhyThereIsNoNetwork(t *testing.T) {
 		refused         = "4-Way handshake failed for ifindex: 3, reason: 15\n"
 		sentAway        = "event: disconnect-info, reason: 15\nevent: state, old: %s, new: disconnected\n"
 		status1         = "event: connect-failed, status: 1\n"
-		ownFile         = "brcmfmac mmc1:0001:1: Direct firmware load for brcm/brcmfmac43430b0-sdio.raspberrypi,model-zero-2-w.bin failed with error -2\n"
+		ownFile         = "Direct firmware load for brcm/brcmfmac43430b0-sdio.raspberrypi,model-zero-2-w.bin failed with error -2\n"
 		commonFile      = "brcmfmac mmc1:0001:1: Direct firmware load for brcm/brcmfmac43430b0-sdio.bin failed with error -2\n"
 	)
 	wpa2, wpa3 := []wifi.RSNAKM{wifi.RSNAkmPSK}, []wifi.RSNAKM{wifi.RSNAkmSAE}

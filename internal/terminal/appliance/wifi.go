@@ -32,7 +32,8 @@ func iwdProfile(w card.WiFi) (name, text string) {
 		// iwd passes over a router that offers WPA3 unless there is a passphrase, even when it will use the key.
 		return name + ".psk", text + "[Security]\nPreSharedKey=" + strings.ToLower(w.Password) + "\nPassphrase=never-used\n"
 	}
-	return name + ".psk", text + "[Security]\nPassphrase=" + strings.NewReplacer(`\`, `\\`, " ", `\s`, "\t", `\t`).Replace(w.Password) + "\n"
+	escaped := strings.NewReplacer(`\`, `\\`, " ", `\s`, "\t", `\t`).Replace(w.Password)
+	return name + ".psk", text + "[Security]\nPassphrase=" + escaped + "\n"
 }
 
 // storeWiFi leaves iwd knowing this network and no other.

@@ -120,7 +120,8 @@ func (a *airwaves) buildRouter() {
 	a.router = a.number("systemctl show --value -p MainPID router")
 	a.shell(fmt.Sprint(fromDisk, "iw phy phy1 set netns ", a.router))
 	a.shell(a.inRouter("busybox ip address add 192.168.77.1/24 dev wlan1"))
-	a.put("/tmp/udhcpd.conf", "interface wlan1\nstart 192.168.77.10\nend 192.168.77.20\nlease_file /tmp/leases\noption subnet 255.255.255.0\n")
+	a.put("/tmp/udhcpd.conf", "interface wlan1\nstart 192.168.77.10\nend 192.168.77.20\n"+
+		"lease_file /tmp/leases\noption subnet 255.255.255.0\n")
 }
 
 // loadsFirmwareFromTheCard uses the only firmware that QEMU's board asks for: the list of countries,
