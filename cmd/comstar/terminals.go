@@ -49,6 +49,8 @@ type cardCommand struct {
 	TimeZone string `placeholder:"ZONE" help:"A time zone such as Europe/Berlin; the default is the hub's."`
 	Hostname string `placeholder:"NAME" help:"The terminal's name on the network."`
 	SSHKey   string `name:"ssh-key" placeholder:"FILE" help:"A public key that may log in as root; without one there is no SSH."`
+	Hidden   bool   `help:"The Wi-Fi network does not announce its name."`
+	HAT      string `name:"hat" placeholder:"CHIP" help:"A sound HAT: wm8960."`
 	System   string `placeholder:"FILE" help:"Start this .system from now on. For a card that 'comstar update' has left as 'staged'."`
 }
 

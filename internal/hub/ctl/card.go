@@ -21,7 +21,11 @@ import (
 )
 
 // A Card is what to write onto a flashed card. Dir is its boot partition, and SSHKey and System name files.
-type Card struct{ Dir, Ticket, WiFi, Country, TimeZone, Hostname, SSHKey, System string }
+type Card struct {
+	Dir, Ticket, WiFi, Country, TimeZone, Hostname, SSHKey string
+	Hidden                                                 bool
+	HAT, System                                            string
+}
 
 // Write adds the settings to the card's comstar.yaml. It asks for the Wi-Fi password if it needs one.
 func (c Card) Write(env *cli.Env) error {
@@ -88,7 +92,7 @@ func (c Card) writeSettings(env *cli.Env) error {
 func (c Card) settings(env *cli.Env) (s card.Settings, err error) {
 	s = card.Settings{
 		Ticket: strings.Join(strings.Fields(c.Ticket), ""), TimeZone: c.TimeZone, Hostname: c.Hostname,
-		WiFi: card.WiFi{Name: c.WiFi, Country: c.Country},
+		WiFi: card.WiFi{Name: c.WiFi, Country: c.Country, Hidden: c.Hidden}, HAT: c.HAT,
 	}
 	if c.SSHKey != "" {
 		key, err := yamlfile.Read(c.SSHKey)

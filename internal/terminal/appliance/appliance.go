@@ -113,6 +113,27 @@ func (a *appliance) lockCard() (unlock func(), _ error) {
 	return func() { _ = lock.Close() }, lock.Lock()
 }
 
+// repairBootDrive frees what a power cut left half written.
+func (a *appliance) repairBootDrive(ctx context.Context) {
+	unlock, err := a.lockCard()
+	if err != nil {
+		return
+	}
+	report, err := a.command(ctx, "fsck.vfat", "-a", bootDevice)
+	unlock()
+	if err == nil { // its status is 1 once it has repaired anything
+		return
+	}
+	a.log.Info("checked the boot drive", "report", string(report), "status", err)
+	_ = a.withCard(ctx, "rw", func(drive string) error {
+		salvaged, err := filepath.Glob(filepath.Join(drive, "[Ff][Ss][Cc][Kk][0-9]*.[Rr][Ee][Cc]"))
+		for _, path := range salvaged {
+			_ = os.Remove(path)
+		}
+		return err
+	})
+}
+
 // overwrite writes over a file's own blocks, so that the old bytes are gone and
 // a power cut cannot take its directory entry.
 func overwrite(path string, data []byte) error {

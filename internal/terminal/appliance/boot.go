@@ -80,7 +80,7 @@ func (a *appliance) checkBridge(name string, s card.Settings) error {
 // takeSettings returns what this boot runs with.
 func (a *appliance) takeSettings(ctx context.Context, state *stored) card.Settings {
 	if state.Rewriting != nil { // the power went while a file grew, so its length and its blocks may disagree
-		(&updater{appliance: a}).repairBootDrive(ctx)
+		a.repairBootDrive(ctx)
 	}
 	if err := a.finishRewrite(ctx, state); err != nil {
 		a.complain("The settings stay as they were", err)

@@ -102,10 +102,6 @@ func (u *updater) install(ctx context.Context, request update.Request) error {
 	}
 	u.repairBootDrive(ctx)
 	return u.withCard(ctx, "rw", func(drive string) error {
-		salvaged, _ := filepath.Glob(filepath.Join(drive, "[Ff][Ss][Cc][Kk][0-9]*.[Rr][Ee][Cc]"))
-		for _, path := range salvaged {
-			_ = os.Remove(path)
-		}
 		chosen, err := slot.Chosen(drive)
 		if err != nil {
 			return err
@@ -142,16 +138,4 @@ func (u *updater) copyIn(offer terminal.UpdateOffer) error {
 	}
 	defer datadir.SyncFolder(filepath.Dir(draft))
 	return os.Rename(draft, u.systemFile(offer.SHA256))
-}
-
-// repairBootDrive frees what a power cut during an earlier installation left half written. The repair saves that as files.
-func (u *updater) repairBootDrive(ctx context.Context) {
-	unlock, err := u.lockCard()
-	if err != nil {
-		return
-	}
-	defer unlock()
-	if report, err := u.command(ctx, "fsck.vfat", "-a", bootDevice); err != nil { // its status is 1 once it has repaired anything
-		u.log.Info("checked the boot drive", "report", string(report), "status", err)
-	}
 }

@@ -23,8 +23,8 @@ import (
 var (
 	// forTheSystem would change the machine, so it is not run.
 	forTheSystem = regexp.MustCompile(`^(sudo (apt|adduser|systemctl)|export) `)
-	// onlyParsed needs a browser, a second build or a sound card. Other tests run these.
-	onlyParsed = regexp.MustCompile(`^(comstar (google link|update)|comstar-bridge (doctor|devices))\b`)
+	// onlyParsed needs a browser, a second build, a network or a sound card. Other tests run these.
+	onlyParsed = regexp.MustCompile(`^(comstar (google link|update|approve|card \S+ --system)|comstar-bridge (doctor|devices))\b`)
 )
 
 // A home is what the manual's commands assume: a hub with the feeder and vision, and a terminal in the kitchen.
