@@ -78,8 +78,11 @@ func TestATerminalsLife(t *testing.T) {
 
 func (l *life) powerOn() {
 	l.card.tryboot = false
-	l.machine = bootVirt(l.t, l.card, l.network)
+	l.start()
 }
+
+// start gives the guest one processor, since waking a second is most of what a transfer costs the emulator.
+func (l *life) start() { l.machine = bootVirt(l.t, l.card, l.network, "-smp", "1") }
 
 func (l *life) powerCut(moment string) {
 	l.cut()

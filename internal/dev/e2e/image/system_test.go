@@ -171,7 +171,7 @@ func (l *life) awaitTrial() {
 
 func (l *life) restart() {
 	l.card.tryboot = l.askedForTryboot()
-	l.machine = bootVirt(l.t, l.card, l.network)
+	l.start()
 }
 
 // expectSystem takes the running system's file, or "" for the flashed one.
