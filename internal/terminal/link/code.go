@@ -104,7 +104,7 @@ func (l *Link) offerCodes(ctx context.Context, old *tunnel.Pairing) {
 
 // offer shows the code and waits, for as long as a code is wanted.
 func (l *Link) offer(ctx context.Context, offer *tunnel.Offer, key ed25519.PrivateKey, problem error) (tunnel.Pairing, error) {
-	l.Log.Info("offering a pairing code; the screen and `comstar-bridge doctor` show it")
+	l.Log.Info("not paired; `comstar approve CODE ROOM` on the hub takes the code that the screen and `comstar-bridge doctor` show")
 	ctx, cancel := context.WithCancel(ctx)
 	var showing sync.WaitGroup
 	defer showing.Wait()

@@ -119,9 +119,9 @@ func (l *Link) Run(ctx context.Context) {
 		if l.Hubs != nil {
 			dialling.Go(func() { l.offerCodes(current, pairing) })
 		}
-		if pairing == nil {
+		if pairing == nil && l.Hubs == nil {
 			l.Log.Info("not paired yet; run `comstar invite ROOM` on the hub, then `comstar-bridge pair TICKET` here")
-		} else {
+		} else if pairing != nil {
 			client := dialer.with(id.Seed)
 			watch := &outage{Link: l}
 			dialling.Go(func() {

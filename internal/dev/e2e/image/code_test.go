@@ -65,12 +65,15 @@ func bootOnLAN(t *testing.T, c card, more ...string) *machine {
 		"-netdev", "hubport,id=net,hubid=0", "-device", "virtio-net-pci,netdev=net,romfile=",
 		"-audiodev", "wav,id=sound,path=" + filepath.Join(dir, "sound.wav"), "-device", "intel-hda", "-device", "hda-output,audiodev=sound",
 	}
-	return boot(t, dir, c.bootFiles(), "ttyAMA0", "", append(board, more...)...)
+	m := boot(t, dir, c.bootFiles(), "ttyAMA0", "", append(board, more...)...)
+	m.awaitBoot()
+	m.await("an address", time.Second, func() bool { return strings.Contains(m.shell("busybox ip address"), "10.0.2.15") })
+	m.ask("set_link", `{"name":"dhcp","up":false}`, new(struct{})) // or it would reset every connection that it overhears
+	return m
 }
 
 // awaitCode returns the code once the terminal has found the hub.
 func (m *machine) awaitCode(hub *rig.Hub) string {
-	m.awaitConsole("Started comstar-bridge.service")
 	m.await("the hub to list it", time.Second, func() bool { return strings.Contains(hub.Run("waiting").OK(), imagerHostname) })
 	m.t.Logf("waiting for approval %s after power on", m.age())
 	var status struct {
