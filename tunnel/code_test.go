@@ -140,7 +140,8 @@ func TestACodePairsItsTerminalWithTheHubThatWasGivenIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		term.mustBePairedWith(t, ours)
-		if err := theirs.approve(rightCode); !errors.Is(err, ErrNoSuchCode) || sameTag.pairing.Load() != nil || other.pairing.Load() != nil {
+		err := theirs.approve(rightCode)
+		if !errors.Is(err, ErrNoSuchCode) || sameTag.pairing.Load() != nil || other.pairing.Load() != nil {
 			t.Fatalf("a used code: %v", err)
 		}
 		if err := theirs.approve(wrongCode); err != nil {
@@ -205,7 +206,7 @@ func TestAManInTheMiddlePairsWithNeitherEnd(t *testing.T) {
 		hub, key := s.hub("true:1"), newKey()
 		var relayed atomic.Int32
 		relay := func(from, to *websocket.Conn) {
-			defer to.CloseNow()
+			defer func() { _ = to.CloseNow() }()
 			for {
 				message, err := readStep(t.Context(), from)
 				if err != nil || message.send(t.Context(), to) != nil {
@@ -342,7 +343,7 @@ func TestTheLobbyIsBoundedAndExpires(t *testing.T) {
 			if (err != nil) != (i == maxWaitingPerHost) {
 				t.Fatalf("stranger %d: %v", i, err)
 			} else if err == nil {
-				defer ws.CloseNow()
+				defer func() { _ = ws.CloseNow() }()
 			}
 			synctest.Wait()
 		}
@@ -356,7 +357,8 @@ func TestTheLobbyIsBoundedAndExpires(t *testing.T) {
 			t.Errorf("after they expired: %v", list)
 		}
 		for i := range maxWaiting + 1 {
-			if err := hub.enter(&guest{Waiting: Waiting{Address: strconv.Itoa(i)}}, new(websocket.Conn)); (err != nil) != (i == maxWaiting) {
+			err := hub.enter(&guest{Waiting: Waiting{Address: strconv.Itoa(i)}}, new(websocket.Conn))
+			if (err != nil) != (i == maxWaiting) {
 				t.Fatalf("host %d: %v", i, err)
 			}
 		}

@@ -164,10 +164,10 @@ func (o *Offer) stay(ctx context.Context, client *Client, config *tls.Config, s 
 }
 
 // knock enters the lobby of whoever is at the address.
-func (o *Offer) knock(ctx context.Context, client *Client, config *tls.Config, address string) (*websocket.Conn, *tls.ConnectionState, error) {
+func (o *Offer) knock(ctx context.Context, c *Client, config *tls.Config, address string) (*websocket.Conn, *tls.ConnectionState, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*stepTimeout)
 	defer cancel()
-	reached := client.shake(ctx, address, config)
+	reached := c.shake(ctx, address, config)
 	if reached.err != nil {
 		return nil, nil, reached.err
 	}
@@ -189,7 +189,9 @@ func (o *Offer) knock(ctx context.Context, client *Client, config *tls.Config, a
 }
 
 // answer waits for one try at the code. The terminal gives its proof only after the hub's.
-func (o *Offer) answer(ctx context.Context, ws *websocket.Conn, state *tls.ConnectionState, key ed25519.PublicKey, s *seat) (string, error) {
+func (o *Offer) answer(
+	ctx context.Context, ws *websocket.Conn, state *tls.ConnectionState, key ed25519.PublicKey, s *seat,
+) (room string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, waitLife+3*stepTimeout)
 	defer cancel()
 	theirs, err := readStep(ctx, ws)

@@ -17,7 +17,7 @@ func (c *approveCommand) Run(env *cli.Env) error {
 	last := len(c.Words) - 1
 	code := strings.Join(c.Words[:last], " ")
 	if _, err := tunnel.ParseCode(code); err != nil {
-		return cli.UsageError("the usage is `comstar approve CODE ROOM`, with the terminal's nine digits; quote a room's name that has spaces")
+		return cli.UsageError("the usage is `comstar approve CODE ROOM`, with the terminal's nine digits; quote a ROOM that has spaces")
 	}
 	return c.hub(env).Approve(admin.Approval{Code: code, Room: c.Words[last]})
 }

@@ -25,7 +25,8 @@ func Isolated(t *testing.T, flags ...string) bool {
 	}
 	self, err := os.Executable()
 	check(t, err)
-	env := []string{marker + "=1", "COMSTAR_TEST_BIN=" + filepath.Dir(Binary(t, HubProgram)), "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin"}
+	programs := filepath.Dir(Binary(t, HubProgram))
+	env := []string{marker + "=1", "COMSTAR_TEST_BIN=" + programs, "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin"}
 	cmd := Command(t, env, self, append(flags, "-test.v", "-test.run=^"+t.Name()+"$")...)
 	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWNET
 	if os.Getuid() != 0 {

@@ -17,7 +17,8 @@ func TestTheDraftsVector(t *testing.T) {
 		if err := scalar.Decode(unhex(secret)); err != nil {
 			t.Fatal(err)
 		}
-		e := start(role, []byte("Password"), join([]byte("A_initiator"), []byte("B_responder")), unhex("7E4B4791D6A8EF019B936C79FB7F2C57"), scalar)
+		channel := join([]byte("A_initiator"), []byte("B_responder"))
+		e := start(role, []byte("Password"), channel, unhex("7E4B4791D6A8EF019B936C79FB7F2C57"), scalar)
 		if !bytes.Equal(e.Share, unhex(share)) {
 			t.Errorf("share %X, want %s", e.Share, share)
 		}
@@ -57,7 +58,8 @@ func TestProofsAreAcceptedOnlyIfAllInputsAgree(t *testing.T) {
 func TestBadSharesAreRefused(t *testing.T) {
 	e := Start(Responder, []byte("password"), nil, nil)
 	for name, share := range map[string][]byte{
-		"none": nil, "short": e.Share[:31], "the identity": make([]byte, 32), "no point": bytes.Repeat([]byte{0xff}, 32), "an echo": e.Share,
+		"none": nil, "short": e.Share[:31], "the identity": make([]byte, 32),
+		"no point": bytes.Repeat([]byte{0xff}, 32), "an echo": e.Share,
 	} {
 		if proofs, err := e.Finish(share); err == nil || proofs.Accepts(nil) {
 			t.Errorf("%s was taken", name)

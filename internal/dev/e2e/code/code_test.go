@@ -56,7 +56,8 @@ func TestPairingByCodeAmongTwoHubs(t *testing.T) {
 	term := rig.NewTerminal(t, rig.Env("COMSTAR_PAIR_BY_CODE=on"))
 	term.Start()
 	first := await(t, term, "a code with no network", func(s status) bool { return s.Link.Code != "" })
-	if first.Mode != "clock" || !strings.Contains(first.Link.Advice, "No hub found") || !strings.Contains(first.Link.Advice, first.Link.Code) {
+	advice := first.Link.Advice
+	if first.Mode != "clock" || !strings.Contains(advice, "No hub found") || !strings.Contains(advice, first.Link.Code) {
 		t.Errorf("with no hub: %+v", first)
 	}
 	term.Stop()
