@@ -81,13 +81,13 @@ func (m *machine) awaitCode(hub *rig.Hub) string {
 	m.await("the hub to list it", time.Second, func() bool { return strings.Contains(hub.Run("waiting").OK(), imagerHostname) })
 	m.t.Logf("waiting for approval %s after power on", m.age())
 	var status struct {
-		Mode    string
-		Link    struct{ Code string }
-		Speaker struct{ OK bool }
+		Mode, Notice string
+		Link         struct{ Code string }
+		Speaker      struct{ OK bool }
 	}
 	m.await("its code and its speaker", time.Second, func() bool {
 		check(m.t, json.Unmarshal([]byte(m.shell(m.control("status"))), &status))
-		return status.Mode == "code" && status.Speaker.OK
+		return status.Mode == "code" && strings.Contains(status.Notice, "comstar approve "+status.Link.Code) && status.Speaker.OK
 	})
 	return status.Link.Code
 }
