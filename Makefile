@@ -49,7 +49,7 @@ build:
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Building $(BIN)/. The first build compiles the audio library, which takes about 90 s."
 	$(KEYED_BUILD) -o $(BIN)/ $(COMMANDS)
-	scripts/sign "$(abspath $(BIN))/comstar-bridge"
+	scripts/sign $(BIN)/comstar-bridge
 
 demo: build
 	@scripts/need $(SPEECH_PACKAGES)

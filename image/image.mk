@@ -29,5 +29,5 @@ image-test: $(RELEASED_IMAGE)
 		-released "$(abspath $(RELEASED_IMAGE))" -update "$(CURDIR)/.tools/image-update/comstar-bridge" \
 		-keep "$(CURDIR)/dist/image-test" $(if $(ONLY),-run "$(ONLY)")
 
-$(RELEASED_IMAGE): | $(RELEASED)/bin/comstar
+$(RELEASED_IMAGE): | $(RELEASED)/go.mod
 	env -u MAKEFLAGS GOFLAGS=-buildvcs=false $(MAKE) -C $(RELEASED) image VERSION=$(RELEASE) XZ_LEVEL=0

@@ -109,6 +109,9 @@ func parse(data []byte) (*yaml.Node, *syntaxError) {
 		if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
 			_, cause, _ = strings.Cut(cause, ": ")
 		}
+		if strings.HasPrefix(cause, "unknown anchor") { // the parser repeats the value, which may be a password
+			return nil, &syntaxError{line, "not valid YAML: a value starts with *, and no anchor has its name; put it in quotes"}
+		}
 		return nil, &syntaxError{line, "not valid YAML: " + cause + "; " + advice(data, line)}
 	}
 	if len(second.Content) > 0 && second.Content[0].Tag != "!!null" {

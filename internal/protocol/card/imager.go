@@ -232,6 +232,7 @@ func parseFirstRun(text string, report *yamlfile.Report) (s Settings, ok bool) {
 	const quoted = `'[^']*'|"[^"]*"`
 	calls := regexp.MustCompile(`(?m)^\s*/usr/lib/raspberrypi-sys-mods/imager_custom +((?:` + quoted + `|[^'"\n])*)(.?)`)
 	word, part := regexp.MustCompile(`(?:`+quoted+`|[^'"\s])+`), regexp.MustCompile(quoted)
+	text = requote(text)
 	for _, at := range calls.FindAllStringSubmatchIndex(text, -1) {
 		words := word.FindAllString(text[at[2]:at[3]], -1)
 		for i := range words {
@@ -249,6 +250,17 @@ func parseFirstRun(text string, report *yamlfile.Report) (s Settings, ok bool) {
 		report.Errors = append(report.Errors, firstRun+": it has no settings of Imager's, and no script is run; write the card again")
 	}
 	return s, ok
+}
+
+// requote writes an apostrophe within quotes, which 1.x gives as \', as 2.x does.
+// In a script of 2.x, those two characters come only before an apostrophe, or the next word or line.
+func requote(text string) string {
+	return regexp.MustCompile(`\\'(?:"'"'| '|\s*\n)?`).ReplaceAllStringFunc(text, func(found string) string {
+		if found == `\'` {
+			return `'"'"'`
+		}
+		return found
+	})
 }
 
 // takeCall reports whether the call has the arguments that Imager gives it.

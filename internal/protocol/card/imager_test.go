@@ -76,6 +76,15 @@ func TestImagersNetworkNamesStayAsTyped(t *testing.T) {
 	})
 }
 
+func TestImager1sApostrophes(t *testing.T) {
+	for _, name := range []string{"Bo's WiFi", "Bo's'n", "Hans' WiFi", "'Hans'"} {
+		im := parseSample("script", `Zoë'"'"'s Café`, strings.ReplaceAll(name, `'`, `\'`))
+		if im.Settings.WiFi.Name != name || im.Mistakes != nil {
+			t.Errorf("%s reads as %+v", name, im)
+		}
+	}
+}
+
 func TestImagersOpenAndPlainNetworks(t *testing.T) {
 	for _, im := range []Imager{
 		parseSample("1.9", hashedKey, ""),
@@ -107,6 +116,7 @@ func TestImagersMistakesCostOnlyTheirOwnValue(t *testing.T) {
 		{"2.0", "#cloud-config", strings.Repeat("#", maxImagerFile), "larger than 64 KiB", 2, true},
 		{"2.0", "hidden: true", "hidden: maybe", "network-config:14: hidden takes", 2, false},
 		{"2.0", "hidden: true", "auth: {method: peap}", "enterprise", 2, false},
+		{"2.0", `"` + hashedKey + `"`, "*" + hashedKey, "network-config", 2, false},
 		{"2.0", `\xc3\xab`, `\xeb`, "not UTF-8", 2, false},
 		{"2.0", `\xc3\xab`, `\n`, "one line", 3, false},
 		{"2.0", hashedKey + `"`, hashedKey + "\"\n        Guests: {}", "only the first", 3, true},

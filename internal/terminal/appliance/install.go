@@ -133,9 +133,6 @@ func (u *updater) copyIn(offer terminal.UpdateOffer) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	if offer.SHA256 == u.boot.System { // it is mounted
-		return os.Remove(draft)
-	}
 	defer datadir.SyncFolder(filepath.Dir(draft))
 	return os.Rename(draft, u.systemFile(offer.SHA256))
 }

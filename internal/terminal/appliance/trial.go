@@ -24,7 +24,9 @@ const (
 	// restartMark tells the next boot that an update asked for it.
 	restartMark = update.SystemDir + "/restart-for-update"
 	draftFile   = update.SystemDir + "/copying"
-	trialPoll   = time.Second
+	// startsFile is the initramfs's count of the starts that did not come this far.
+	startsFile = update.SystemDir + "/starts"
+	trialPoll  = time.Second
 )
 
 // An updater is root's part in an update of the system.
@@ -53,6 +55,7 @@ func (a *appliance) update(ctx context.Context, online func(context.Context) boo
 		return err
 	}
 	defer u.bridge.Close()
+	_ = os.Remove(u.path(startsFile))
 	if err := u.load(); err != nil {
 		u.removeFromBridge(update.RequestFile) // or systemd would start this again at once
 		return err
@@ -90,7 +93,7 @@ func (u *updater) settle(ctx context.Context) (goesOn bool, _ error) {
 		return true, u.keep()
 	}
 	why := map[update.Stage]string{
-		update.Installing: "the terminal lost power while it installed the system",
+		update.Installing: "the terminal lost power, or was interrupted, while it installed the system",
 		update.Restarting: "the new system did not start, or the power failed before it could",
 		update.Connecting: "the new system restarted or lost power during its trial",
 	}
@@ -107,12 +110,29 @@ func (u *updater) try(ctx context.Context) (kept bool, _ error) {
 		return false, nil //nolint:nilerr // the next boot says that the trial was cut short
 	}
 	if err == nil {
-		err = u.withCard(ctx, "rw", func(drive string) error { return slot.Choose(drive, u.boot.Slot) })
+		err = u.choose(ctx)
 	}
 	if err != nil {
 		return false, errors.Join(u.conclude(terminal.RolledBack, err.Error()), u.restart(ctx))
 	}
 	return true, u.keep()
+}
+
+// choose goes by what the drive then says, as an error may come after the change has been made.
+func (u *updater) choose(ctx context.Context) error {
+	err := u.withCard(ctx, "rw", func(drive string) error { return slot.Choose(drive, u.boot.Slot) })
+	if err == nil {
+		return nil
+	}
+	var chosen slot.Slot
+	_ = u.withCard(ctx, "ro", func(drive string) (err error) {
+		chosen, err = slot.Chosen(drive)
+		return err
+	})
+	if chosen == u.boot.Slot {
+		return nil
+	}
+	return fmt.Errorf("make the new system the one that starts: %w", err)
 }
 
 // awaitHub returns nil once the bridge has been connected for as long as a new bridge must be.
@@ -158,6 +178,9 @@ func (u *updater) conclude(outcome terminal.UpdateOutcome, why string) error {
 
 // prune deletes each system that is neither running nor kept.
 func (u *updater) prune() {
+	if u.boot.Trial && u.state.Kept == "" { // if the state was lost, the old system is among them
+		return
+	}
 	systems, _ := filepath.Glob(u.systemFile("*"))
 	for _, path := range append(systems, u.path(draftFile)) {
 		if path != u.systemFile(u.boot.System) && path != u.systemFile(u.state.Kept) {

@@ -106,6 +106,32 @@ func TestASystemThatDidNotStartIsNotTriedAgain(t *testing.T) {
 	}
 }
 
+func TestATrialWhoseStateIsLostDeletesNoSystem(t *testing.T) {
+	m := newUpdatable(t, nil)
+	m.bootAs("cmdline.txt", 0, 0)
+	m.put(update.SystemDir+"/old.system", "")
+	m.put(update.SystemDir+"/state.json", "")
+	m.bootAs("a/trial.txt", 0, time.Hour)
+	if _, notKept := os.Stat(m.path(keptFile)); len(m.systems()) != 2 || notKept == nil {
+		t.Errorf("the card holds %q, and of the mark that ends the trial: %v", m.systems(), notKept)
+	}
+}
+
+func TestASystemThatWasChosenIsKeptDespiteALaterError(t *testing.T) {
+	m := newUpdatable(t, nil)
+	m.bootAs("cmdline.txt", 0, 0)
+	m.command = func(ctx context.Context, name string, args ...string) ([]byte, error) {
+		out, err := m.run(ctx, name, args...)
+		if name == "umount" {
+			err = errors.New("input/output error")
+		}
+		return out, err
+	}
+	if got := m.bootAs("a/trial.txt", 0, time.Hour); got.Outcome != terminal.Updated {
+		t.Errorf("%+v", got)
+	}
+}
+
 // The bridge is not trusted: root makes every check again.
 func TestRootRefusesWhatIsNotSigned(t *testing.T) {
 	incoming := func(m *machine, r *update.Request) string { return received + update.IncomingPrefix + r.Offer.SHA256 }

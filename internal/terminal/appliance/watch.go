@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +62,7 @@ func (a *appliance) watch(ctx context.Context) {
 			settle = nil
 		}
 		if settle == nil && status != written && writes.Allow() {
-			a.log.Info("status", "now", status)
+			a.log.Info("status", "now", regexp.MustCompile(`\d{3}-\d{3}-\d{3}`).ReplaceAllString(status, "CODE"))
 			if err := a.writeStatus(ctx, status); err != nil {
 				a.log.Warn("the status is not on the card", "why", err)
 			} else {

@@ -6,8 +6,10 @@ RELEASED := .tools/release-$(RELEASE)
 release-test: $(RELEASED)/bin/comstar
 	go test -tags release -count=1 -v ./internal/dev/e2e/release -released "$(CURDIR)/$(RELEASED)/bin"
 
-$(RELEASED)/bin/comstar:
-	@scripts/need $(BUILD_PACKAGES)
+$(RELEASED)/go.mod:
 	@git cat-file -e $(RELEASE) || { echo "commit $(RELEASE) is not in this clone; run 'git fetch --unshallow'" >&2; exit 1; }
 	mkdir -p $(RELEASED) && git archive $(RELEASE) | tar -x -C $(RELEASED)
+
+$(RELEASED)/bin/comstar: | $(RELEASED)/go.mod
+	@scripts/need $(BUILD_PACKAGES)
 	cd $(RELEASED) && go build -buildvcs=false -ldflags '-X comstar/internal/build.Version=$(RELEASE)' -o bin/ $(COMMANDS)

@@ -21,7 +21,7 @@ import (
 	"comstar/internal/platform/signature"
 )
 
-// The two tests here share the 20 power cuts.
+// The two tests here share the 20 power cuts. They take longest, so their file is named to come first.
 const cutsInAnUpdate = 10
 
 func systemFile() string { return strings.TrimSuffix(*imageFile, ".img.xz") + ".system" }
@@ -105,7 +105,7 @@ func (l *life) updateThroughCuts(file, old string) {
 	}
 	l.awaitWritten(l.written() + 1 + l.random.Int64N(size/2))
 	l.cutAndReturn("as it copied the system", old)
-	sending.expect("rolled back", "lost power while it installed")
+	sending.expect("rolled back", "while it installed")
 
 	for range 2 {
 		began := l.written()
@@ -195,10 +195,11 @@ func (l *life) endsATrialThatHangs(file string) {
 }
 
 func (l *life) fallsBackFromADamagedSystem() {
-	l.shell("dd if=/dev/zero of=$(ls /data/system/*.system) bs=4k count=1 conv=notrunc,fsync status=none")
+	// The file still mounts, and three starts are said to have failed.
+	l.shell("echo >>$(ls /data/system/*.system); printf ... >/data/system/starts; sync")
 	l.cut()
 	l.powerOn()
-	l.awaitConsole("the updated system cannot be mounted")
+	l.awaitConsole("the updated system is damaged")
 	l.awaitExit()
 	l.restart()
 	l.awaitOnline()
