@@ -6,11 +6,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/tool"
@@ -57,89 +54,6 @@ type Devices interface {
 	Alarm(ctx context.Context) (state string, err error)
 	Sensors(ctx context.Context) ([]Sensor, error)
 	Read(ctx context.Context, sensor string) (Reading, error)
-}
-
-// A Light is on or off. Its Brightness is in percent, and 0 where there is none.
-type Light struct {
-	State      string `json:"state"`
-	Brightness int    `json:"brightness,omitempty"`
-}
-
-// NewLight converts a device's state, whose level runs up to full. A light that cannot dim has none.
-func NewLight(state string, level *float64, full float64) Light {
-	light := Light{State: strings.ToLower(state)}
-	if light.State == "on" && level != nil {
-		light.Brightness = min(max(int(math.Round(*level*100/full)), 1), 100)
-	}
-	return light
-}
-
-// Meets allows for rounding, and for lights that cannot dim.
-func (l Light) Meets(want Light) bool {
-	gap := l.Brightness - want.Brightness
-	return l.State == want.State && (l.Brightness == 0 || want.Brightness == 0 || max(gap, -gap) <= 1)
-}
-
-// Merge is the state of a room with both lights: on if either is, and as bright as the brighter.
-func (l Light) Merge(other Light) Light {
-	if l.State != "on" {
-		return other
-	}
-	return Light{State: "on", Brightness: max(l.Brightness, other.Brightness)}
-}
-
-// A Thermostat has whichever of these it reports.
-type Thermostat struct {
-	Temperature *float64 `json:"temperature,omitempty"`
-	Target      *float64 `json:"target,omitempty"`
-	Mode        string   `json:"mode,omitempty"`
-}
-
-// Meets allows for a thermostat that works in half degrees.
-func (t Thermostat) Meets(want Thermostat) bool {
-	if want.Target == nil {
-		return t.Mode == want.Mode
-	}
-	return t.Target != nil && math.Abs(*t.Target-*want.Target) <= 0.25
-}
-
-// An Order is for an alarm panel. Its Action is disarm, arm_away, arm_home or arm_night.
-type Order struct{ Action, Code string }
-
-// MetBy counts an exit delay as armed.
-func (o Order) MetBy(state string) bool {
-	if mode, arms := strings.CutPrefix(o.Action, "arm_"); arms {
-		return state == "armed_"+mode || state == "arming"
-	}
-	return state == "disarmed"
-}
-
-// A Sensor is one line of the list.
-type Sensor struct {
-	Sensor      string `json:"sensor"`
-	Description string `json:"description,omitempty"`
-	Unit        string `json:"unit,omitempty"`
-}
-
-// A Reading has a Value or a Text.
-type Reading struct {
-	Sensor string   `json:"sensor"`
-	Value  *float64 `json:"value,omitempty"`
-	Text   string   `json:"text,omitempty"`
-	Unit   string   `json:"unit,omitempty"`
-	AgeMS  *int64   `json:"age_ms,omitempty"`
-}
-
-// Reading gives no age if taken is zero, or is ahead of this machine's clock.
-func (s Sensor) Reading(text string, taken time.Time) Reading {
-	reading := Reading{Sensor: s.Sensor, Unit: s.Unit, Text: text}
-	if n, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
-		reading.Value, reading.Text = &n, ""
-	}
-	if age := time.Since(taken).Milliseconds(); !taken.IsZero() && age >= 0 {
-		reading.AgeMS = &age
-	}
-	return reading
 }
 
 type arguments struct {
@@ -208,18 +122,4 @@ func (in arguments) serve(ctx context.Context, devices Devices, service, method 
 		return devices.Read(ctx, in.Sensor)
 	}
 	return nil, tool.Faultf(tool.InvalidParams, "%s needs the arguments that it has in the built-in %s", method, service)
-}
-
-func (in arguments) light() (Light, error) {
-	want := Light{State: cmp.Or(strings.ToLower(in.State), "on")}
-	if in.Brightness != nil {
-		want.Brightness = int(math.Round(*in.Brightness))
-	}
-	if (want.State != "on" && want.State != "off") || want.Brightness < 0 || want.Brightness > 100 {
-		return want, tool.Faultf(tool.InvalidParams, "a light's state is on or off, and its brightness 0 to 100")
-	}
-	if want.State == "off" || (in.Brightness != nil && want.Brightness == 0) {
-		return Light{State: "off"}, nil
-	}
-	return want, nil
 }
