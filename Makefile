@@ -119,8 +119,8 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/dev/e2e/conforman
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet -tags chaos,conformance,image,release,memory ./...
-	$(LINT) run --allow-parallel-runners --build-tags chaos,release,memory ./...
+	go vet -tags chaos,conformance,image,interop,release,memory ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -130,6 +130,7 @@ include image/image.mk
 include internal/dev/e2e/chaos/chaos.mk
 include internal/dev/e2e/limits/memory.mk
 include internal/dev/bench/bench.mk
+include internal/dev/e2e/interop/interop.mk
 
 clean:
 	rm -rf bin dist .tools $(NODE_RIG)/node_modules
