@@ -1,6 +1,7 @@
 # The card image. MIRROR, SECURITY_MIRROR, XZ_LEVEL and IMAGE_URL reach image/build.
 IMAGE_PACKAGES := mmdebstrap debian-archive-keyring systemd kmod cpio xz-utils fdisk dosfstools mtools e2fsprogs jq zip device-tree-compiler
-IMAGE_TEST_PACKAGES := qemu-system-arm mmdebstrap debian-archive-keyring uidmap iproute2 socat openssh-client device-tree-compiler kmod cpio xz-utils fdisk mtools e2fsprogs
+IMAGE_TEST_PACKAGES := qemu-system-arm mmdebstrap debian-archive-keyring uidmap iproute2 ffmpeg $(SPEECH_PACKAGES)
+IMAGE_TEST_PACKAGES += socat openssh-client device-tree-compiler kmod cpio xz-utils fdisk mtools e2fsprogs
 IMAGE ?= dist/comstar-$(VERSION)-arm64.img.xz
 RELEASED_IMAGE := $(RELEASED)/dist/comstar-$(RELEASE)-arm64.img.xz
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=MIRROR,SECURITY_MIRROR,XZ_LEVEL,IMAGE_URL,http_proxy,https_proxy)

@@ -11,9 +11,9 @@ import (
 // Each room is named for what it answers.
 func TestOneRoomTriesAnUpdateBeforeTheRest(t *testing.T) {
 	for answers, want := range map[string]string{
-		"updated,rolled back,updated":          "updated,rolled back,updated",
-		"rolled back,updated,updated":          "rolled back,not sent,not sent",
-		"offline,refused,unknown,updated":      "offline,refused,unknown,not sent",
+		"updated,rolled back,updated":           "updated,rolled back,updated",
+		"rolled back,updated,updated":           "rolled back,not sent,not sent",
+		"offline,refused,unknown,updated":       "offline,refused,unknown,not sent",
 		"staged,refused,updated,unknown,staged": "staged,refused,updated,unknown,staged",
 	} {
 		var rooms []fleet.Status

@@ -128,8 +128,8 @@ func (l *life) isAnAppliance() {
 	l.expect("stat -c %G /dev/fb0 /dev/snd/controlC0", "video\naudio")
 	l.expectGrown(l.card)
 	for line := range strings.Lines(l.shell("busybox netstat -ltun | tail -n +3")) {
-		// Ports 68 and 546 are the DHCP client's, and the highest ones any client's.
-		if !regexp.MustCompile(`^tcp +\d+ +\d+ +127\.0\.0\.1:|^udp +\d+ +\d+ +\S+:(68|546|[3-6]\d{4}) `).MatchString(line) {
+		// Ports 68 and 546 are the DHCP client's, 5353 asks for .local names, and the highest ones any client's.
+		if !regexp.MustCompile(`^tcp +\d+ +\d+ +127\.0\.0\.1:|^udp +\d+ +\d+ +\S+:(68|546|5353|[3-6]\d{4}) `).MatchString(line) {
 			l.t.Errorf("it listens: %s", line)
 		}
 	}
