@@ -57,7 +57,7 @@ func (b *bridge) doctor(ctx context.Context, _ terminal.None) (terminal.DoctorRe
 	checks := slices.Concat([]health.Check{
 		health.One("link", b.link.Check),
 		{Part: "config", Run: func(context.Context) []health.Finding { return checkConfigFile(b.configFile) }},
-		doctor.Folder(b.data, link.IdentityFile, link.TicketFile),
+		doctor.Folder(b.data, link.IdentityFile, link.TicketFile, link.CodeFile),
 		health.One("clock", func(context.Context) health.Finding { return b.room.Snapshot().Clock.Finding() }),
 		{Part: "update", Run: b.updates.Findings},
 	}, b.partChecks(), b.services.DeviceChecks())

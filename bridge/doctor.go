@@ -94,7 +94,7 @@ func checkStopped(ctx context.Context, options Options) []health.Finding {
 		doctor.Clock(time.Now(), doctor.ClockSynced()),
 	}, doctor.Config(options.Config, report.Warnings, report.Err())...)
 	checks := []health.Check{
-		doctor.Folder(options.Data, link.IdentityFile, link.TicketFile),
+		doctor.Folder(options.Data, link.IdentityFile, link.TicketFile, link.CodeFile),
 		health.One("link", func(ctx context.Context) health.Finding { return link.Try(ctx, options.Data) }),
 	}
 	if report.Err() != nil {
