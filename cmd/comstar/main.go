@@ -26,6 +26,7 @@ type commands struct {
 	Token      tokenCommands     `cmd:"" help:"Manage the bearer tokens of MCP clients."`
 	Tools      toolsCommand      `cmd:"" help:"List the tools."`
 	Call       callCommand       `cmd:"" help:"Call a tool and print its result."`
+	Add        addCommands       `cmd:"" help:"Try a Home Assistant or an MCP server, add it to the configuration, and reload."`
 	Check      checkCommand      `cmd:"" help:"Check a configuration and all it refers to, with no hub running."`
 	Doctor     doctorCommand     `cmd:"" help:"Check each part for real, and give the fix for each failure."`
 	Logs       logsCommand       `cmd:"" help:"Print the end of a terminal's log."`

@@ -17,7 +17,7 @@ import (
 
 type serveCommand struct {
 	dataFlag
-	Config       string   `help:"The agent.yaml that names its providers." type:"path" placeholder:"FILE"`
+	Config       string   `help:"The agent.yaml that names its providers; by default the data folder's, if it has one." type:"path" placeholder:"FILE"`
 	Listen       string   `help:"Where MCP clients connect." default:"127.0.0.1:8770" env:"COMSTAR_LISTEN"`
 	TunnelListen string   `help:"Where terminals connect." default:":8771"`
 	TLSCert      string   `name:"tls-cert" help:"A PEM certificate for the MCP listener." and:"tls" placeholder:"FILE"`

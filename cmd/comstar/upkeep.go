@@ -1,16 +1,16 @@
 package main
 
 import (
-	"comstar/internal/hub/ctl"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
 )
 
 type checkCommand struct {
+	dataFlag
 	File string `arg:"" help:"The agent.yaml to check."`
 }
 
-func (c *checkCommand) Run(env *cli.Env) error { return ctl.CheckConfig(env, c.File) }
+func (c *checkCommand) Run(env *cli.Env) error { return c.hub(env).CheckConfig(c.File) }
 
 type reloadCommand struct{ dataFlag }
 

@@ -63,20 +63,21 @@ func (h *hub) applyServices(c *config.Hub) {
 }
 
 func (h *hub) reload(context.Context, operator.None) (operator.Reloaded, error) {
+	file := h.configFile()
 	if certificate := h.listeners.certificate; certificate != nil {
 		if err := certificate.load(); err != nil {
 			return operator.Reloaded{}, fmt.Errorf("kept the old certificate and configuration: %w", err)
 		}
-		if h.Config == "" {
+		if file == "" {
 			return operator.Reloaded{Summary: "the certificate"}, nil
 		}
 	}
-	if h.Config == "" {
-		return operator.Reloaded{}, errors.New("this hub has no configuration to reload; restart it with --config agent.yaml")
+	if file == "" {
+		return operator.Reloaded{}, errors.New("this hub has no configuration to reload; `comstar add` makes one, or restart it with --config agent.yaml")
 	}
 	h.reloading.Lock()
 	defer h.reloading.Unlock()
-	c, err := config.Load(h.Config)
+	c, err := config.Load(file)
 	if err != nil {
 		return operator.Reloaded{}, fmt.Errorf("kept the old configuration, since the new one has mistakes:\n%w", err)
 	}

@@ -17,7 +17,7 @@ import (
 func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding, error) {
 	s := h.setup.Load()
 	checks := slices.Concat(
-		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.Config), doctor.HubFolder(h.Data)},
+		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.configFile()), doctor.HubFolder(h.Data)},
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
 		h.services.JournalChecks(), h.fleet.Checks(),
 	)

@@ -23,6 +23,7 @@ import (
 	"comstar/internal/hub/hadiscovery"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/hub/metrics"
+	"comstar/internal/hub/secrets"
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice"
 	"comstar/internal/hub/voice/turn"
@@ -51,6 +52,7 @@ type Options struct {
 type hub struct {
 	Options
 	store     *hubdb.Store
+	secrets   *secrets.Store
 	key       ed25519.PrivateKey
 	listeners *listeners
 	tokens    *access.Tokens
@@ -69,12 +71,16 @@ type hub struct {
 
 // Run serves until ctx ends, then lets the calls in flight finish.
 func Run(ctx context.Context, options Options) error {
-	c, err := config.Load(options.Config)
-	if err != nil {
-		return fmt.Errorf("the configuration has mistakes:\n%w", err)
-	}
 	return withStore(options.Data, options.Log, func(store *hubdb.Store) error {
-		return (&hub{Options: options, store: store, accounts: google.Open(options.Data)}).run(ctx, c)
+		stored, err := secrets.Export(options.Data)
+		if err != nil {
+			return err
+		}
+		c, err := config.Load(options.configFile())
+		if err != nil {
+			return fmt.Errorf("the configuration has mistakes:\n%w", err)
+		}
+		return (&hub{Options: options, store: store, secrets: stored, accounts: google.Open(options.Data)}).run(ctx, c)
 	})
 }
 

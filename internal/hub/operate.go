@@ -29,6 +29,9 @@ func (h *hub) frontEnds() (socket, web http.Handler) {
 
 	mux := operator.Routes(admin.New(parts, hubdb.FromSocket))
 	operator.Reload.Handle(mux, h.reload)
+	operator.ConfigPath.Handle(mux, h.serveConfigPath)
+	operator.StoreSecrets.Handle(mux, h.storeSecrets)
+	operator.TryServer.Handle(mux, h.tryServer)
 	operator.Doctor.Handle(mux, h.runChecks)
 	operator.ConsoleLink.Handle(mux, func(context.Context, operator.None) (operator.Login, error) {
 		url, advice := site.Reach(connect.LAN())

@@ -3,6 +3,8 @@ package service
 import (
 	"bytes"
 	"cmp"
+	"os"
+	"slices"
 	"strings"
 
 	"comstar/internal/platform/yamlfile"
@@ -23,6 +25,7 @@ type Entry struct {
 
 	Definition *Definition
 	kind       string
+	variables  []string // the values of those that the backend names, which `comstar add` can change
 	open       driver.Opener
 }
 
@@ -49,11 +52,15 @@ func (e *Entry) Resolve() bool {
 	}
 	if e.Definition != nil && e.Backend.Given() {
 		e.kind, e.open = backend.Load(e.Backend, e.Definition.ForDriver())
+		for _, text := range e.Backend.Texts() {
+			e.variables = append(e.variables, os.Getenv(text))
+		}
 	}
 	return e.Definition != nil
 }
 
 // sameDevice reports whether a driver opened for one entry serves the other too.
 func (e *Entry) sameDevice(other *Entry) bool {
-	return bytes.Equal(e.Definition.Source, other.Definition.Source) && e.Backend.Equal(other.Backend)
+	return bytes.Equal(e.Definition.Source, other.Definition.Source) && e.Backend.Equal(other.Backend) &&
+		slices.Equal(e.variables, other.variables)
 }

@@ -57,6 +57,12 @@ func (h *Hub) Run(args ...string) Output {
 	return Run(h.t, h.settings.env, h.settings.program(HubProgram), args...)
 }
 
+// Answer is Run with text on standard input.
+func (h *Hub) Answer(text string, args ...string) Output {
+	h.t.Helper()
+	return run(h.t, strings.NewReader(text), h.settings.env, h.settings.program(HubProgram), args...)
+}
+
 // Token makes a bearer token, with the flags of `comstar token create`.
 func (h *Hub) Token(user string, flags ...string) string {
 	h.t.Helper()

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -52,12 +53,17 @@ type Output struct {
 // Run runs one of the two programs to its end.
 func Run(t testing.TB, env []string, program string, args ...string) Output {
 	t.Helper()
+	return run(t, nil, env, program, args...)
+}
+
+func run(t testing.TB, stdin io.Reader, env []string, program string, args ...string) Output {
+	t.Helper()
 	path := Binary(t, program)
 	ctx, cancel := context.WithTimeout(context.Background(), wait.Patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := command(ctx, t, env, path, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
 		t.Fatalf("%s %q did not finish: %v\n%s", program, args, err, &stderr)
 	}

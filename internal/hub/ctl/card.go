@@ -1,16 +1,12 @@
 package ctl
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/term"
 
 	"comstar/internal/platform/cli"
 	"comstar/internal/platform/datadir"
@@ -118,30 +114,10 @@ func wifiPassword(env *cli.Env) (string, error) {
 	if password, set := os.LookupEnv("COMSTAR_WIFI_PASSWORD"); set {
 		return password, nil
 	}
-	read := func() ([]byte, error) { return bufio.NewReader(io.LimitReader(env.In, 1024)).ReadBytes('\n') }
-	if in, ok := env.In.(*os.File); ok {
-		fd := int(in.Fd()) // taken here, since the read may outlive the file
-		if state, err := term.GetState(fd); err == nil {
-			defer func() { _ = term.Restore(fd, state) }() // an interrupt would leave the echo off
-			read = func() ([]byte, error) { return term.ReadPassword(fd) }
-			env.Hintf("Type the Wi-Fi password, which is not shown, and press Enter:")
-		}
+	password, err := newAsker(env).ask("the Wi-Fi password")
+	if errors.Is(err, errNoAnswer) {
+		return "", errors.New("no Wi-Fi password came on standard input; " +
+			"give it there or in $COMSTAR_WIFI_PASSWORD, empty for an open network")
 	}
-	var line []byte
-	ended := make(chan error, 1)
-	go func() { // a read from a terminal cannot be interrupted; it ends with the program
-		var err error
-		line, err = read()
-		ended <- err
-	}()
-	select {
-	case err := <-ended:
-		if err != nil && len(line) == 0 {
-			return "", errors.New("no Wi-Fi password came on standard input; " +
-				"give it there or in $COMSTAR_WIFI_PASSWORD, empty for an open network")
-		}
-		return strings.TrimRight(strings.TrimPrefix(string(line), "\uFEFF"), "\r\n"), nil
-	case <-env.Ctx.Done():
-		return "", env.Ctx.Err()
-	}
+	return password, err
 }

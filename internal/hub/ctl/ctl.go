@@ -9,6 +9,7 @@ import (
 	"comstar/internal/hub/admin"
 	"comstar/internal/hub/config"
 	"comstar/internal/hub/operator"
+	"comstar/internal/hub/secrets"
 	"comstar/internal/platform/cli"
 )
 
@@ -56,21 +57,27 @@ func (h Hub) Reload() error {
 }
 
 // CheckConfig prints the errors in an agent.yaml, or else its summary. It needs no hub.
-func CheckConfig(env *cli.Env, file string) error {
+func (h Hub) CheckConfig(file string) error {
 	if file == "" {
 		return cli.UsageError("name the file to check")
 	}
-	loaded, err := config.Load(file)
-	warn(env, loaded.Warnings)
+	loaded, err := h.loadConfig(file)
+	warn(h.Env, loaded.Warnings)
 	if err == nil {
-		_, err = fmt.Fprintf(env.Out, "ok: %s\n", loaded.Summary())
+		_, err = fmt.Fprintf(h.Out, "ok: %s\n", loaded.Summary())
 		return err
 	}
-	env.Hintf("%s", err)
+	h.Hintf("%s", err)
 	if loaded.ErrorCount == 1 {
 		return fmt.Errorf("1 error in %s", file)
 	}
 	return fmt.Errorf("%d errors in %s", loaded.ErrorCount, file)
+}
+
+// loadConfig reads a file as the hub would. If its stored secrets may not be read, there are only more warnings.
+func (h Hub) loadConfig(file string) (*config.Hub, error) {
+	_, _ = secrets.Export(h.Data)
+	return config.Load(file)
 }
 
 func warn(env *cli.Env, warnings []string) {

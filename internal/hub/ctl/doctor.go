@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"comstar/internal/hub/admin"
-	"comstar/internal/hub/config"
 	"comstar/internal/hub/operator"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/cli"
@@ -27,7 +26,7 @@ func (h Hub) Doctor(file string, format cli.Listing) error {
 func (h Hub) runChecks(file string) []health.Finding {
 	// The clock is read here, since the hub's sandbox may forbid asking whether it is set.
 	local := []health.Finding{doctor.Clock(time.Now(), doctor.ClockSynced())}
-	loaded, mistakes := config.Load(file)
+	loaded, mistakes := h.loadConfig(file)
 	if file != "" {
 		local = append(local, doctor.Config(file, loaded.Warnings, mistakes)...)
 	}

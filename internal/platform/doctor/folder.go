@@ -87,5 +87,5 @@ func disk(dir string, free uint64) health.Finding {
 
 // HubFolder checks a hub's data folder, whether a hub runs on it or not.
 func HubFolder(dir string) health.Check {
-	return Folder(dir, "hub.db*", "journal.db*", "journal.key", "google/*.json")
+	return Folder(dir, "hub.db*", "journal.db*", "journal.key", "secrets.json", "google/*.json")
 }

@@ -111,7 +111,6 @@ func (d *decoder) object(node *yaml.Node, into reflect.Value, depth int) bool {
 		}
 	}
 	_, lenient := into.Interface().(interface{ isLenient() })
-	fold := func(key string) string { return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_") }
 	d.pairs(node, depth, fold, func(key string, keyNode, value *yaml.Node) {
 		if field, known := fields[key]; known {
 			at.keys[key] = keyNode.Line
@@ -192,4 +191,9 @@ func scalar(text string, into reflect.Value) (takes string) {
 		into.SetFloat(number)
 	}
 	return ""
+}
+
+// fold gives a key the form in which it is compared.
+func fold(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
 }

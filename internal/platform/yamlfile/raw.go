@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"reflect"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -29,4 +30,17 @@ func (r Raw) Equal(other Raw) bool {
 		return r.Given() == other.Given()
 	}
 	return r.node.Decode(&mine) == nil && other.node.Decode(&theirs) == nil && reflect.DeepEqual(mine, theirs)
+}
+
+// Texts lists the values of the section's own keys that are plain text, sorted.
+func (r Raw) Texts() (texts []string) {
+	var section map[string]any
+	_ = r.node.Decode(&section)
+	for _, value := range section {
+		if text, ok := value.(string); ok {
+			texts = append(texts, text)
+		}
+	}
+	slices.Sort(texts)
+	return texts
 }

@@ -1,0 +1,157 @@
+package ctl
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"comstar/internal/hub/operator"
+	"comstar/internal/hub/secrets"
+	"comstar/internal/platform/cli"
+	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/hint"
+	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/health"
+)
+
+// A Server is an MCP server for the hub to host.
+type Server struct {
+	Name     string
+	Command  []string
+	Env      []string // NAME=VALUE
+	Secrets  []string // the names of variables whose values are asked for
+	ReadOnly []string // patterns of its tools
+}
+
+// providerFile is as much of one as a Server needs.
+type providerFile struct {
+	ID       string   `yaml:"id"`
+	Package  string   `yaml:"npx_package,omitempty"`
+	Command  []string `yaml:"command,omitempty,flow"`
+	Args     []string `yaml:"args,omitempty,flow"`
+	ReadOnly []string `yaml:"read_only,omitempty,flow"`
+	Stdio    struct {
+		Env map[string]string `yaml:"env,omitempty"`
+	} `yaml:"stdio,omitempty"`
+}
+
+// AddServer has the hub start a server, confined as it always will be, and keeps it only if it lists its tools.
+func (h Hub) AddServer(server Server) error {
+	file, err := server.describe()
+	if err != nil {
+		return err
+	}
+	edit, err := h.editConfig()
+	if err != nil {
+		return err
+	}
+	name := "mcp-" + server.Name + ".yaml"
+	path := filepath.Join(filepath.Dir(edit.path), name)
+	if _, missing := os.Lstat(path); missing == nil || edit.loaded.Has(strings.ToLower(server.Name)) {
+		return hint.Add(fmt.Errorf("the hub already has a provider %s, or the file %s", server.Name, path), "choose another name, or edit that one")
+	}
+	if err := edit.prepend("providers", map[string]string{"path": name}); err != nil {
+		return err
+	}
+	values, err := server.askSecrets(newAsker(h.Env))
+	if err != nil {
+		return err
+	}
+	if err := datadir.Replace(path, yamlfile.Encode(file), 0o644); err != nil {
+		return edit.explain("add to", err)
+	}
+	tried, err := edit.applyAndTry(server.Name, values)
+	if err != nil {
+		for variable := range values {
+			values[variable] = ""
+		}
+		return errors.Join(fmt.Errorf("%s was not added: %w", server.Name, err), h.storeSecrets(values), os.Remove(path))
+	}
+	h.Hintf("Wrote %s, and reloaded. Tools that the server does not mark as reads are journalled; list any others under read_only there.", path)
+	_, err = fmt.Fprintf(h.Out, "%s: %s\n", server.Name, cli.Printable(tried))
+	return err
+}
+
+func (e *configEdit) applyAndTry(id string, secrets map[string]string) (string, error) {
+	if err := e.storeSecrets(secrets); err != nil {
+		return "", err
+	}
+	if err := e.apply(); err != nil {
+		return "", err
+	}
+	e.Hintf("Starting %s. If it has to be downloaded, this can take 3 minutes.", id)
+	found, err := operator.TryServer.Send(e.Ctx, e.Data, id)
+	var details []string
+	for _, finding := range found {
+		details = append(details, finding.Detail)
+		if finding.State == health.Failed {
+			err = hint.New(cli.Printable(finding.Detail), "run its command by hand, as the hub's user, to see why")
+		}
+	}
+	if err != nil {
+		return "", errors.Join(err, e.undo())
+	}
+	return strings.Join(details, "; "), nil
+}
+
+func (s Server) describe() (file providerFile, _ error) {
+	if !regexp.MustCompile(`\A[a-zA-Z][\w-]{0,63}\z`).MatchString(s.Name) || len(s.Command) == 0 {
+		return file, cli.UsageError("the usage is `comstar add mcp NAME -- COMMAND…`, with a name of letters, digits, _ and -")
+	}
+	file = providerFile{ID: s.Name, Command: anchorPaths(s.Command), ReadOnly: s.ReadOnly}
+	words := slices.DeleteFunc(slices.Clone(file.Command[:min(2, len(file.Command))]), func(w string) bool { return w == "-y" || w == "--yes" })
+	words = append(words, file.Command[min(2, len(file.Command)):]...)
+	if len(words) > 1 && words[0] == "npx" && regexp.MustCompile(`^[@\w].*@\d+\.\d+\.\d+$`).MatchString(words[1]) {
+		file.Command, file.Package, file.Args = nil, words[1], words[2:]
+	}
+	file.Stdio.Env = map[string]string{}
+	for _, setting := range s.Env {
+		variable, value, found := strings.Cut(setting, "=")
+		if !found || secrets.Check(variable, value) != nil || strings.Contains(value, "${") {
+			return file, cli.UsageError("--env takes NAME=VALUE, on one line and without ${")
+		}
+		if regexp.MustCompile(`(?i)(^|_)(token|secret|password|pass|key)$`).MatchString(variable) {
+			return file, cli.UsageError(variable + " looks like a secret; give `--secret " + variable + "`, and you will be asked for its value")
+		}
+		file.Stdio.Env[variable] = value
+	}
+	for _, variable := range s.Secrets {
+		if err := secrets.Check(variable, ""); err != nil {
+			return file, cli.UsageError(err.Error())
+		}
+		file.Stdio.Env[variable] = "${" + s.storedAs(variable) + "}"
+	}
+	return file, nil
+}
+
+// storedAs keeps two servers' variables of one name apart.
+func (s Server) storedAs(variable string) string {
+	return "MCP_" + strings.ReplaceAll(s.Name, "-", "_2D") + "__" + variable
+}
+
+func (s Server) askSecrets(a asker) (map[string]string, error) {
+	values := map[string]string{}
+	for _, variable := range s.Secrets {
+		value, err := a.secret(variable, "the value of "+variable)
+		if err != nil {
+			return nil, err
+		}
+		values[s.storedAs(variable)] = value
+	}
+	return values, nil
+}
+
+// anchorPaths makes whole the words that name a file from here, since the server will run in another folder.
+func anchorPaths(command []string) (words []string) {
+	for _, word := range command {
+		if _, missing := os.Stat(word); missing == nil && strings.ContainsAny(word, "./\\") {
+			word, _ = filepath.Abs(word)
+		}
+		words = append(words, word)
+	}
+	return words
+}
