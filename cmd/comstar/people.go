@@ -73,7 +73,7 @@ func (c *tokenRevokeCommand) Run(env *cli.Env) error {
 
 type connectCommand struct {
 	dataFlag
-	Client string  `arg:"" help:"claude-code, claude-desktop, cursor, vscode, open-webui or home-assistant."`
+	Client string  `arg:"" help:"claude-code, claude-desktop, codex, gemini, opencode, cursor, vscode, open-webui, home-assistant, inspector or mcp-remote."`
 	User   *string `help:"Whom the token is for. By default you, or for a client that people share, the client." placeholder:"USER"`
 	grantFlags
 	URL string `help:"Where the client finds the hub, if not where the hub thinks." placeholder:"URL"`

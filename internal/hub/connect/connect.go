@@ -2,7 +2,6 @@
 package connect
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
@@ -15,10 +14,15 @@ import (
 const (
 	claudeCode    = "claude-code"
 	claudeDesktop = "claude-desktop"
+	codex         = "codex"
+	gemini        = "gemini"
+	opencode      = "opencode"
 	cursor        = "cursor"
 	vsCode        = "vscode"
 	openWebUI     = "open-webui"
 	homeAssistant = "home-assistant"
+	inspector     = "inspector"
+	mcpRemote     = "mcp-remote"
 )
 
 // A Client is one that comstar can set up.
@@ -30,8 +34,9 @@ type Client struct {
 // Clients lists them.
 func Clients() []Client {
 	return []Client{
-		{claudeCode, "Claude Code"}, {claudeDesktop, "Claude Desktop"}, {cursor, "Cursor"},
-		{vsCode, "VS Code"}, {openWebUI, "Open WebUI"}, {homeAssistant, "Home Assistant"},
+		{claudeCode, "Claude Code"}, {claudeDesktop, "Claude Desktop"}, {codex, "Codex"}, {gemini, "Gemini CLI"},
+		{opencode, "opencode"}, {cursor, "Cursor"}, {vsCode, "VS Code"}, {openWebUI, "Open WebUI"},
+		{homeAssistant, "Home Assistant"}, {inspector, "MCP Inspector"}, {mcpRemote, "mcp-remote"},
 	}
 }
 
@@ -92,65 +97,4 @@ func (c Client) Setup(hub Target, token access.Token, secret string) Setup {
 	setup.Notes = append(setup.Notes,
 		fmt.Sprintf("The secret is shown only now, and acts as the user %s. `comstar token revoke %s` ends it.", token.User, token.ID))
 	return setup
-}
-
-// A server is one entry of a client's JSON file.
-type server struct {
-	Type    string            `json:"type,omitempty"`
-	URL     string            `json:"url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-}
-
-func (s server) under(key string) string {
-	text, _ := json.MarshalIndent(map[string]map[string]server{key: {"comstar": s}}, "", "  ")
-	return string(text)
-}
-
-func (c Client) instructions(hub Target, secret string) Setup {
-	endpoint := hub.URL + "/mcp"
-	remote := server{Type: "http", URL: endpoint, Headers: map[string]string{"Authorization": "Bearer " + secret}}
-	switch c.ID {
-	case claudeCode:
-		return Setup{
-			Where: "Merge this into ~/.claude.json for every project, or into .mcp.json for one, then restart Claude Code.",
-			Paste: remote.under("mcpServers"),
-			Notes: []string{"Do not commit a .mcp.json that holds the token: add it to .gitignore."},
-		}
-	case claudeDesktop:
-		relay := server{Command: hub.Program, Args: []string{"stdio", "--url", endpoint}, Env: map[string]string{"COMSTAR_TOKEN": secret}}
-		return Setup{
-			Where: "Merge this into claude_desktop_config.json (Settings > Developer > Edit Config), then quit and reopen Claude Desktop.",
-			Paste: relay.under("mcpServers"),
-			Notes: []string{"If Claude Desktop is on another machine, put comstar there too, and change \"command\" to its full path: " +
-				"the app does not have your shell's PATH."},
-		}
-	case cursor:
-		remote.Type = ""
-		return Setup{Where: "Merge this into ~/.cursor/mcp.json, then restart Cursor.", Paste: remote.under("mcpServers")}
-	case vsCode:
-		return Setup{
-			Where: "In VS Code, run the command \"MCP: Open User Configuration\", and merge this into the file that opens.",
-			Paste: remote.under("servers"),
-			Notes: []string{"It also works in a project's .vscode/mcp.json; do not commit that file."},
-		}
-	case openWebUI:
-		return Setup{
-			Where: "In Open WebUI, open Settings > Admin > Integrations and add a server with Type \"MCP (Streamable HTTP)\", URL " +
-				endpoint + " and Auth \"Bearer\", and paste this as its Key.",
-			Paste: secret,
-			Notes: []string{"It needs Open WebUI 0.6.31 or later."},
-		}
-	}
-	return Setup{
-		Where: "In Home Assistant, open Settings > Devices & services > Add integration > Model Context Protocol, " +
-			"and paste this as the URL.",
-		Paste: hub.URL + access.SecretPath(secret),
-		Notes: []string{
-			"Then select it in your conversation agent's options. Home Assistant looks for new tools every 30 minutes.",
-			"The URL is the password. The hub never logs it, but a reverse proxy or Home Assistant may.",
-		},
-	}
 }

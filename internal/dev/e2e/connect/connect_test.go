@@ -22,6 +22,7 @@ import (
 
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/access"
+	"comstar/internal/hub/connect"
 	"comstar/internal/protocol/tool"
 )
 
@@ -78,6 +79,9 @@ func TestWhatIsPrintedConnects(t *testing.T) {
 	for _, c := range []struct{ id, key, kind, hint string }{
 		{"claude-code", "mcpServers", "http", "Do not commit"},
 		{"claude-desktop", "mcpServers", "", "another machine, put comstar there"},
+		{"gemini", "mcpServers", "http", "~/.gemini/settings.json"},
+		{"opencode", "mcp", "remote", "~/.config/opencode/opencode.json"},
+		{"inspector", "mcpServers", "http", "~/.mcp-inspector/mcp.json"},
 		{"cursor", "mcpServers", "", "~/.cursor/mcp.json"},
 		{"vscode", "servers", "http", "MCP: Open User Configuration"},
 	} {
@@ -92,13 +96,18 @@ func TestWhatIsPrintedConnects(t *testing.T) {
 	form := hub.Run("connect", "open-webui")
 	contains(t, form.Stderr, "127.0.0.1 is not the hub")
 	works(rig.Transport(regexp.MustCompile(`URL (\S+)`).FindStringSubmatch(form.Stderr)[1], form.OK(), nil))
-	works(&mcp.StreamableClientTransport{Endpoint: hub.Run("connect", "home-assistant").OK()})
+	secretURL := hub.Run("connect", "home-assistant")
+	contains(t, secretURL.Stderr, "2026.2 or later")
+	works(&mcp.StreamableClientTransport{Endpoint: secretURL.OK()})
+	table := regexp.MustCompile(`url = "(.*)"\n.*"Bearer (.*)"`).FindStringSubmatch(hub.Run("connect", "codex", "--user", "ada").OK())
+	works(rig.Transport(table[1], table[2], nil))
 
 	users := map[string]string{}
 	for _, token := range tokens(hub) {
 		users[token.Client] = token.User
 	}
-	const want = `{"claude-code":"resident","claude-desktop":"resident","cursor":"resident","home-assistant":"home-assistant","open-webui":"open-webui","vscode":"resident"}`
+	const want = `{"claude-code":"resident","claude-desktop":"resident","codex":"ada","cursor":"resident","gemini":"resident",` +
+		`"home-assistant":"home-assistant","inspector":"resident","open-webui":"open-webui","opencode":"resident","vscode":"resident"}`
 	if got, _ := json.Marshal(users); string(got) != want {
 		t.Errorf("the clients' users are %s", got)
 	}
@@ -107,6 +116,19 @@ func TestWhatIsPrintedConnects(t *testing.T) {
 	elsewhere := hub.Run("connect", "home-assistant", "--rooms", "hall").OK()
 	rig.Connect(t, &mcp.StreamableClientTransport{Endpoint: elsewhere}, rig.Session, nil).
 		Call("volume_set", rig.Args{"percent": 40, "room": "kitchen"}).Fails(tool.PermissionDenied)
+}
+
+func TestTheHelpAndTheManualNameEveryClient(t *testing.T) {
+	t.Parallel()
+	help := strings.Join(strings.Fields(rig.Run(t, nil, rig.HubProgram, "connect", "--help").OK()), " ")
+	manual, err := os.ReadFile(filepath.Join(rig.Root(t), "docs", "reference", "clients.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, client := range connect.Clients() {
+		contains(t, help, " "+client.ID)
+		contains(t, string(manual), "| `"+client.ID+"`")
+	}
 }
 
 func TestARefusalLeavesNoToken(t *testing.T) {
