@@ -33,9 +33,9 @@ func (h *hub) openVoice() {
 
 // terminalProvider is client.terminal: the tools that the terminal runs, and those that the hub runs for it.
 func (h *hub) terminalProvider() *router.Provider {
-	atHub := h.voice.Tools()
+	atHub := append(h.voice.Tools(), tool.Typed(terminal.ListRooms, h.listRooms))
 	p := &router.Provider{
-		ID: terminal.ID, Rooms: h.fleet, OwnNames: true,
+		ID: terminal.ID, Rooms: h.fleet, OwnNames: true, NoRoom: []string{terminal.ListRooms.Name},
 		AllRooms: []string{terminal.Speak.Name, terminal.StopSpeaking.Name, terminal.WaitForEvent.Name},
 		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 			if slices.ContainsFunc(atHub, func(t tool.Tool) bool { return t.Name == call.Tool }) {

@@ -47,6 +47,8 @@ type Method struct {
 	Description string
 	Priority    schedule.Priority
 	Slow        bool
+	Destructive bool
+	OpenWorld   bool
 	Timeout     time.Duration // of one attempt
 	Attempts    int
 	Backoff     time.Duration
@@ -68,6 +70,8 @@ type methodFile struct {
 	Output      yamlfile.Entries[fieldFile] `yaml:"output"`
 	SideEffect  *bool                       `yaml:"side_effect"`
 	Idempotent  bool                        `yaml:"idempotent"`
+	Destructive *bool                       `yaml:"destructive"`
+	OpenWorld   *bool                       `yaml:"open_world"`
 	TimeoutMs   *int                        `yaml:"timeout_ms"`
 	Priority    string                      `yaml:"priority"`
 	Slow        bool                        `yaml:"slow"`
@@ -111,6 +115,7 @@ func Parse(path string, source []byte, report *yamlfile.Report) *Definition {
 	}
 	for _, written := range file.Methods {
 		m := written.check()
+		m.setHints(d.Name, written)
 		if _, twice := d.Method(m.Name); twice {
 			written.At.Errorf("name", "the method %s is defined twice", m.Name)
 		}
@@ -182,6 +187,7 @@ func (f methodFile) check() Method {
 func (m Method) Spec(service string) tool.Spec {
 	spec := tool.Spec{
 		Name: m.Name, Description: cmp.Or(m.Description, "Run "+m.Name+" of the service "+service+"."),
+		Title: tool.InWords(service) + ": " + tool.InWords(m.Name), Destructive: m.Destructive, OpenWorld: m.OpenWorld,
 		Input: slices.Clone(m.Input), Output: slices.Clone(m.Output),
 		Traits: tool.Traits{
 			ReadOnly: !m.SideEffect, Idempotent: m.Idempotent,
@@ -217,6 +223,9 @@ func roomArgument(fields tool.Fields) router.RoomArgument {
 		case strings.EqualFold(f.Name, "room") && (f.Type == tool.String || f.Type == tool.Enum):
 			argument.Name = f.Name
 			argument.Default, _ = f.Default.(string)
+			if !f.Secret {
+				argument.Audited = f.Name
+			}
 		}
 	}
 	return argument

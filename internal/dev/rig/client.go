@@ -11,6 +11,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"comstar/internal/dev/wait"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
 
@@ -105,6 +106,12 @@ func (c *Client) Call(name string, args Args) Answer {
 		}
 	}
 	structured, _ := json.Marshal(answer.Result.StructuredContent)
+	if name == terminal.Screenshot.Name && !answer.Result.IsError {
+		if string(structured) != "null" {
+			c.t.Errorf("a picture came with structuredContent %s, which hides it from some models", structured)
+		}
+		return answer
+	}
 	if !answer.Result.IsError {
 		answer.Is(string(structured))
 		return answer

@@ -18,12 +18,10 @@ type Router interface {
 // Provider offers the skill as the tool skill_NAME, to those who may call its service.
 func (s *Skill) Provider(r Router) *router.Provider {
 	spec := s.method.Spec(s.service)
-	spec.Name, spec.Description = s.Name, s.description
+	spec.Name, spec.Title, spec.Description = s.Name, "Skill: "+tool.InWords(s.Name), s.description
 	spec.Input = slices.Concat(s.Entities, spec.Input[len(s.method.Input):])
-	// Its call to the service is checked, so it keeps to its caller's rooms if that method can.
-	rooms := map[string]router.RoomArgument{s.Name: {NarrowsAll: s.method.RoomArgument(s.service).InRooms()}}
 	return &router.Provider{
-		RoomArguments: rooms, Kind: router.Skill,
+		RoomArguments: map[string]router.RoomArgument{s.Name: s.roomArgument()}, Kind: router.Skill,
 		ID: router.SkillID(s.Name), Prefix: "skill_", Aliases: []string{s.service}, GuestAllowed: s.guestAllowed,
 		Tools: []tool.Listing{spec.Listing()},
 		Call: func(ctx context.Context, call tool.Call) (tool.Result, error) {
@@ -34,6 +32,18 @@ func (s *Skill) Provider(r Router) *router.Provider {
 			return r.CallProvider(ctx, s.service, tool.Call{Caller: call.Caller, Tool: s.method.Name, Arguments: arguments})
 		},
 	}
+}
+
+// roomArgument checks nothing: the skill's call to its service is checked, so it keeps to its caller's rooms if that method can.
+func (s *Skill) roomArgument() router.RoomArgument {
+	theirs := s.method.RoomArgument(s.service)
+	ours := router.RoomArgument{NarrowsAll: theirs.InRooms()}
+	for _, m := range s.mappings {
+		if m.whole && m.parameter.Name == theirs.Audited {
+			ours.Audited, ours.Default = m.entities[0], theirs.Default
+		}
+	}
+	return ours
 }
 
 // arguments maps entities to parameters. An entity is data: it is never expanded in turn.
@@ -57,11 +67,13 @@ func (s *Skill) arguments(given json.RawMessage) (json.RawMessage, error) {
 		}
 	}
 	for _, m := range s.mappings {
-		if i := slices.IndexFunc(m.entities, func(name string) bool { _, ok := texts[name]; return !ok }); i >= 0 {
-			if m.parameter.Default == nil {
-				return nil, tool.Faultf(tool.InvalidParams, "the entity %s is missing: it gives %s, which takes %s",
-					m.entities[i], m.parameter.Name, m.parameter.Takes())
-			}
+		missing := slices.DeleteFunc(slices.Clone(m.entities), func(name string) bool { _, ok := texts[name]; return ok })
+		halfGiven := len(missing) < len(m.entities) && m.parameter.Default == nil
+		if len(missing) > 0 && (m.needed() || halfGiven) {
+			return nil, tool.Faultf(tool.InvalidParams, "the entity %s is missing: it gives %s, which takes %s",
+				missing[0], m.parameter.Name, m.parameter.Takes())
+		}
+		if len(missing) > 0 {
 			continue
 		}
 		text := placeholder.ReplaceAllStringFunc(m.template, func(match string) string {

@@ -3,6 +3,7 @@ package skill
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -43,6 +44,9 @@ type mapping struct {
 	entities  []string
 	whole     bool // the template is one entity and nothing else
 }
+
+// needed reports whether the method cannot do without the parameter.
+func (m mapping) needed() bool { return m.parameter.Required && m.parameter.Default == nil }
 
 type file struct {
 	At          yamlfile.At
@@ -91,7 +95,6 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 		return nil
 	}
 	s.guestAllowed = services[i].GuestAllowed
-	s.description = cmp.Or(f.Description, s.method.Spec(s.service).Description)
 	for _, entry := range h.Mapping {
 		s.addMapping(entry)
 	}
@@ -101,8 +104,27 @@ func Load(path string, services []*service.Entry, report *yamlfile.Report) *Skil
 			h.At.Errorf("parameter_mapping", "%s needs %s; map it, as in %[2]s: \"{entities.%[2]s}\"", s.method.Name, parameter.Name)
 		}
 	}
+	s.description = cmp.Or(f.Description, s.summary())
 	s.addSpeech(f)
 	return s
+}
+
+// summary describes a skill that does not describe itself, so that a model can tell it from its method's own tool.
+func (s *Skill) summary() string {
+	var settings []string
+	for _, m := range s.mappings {
+		switch {
+		case m.entities == nil && !m.parameter.Secret:
+			settings = append(settings, fmt.Sprintf("%s set to %.80q", m.parameter.Name, m.template))
+		case m.entities != nil && (!m.whole || m.entities[0] != m.parameter.Name):
+			settings = append(settings, m.parameter.Name+" from "+strings.Join(m.entities, " and "))
+		}
+	}
+	summary := fmt.Sprintf("A shortcut for %s of %s", s.method.Name, s.service)
+	if len(settings) > 0 {
+		summary += ", with " + strings.Join(settings, ", ")
+	}
+	return summary + "."
 }
 
 func (s *Skill) addMapping(entry yamlfile.Entry[string]) {
@@ -128,10 +150,14 @@ func (s *Skill) addMapping(entry yamlfile.Entry[string]) {
 		if m.whole {
 			entity = parameter
 		}
-		entity.Name, entity.Default, entity.Required = name, nil, parameter.Default == nil
-		if _, known := s.Entities.Find(name); !known {
+		entity.Name, entity.Required = name, m.needed()
+		i := slices.IndexFunc(s.Entities, func(known tool.Field) bool { return known.Name == name })
+		if i < 0 {
 			s.Entities = append(s.Entities, entity)
+			continue
 		}
+		s.Entities[i].Required = s.Entities[i].Required || entity.Required
+		s.Entities[i].Default = nil // each parameter has its own
 	}
 	s.mappings = append(s.mappings, m)
 }

@@ -40,7 +40,7 @@ type waitArguments struct {
 	TimeoutMs int64  `json:"timeout_ms"`
 }
 
-// Tools are the ones in terminal.HubSpecs.
+// Tools are the ones in terminal.HubSpecs, but for list_rooms.
 func (v *Voice) Tools() tool.Set {
 	return tool.Set{
 		tool.Typed(terminal.Speak, v.speak),

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -23,8 +24,9 @@ type Record struct {
 // Observe has the function, which must not block, told of every call. Use it before the first.
 func (r *Router) Observe(observer func(Record)) { r.observers = append(r.observers, observer) }
 
-// audit writes a call's one line, which never holds its arguments.
-func (r *Router) audit(ctx context.Context, provider string, call tool.Call, began time.Time, outcome, problem string) {
+// audit writes a call's one line, which holds no argument but the room that it named.
+// That one stays out of the record, since observers keep something for each room, and a caller can make rooms up.
+func (r *Router) audit(ctx context.Context, provider string, call tool.Call, namedRoom string, began time.Time, outcome, problem string) {
 	record := Record{
 		Began: began, Took: time.Since(began), User: call.Caller.User, Token: call.Caller.Token,
 		Provider: provider, Tool: clip(call.Tool), Room: call.Room, Outcome: outcome,
@@ -34,7 +36,7 @@ func (r *Router) audit(ctx context.Context, provider string, call tool.Call, beg
 	}
 	r.log.LogAttrs(ctx, slog.LevelInfo, "call",
 		slog.String("user", record.User), slog.String("token", record.Token),
-		slog.String("provider", provider), slog.String("tool", record.Tool), slog.String("room", record.Room),
+		slog.String("provider", provider), slog.String("tool", record.Tool), slog.String("room", cmp.Or(record.Room, namedRoom)),
 		slog.String("outcome", outcome), slog.Duration("took", record.Took))
 	for _, observe := range r.observers {
 		observe(record)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -16,37 +17,53 @@ import (
 // Call runs the tool that has this name on /mcp. A tool's failure is in the
 // result; the error is an *rpc.Error, as for a tool that does not exist.
 func (r *Router) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	target, ok := r.resolve(call.Tool)
-	if !ok {
-		return nil, r.noTool(ctx, "", call)
+	target, err := r.find(ctx, call)
+	if err != nil {
+		return nil, err
 	}
 	return r.run(ctx, target, call)
 }
 
 // CallProvider is Call for a tool under its own name, at the provider with this address.
 func (r *Router) CallProvider(ctx context.Context, address string, call tool.Call) (tool.Result, error) {
+	target, err := r.findAt(ctx, address, call)
+	if err != nil {
+		return nil, err
+	}
+	return r.run(ctx, target, call)
+}
+
+func (r *Router) find(ctx context.Context, call tool.Call) (route, error) {
+	target, ok := r.resolve(call.Tool)
+	if !ok {
+		return route{}, r.noTool(ctx, "", call)
+	}
+	return target, nil
+}
+
+func (r *Router) findAt(ctx context.Context, address string, call tool.Call) (route, error) {
 	r.mu.RLock()
 	p := r.providers[address]
 	r.mu.RUnlock()
 	if p == nil {
-		return nil, r.noTool(ctx, address, call)
+		return route{}, r.noTool(ctx, address, call)
 	}
 	listing, listed := p.Find(call.Tool)
 	if !listed && p.Kind != Hosted { // a hosted server knows its own tools best
-		return nil, r.noTool(ctx, string(p.ID), call)
+		return route{}, r.noTool(ctx, string(p.ID), call)
 	}
-	return r.run(ctx, route{p, listing}, call)
+	return route{p, listing}, nil
 }
 
 func (r *Router) noTool(ctx context.Context, address string, call tool.Call) error {
-	r.audit(ctx, address, call, time.Now(), "no_such_tool", "")
+	r.audit(ctx, address, call, "", time.Now(), "no_such_tool", "")
 	return rpc.Errorf(mcp.INVALID_PARAMS, "there is no tool %.80q; `comstar tools` lists them", call.Tool)
 }
 
 // run is the path of every call.
 func (r *Router) run(ctx context.Context, target route, call tool.Call) (result tool.Result, err error) {
 	began := time.Now()
-	call.Tool = target.listing.Name
+	call.Tool, call.Arguments = target.listing.Name, target.listing.Tidy(call.Arguments)
 	result, err = r.admit(ctx, target, &call)
 	outcome, problem := "ok", ""
 	if refusal, ok := errors.AsType[*rpc.Error](err); ok && !rpc.Unsent(err) {
@@ -58,7 +75,8 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 		outcome, problem = outcomeOf(fault.Code), fault.Message
 	}
 	call.Room = cmp.Or(call.Room, target.provider.Room)
-	r.audit(ctx, string(target.provider.ID), call, began, outcome, problem)
+	named := target.provider.RoomArguments[call.Tool].audited(call.Arguments)
+	r.audit(ctx, string(target.provider.ID), call, named, began, outcome, problem)
 	return result, err
 }
 
@@ -70,7 +88,7 @@ func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool
 	if fault := cmp.Or(policy.check(who, target), checkRoomArgument(p, call)); fault != nil {
 		return nil, fault
 	}
-	if p.Rooms != nil && call.Room == "" {
+	if p.Rooms != nil && call.Room == "" && !slices.Contains(p.NoRoom, call.Tool) {
 		if fault := takeRoom(p, call); fault != nil {
 			return nil, fault
 		}

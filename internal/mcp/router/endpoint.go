@@ -78,6 +78,8 @@ func (e *endpoint) extras() rpc.Server {
 func (e *endpoint) Describe(ctx context.Context) (description rpc.Description) {
 	if extras := e.extras(); extras != nil {
 		description = extras.Describe(ctx)
+	} else if e.provider == nil || !e.provider.foreign() {
+		description.Instructions = e.instructions()
 	}
 	description.Capabilities = rpc.With(description.Capabilities, "tools", json.RawMessage(`{"listChanged":true}`))
 	return description
@@ -158,10 +160,22 @@ func (e *endpoint) tools() []tool.Listing {
 }
 
 func (e *endpoint) call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	if e.provider == nil {
-		return e.router.Call(ctx, call)
+	target, err := e.find(ctx, call)
+	if err != nil {
+		return nil, err
 	}
-	return e.router.CallProvider(ctx, e.provider.Address(), call)
+	result, err := e.router.run(ctx, target, call)
+	if err == nil && target.listing.Picture {
+		result = result.WithoutStructure()
+	}
+	return result, err
+}
+
+func (e *endpoint) find(ctx context.Context, call tool.Call) (route, error) {
+	if e.provider == nil {
+		return e.router.find(ctx, call)
+	}
+	return e.router.findAt(ctx, e.provider.Address(), call)
 }
 
 func (e *endpoint) Listen(ctx context.Context, resources []string, notify rpc.Notify) {

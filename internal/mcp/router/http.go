@@ -54,7 +54,7 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 	}
 	req = req.WithContext(ctx)
 	if !forward || e.provider == nil || e.provider.Upstream == nil || !e.forward(w, req, request) {
-		rpc.Answer(w, req, request, e) // a tools/call goes on to Router.Call
+		rpc.Answer(w, req, request, e) // a tools/call goes on to Router.run
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -37,7 +38,7 @@ type Names struct {
 type toolKey struct{ provider, room, tool string }
 
 // LoadNames reads the tool_names table. With a nil db, nothing is stored.
-// Reserved names are kept for providers that use their own.
+// Reserved names are kept for providers that use their own; a tool that got one before it was reserved gets another.
 func LoadNames(db *sql.DB, reserved []string) (*Names, error) {
 	n := &Names{db: db, byTool: map[toolKey]string{}, taken: map[string]bool{}, perRoom: map[string]int{}, rooms: map[string]bool{}}
 	for _, name := range reserved {
@@ -46,15 +47,23 @@ func LoadNames(db *sql.DB, reserved []string) (*Names, error) {
 	if db == nil {
 		return n, nil
 	}
+	var outdated []string
 	err := database.Each(db, func(rows *sql.Rows) error {
 		var name string
 		var key toolKey
 		err := rows.Scan(&name, &key.provider, &key.room, &key.tool)
-		n.keep(key, name)
+		if slices.Contains(reserved, name) {
+			outdated = append(outdated, name)
+		} else {
+			n.keep(key, name)
+		}
 		return err
 	}, "SELECT name, provider, room, tool FROM tool_names")
 	if err != nil {
 		return nil, fmt.Errorf("read the tools' names: %w", err)
+	}
+	for _, name := range outdated {
+		_, _ = db.Exec("DELETE FROM tool_names WHERE name = ?", name) // on a full disk, the next start does it
 	}
 	return n, nil
 }

@@ -21,6 +21,8 @@ type Provider struct {
 	Rooms Rooms
 	// AllRooms names the tools that also take the room "all".
 	AllRooms []string
+	// NoRoom names the tools that take none.
+	NoRoom []string
 	// RoomArguments has, by tool, the room argument that it declares itself.
 	RoomArguments map[string]RoomArgument
 
@@ -105,7 +107,7 @@ func (p *Provider) Shown(listing tool.Listing) tool.Listing {
 // withArguments adds those that the router takes out of a call.
 func (p *Provider) withArguments(listing tool.Listing, room, keys bool) tool.Listing {
 	var fields []tool.Field
-	if room {
+	if room && !slices.Contains(p.NoRoom, listing.Name) {
 		fields = append(fields, roomArgument)
 	}
 	if keys && p.journals(listing) {

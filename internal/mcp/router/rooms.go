@@ -17,6 +17,8 @@ import (
 type RoomArgument struct {
 	Name    string
 	Default string
+	// Audited is the argument that the audit line gives as the room. It is never a secret one.
+	Audited string
 	// NarrowsAll is set if the tool takes "all", or no room, as the rooms that its caller reaches.
 	NarrowsAll bool
 	// Lists has, by name, the list arguments whose items name rooms.
@@ -25,6 +27,22 @@ type RoomArgument struct {
 
 // InRooms reports whether a call can be held to some rooms.
 func (argument RoomArgument) InRooms() bool { return argument.Name != "" || argument.NarrowsAll }
+
+// audited is the key of the room that a call names. Text that could be no room's name stays out of the log.
+func (argument RoomArgument) audited(object json.RawMessage) string {
+	if argument.Audited == "" {
+		return ""
+	}
+	named := argument.Default
+	if raw := rpc.Members(object)[argument.Audited]; raw != nil {
+		named = rpc.StartOf(rpc.Span(raw))
+	}
+	if caller.RoomKey(named) == caller.AllRooms {
+		return caller.AllRooms
+	}
+	key, _ := caller.CheckRoom(named)
+	return key
+}
 
 // inRooms reports whether a tool, or with no listing any of the provider's, belongs to a room.
 func (t route) inRooms() bool {

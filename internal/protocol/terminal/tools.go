@@ -105,7 +105,8 @@ var tools = []definition{
 			room.SetAsleep(false)
 			return sleepResult{true, "awake"}, nil
 		}),
-	define("screenshot", readOnly, "Return what the room's screen shows now, as a PNG image. This is not the camera.",
+	define("screenshot", tool.Traits{ReadOnly: true, Picture: true},
+		"Return what the room's screen shows now, as a PNG image. This is not the camera.",
 		func(_ context.Context, room Room, _ None) (screenshotResult, error) {
 			var file bytes.Buffer
 			if err := room.WritePNG(&file); err != nil {

@@ -105,4 +105,6 @@ var (
 )
 
 // HubSpecs lists them.
-func HubSpecs() []tool.Spec { return []tool.Spec{Speak, StopSpeaking, ListenTool, WaitForEvent} }
+func HubSpecs() []tool.Spec {
+	return []tool.Spec{Speak, StopSpeaking, ListenTool, WaitForEvent, ListRooms}
+}

@@ -16,11 +16,15 @@ type Listing struct {
 	Name string
 	Traits
 	parts map[string]json.RawMessage
+	input Fields // of one of comstar's own
 }
 
 type annotations struct {
-	ReadOnly   bool `json:"readOnlyHint"`
-	Idempotent bool `json:"idempotentHint"`
+	Title       string `json:"title"`
+	ReadOnly    bool   `json:"readOnlyHint"`
+	Destructive bool   `json:"destructiveHint"`
+	Idempotent  bool   `json:"idempotentHint"`
+	OpenWorld   bool   `json:"openWorldHint"`
 }
 
 type listingMeta struct {
@@ -60,16 +64,11 @@ func ListResult(listings []Listing) json.RawMessage {
 // UnmarshalJSON refuses a tool for which clients would refuse the whole list.
 func (l *Listing) UnmarshalJSON(data []byte) error {
 	var known struct {
-		Name        string `json:"name"`
-		Description string `json:"description"`
-		Title       string `json:"title"`
-		Annotations struct {
-			annotations
-			Title       string `json:"title"`
-			Destructive bool   `json:"destructiveHint"`
-			OpenWorld   bool   `json:"openWorldHint"`
-		} `json:"annotations"`
-		Icons []struct {
+		Name        string      `json:"name"`
+		Description string      `json:"description"`
+		Title       string      `json:"title"`
+		Annotations annotations `json:"annotations"`
+		Icons       []struct {
 			Source string   `json:"src"`
 			Kind   string   `json:"mimeType"`
 			Sizes  []string `json:"sizes"`
@@ -115,7 +114,7 @@ func ReadListings(list []json.RawMessage) (listings []Listing, skipped error) {
 		if err := json.Unmarshal(data, &l); err != nil {
 			skipped = errors.Join(skipped, err)
 		} else if !seen[l.Name] {
-			seen[l.Name], listings = true, append(listings, l)
+			seen[l.Name], listings = true, append(listings, l.AdmittingFaults())
 		}
 	}
 	return listings, skipped
@@ -165,11 +164,15 @@ func (l Listing) WithInput(fields ...Field) Listing {
 		properties = fmt.Appendf(properties, "%s:%s", marshal(f.Name), marshal(added[f.Name]))
 	}
 	schema["properties"] = append(properties, '}')
-	l.parts = maps.Clone(l.parts)
-	if l.parts == nil {
-		l.parts = map[string]json.RawMessage{}
-	}
-	l.parts["inputSchema"] = marshal(schema)
+	return l.with("inputSchema", marshal(schema))
+}
+
+// with sets one part. It changes nothing that l shares with its copies.
+func (l Listing) with(name string, part json.RawMessage) Listing {
+	parts := map[string]json.RawMessage{}
+	maps.Copy(parts, l.parts)
+	parts[name] = part
+	l.parts = parts
 	return l
 }
 

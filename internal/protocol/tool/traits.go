@@ -18,17 +18,12 @@ func (l Listing) AsIdempotent() Listing {
 	return l.withHint("idempotentHint")
 }
 
-// withHint sets one annotation and keeps the others. It changes nothing that l shares with its copies.
+// withHint sets one annotation and keeps the others.
 func (l Listing) withHint(name string) Listing {
 	hints := map[string]json.RawMessage{}
 	_ = json.Unmarshal(l.parts["annotations"], &hints) // there may be none
 	// Go reads a member in any letter case, so another spelling could undo this one.
 	maps.DeleteFunc(hints, func(other string, _ json.RawMessage) bool { return strings.EqualFold(other, name) })
 	hints[name] = json.RawMessage("true")
-
-	parts := map[string]json.RawMessage{}
-	maps.Copy(parts, l.parts)
-	parts["annotations"] = marshal(hints)
-	l.parts = parts
-	return l
+	return l.with("annotations", marshal(hints))
 }

@@ -68,7 +68,7 @@ func toolNames() (names []string) {
 // wantTools expects the tour's ten, those for voice and cards, and any declared since.
 func wantTools(t *testing.T, names []string) {
 	t.Helper()
-	want := append(toolNames(), "speak", "stop_speaking", "listen", "wait_for_event", "show", "screen_set", "sleep_exit", "screenshot")
+	want := append(toolNames(), "speak", "stop_speaking", "listen", "wait_for_event", "show", "screen_set", "sleep_exit", "screenshot", "list_rooms")
 	for _, spec := range terminal.Specs() {
 		want = append(want, spec.Name)
 	}
