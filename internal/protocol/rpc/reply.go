@@ -12,7 +12,10 @@ import (
 // writeTimeout is how long a client that has stopped reading may hold an answer.
 const writeTimeout = time.Minute
 
-// A reply is plain JSON, unless a notification comes first: then it is an event stream.
+// maxSilence outlasts an ordinary call. Gemini CLI, and proxies such as nginx, give up on a response that is silent for a minute.
+const maxSilence = 40 * time.Second
+
+// A reply is plain JSON, unless a notification or a long silence comes first: then it is an event stream.
 type reply struct {
 	w         http.ResponseWriter
 	mu        sync.Mutex
@@ -34,8 +37,32 @@ func (r *reply) notify(method string, params json.RawMessage) {
 func (r *reply) keepAlive() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.startStream()
-	_ = Push(r.w, []byte(": alive\n\n"))
+	if !r.finished {
+		r.startStream()
+		_ = Push(r.w, []byte(": alive\n\n"))
+	}
+}
+
+// breakSilences keeps the reply alive until it is finished. Call stop before the handler returns.
+func (r *reply) breakSilences() (stop func()) {
+	stopped := make(chan struct{})
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		ticker := time.NewTicker(maxSilence)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				r.keepAlive()
+			case <-stopped:
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		beating.Wait()
+	}
 }
 
 // finish sends the response, if there is one.

@@ -53,6 +53,10 @@ func Answer(w http.ResponseWriter, r *http.Request, request *Request, server Ser
 	case request.ID == nil || request.Method == "":
 		w.WriteHeader(http.StatusAccepted)
 	default:
+		if request.Method == "tools/call" && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+			stop := out.breakSilences()
+			defer stop()
+		}
 		result, err := dispatch(r.Context(), request, server, out)
 		out.finish(request.response(result, err))
 	}
