@@ -12,10 +12,16 @@ import (
 // maxLoose is the longest JSON value that is read as anything but what it is.
 const maxLoose = 256
 
+// clientsOwn is an argument that Gemini CLI adds to every tool for its own scheduling, and then sends on.
+const clientsOwn = "wait_for_previous"
+
 // Tidy rewrites the arguments that have only one reading, such as "40" for a number, and drops those that say nothing.
 // It leaves the rest for [Fields.Check] to take or refuse, and fills in no default, so that a call which was
-// valid is still the same call to the journal. It leaves alone the arguments of a tool that is not comstar's own.
+// valid is still the same call to the journal. A tool that is not comstar's own only loses [clientsOwn], unless it takes that.
 func (l Listing) Tidy(arguments json.RawMessage) json.RawMessage {
+	if bytes.Contains(arguments, []byte(clientsOwn)) && rpc.Members(arguments)[clientsOwn] != nil && !l.Takes(clientsOwn) {
+		arguments = rpc.With(arguments, clientsOwn, nil)
+	}
 	tidied, _ := l.input.tidy(arguments)
 	return tidied
 }

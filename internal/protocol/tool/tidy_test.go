@@ -94,3 +94,27 @@ func FuzzTidy(f *testing.F) {
 		}
 	})
 }
+
+func TestAClientsOwnArgumentReachesOnlyAToolThatTakesIt(t *testing.T) {
+	hosted := func(properties string) (l Listing) {
+		if err := json.Unmarshal([]byte(`{"name":"a","inputSchema":{"type":"object","properties":`+properties+`}}`), &l); err != nil {
+			t.Fatal(err)
+		}
+		return l
+	}
+	const sent, mentioned = `{"state":"on","wait_for_previous":true}`, `{ "label": "wait_for_previous" }`
+	for _, c := range []struct {
+		listing         Listing
+		arguments, want string
+	}{
+		{lamp(), sent, `{"state":"on"}`},
+		{Spec{Name: "plain"}.Listing(), `{"wait_for_previous":false}`, `{}`},
+		{hosted(`{}`), sent, `{"state":"on"}`},
+		{hosted(`{"wait_for_previous":{}}`), sent, sent},
+		{lamp(), mentioned, mentioned},
+	} {
+		if got := c.listing.Tidy([]byte(c.arguments)); string(got) != c.want {
+			t.Errorf("%s became %s, want %s", c.arguments, got, c.want)
+		}
+	}
+}
