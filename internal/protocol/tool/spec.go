@@ -42,7 +42,8 @@ func (t Traits) Repeatable() bool { return t.ReadOnly || t.Idempotent }
 
 // Schema is the part of JSON Schema that comstar writes.
 type Schema struct {
-	Type                 any               `json:"type"` // a name, or a list of names
+	Type                 any               `json:"type,omitempty"` // a name, or a list of names
+	AnyOf                []Schema          `json:"anyOf,omitempty"`
 	Description          string            `json:"description,omitempty"`
 	Enum                 []string          `json:"enum,omitempty"`
 	Minimum              *float64          `json:"minimum,omitempty"`
@@ -60,7 +61,7 @@ func (fs Fields) schema() *Schema {
 		name := map[Type]string{String: "string", Enum: "string", Int: "integer", Float: "number", Bool: "boolean", List: "array"}[f.Type]
 		property := Schema{Type: name, Description: f.Description, Enum: f.Values, Default: f.Default}
 		if f.Nullable {
-			property.Type = []string{name, "null"}
+			property.Type, property.AnyOf = nil, []Schema{{Type: name}, {Type: "null"}} // some clients refuse a list of types
 		}
 		if f.Range != nil {
 			property.Minimum, property.Maximum = &f.Range[0], &f.Range[1]
