@@ -1,0 +1,99 @@
+//go:build interop
+
+package clients
+
+import (
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// platform ends the name of an npm package that holds a native program.
+var platform = "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+
+func TestClaudeCode(t *testing.T) {
+	h := meet(t, "Claude Code", "@anthropic-ai/claude-code", "2.1.358")
+	if h == nil {
+		return
+	}
+	m := startModel(t, anthropicMessages, "mcp__comstar__")
+	h.paste(t, "claude-code", "~/.claude.json")
+	env := []string{
+		"ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL=" + m.URL,
+		"ENABLE_TOOL_SEARCH=false", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	}
+	h.converse(t, m, h.command(t, env, "@anthropic-ai/claude-code-"+platform+"/claude", "-p", "hi", "--allowedTools", "mcp__comstar"))
+}
+
+const codexModel = `model = "scripted"
+model_provider = "scripted"
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+`
+
+// Codex gets no flag or setting about approval, so it runs only the tools whose annotations it trusts.
+func TestCodex(t *testing.T) {
+	h := meet(t, "Codex", "@openai/codex", "0.177.3")
+	if h == nil {
+		return
+	}
+	m := startModel(t, openAIResponses, "")
+	h.write(t, "~/.codex/config.toml", fmt.Sprintf(codexModel, m.URL))
+	h.paste(t, "codex", "~/.codex/config.toml")
+	h.converse(t, m, h.command(t, []string{"SCRIPTED_KEY=made-up"}, ".bin/codex", "exec", "--skip-git-repo-check", "hi"))
+}
+
+func TestGeminiCLI(t *testing.T) {
+	h := meet(t, "Gemini CLI", "@google/gemini-cli", "0.72.0")
+	if h == nil {
+		return
+	}
+	m := startModel(t, gemini, "mcp_comstar_")
+	h.paste(t, "gemini", "~/.gemini/settings.json")
+	h.write(t, "work/.gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`)
+	env := []string{"GEMINI_API_KEY=made-up", "GOOGLE_GEMINI_BASE_URL=" + m.URL, "GEMINI_CLI_TRUST_WORKSPACE=true"}
+	cmd := h.command(t, env, ".bin/gemini", "-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "hi")
+	cmd.Dir += "/work"
+	h.converse(t, m, cmd)
+}
+
+const opencodeModel = `{
+  "model": "scripted/scripted",
+  "provider": {"scripted": {
+    "npm": "@ai-sdk/openai-compatible",
+    "options": {"baseURL": "%s/v1", "apiKey": "made-up"},
+    "models": {"scripted": {"modalities": {"input": ["text", "image"], "output": ["text"]}}}
+  }}
+}`
+
+func TestOpencode(t *testing.T) {
+	h := meet(t, "opencode", "opencode-ai", "1.19.5")
+	if h == nil {
+		return
+	}
+	m := startModel(t, openAIChat, "comstar_")
+	h.paste(t, "opencode", "~/.config/opencode/opencode.json")
+	env := []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_CONFIG_CONTENT=" + fmt.Sprintf(opencodeModel, m.URL)}
+	h.converse(t, m, h.command(t, env, "opencode-"+platform+"/bin/opencode", "run", "hi"))
+}
+
+// converse runs an agent to its end, and checks what its model was sent.
+func (h *house) converse(t *testing.T, m *model, agent *exec.Cmd) {
+	t.Helper()
+	stdout, stderr := h.run(t, agent)
+	if !agent.ProcessState.Success() {
+		t.Errorf("the agent ended with %v", agent.ProcessState)
+	}
+	first, answers := m.heard()
+	h.checkInstructions(t, first)
+	h.check(t, script, answers)
+	if t.Failed() {
+		t.Logf("the agent wrote:\n%s%s", stdout, stderr)
+	}
+}
