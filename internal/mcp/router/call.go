@@ -75,7 +75,7 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 		outcome, problem = outcomeOf(fault.Code), fault.Message
 	}
 	call.Room = cmp.Or(call.Room, target.provider.Room)
-	named := target.provider.RoomArguments[call.Tool].audited(call.Arguments)
+	named := target.provider.RoomArguments[call.Tool].audited(call)
 	r.audit(ctx, string(target.provider.ID), call, named, began, outcome, problem)
 	return result, err
 }

@@ -28,19 +28,23 @@ type RoomArgument struct {
 // InRooms reports whether a call can be held to some rooms.
 func (argument RoomArgument) InRooms() bool { return argument.Name != "" || argument.NarrowsAll }
 
-// audited is the key of the room that a call names. Text that could be no room's name stays out of the log.
-func (argument RoomArgument) audited(object json.RawMessage) string {
+// audited is the key of the room that a call names. Text that could be no room's name stays out
+// of the log, and so does any but its own room in a spoken turn, since that is what someone said.
+func (argument RoomArgument) audited(call tool.Call) string {
 	if argument.Audited == "" {
 		return ""
 	}
 	named := argument.Default
-	if raw := rpc.Members(object)[argument.Audited]; raw != nil {
+	if raw := rpc.Members(call.Arguments)[argument.Audited]; raw != nil {
 		named = rpc.StartOf(rpc.Span(raw))
 	}
 	if caller.RoomKey(named) == caller.AllRooms {
 		return caller.AllRooms
 	}
 	key, _ := caller.CheckRoom(named)
+	if call.Caller.Here != "" && key != call.Caller.Here {
+		return ""
+	}
 	return key
 }
 
