@@ -10,6 +10,7 @@ import (
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/home"
 	"comstar/internal/service/operation"
 	"comstar/internal/service/schedule"
 )
@@ -41,7 +42,11 @@ func (s *Service) Provider() *router.Provider {
 				delete(values, operation.RepeatArgument)
 				return in.result(in.call(ctx))
 			}})
-		rooms[m.Name] = m.RoomArgument(s.Name)
+		argument := m.RoomArgument(s.Name)
+		if argument.Name != "" && home.NarrowsAll(s.Name, s.backend) {
+			argument.NarrowsAll = true
+		}
+		rooms[m.Name] = argument
 	}
 	p := &router.Provider{
 		ID: router.ID(s.Name), Room: s.Room, RoomArguments: rooms, GuestAllowed: s.GuestAllowed,

@@ -18,6 +18,7 @@ import (
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/home"
 )
 
 type board struct {
@@ -79,17 +80,43 @@ func (b *board) Do(ctx context.Context, request driver.Request) (json.RawMessage
 }
 
 func (b *board) light(ctx context.Context, request driver.Request) (json.RawMessage, error) {
-	room, _ := request.Arguments["room"].(string)
-	l := b.lines[b.rooms[caller.RoomKey(room)]]
-	if l == nil {
-		return nil, tool.Faultf(tool.InvalidParams, "there are no lights in %.64q; the rooms are %s", room,
-			strings.Join(slices.Sorted(maps.Keys(b.rooms)), ", "))
+	rooms, err := b.meant(request)
+	if err != nil {
+		return nil, err
 	}
 	if request.Method.Name == "get_state" {
-		return report(l, request.Method, "state")
+		lit := slices.IndexFunc(rooms, func(room string) bool {
+			on, err := b.lines[b.rooms[room]].read()
+			return on || err != nil
+		})
+		return report(b.lines[b.rooms[rooms[max(lit, 0)]]], request.Method, "state")
 	}
 	state, brightness := request.Arguments["state"], request.Arguments["brightness"]
-	return success(l.set(ctx, state != "off" && state != false && brightness != int64(0) && brightness != 0.0))
+	on := state != "off" && state != false && brightness != int64(0) && brightness != 0.0
+	var missed []string
+	var failure error
+	for _, room := range rooms {
+		if err := b.lines[b.rooms[room]].set(ctx, on); err != nil {
+			missed, failure = append(missed, room), err
+		}
+	}
+	if len(missed) == 0 || len(missed) == len(rooms) {
+		return success(failure)
+	}
+	return json.Marshal(tool.Values{"success": false, "offline": strings.Join(missed, ", ")})
+}
+
+// meant returns the keys of the rooms that a request for lights means, at least one.
+func (b *board) meant(request driver.Request) ([]string, error) {
+	known := slices.Sorted(maps.Keys(b.rooms))
+	if home.ForAll(request) {
+		return home.Reached(request.Caller, known)
+	}
+	room, _ := request.Arguments["room"].(string)
+	if !slices.Contains(known, caller.RoomKey(room)) {
+		return nil, tool.Faultf(tool.InvalidParams, "there are no lights in %.64q; the rooms are %s", room, strings.Join(known, ", "))
+	}
+	return []string{caller.RoomKey(room)}, nil
 }
 
 func report(l *line, method driver.Method, output string) (json.RawMessage, error) {

@@ -44,7 +44,7 @@ func CheckMethods(at yamlfile.At, service driver.Service) {
 
 // Devices keep the promises of driver.Driver's Do.
 type Devices interface {
-	// SetLight and SetThermostat name the devices that they left out for being offline.
+	// SetLight and SetThermostat name the devices that they left out for being offline. The room of lights may be All.
 	SetLight(ctx context.Context, room string, want Light) (offline []string, err error)
 	Light(ctx context.Context, room string) (Light, error)
 	// SetThermostat gets either a Target or a Mode. Its room, and Thermostat's, may be empty.
@@ -80,6 +80,9 @@ func Do(ctx context.Context, devices Devices, service string, request driver.Req
 	if data, err := json.Marshal(request.Arguments); err != nil || json.Unmarshal(data, &in) != nil {
 		return nil, tool.Faultf(tool.InvalidParams, "an argument's type differs from the built-in %s", service).
 			WithHint("fix the service's file")
+	}
+	if service == Lights && ForAll(request) {
+		devices = everyRoom{devices, request.Caller.Rooms}
 	}
 	output, err := in.serve(ctx, devices, service, request.Method.Name)
 	if err != nil {

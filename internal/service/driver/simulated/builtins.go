@@ -11,7 +11,7 @@ import (
 // initial is a built-in's state at start.
 func initial(service string) tool.Values {
 	return map[string]tool.Values{
-		"home.lights":     {"state": "off", "brightness": 0},
+		"home.lights":     {"state": "off", "brightness": 0, "last level": 100},
 		"home.thermostat": {"temperature": 20, "target": 20, "mode": "heat"},
 		"home.security":   {"state": "disarmed"},
 		"vehicle.climate": {
@@ -32,10 +32,7 @@ func behave(method string, arguments, state tool.Values) error {
 	zone := word("zone", "driver")
 	switch method {
 	case "home.lights set_state":
-		state["state"] = "on"
-		if arguments["state"] == "off" || arguments["brightness"] == int64(0) {
-			state["state"], state["brightness"] = "off", 0
-		}
+		switchLamp(arguments, state)
 	case "home.thermostat set_temperature":
 		state["target"] = arguments["temperature"]
 	case "home.security arm":

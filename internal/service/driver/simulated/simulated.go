@@ -14,6 +14,7 @@ import (
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
+	"comstar/internal/service/driver/home"
 )
 
 const maxRooms = 256
@@ -51,6 +52,14 @@ type device struct {
 func (d *device) Do(_ context.Context, request driver.Request) (json.RawMessage, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.service == home.Lights && home.ForAll(request) {
+		return d.inAllRooms(request)
+	}
+	return d.inOneRoom(request)
+}
+
+// inOneRoom needs mu.
+func (d *device) inOneRoom(request driver.Request) (json.RawMessage, error) {
 	method, arguments := request.Method, request.Arguments
 	state, err := d.state(arguments)
 	if err != nil {
