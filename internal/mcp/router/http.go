@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"comstar/internal/platform/budget"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/rpc"
 )
@@ -24,15 +25,36 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 		http.Error(w, refused.text, refused.status)
 		return
 	}
+	if rpc.RefuseOldTransport(w, req) {
+		return
+	}
 	req, release := r.admitRequest(w, req, who.Token)
 	defer release()
 	if req == nil {
 		return
 	}
 	request := r.read(w, req, who.Token)
-	if request == nil {
-		return
+	switch {
+	case request == nil:
+	case request.Batch == nil:
+		e.serve(w, req, request, address, forward)
+	default:
+		rpc.AnswerBatch(w, req, request, func(w http.ResponseWriter, req *http.Request, request *rpc.Request) {
+			now, refused := r.endpoint(who, address) // a reload may have come between two messages
+			if now == nil {
+				http.Error(w, refused.text, refused.status)
+				return
+			}
+			ctx, endClaim := budget.Open(req.Context(), r.budgets.Of(who.Token))
+			defer endClaim()
+			now.serve(w, req.WithContext(ctx), request, address, forward)
+		})
 	}
+}
+
+// serve answers one message.
+func (e *endpoint) serve(w http.ResponseWriter, req *http.Request, request *rpc.Request, address string, forward bool) {
+	r, who := e.router, e.who
 	ctx, done := r.inFlight.Track(req.Context(), who.Token+"/"+address, request)
 	defer done()
 	if request.Listens(req.Method) {

@@ -59,6 +59,7 @@ func TestOneTokensFloodStopsAtItsQuota(t *testing.T) {
 					request.ContentLength = stalled
 				}
 				request.Header.Set("Content-Type", "application/json")
+				request.Header.Set("Mcp-Session-Id", "s")
 				var ended atomic.Bool
 				open.Go(func() { r.Serve(w, request, who); ended.Store(true) })
 				if synctest.Wait(); ended.Load() {

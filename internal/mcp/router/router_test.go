@@ -95,6 +95,7 @@ func TestWhoGetsWhatAndForHowLong(t *testing.T) {
 func serve(ctx context.Context, r *Router, who caller.Caller, method, path, body string) *httptest.ResponseRecorder {
 	w, request := httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, method, path, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Mcp-Session-Id", "s")
 	r.Serve(w, request, who)
 	return w
 }
@@ -187,4 +188,22 @@ func TestNamesAreLegalUniqueAndOutliveARestart(t *testing.T) {
 			given[name], named[key] = key, name
 		}
 	})
+}
+
+func TestAToolGivesUpANameThatHasSinceBeenReserved(t *testing.T) {
+	db, err := hubdb.Open(filepath.Join(t.TempDir(), "hub.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	for _, reserved := range [][]string{nil, {"list_rooms"}, {"list_rooms"}} {
+		names, err := LoadNames(db, reserved)
+		if err != nil {
+			t.Fatal(err)
+		}
+		routes, err := names.assign([]*Provider{hung("list", "rooms")})
+		if _, has := routes["list_rooms"]; err != nil || len(routes) != 1 || has != (reserved == nil) {
+			t.Errorf("with %v reserved, got %v and %v", reserved, routes, err)
+		}
+	}
 }

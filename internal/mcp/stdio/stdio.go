@@ -11,6 +11,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -60,6 +61,10 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 		case <-ctx.Done():
 			return nil
 		}
+		if rpc.IsBatch(line) {
+			calls.Go(func() { r.relayBatch(ctx, streams, line) })
+			continue
+		}
 		request, refusal := rpc.Parse(line)
 		if refusal != nil {
 			r.print(request.Response(nil, refusal))
@@ -69,18 +74,52 @@ func (r *Relay) Run(ctx context.Context, in io.Reader) error {
 		switch {
 		case request.Method == "subscriptions/listen":
 			call, done := r.inFlight.Track(streams, "", request)
-			r.listener.Go(func() { defer done(); r.relay(call, request) })
+			r.listener.Go(func() { defer done(); r.relay(call, request, r.print) })
 		case request.Method == "initialize" || request.ID == nil: // what follows must come after it
 			call, done := r.inFlight.Track(ctx, "", request)
-			r.relay(call, request)
+			r.relay(call, request, r.print)
 			done()
 		default:
 			call, done := r.inFlight.Track(ctx, "", request)
-			calls.Go(func() { defer done(); r.relay(call, request) })
+			calls.Go(func() { defer done(); r.relay(call, request, r.print) })
 		}
-		if request.Method == "notifications/initialized" {
-			r.listen.Do(func() { r.listener.Go(func() { r.follow(streams) }) })
+		r.followAfter(streams, request)
+	}
+}
+
+// followAfter opens the notification stream once the handshake is over.
+func (r *Relay) followAfter(streams context.Context, request *rpc.Request) {
+	if request.Method == "notifications/initialized" {
+		r.listen.Do(func() { r.listener.Go(func() { r.follow(streams) }) })
+	}
+}
+
+// relayBatch sends the messages one after another, and prints their answers as one list.
+func (r *Relay) relayBatch(ctx, streams context.Context, line []byte) {
+	r.mu.Lock()
+	version := r.version
+	r.mu.Unlock()
+	messages, refusal := rpc.SplitBatch(line, version)
+	if refusal != nil {
+		r.print(new(rpc.Request).Response(nil, refusal))
+		return
+	}
+	var answers [][]byte
+	keep := func(answer []byte) { answers = append(answers, bytes.Clone(answer)) }
+	for _, message := range messages {
+		request, refusal := rpc.ParseBatched(message)
+		if refusal != nil {
+			keep(request.Response(nil, refusal))
+			continue
 		}
+		request.Session = "stdio"
+		call, done := r.inFlight.Track(ctx, "", request)
+		r.relay(call, request, keep)
+		done()
+		r.followAfter(streams, request)
+	}
+	if answers != nil {
+		r.print(slices.Concat([]byte("["), bytes.Join(answers, []byte(",")), []byte("]")))
 	}
 }
 
@@ -108,8 +147,8 @@ func readLines(ctx context.Context, in io.Reader, clientLeft func()) (<-chan []b
 	return lines, failed
 }
 
-func (r *Relay) relay(ctx context.Context, request *rpc.Request) {
-	answered, err := r.post(ctx, request)
+func (r *Relay) relay(ctx context.Context, request *rpc.Request, answer func([]byte)) {
+	answered, err := r.post(ctx, request, answer)
 	if answered || errors.Is(ctx.Err(), context.Canceled) {
 		return
 	}
@@ -133,13 +172,13 @@ func (r *Relay) relay(ctx context.Context, request *rpc.Request) {
 	}
 	r.Log.Warn("a request failed", "method", request.Method, "why", fault)
 	if request.Method == "tools/call" {
-		r.print(request.Response(json.RawMessage(fault.Result()), nil))
+		answer(request.Response(json.RawMessage(fault.Result()), nil))
 	} else {
-		r.print(request.Response(nil, fault))
+		answer(request.Response(nil, fault))
 	}
 }
 
-func (r *Relay) post(ctx context.Context, request *rpc.Request) (answered bool, _ error) {
+func (r *Relay) post(ctx context.Context, request *rpc.Request, answer func([]byte)) (answered bool, _ error) {
 	post, err := rpc.NewPost(ctx, r.URL, request.Body)
 	if err != nil {
 		return false, &rpc.NotSent{Cause: err}
@@ -164,13 +203,17 @@ func (r *Relay) post(ctx context.Context, request *rpc.Request) (answered bool, 
 		if err := json.Unmarshal(data, &message); err != nil {
 			return fmt.Errorf("the answer is not JSON-RPC: %w", err)
 		}
-		answered = answered || message.Method == ""
+		if message.Method != "" {
+			r.print(data)
+			return nil
+		}
+		answered = true
 		if request.Method == "initialize" {
 			r.mu.Lock()
 			r.session, r.version = response.Header.Get(mcp.HeaderSessionID), message.Result.ProtocolVersion
 			r.mu.Unlock()
 		}
-		r.print(data)
+		answer(data)
 		return nil
 	})
 	return answered, err

@@ -12,6 +12,8 @@ import (
 // writeTimeout is how long a client that has stopped reading may hold an answer.
 const writeTimeout = time.Minute
 
+const eventStart = "event: message\ndata: "
+
 // maxSilence outlasts an ordinary call. Gemini CLI, and proxies such as nginx, give up on a response that is silent for a minute.
 const maxSilence = 40 * time.Second
 
@@ -101,7 +103,7 @@ func renewDeadline(w http.ResponseWriter) {
 // pushEvent sends one JSON message as a server-sent event.
 func pushEvent(w http.ResponseWriter, message pieces) error {
 	renewDeadline(w)
-	_, _ = io.WriteString(w, "event: message\ndata: ") // after an error the later writes fail too
+	_, _ = io.WriteString(w, eventStart) // after an error the later writes fail too
 	for part := range message.oneLine {
 		_, _ = w.Write(part)
 	}

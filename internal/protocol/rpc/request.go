@@ -18,6 +18,7 @@ const requestCopies = 3
 type Request struct {
 	Message
 	Body    []byte
+	Batch   []Span // if set, the request is only these messages, for [AnswerBatch]
 	Session string
 	Modern  bool // of a stateless revision, 2026-07-28 or later
 
@@ -56,6 +57,14 @@ func Read(w http.ResponseWriter, r *http.Request) *Request {
 	if !ok {
 		return nil
 	}
+	if IsBatch(body) {
+		messages, refusal := SplitBatch(body, version)
+		if refusal != nil {
+			writeError(w, http.StatusBadRequest, nil, refusal)
+			return nil
+		}
+		return &Request{Batch: messages, Session: session}
+	}
 	request, refusal := parse(body, shape)
 	if refusal != nil {
 		writeError(w, http.StatusBadRequest, request.ID, refusal)
@@ -77,15 +86,14 @@ func parse(body []byte, shape Shape) (*Request, *Error) {
 	goodID := r.ID == nil || r.ID[0] == '"' || r.ID[0] == '-' || (r.ID[0] >= '0' && r.ID[0] <= '9')
 	if err != nil || r.JSONRPC != "2.0" || !goodID || (r.Method == "" && r.ID == nil) {
 		r.ID = nil
-		return r, Errorf(mcp.INVALID_REQUEST, "the body must be one JSON-RPC 2.0 message, not a batch, and its id text or a number")
+		return r, Errorf(mcp.INVALID_REQUEST, "a message must be a JSON-RPC 2.0 object, and its id text or a number")
 	}
 	if len(r.ID) > maxLabel {
 		r.ID = nil
 		return r, Errorf(mcp.INVALID_REQUEST, "a request's id may be at most 1 KiB")
 	}
-	if shape.Values > maxValues || shape.Depth > maxDepth {
-		return r, Errorf(mcp.INVALID_REQUEST,
-			"a request may hold at most 100,000 JSON values, nested 200 deep; send less at a time, or as text")
+	if refusal := shape.refusal(); refusal != nil {
+		return r, refusal
 	}
 	if r.Params != nil {
 		if err := json.Unmarshal(r.Params, &r.params); err != nil {
@@ -98,6 +106,14 @@ func parse(body []byte, shape Shape) (*Request, *Error) {
 	r.Name, r.Arguments = r.params.Name, json.RawMessage(r.params.Arguments)
 	r.Modern = r.Version() != "" && !isLegacy(r.Version())
 	return r, nil
+}
+
+// refusal is nil if a request may have this shape.
+func (s Shape) refusal() *Error {
+	if s.Values <= maxValues && s.Depth <= maxDepth {
+		return nil
+	}
+	return Errorf(mcp.INVALID_REQUEST, "a request may hold at most 100,000 JSON values, nested 200 deep; send less at a time, or as text")
 }
 
 // Version is the revision that a stateless request names.

@@ -63,3 +63,16 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSplitBatch(f *testing.F) {
+	f.Add(`[{"jsonrpc":"2.0","id":1,"method":"ping"},null,[]]`)
+	f.Add(` [`)
+	f.Fuzz(func(t *testing.T, body string) {
+		messages, _ := SplitBatch([]byte(body), "")
+		for _, message := range messages {
+			if request, refusal := ParseBatched(message); refusal != nil && !json.Valid(request.Response(nil, refusal)) {
+				t.Fatalf("the answer to %s is not JSON", message)
+			}
+		}
+	})
+}

@@ -166,6 +166,19 @@ func listen(ctx context.Context, out *reply, run func(context.Context)) {
 	beating.Wait()
 }
 
+// RefuseOldTransport answers a GET that follows no handshake, and reports whether it did.
+// Its client speaks HTTP+SSE, and would wait for an endpoint event.
+func RefuseOldTransport(w http.ResponseWriter, r *http.Request) bool {
+	known := r.Header.Get(mcp.HeaderSessionID) + r.Header.Get(mcp.HeaderProtocolVersion) + r.Header.Get("Last-Event-Id")
+	if r.Method != http.MethodGet || known != "" {
+		return false
+	}
+	w.Header().Set("Allow", http.MethodPost)
+	http.Error(w, "this is MCP over Streamable HTTP, not the older SSE transport; choose HTTP in the client, or use `comstar stdio`",
+		http.StatusMethodNotAllowed)
+	return true
+}
+
 // Listens reports whether the request opens a stream that stays open.
 func (r *Request) Listens(httpMethod string) bool {
 	return httpMethod == http.MethodGet || r.Method == "subscriptions/listen"

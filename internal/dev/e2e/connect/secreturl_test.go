@@ -127,7 +127,7 @@ func TestASecretURLStaysSecretAndEndsWhenRevoked(t *testing.T) {
 	}
 
 	hub.Restart()
-	stream := rig.Open(t, http.MethodGet, url, "", "Accept: text/event-stream")
+	stream := rig.Open(t, http.MethodGet, url, "", "Accept: text/event-stream", "Mcp-Session-Id: s")
 	defer stream.Body.Close()
 	hub.Run("token", "revoke", id).OK()
 	if _, err := io.ReadAll(stream.Body); stream.StatusCode != http.StatusOK || err != nil {

@@ -151,7 +151,7 @@ func (h *home) settle(p place) outcomes {
 func (h *home) openStreams(path string, count int) {
 	for range count {
 		conn := h.dial()
-		must(io.WriteString(conn, h.head(http.MethodGet, path, 0)))
+		must(io.WriteString(conn, h.head(http.MethodGet, path, 0, "Mcp-Session-Id: s")))
 		must(conn.Read(make([]byte, 1)))
 	}
 }

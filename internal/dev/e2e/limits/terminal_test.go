@@ -161,7 +161,7 @@ func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 	}
 	if conn, err := h.link.Dial(); err == nil {
 		_ = conn.SetDeadline(time.Now().Add(wait.Patience))
-		_, _ = fmt.Fprintf(conn, "GET /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", token)
+		_, _ = fmt.Fprintf(conn, "GET /mcp HTTP/1.1\r\nHost: localhost\r\nMcp-Session-Id: s\r\nAuthorization: Bearer %s\r\n\r\n", token)
 		if n, err := conn.Read(make([]byte, 1)); n > 0 || os.IsTimeout(err) {
 			t.Errorf("the hub took a stream: %d bytes, %v", n, err)
 		}

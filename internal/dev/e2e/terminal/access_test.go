@@ -85,7 +85,7 @@ func TestRevokingEndsOpenStreams(t *testing.T) {
 		t.Fatalf("the tokens are %v", tokens)
 	}
 	kept := hub.Token("grace")
-	session := rig.Open(t, http.MethodGet, hub.URL+"/mcp", "", "Authorization: Bearer "+revoked)
+	session := rig.Open(t, http.MethodGet, hub.URL+"/mcp", "", "Authorization: Bearer "+revoked, "Mcp-Session-Id: s")
 	defer session.Body.Close()
 	stateless := rig.Open(t, http.MethodPost, hub.URL+"/mcp", `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{
 		"notifications":{"toolsListChanged":true},

@@ -113,7 +113,7 @@ func TestTheHubIsKilledMidCall(t *testing.T) {
 func TestSIGTERMLetsCallsFinish(t *testing.T) {
 	t.Parallel()
 	hub, term, client := kitchen(t, rig.Proxied())
-	stream := rig.Open(t, http.MethodGet, hub.URL+"/mcp", "", "Authorization: Bearer "+hub.Token("grace"))
+	stream := rig.Open(t, http.MethodGet, hub.URL+"/mcp", "", "Authorization: Bearer "+hub.Token("grace"), "Mcp-Session-Id: s")
 	defer stream.Body.Close()
 	answered := adjustMidCall(t, term, client)
 	hub.Signal(syscall.SIGTERM)
