@@ -56,7 +56,12 @@ func (f *Fleet) publish(m *member, record []byte) {
 				"room", m.room, "alias", fmt.Sprintf("%.64s", declared.Alias))
 			continue
 		}
-		providers = append(providers, f.provider(m.room, declared))
+		p := f.provider(m.room, declared)
+		if missing := len(declared.Tools) - len(p.Tools); missing > 0 { // an older terminal passes on what a newer one leaves out itself
+			f.logOf(m).Warn("left out a terminal's tools that are not valid, or over the limits",
+				"room", m.room, "provider", p.ID, "tools", missing)
+		}
+		providers = append(providers, p)
 	}
 	providers = f.replace(m.room, capabilities, providers...)
 	f.mu.Lock()

@@ -31,7 +31,8 @@ type catalog struct {
 	jsonfile.Format
 	Fingerprint string `json:"fingerprint"`
 	rpc.Description
-	Tools []tool.Listing `json:"tools"`
+	Tools   []tool.Listing `json:"tools"`
+	LeftOut string         `json:"left_out,omitempty"`
 }
 
 func (p *provider) catalogPath() string { return filepath.Join(p.group.Data, "hosted", p.id+".json") }
@@ -42,6 +43,7 @@ func (p *provider) loadCatalog() {
 		p.catalog, p.storedIsNewer = catalog{}, errors.Is(err, jsonfile.ErrNewer)
 		p.log.Warn("the stored tool list cannot be read, so the server is asked for it", "newer", p.storedIsNewer)
 	}
+	p.catalog.mend()
 	p.fresh = p.catalog.Fingerprint == p.target.fingerprint && p.target.url == nil
 }
 
@@ -120,8 +122,8 @@ func (p *provider) refresh(c *client, description rpc.Description, secrets []str
 	if p.target.perUser {
 		next.Instructions = "" // they may speak of one user's account
 	}
-	var skipped error
-	next.Tools, skipped = tool.ReadListings(list)
+	next.Tools, next.LeftOut = usableTools(list)
+	next.LeftOut = child.Masker(secrets).Replace(next.LeftOut)
 
 	p.saving.Lock()
 	defer p.saving.Unlock()
@@ -132,8 +134,8 @@ func (p *provider) refresh(c *client, description rpc.Description, secrets []str
 	if sameJSON(previous, next) {
 		return
 	}
-	if skipped != nil {
-		p.log.Warn("some tools are left out", "why", skipped)
+	if next.LeftOut != "" {
+		p.log.Warn("some tools are left out", "why", next.LeftOut)
 	}
 	if err := p.storeCatalog(next); err != nil {
 		p.log.Warn("the tool list is not stored; check the disk", "why", err)

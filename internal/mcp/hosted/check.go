@@ -49,10 +49,8 @@ func (p *provider) check(ctx context.Context) health.Finding {
 	} else if err == nil {
 		err = json.Unmarshal(result, &page)
 	}
-	if failed := in.history(); err == nil && failed != "" {
-		return health.Good(part, "it answered; tools listed: %d; it was restarted after failing %.300s", len(page.Tools), failed)
-	} else if err == nil {
-		return health.Good(part, "it answered; tools listed: %d", len(page.Tools))
+	if err == nil {
+		return p.answered(ctx, part, len(page.Tools), in.history())
 	}
 	fix := "run its command by hand, and fix what it reports or its provider file"
 	if p.target.url != nil {
@@ -63,6 +61,22 @@ func (p *provider) check(ctx context.Context) health.Finding {
 	mask := child.Masker(slices.AppendSeq(slices.Clone(p.target.secrets), maps.Values(account)))
 	cause := strings.TrimPrefix(health.Blame(part, err, "").Detail, p.id+" is not available: ")
 	return health.Fail(part, fmt.Sprintf("%.500s", mask.Replace(cause)), fix)
+}
+
+// answered is the finding for a server that has listed its tools.
+func (p *provider) answered(ctx context.Context, part string, listed int, failed string) health.Finding {
+	detail := fmt.Sprintf("it answered; tools listed: %d", listed)
+	if failed != "" {
+		detail += fmt.Sprintf("; it was restarted after failing %.300s", failed)
+	}
+	select {
+	case <-p.attempted:
+	case <-ctx.Done():
+	}
+	if offered, _ := p.currentCatalog(); offered.LeftOut != "" {
+		return health.Warn(part, detail+"; "+offered.LeftOut, "its other tools work; upgrade the server, or tell its authors")
+	}
+	return health.Good(part, "%s", detail)
 }
 
 // NodeChecks run Node, if one of these providers starts with npx.

@@ -128,7 +128,7 @@ func (n *Names) assign(providers []*Provider) (map[string]route, error) {
 				n.keep(key, name)
 				fresh[key] = name
 			}
-			routes[name] = route{p, listing}
+			routes[name] = route{p, p.portable(listing)}
 		}
 	}
 	if n.db == nil || len(fresh) == 0 {

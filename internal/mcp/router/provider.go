@@ -61,6 +61,16 @@ const (
 // foreign reports whether the provider is someone else's server, whose arguments and results never reach the disk.
 func (p *Provider) foreign() bool { return p.Kind == Hosted || p.Kind == TerminalHosted }
 
+// portable is a listing for /mcp, where one tool that a model's API refuses would take every other with it.
+func (p *Provider) portable(listing tool.Listing) tool.Listing {
+	if !p.foreign() {
+		return listing
+	}
+	listing, err := listing.Portable()
+	listing.Unlisted = err != nil
+	return listing
+}
+
 // journals reports whether the router puts a tool's calls through the journal.
 func (p *Provider) journals(listing tool.Listing) bool {
 	return p.Kind != Service && p.Kind != Skill && !listing.Repeatable() && !listing.Hears

@@ -135,7 +135,7 @@ func (r *Router) Tools(who caller.Caller) []tool.Listing {
 	defer r.mu.RUnlock()
 	listings := []tool.Listing{}
 	for name, route := range r.routes {
-		if r.policy.permits(who, route) {
+		if r.policy.permits(who, route) && !route.listing.Unlisted {
 			listings = append(listings, route.shown(name))
 		}
 	}

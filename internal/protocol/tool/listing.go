@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,9 @@ import (
 type Listing struct {
 	Name string
 	Traits
+	// Unlisted is set on a tool that still answers a call, but that a model must not be shown.
+	Unlisted bool
+
 	parts map[string]json.RawMessage
 	input Fields // of one of comstar's own
 }
@@ -81,8 +85,8 @@ func (l *Listing) UnmarshalJSON(data []byte) error {
 		Input  objectShape `json:"inputSchema"`
 		Output objectShape `json:"outputSchema"`
 	}
-	if err := errors.Join(json.Unmarshal(data, &known), json.Unmarshal(data, &l.parts)); err != nil {
-		return fmt.Errorf("tool %q: %w", known.Name, err)
+	if err := cmp.Or(json.Unmarshal(data, &known), json.Unmarshal(data, &l.parts)); err != nil {
+		return fmt.Errorf("tool %.80q: %w", known.Name, err)
 	}
 	if known.Name == "" || !isObjectSchema(l.parts["inputSchema"]) {
 		return fmt.Errorf("tool %q needs a name and an inputSchema of type object", known.Name)
@@ -105,19 +109,35 @@ func isObjectSchema(schema json.RawMessage) bool {
 	return json.Unmarshal(schema, &members) == nil && string(members["type"]) == `"object"`
 }
 
-// ReadListings keeps the usable tools of a list, so that one bad tool does not fail the rest.
+// ReadListings keeps the usable tools of a list, repaired if need be, so that one bad tool does not fail the rest.
 // The error tells of those left out.
 func ReadListings(list []json.RawMessage) (listings []Listing, skipped error) {
 	seen := map[string]bool{}
 	for _, data := range list {
-		var l Listing
-		if err := json.Unmarshal(data, &l); err != nil {
+		if l, err := readListing(data); err != nil {
 			skipped = errors.Join(skipped, err)
 		} else if !seen[l.Name] {
-			seen[l.Name], listings = true, append(listings, l.AdmittingFaults())
+			seen[l.Name], listings = true, append(listings, l)
 		}
 	}
 	return listings, skipped
+}
+
+// readListing repairs the input schema. It drops an output schema that is not valid, since a repaired one might refuse a real result.
+func readListing(data json.RawMessage) (l Listing, _ error) {
+	parts := rpc.Members(data)
+	input, err := mendSchema(parts["inputSchema"])
+	if err != nil {
+		return l, fmt.Errorf("tool %.80q: its inputSchema is not valid: %w", rpc.StartOf(rpc.Span(parts["name"])), err)
+	}
+	parts["inputSchema"] = input
+	if output, _ := mendSchema(parts["outputSchema"]); output == nil || !bytes.Equal(output, parts["outputSchema"]) {
+		delete(parts, "outputSchema")
+	}
+	if err := l.UnmarshalJSON(rpc.Object(parts)); err != nil {
+		return l, err
+	}
+	return l.AdmittingFaults(), nil
 }
 
 type objectShape struct {
