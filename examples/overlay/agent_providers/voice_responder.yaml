@@ -4,6 +4,7 @@ harness_profile: voice # no slow tools, and 15 s a call
 mcp_providers:
   - client.terminal
   - vision
+  - workspace # keep one of these two
   - client.google_workspace
   - home_assistant
   - home.lights

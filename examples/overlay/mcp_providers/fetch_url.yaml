@@ -1,6 +1,10 @@
-# Reads web pages, including those on the hub's own network. Install it first:
+# Reads public web pages. Install it where the hub's PATH finds it:
 #   pipx install mcp-server-fetch==2026.10.24
-# Not run.
+# For pages on the hub's own network too, add `args: [--allow-private-ips]`.
+# Run: by `make interop`.
 id: fetch_url
 transport: stdio
-command: [mcp-server-fetch]
+stdio:
+  command: mcp-server-fetch
+  # If it finds Node, it runs an unpinned `npm install` in the middle of a call.
+  env: {PATH: /nonexistent}

@@ -1,5 +1,5 @@
 # Reads and writes the folders in args. Never name the hub's configuration.
-# Run: it started through npx and read a file, with args naming a scratch folder.
+# Run: by `make interop`, with args naming a scratch folder.
 id: filesystem_local
 transport: stdio
 npx_package: "@modelcontextprotocol/server-filesystem@2026.8.31"

@@ -1,10 +1,12 @@
 # Mail and calendar, in a child of each user's own: `comstar google link USER`.
-# Not run: the path is tested with @modelcontextprotocol/server-everything in its place.
+# workspace_mcp.yaml is the better choice.
+# Not run at this version. A build of its public source, 0.1.5, ran against a stand-in for Google.
 id: google_workspace
 transport: stdio_tunnel
 alias: google_workspace
 npx_package: mcp-server-google-workspace@0.2.6
 required_env: [GOOGLE_CLIENT_ID, GOOGLE_CLIENT_SECRET]
+adapter: mcp-server-google-workspace # works around faults in its public source
 requires_tokens: true
 guest_allowed: false
 # Every other tool counts as a side effect. The mail and calendar names are from the

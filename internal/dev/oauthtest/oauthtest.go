@@ -16,6 +16,8 @@ import (
 	"golang.org/x/oauth2"
 )
 
+const scopePrefix = "https://www.googleapis.com/auth/"
+
 // A Server checks the client, the redirect and PKCE, and takes each code once.
 type Server struct {
 	*httptest.Server
@@ -23,6 +25,7 @@ type Server struct {
 	mu        sync.Mutex
 	consents  map[string]url.Values // by code
 	refusals  map[string]Refusal    // by refresh token
+	scopes    map[string]string     // by refresh token, where they are fewer than usual
 	refreshes int
 }
 
@@ -35,7 +38,7 @@ type Refusal struct {
 
 // New starts a server that ends with the test.
 func New(t testing.TB) *Server {
-	s := &Server{consents: map[string]url.Values{}, refusals: map[string]Refusal{}}
+	s := &Server{consents: map[string]url.Values{}, refusals: map[string]Refusal{}, scopes: map[string]string{}}
 	s.Server = httptest.NewServer(http.HandlerFunc(s.token))
 	t.Cleanup(s.Close)
 	return s
@@ -56,7 +59,7 @@ func (s *Server) Consent(page, user string, unticked ...string) string {
 	asked, _ := url.ParseQuery(text)
 	asked.Set("user", user)
 	for _, scope := range unticked {
-		asked.Set("scope", strings.Replace(asked.Get("scope"), "https://www.googleapis.com/auth/"+scope, "", 1))
+		asked.Set("scope", strings.Replace(asked.Get("scope"), scopePrefix+scope, "", 1))
 	}
 	code := "4/" + rand.Text()
 	s.mu.Lock()
@@ -70,6 +73,19 @@ func (s *Server) Refuse(token string, refusal Refusal) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refusals[token] = refusal
+}
+
+// Limit gives a refresh token only these scopes, such as "calendar".
+func (s *Server) Limit(token string, scopes ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scopes[token] = scopePrefix + strings.Join(scopes, " "+scopePrefix)
+}
+
+// Owner is the user for whom a request's access token was refreshed, or empty.
+func Owner(r *http.Request) string {
+	_, user, _ := strings.Cut(r.Header.Get("Authorization"), "Bearer access-refresh-")
+	return user
 }
 
 // Refreshes counts the refresh requests.
@@ -87,7 +103,8 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		Refresh string `json:"refresh_token,omitempty"`
 		Scope   string `json:"scope,omitempty"`
 		ID      string `json:"id_token,omitempty"`
-	}{Access: "access"}
+		Seconds int    `json:"expires_in"`
+	}{Access: "access", Seconds: 3599}
 	var refusal Refusal
 	asked := s.consents[r.FormValue("code")]
 	delete(s.consents, r.FormValue("code"))
@@ -96,6 +113,7 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		refusal = Refusal{Status: http.StatusUnauthorized, Code: "invalid_client"}
 	case r.FormValue("grant_type") == "refresh_token":
 		s.refreshes++
+		reply.Access, reply.Scope = "access-"+r.FormValue("refresh_token"), s.scopes[r.FormValue("refresh_token")]
 		refusal = s.refusals[r.FormValue("refresh_token")]
 	case asked.Get("code_challenge") != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")),
 		asked.Get("redirect_uri") != r.FormValue("redirect_uri"):

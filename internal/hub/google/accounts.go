@@ -28,10 +28,10 @@ const format = 1
 type Grant struct {
 	RefreshToken string `json:"refresh_token"`
 	Email        string `json:"email,omitempty"`
+	ClientID     string `json:"client_id,omitempty"` // only this OAuth client can refresh the token
 }
 
-// A record is a token file. Other programs write these too, so the two
-// members that are only for people to read may be of any type.
+// A record is a token file. Other programs write these too, so its last two members may be of any type.
 type record struct {
 	jsonfile.Format
 	Grant
@@ -44,7 +44,8 @@ type record struct {
 type Accounts struct {
 	data   string
 	dir    string
-	google Google
+	google Google // makes links
+	plain  Google // the one in GOOGLE_CLIENT_ID, which is usually the same
 
 	// Both are keyed by user and refresh token.
 	asking singleflight.Group
@@ -53,7 +54,7 @@ type Accounts struct {
 
 // Open uses the google folder inside data, and the OAuth client in the environment.
 func Open(data string) *Accounts {
-	return &Accounts{data: data, dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv)}
+	return &Accounts{data: data, dir: filepath.Join(data, "google"), google: FromEnv(os.Getenv), plain: clientIn(os.Getenv, "GOOGLE_CLIENT")}
 }
 
 // UserID is caller.UserID, less the ids that stand for nobody in particular.
@@ -79,12 +80,25 @@ func (a *Accounts) read(user string) (path string, r record, _ error) {
 	return path, r, nil
 }
 
-func (a *Accounts) grant(user string) (Grant, error) {
+// grant also returns the OAuth client that the grant was given to.
+func (a *Accounts) grant(user string) (Grant, Google, error) {
 	_, r, err := a.read(user)
 	if err == nil && r.RefreshToken == "" {
 		err = relink(user, "the Google account of %s is not linked", user)
 	}
-	return r.Grant, err
+	return r.Grant, a.clientOf(r), err
+}
+
+// clientOf goes by client only in the original COMSTAR's files, which have no version.
+// One of ours that has no client_id is from a release that knew only GOOGLE_CLIENT_ID.
+func (a *Accounts) clientOf(r record) Google {
+	kind, _ := r.Client.(string)
+	switch {
+	case r.ClientID != "" && r.ClientID == a.google.config.ClientID,
+		r.Version == 0 && strings.EqualFold(strings.TrimSpace(kind), "desktop"):
+		return a.google
+	}
+	return a.plain
 }
 
 func relink(user, message string, args ...any) *tool.Fault {
@@ -93,14 +107,21 @@ func relink(user, message string, args ...any) *tool.Fault {
 
 // Env returns the variables for this user's child, or a *tool.Fault. It never waits for Google.
 func (a *Accounts) Env(user string) (map[string]string, error) {
-	grant, err := a.grant(user)
+	grant, client, err := a.grant(user)
 	if err != nil {
 		return nil, err
 	}
 	if err := a.knownDead(user, grant); err != nil {
 		return nil, err
 	}
-	return map[string]string{"GOOGLE_REFRESH_TOKEN": grant.RefreshToken, "GOOGLE_USER_EMAIL": grant.Email}, nil
+	env := map[string]string{"GOOGLE_REFRESH_TOKEN": grant.RefreshToken, "GOOGLE_USER_EMAIL": grant.Email}
+	if client.configured() == nil {
+		env["GOOGLE_CLIENT_ID"] = client.config.ClientID
+		env["GOOGLE_CLIENT_SECRET"] = client.config.ClientSecret
+		env["COMSTAR_GOOGLE_TOKEN_URL"] = client.config.Endpoint.TokenURL
+		env["COMSTAR_GOOGLE_SCOPES"] = strings.Join(neededScopes(), " ")
+	}
+	return env, nil
 }
 
 // Save stores a user's grant. It leaves a file that it cannot read as it is.

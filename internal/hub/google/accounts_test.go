@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"comstar/internal/dev/oauthtest"
+	"comstar/internal/protocol/health"
 )
 
 func open(t testing.TB) (*Accounts, *oauthtest.Server) {
@@ -45,7 +46,7 @@ func TestALinkChecksStateConsentAndScopes(t *testing.T) {
 	says(t, link.Redirected(server.Consent(other.URL, "tenant")), "another attempt")
 	says(t, link.Redirected(link.URL), "no code")
 	says(t, link.Redirected(` "`+server.Consent(link.URL, "resident")+"\"\r"))
-	if grant, err := link.Wait(t.Context()); grant != (Grant{"refresh-resident", "resident@example.com"}) {
+	if grant, err := link.Wait(t.Context()); grant != (Grant{"refresh-resident", "resident@example.com", "sample-client"}) {
 		t.Errorf("got %v, %v", grant, err)
 	}
 	for words, address := range map[string]string{
@@ -116,12 +117,55 @@ func TestADeadTokenIsNamedAndNotTriedAgain(t *testing.T) {
 		_, err := accounts.Env("resident")
 		says(t, err)
 		before := server.Refreshes()
-		says(t, accounts.Explain(t.Context(), "resident"), c.words...)
-		says(t, accounts.Explain(t.Context(), "resident"), c.words...)
+		says(t, accounts.Explain(t.Context(), "resident", "get_events"), c.words...)
+		says(t, accounts.Explain(t.Context(), "resident", "get_events"), c.words...)
 		_, err = accounts.Env("resident")
 		if dead, asked := c.Code == "invalid_grant", server.Refreshes()-before; dead != (err != nil) || dead != (asked == 1) {
 			t.Errorf("%s: asked %d times, and then Env gave %v", token, asked, err)
 		}
+	}
+}
+
+func TestEachTokenIsRefreshedByItsOwnClient(t *testing.T) {
+	t.Setenv("GOOGLE_DESKTOP_CLIENT_ID", "desktop-client")
+	t.Setenv("GOOGLE_DESKTOP_CLIENT_SECRET", "desktop-secret")
+	accounts, _ := open(t)
+	says(t, os.Mkdir(accounts.dir, 0o700))
+	for members, want := range map[string]string{
+		`"client":"tv"`:                  "sample",
+		`"email":""`:                     "sample",
+		`"client":" Desktop"`:            "desktop",
+		`"client":"desktop","version":1`: "sample",
+		`"client":"desktop","version":1,"client_id":"sample-client"`:  "sample",
+		`"client":"desktop","version":1,"client_id":"desktop-client"`: "desktop",
+	} {
+		says(t, os.WriteFile(filepath.Join(accounts.dir, "ada.json"), []byte(`{"refresh_token":"r",`+members+`}`), 0o600))
+		env, err := accounts.Env("ada")
+		if env["GOOGLE_CLIENT_ID"] != want+"-client" || env["GOOGLE_CLIENT_SECRET"] != want+"-secret" {
+			t.Errorf("%s gave %v, %v", members, env, err)
+		}
+		if want == "desktop" { // which the stand-in does not know
+			says(t, accounts.Explain(t.Context(), "ada", "get_events"), "GOOGLE_DESKTOP_CLIENT_SECRET")
+		} else {
+			says(t, accounts.Explain(t.Context(), "ada", "get_events"))
+		}
+	}
+	link, err := accounts.google.Begin()
+	says(t, err)
+	defer link.Close()
+	if !strings.Contains(link.URL, "client_id=desktop-client") {
+		t.Errorf("a link goes to %s", link.URL)
+	}
+}
+
+func TestATokenWithoutGmailIsNamed(t *testing.T) {
+	accounts, server := open(t)
+	says(t, accounts.Save("ada", Grant{RefreshToken: "from-a-tv"}))
+	server.Limit("from-a-tv", "calendar", "drive.file")
+	says(t, accounts.Explain(t.Context(), "ada", "gmail_list_emails"), "lacks gmail.readonly, gmail.send, drive", "google link ada")
+	says(t, accounts.Explain(t.Context(), "ada", "calendar_list_events"))
+	if found := accounts.check(t.Context(), "google ada", "ada"); found.State != health.Warning || !strings.Contains(found.Detail, "gmail") {
+		t.Errorf("doctor found %+v", found)
 	}
 }
 

@@ -18,20 +18,24 @@ func (a *Accounts) Checks() (checks []health.Check) {
 }
 
 func (a *Accounts) check(ctx context.Context, part, user string) health.Finding {
-	grant, err := a.grant(user)
+	grant, client, err := a.grant(user)
 	if err != nil {
 		return health.Blame(part, err, fmt.Sprintf("move that file aside, and run `comstar google link %s`", user))
 	}
-	if a.google.configured() != nil {
+	if client.configured() != nil {
 		return health.Fail(part, "the hub has no OAuth client",
 			"set GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET in the hub's environment, and restart it")
 	}
-	refusal, err := a.google.refresh(ctx, grant)
+	missing, refusal, err := client.refresh(ctx, grant)
 	if refusal != nil {
-		err = cmp.Or(blame(user, refusal), fmt.Errorf("the refresh got HTTP %d %.40q", refusal.Response.StatusCode, refusal.ErrorCode))
+		err = cmp.Or(client.blame(user, refusal),
+			fmt.Errorf("the refresh got HTTP %d %.40q", refusal.Response.StatusCode, refusal.ErrorCode))
 	}
 	if err != nil {
 		return health.Blame(part, err, "check that the hub can reach Google, and try again")
+	}
+	if len(missing) > 0 {
+		return health.Warn(part, lacks(user, missing).Message, fmt.Sprintf("run `comstar google link %s`", user))
 	}
 	return health.Good(part, "Google refreshed the token")
 }

@@ -17,13 +17,25 @@ import (
 const scopePrefix = "https://www.googleapis.com/auth/"
 
 // Google is one OAuth client of Google's.
-type Google struct{ config oauth2.Config }
+type Google struct {
+	config oauth2.Config
+	prefix string // of its two variables
+}
 
-// FromEnv reads the client, and any stand-in for Google's two endpoints.
+// FromEnv reads the client that makes links, and any stand-in for Google's two endpoints.
+// The original COMSTAR keeps a TV client in GOOGLE_CLIENT_ID, and its Desktop client apart.
 func FromEnv(getenv func(string) string) Google {
-	return Google{oauth2.Config{
-		ClientID:     strings.TrimSpace(getenv("GOOGLE_CLIENT_ID")),
-		ClientSecret: strings.TrimSpace(getenv("GOOGLE_CLIENT_SECRET")),
+	desktop := clientIn(getenv, "GOOGLE_DESKTOP_CLIENT")
+	if desktop.configured() == nil {
+		return desktop
+	}
+	return clientIn(getenv, "GOOGLE_CLIENT")
+}
+
+func clientIn(getenv func(string) string, prefix string) Google {
+	return Google{prefix: prefix, config: oauth2.Config{
+		ClientID:     strings.TrimSpace(getenv(prefix + "_ID")),
+		ClientSecret: strings.TrimSpace(getenv(prefix + "_SECRET")),
 		Scopes:       append([]string{"openid", "email"}, neededScopes()...),
 		Endpoint: oauth2.Endpoint{
 			AuthURL:   cmp.Or(getenv("COMSTAR_GOOGLE_AUTH_URL"), "https://accounts.google.com/o/oauth2/v2/auth"),
@@ -36,6 +48,8 @@ func FromEnv(getenv func(string) string) Google {
 func neededScopes() []string {
 	return []string{scopePrefix + "gmail.readonly", scopePrefix + "gmail.send", scopePrefix + "calendar", scopePrefix + "drive"}
 }
+
+func (g Google) variables() string { return g.prefix + "_ID and " + g.prefix + "_SECRET" }
 
 func (g Google) configured() error {
 	if g.config.ClientID == "" || g.config.ClientSecret == "" {
@@ -51,24 +65,31 @@ func (g Google) exchange(ctx context.Context, code, verifier string) (Grant, err
 	token, err := g.config.Exchange(ctx, code, oauth2.VerifierOption(verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its own text may hold the whole reply
 		return Grant{}, fmt.Errorf("the code was refused by Google (HTTP %d %.40q); "+
-			"check GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET, and link again",
-			refusal.Response.StatusCode, refusal.ErrorCode)
+			"check %s, and link again", refusal.Response.StatusCode, refusal.ErrorCode, g.variables())
 	} else if err != nil {
 		return Grant{}, fmt.Errorf("ask Google for the token: %w; check the network, and link again", err)
 	}
 	if token.RefreshToken == "" {
 		return Grant{}, errors.New("no refresh token came from Google; use an OAuth client of the type Desktop app, and link again")
 	}
-	// A reply with no scope grants what was asked for.
-	if granted, said := token.Extra("scope").(string); said && granted != "" {
-		missing := slices.DeleteFunc(neededScopes(), func(scope string) bool { return slices.Contains(strings.Fields(granted), scope) })
-		if len(missing) > 0 {
-			return Grant{}, fmt.Errorf("the consent left out %s, so nothing was stored; link again, and tick every box",
-				strings.ReplaceAll(strings.Join(missing, ", "), scopePrefix, ""))
-		}
+	missing := missingScopes(token)
+	if len(missing) > 0 {
+		return Grant{}, fmt.Errorf("the consent left out %s, so nothing was stored; link again, and tick every box",
+			strings.Join(missing, ", "))
 	}
 	idToken, _ := token.Extra("id_token").(string)
-	return Grant{RefreshToken: token.RefreshToken, Email: emailIn(idToken)}, nil
+	return Grant{RefreshToken: token.RefreshToken, Email: emailIn(idToken), ClientID: g.config.ClientID}, nil
+}
+
+// missingScopes gives short names, such as gmail.send. A reply with no scope grants what was asked for.
+func missingScopes(token *oauth2.Token) (missing []string) {
+	granted, _ := token.Extra("scope").(string)
+	for _, scope := range neededScopes() {
+		if granted != "" && !slices.Contains(strings.Fields(granted), scope) {
+			missing = append(missing, strings.TrimPrefix(scope, scopePrefix))
+		}
+	}
+	return missing
 }
 
 // emailIn checks no signature, since the token came straight from the token endpoint.

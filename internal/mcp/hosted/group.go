@@ -22,10 +22,10 @@ import (
 
 // Credentials give a provider with requires_tokens its caller's own account.
 type Credentials interface {
-	// Env returns the variables for this user's child, or a *tool.Fault that says what to do. It is quick.
+	// Env returns this user's variables, which account.go lists, or a *tool.Fault that says what to do. It is quick.
 	Env(user string) (map[string]string, error)
-	// Explain is asked after a call has failed. It returns a *tool.Fault if the user's grant is to blame.
-	Explain(ctx context.Context, user string) error
+	// Explain is asked after a call of this tool has failed. It returns a *tool.Fault if the user's grant is to blame.
+	Explain(ctx context.Context, user, toolName string) error
 	// Users lists those who have an account linked.
 	Users() []string
 }
@@ -149,7 +149,7 @@ func (g *Group) publishLocked() {
 		offered, _ := m.currentCatalog()
 		p := &router.Provider{
 			ID: router.ID(m.id), Kind: router.Hosted, Aliases: m.aliases, GuestAllowed: m.guests, Slow: m.slow, Personal: m.target.perUser,
-			Tools:  m.traits.apply(offered.Tools),
+			Tools:  m.traits.apply(m.target.adaptListings(offered.Tools)),
 			Extras: func(who caller.Caller) rpc.Server { return extras{m.provider, who} },
 		}
 		p.Call = func(ctx context.Context, call tool.Call) (tool.Result, error) {

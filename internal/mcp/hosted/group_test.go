@@ -60,7 +60,7 @@ func (a *accounts) Env(user string) (map[string]string, error) {
 	return nil, tool.Faultf(tool.Unavailable, "not linked")
 }
 
-func (a *accounts) Explain(context.Context, string) error {
+func (a *accounts) Explain(context.Context, string, string) error {
 	return tool.Faultf(tool.Unavailable, "expired")
 }
 

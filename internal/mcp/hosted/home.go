@@ -25,6 +25,14 @@ func tempFolder(data string) string { return filepath.Join(data, childrenFolder,
 
 func userFolder(data, user string) string { return filepath.Join(data, childrenFolder, "users", user) }
 
+// ownFolder holds what is kept for a user's child, or with no user for the shared one. No child may write in it directly.
+func (p *provider) ownFolder(user string) string {
+	if user == "" {
+		return filepath.Join(p.group.Data, childrenFolder, "shared", p.id)
+	}
+	return filepath.Join(userFolder(p.group.Data, user), p.id)
+}
+
 // RemoveUserFiles deletes what this user's children have stored, which may include credentials.
 // The user id must be a valid one.
 func RemoveUserFiles(data, user string) error { return os.RemoveAll(userFolder(data, user)) }
@@ -40,7 +48,7 @@ type home struct {
 // userHome shares nothing that a child writes, not even npm's cache, in which another child could plant code.
 func (p *provider) userHome(rules *sandbox.Rules, user string, account map[string]string) *home {
 	h := &home{rules: rules}
-	own := filepath.Join(userFolder(p.group.Data, user), p.id)
+	own := p.ownFolder(user)
 
 	// A server may cache its token, and must not find it once the user has linked another account.
 	name := fmt.Sprintf("home-%.8x", sha256.Sum256([]byte(account[refreshToken])))
@@ -64,7 +72,7 @@ func (p *provider) sharedHome(rules *sandbox.Rules) *home {
 	if rules == nil {
 		return h
 	}
-	own := filepath.Join(p.group.Data, childrenFolder, "shared", p.id)
+	own := p.ownFolder("")
 	unusable := func(folder string) bool { return rules.Hides(folder) || rules.IsAbove(folder) }
 
 	realHome := p.target.getenv("HOME", os.Getenv("HOME"))
@@ -101,6 +109,20 @@ func (h *home) provide(folder string, variables ...string) {
 func (h *home) provideTemp(data string) {
 	h.temp = filepath.Join(tempFolder(data), rand.Text()[:10]) // short, since a socket's path has 108 bytes
 	h.provide(h.temp, "TMPDIR")
+}
+
+// prepare lets an adapter fill the child's temporary folder, and add to its environment.
+func (h *home) prepare(a adapter, data string, account map[string]string) error {
+	if a.prepare == nil {
+		return nil
+	}
+	if h.temp == "" {
+		h.provideTemp(data)
+	}
+	folder, _ := filepath.Abs(h.temp)
+	env, err := a.prepare(folder, account)
+	h.env = append(h.env, env...)
+	return err
 }
 
 func (h *home) close() {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/internal/platform/child"
@@ -25,6 +26,8 @@ type instance struct {
 	user     string // empty if it is shared
 	log      *slog.Logger
 	audience *audience
+
+	cacheOnTrial atomic.Bool // a start from the package cache has yet to make its handshake
 
 	mu          sync.Mutex
 	current     *run

@@ -93,16 +93,20 @@ func (p *provider) call(ctx context.Context, call tool.Call, traits tool.Traits)
 	if !json.Valid(call.Arguments) {
 		return nil, tool.Faultf(tool.InvalidParams, "the arguments are not JSON")
 	}
-	params := rpc.CallParams{Name: call.Tool, Arguments: call.Arguments, Meta: rpc.Members(call.Params)["_meta"]}.JSON()
+	arguments, err := p.adaptArguments(call, account)
+	if err != nil {
+		return nil, err
+	}
+	params := rpc.CallParams{Name: call.Tool, Arguments: arguments, Meta: rpc.Members(call.Params)["_meta"]}.JSON()
 	result, err := in.ask(ctx, request{
 		party: partyOf(call.Caller), account: account, method: "tools/call", params: params, notify: call.Notify,
 	})
 	if err != nil || !p.target.perUser || tool.Result(result).Fault() == nil {
 		return tool.Result(result), err
 	}
-	blame, blamed := errors.AsType[*tool.Fault](p.group.Credentials.Explain(ctx, call.Caller.User))
+	blame, blamed := errors.AsType[*tool.Fault](p.group.Credentials.Explain(ctx, call.Caller.User, call.Tool))
 	if !blamed {
-		return tool.Result(result), nil
+		return p.target.adaptFailure(tool.Result(result)), nil
 	}
 	explained := *blame // other calls share it
 	if !traits.ReadOnly {

@@ -79,6 +79,7 @@ func (in *instance) start(r *run, account map[string]string, secrets []string) (
 	} else if err != nil {
 		return description, err
 	}
+	in.noteStarted(account)
 	if r.stateless {
 		r.spawn(r.followLists)
 	} else if web != nil {
@@ -108,12 +109,12 @@ func (in *instance) startChild(r *run, account map[string]string, secrets []stri
 	if r.home.err != nil {
 		in.log.Warn("hosted server starts without a folder of its own; check the disk", "why", r.home.err)
 	}
-	env := slices.Concat(p.target.env, r.home.env)
-	for name, value := range account {
-		env = append(env, name+"="+value)
+	if err := r.home.prepare(adapters[p.target.adapter], p.group.Data, account); err != nil {
+		return err
 	}
+	env := slices.Concat(p.target.env, r.home.env, p.target.accountEnv(account))
 	err := openPipe(r.client, child.Config{
-		Command: p.target.command, Env: env, Dir: p.target.dir, Sandbox: r.rules,
+		Command: in.command(account), Env: env, Dir: p.target.dir, Sandbox: r.rules,
 		Secrets: secrets, Log: in.log, LogWhenHushed: p.target.logStderr,
 	})
 	if r.rules != nil && errors.Is(err, fs.ErrPermission) {

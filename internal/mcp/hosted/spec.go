@@ -29,6 +29,7 @@ type Spec struct {
 	EnvFrom        []string      `yaml:"env_from"`
 	RequiredEnv    []string      `yaml:"required_env"`
 	RequiresTokens bool          `yaml:"requires_tokens"`
+	Adapter        string        `yaml:"adapter"`
 	GuestAllowed   bool          `yaml:"guest_allowed"`
 	Slow           bool          `yaml:"slow"`
 	ReadOnly       []string      `yaml:"read_only"`
@@ -62,6 +63,7 @@ func Load(path string, report *yamlfile.Report) (spec Spec, ok bool) {
 	}
 	spec.checkNames()
 	spec.checkTransport()
+	spec.checkAdapter()
 	spec.checkPatterns("read_only", spec.ReadOnly)
 	spec.checkPatterns("idempotent", spec.Idempotent)
 	if spec.At.Has("idle_timeout") && spec.IdleTimeout < 100*time.Millisecond {

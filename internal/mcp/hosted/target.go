@@ -16,12 +16,6 @@ import (
 	"comstar/internal/platform/endpoint"
 )
 
-// The variables that come from a user's own account, and never from the environment.
-const (
-	refreshToken = "GOOGLE_REFRESH_TOKEN"
-	userEmail    = "GOOGLE_USER_EMAIL"
-)
-
 // A target is a spec with the environment filled in. Equal targets are the same server.
 type target struct {
 	command []string
@@ -34,6 +28,7 @@ type target struct {
 	idle    time.Duration
 
 	// For a child:
+	adapter    string // a key of adapters, or empty
 	unconfined bool
 	logStderr  bool
 	hang       time.Duration
@@ -41,10 +36,6 @@ type target struct {
 	unset       []string // optional variables that have no value
 	problem     string   // why it cannot run at all
 	fingerprint string   // of what decides its tools
-}
-
-func (t *target) fromAccount(name string) bool {
-	return t.perUser && (strings.EqualFold(name, refreshToken) || strings.EqualFold(name, userEmail))
 }
 
 // getenv returns what the provider file gives a child for this variable, in any letter case.
@@ -79,12 +70,14 @@ func (s *Spec) resolve() {
 	} else {
 		s.resolveCommand()
 	}
-	t.fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", t.command, t.dir, s.EnvFrom, t.unset)))
+	decisive := fmt.Appendf(nil, "%q %q %q %q%s", t.command, t.dir, s.EnvFrom, t.unset, t.adapter)
+	t.fingerprint = fmt.Sprintf("%x", sha256.Sum256(decisive))
 }
 
 func (s *Spec) resolveCommand() {
 	t := &s.target
 	t.command, t.dir = slices.Concat(s.Command, s.Args), s.folder()
+	t.adapter = s.Adapter
 	t.unconfined = s.At.Has("sandbox") && !s.Sandbox
 	t.logStderr, t.hang = s.LogStderr, cmp.Or(s.HangTimeout, defaultHang)
 	if s.Stdio.Command != "" {

@@ -1,10 +1,7 @@
 package access_test
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,33 +13,6 @@ import (
 	"comstar/internal/platform/recognizer"
 	"comstar/internal/protocol/tool"
 )
-
-// link runs `comstar google link`. The browser comes back by itself, or else its address is pasted.
-func link(t *testing.T, google *oauthtest.Server, data, user string, paste bool) {
-	t.Helper()
-	cmd := rig.Command(t, google.Env(), rig.Binary(t, rig.HubProgram), "google", "link", user, "--data", data)
-	var stdout strings.Builder
-	cmd.Stdout = &stdout
-	stdin, _ := cmd.StdinPipe()
-	stderr, _ := cmd.StderrPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	var said string
-	for lines := bufio.NewScanner(stderr); lines.Scan(); said += lines.Text() + "\n" {
-		if !strings.HasPrefix(lines.Text(), google.URL) {
-			continue
-		}
-		if address := google.Consent(lines.Text(), user); paste {
-			_, _ = io.WriteString(stdin, "a slip\n"+address+"\n")
-		} else {
-			rig.HTTP(t, http.MethodGet, address, "").Want(http.StatusOK)
-		}
-	}
-	if err := cmd.Wait(); err != nil || !strings.Contains(stdout.String(), user+"@example.com") || strings.Contains(said+stdout.String(), "refresh-") {
-		t.Fatalf("%v\n%s%s", err, said, &stdout)
-	}
-}
 
 func TestOneURLSeesActsForEachUserAndSounds(t *testing.T) {
 	t.Parallel()
@@ -60,8 +30,8 @@ func TestOneURLSeesActsForEachUserAndSounds(t *testing.T) {
 	if fault := resident.Call(showEnv, nil).Fails(tool.Unavailable); !strings.Contains(fault.Hint, "comstar google link resident") {
 		t.Errorf("not linked: %+v", fault)
 	}
-	link(t, google, hub.Data, "resident", false)
-	link(t, google, hub.Data, "tenant", true)
+	google.Link(t, hub.Data, "resident", false)
+	google.Link(t, hub.Data, "tenant", true)
 
 	resident.Call("who_is_present", nil).Is(`{"people":[{"userid":"resident","confidence":0.9}],"count":1}`)
 	for user, client := range map[string]*rig.Client{"resident": resident, "tenant": tenant} {
@@ -89,7 +59,7 @@ func TestOneURLSeesActsForEachUserAndSounds(t *testing.T) {
 	hub.Run("google", "link", "guest").Fails(1, "stands for anyone")
 
 	hub.Stop()
-	link(t, google, hub.Data, "trainee", true)
+	google.Link(t, hub.Data, "trainee", true)
 	hub.Start()
 	var accounts []struct{ User, Email, Problem string }
 	if hub.Run("google", "list", "--json").JSON(&accounts); fmt.Sprint(accounts) != "[{resident resident@example.com } {trainee trainee@example.com }]" {
