@@ -39,6 +39,11 @@ type Data struct {
 	Rate     int      `json:"rate,omitempty"`
 	Width    int      `json:"width,omitempty"` // bytes a sample
 	Channels int      `json:"channels,omitempty"`
+
+	// In info, what the server has.
+	Wake Programs `json:"wake,omitempty"`
+	TTS  Programs `json:"tts,omitempty"`
+	ASR  Programs `json:"asr,omitempty"`
 }
 
 // A Voice is chosen by name or by language.

@@ -69,6 +69,9 @@ func TestAWyomingServerIsDialledAgain(t *testing.T) {
 			}
 			conn := wyoming.NewConn(ctx, stream)
 			for event, err := conn.Read(); err == nil && !hangUp; event, err = conn.Read() {
+				if event.Type == "describe" {
+					_ = conn.Write(wyoming.Event{Type: "info", Data: wyoming.Data{Wake: wyoming.Programs{{Name: "lists no models"}}}})
+				}
 				if slices.Equal(event.Data.Names, []string{"okay_nabu"}) {
 					_ = conn.Write(wyoming.Event{Type: "detection"})
 				}
