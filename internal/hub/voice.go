@@ -52,7 +52,8 @@ func (h *hub) terminalProvider() *router.Provider {
 
 // talkOf is what a configuration says about spoken turns.
 func talkOf(c *config.Hub) *turn.Talk {
-	chat := turn.Chat{URL: c.Voice.Chat.URL, Key: os.Getenv(c.Voice.Chat.KeyEnv)}
+	given := c.Voice.Chat
+	chat := turn.Chat{URL: given.URL, Key: os.Getenv(given.KeyEnv), Context: given.Context, Effort: given.Effort}
 	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: chat}
 	for _, entry := range c.Voice.Rooms {
 		room := entry.Value

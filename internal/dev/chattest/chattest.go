@@ -2,6 +2,7 @@
 package chattest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,41 +14,89 @@ import (
 	"testing"
 )
 
-// A Server gives its messages in order, and then fails.
+// A Server gives its messages in order, and then fails. A warm-up, which asks for one token, uses none of them.
 type Server struct {
 	URL string
 
+	judge  http.Handler
+	script []string
+
 	mu       sync.Mutex
 	requests []Request
+	refusals []string
 }
 
 // A Request is what the server was asked.
 type Request struct {
 	Body, Authorization string `json:"-"`
+	Tokens              int    `json:"-"` // as the judge counted them
 
-	Model    string
-	Messages []struct{ Role, Content string }
-	Tools    []struct{ Function struct{ Name string } }
+	Model     string
+	Effort    string `json:"reasoning_effort"`
+	MaxTokens int    `json:"max_tokens"`
+	Messages  []struct {
+		Role, Content string
+		Calls         []struct{ Function struct{ Arguments any } } `json:"tool_calls"`
+	}
+	Tools []struct {
+		Function struct {
+			Name       string
+			Parameters struct{ Properties map[string]any }
+		}
+	}
 }
 
-// Start serves until the test ends.
-func Start(t testing.TB, messages ...string) *Server {
-	s := &Server{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		body, _ := io.ReadAll(r.Body)
-		request := Request{Body: string(body), Authorization: r.Header.Get("Authorization")}
-		if r.URL.Path != "/v1/chat/completions" || json.Unmarshal(body, &request) != nil || len(s.requests) == len(messages) {
-			http.Error(w, "not in the script", http.StatusInternalServerError)
-			return
-		}
-		_, _ = fmt.Fprintf(w, `{"choices":[{"message":%s}]}`, messages[len(s.requests)])
-		s.requests = append(s.requests, request)
-	}))
+// Own, in a script, lets the judge's own answer through.
+const Own = "own"
+
+// Start serves until the test ends. It refuses what real servers do, but for a request's length.
+func Start(t testing.TB, messages ...string) *Server { return Before(t, &Imitation{}, messages...) }
+
+// Before is Start with a judge, which gets every request first, and whose refusals stand. It may be a proxy for a real server.
+func Before(t testing.TB, judge http.Handler, messages ...string) *Server {
+	s := &Server{judge: judge, script: messages}
+	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
 	s.URL = server.URL + "/v1"
 	return s
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	verdict := httptest.NewRecorder()
+	s.judge.ServeHTTP(verdict, r)
+	var counted struct{ Usage usage }
+	_ = json.Unmarshal(verdict.Body.Bytes(), &counted)
+	request := Request{Body: string(body), Authorization: r.Header.Get("Authorization"), Tokens: counted.Usage.Prompt}
+	_ = json.Unmarshal(body, &request)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case verdict.Code != http.StatusOK:
+		s.refusals = append(s.refusals, verdict.Body.String())
+	case r.Method == http.MethodGet || request.MaxTokens == 1:
+	case len(s.requests) == len(s.script):
+		http.Error(w, "not in the script", http.StatusInternalServerError)
+		return
+	default:
+		message := s.script[len(s.requests)]
+		s.requests = append(s.requests, request)
+		if message != Own {
+			_, _ = fmt.Fprintf(w, `{"choices":[{"message":%s}]}`, message)
+			return
+		}
+	}
+	w.WriteHeader(verdict.Code)
+	_, _ = verdict.Body.WriteTo(w)
+}
+
+// Refusals are the bodies of the judge's so far.
+func (s *Server) Refusals() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.refusals)
 }
 
 // Says is a message in words.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"comstar/internal/hub/voice/speech"
@@ -10,13 +11,17 @@ import (
 	"comstar/internal/protocol/caller"
 )
 
+const minContext = 1024 // tokens
+
 // Voice is the voice section of agent.yaml.
 type Voice struct {
 	speech.Config
 	Chat struct {
-		At     yamlfile.At
-		URL    string `yaml:"url"`
-		KeyEnv string `yaml:"api_key_env"`
+		At      yamlfile.At
+		URL     string `yaml:"url"`
+		KeyEnv  string `yaml:"api_key_env"`
+		Context int    `yaml:"context_tokens"`
+		Effort  string `yaml:"reasoning_effort"`
 	} `yaml:"chat"`
 	// Rooms are by room key, once loaded.
 	Rooms yamlfile.Entries[VoiceRoom] `yaml:"rooms"`
@@ -41,6 +46,13 @@ func (c *Hub) checkVoice() {
 	}
 	if chat.KeyEnv != "" && os.Getenv(chat.KeyEnv) == "" {
 		chat.At.Warnf("api_key_env", "the variable that api_key_env names is not set here, so no key is sent")
+	}
+	if chat.At.Has("context_tokens") && chat.Context < minContext {
+		chat.At.Errorf("context_tokens", "context_tokens takes the size of the model's context, which is at least %d", minContext)
+	}
+	chat.Effort = strings.ToLower(strings.TrimSpace(chat.Effort))
+	if !slices.Contains([]string{"", "none", "minimal", "low", "medium", "high"}, chat.Effort) {
+		chat.At.Errorf("reasoning_effort", "reasoning_effort takes none, minimal, low, medium or high")
 	}
 	seen := map[string]bool{}
 	for i := range c.Voice.Rooms {

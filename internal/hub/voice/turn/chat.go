@@ -7,78 +7,121 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"net/http"
+	"sync"
+	"time"
 
 	"comstar/internal/hub/voice/openai"
+	"comstar/internal/platform/hint"
 )
 
 const maxChatAnswer = 1 << 20
 
 // Chat is an OpenAI-compatible server. With no URL there is none.
-type Chat struct{ URL, Key string }
+type Chat struct {
+	URL, Key string
+	Context  int    // in tokens; 0 to learn it from the server
+	Effort   string // of reasoning; empty for none
+}
 
 type chatRequest struct {
-	Model    string     `json:"model,omitempty"`
-	Messages []message  `json:"messages"`
-	Tools    []chatTool `json:"tools,omitempty"`
+	Model     string     `json:"model,omitempty"`
+	Messages  []message  `json:"messages"`
+	Tools     []chatTool `json:"tools,omitempty"`
+	Effort    string     `json:"reasoning_effort,omitempty"`
+	MaxTokens int        `json:"max_tokens,omitempty"`
 }
 
-type message struct {
-	Role    string     `json:"role"`
-	Content string     `json:"content"`
-	Calls   []toolCall `json:"tool_calls,omitempty"`
-	CallID  string     `json:"tool_call_id,omitempty"`
+type chatAnswer struct {
+	Choices     []struct{ Message message }
+	Fingerprint string `json:"system_fingerprint"`
 }
 
-type chatTool struct {
-	Type     string   `json:"type"`
-	Function function `json:"function"`
+type modelKey struct {
+	Chat
+	name string
 }
 
-type function struct {
-	Name        string                     `json:"name"`
-	Description string                     `json:"description,omitempty"`
-	Parameters  map[string]json.RawMessage `json:"parameters"`
+// A chatModel is one model of a server, with what has been learnt of it since the configuration was read.
+type chatModel struct {
+	modelKey
+
+	mu       sync.Mutex
+	noEffort bool          // it refuses reasoning_effort
+	met      bool          // a warm-up has shown whether it cuts a long request silently
+	cutsAt   int           // in tokens, if it does
+	answered time.Time     // last
+	warming  chan struct{} // of the warm-up under way, if any
 }
 
-type toolCall struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments,omitempty"`
-	} `json:"function"`
-}
-
-// arguments takes an object, or the usual string that holds one.
-func (c toolCall) arguments() (object map[string]any, _ error) {
-	text := string(c.Function.Arguments)
-	_ = json.Unmarshal(c.Function.Arguments, &text)
-	decoder := json.NewDecoder(strings.NewReader(cmp.Or(text, "{}")))
-	decoder.UseNumber()
-	if decoder.Decode(&object) != nil {
-		return nil, errors.New("the arguments are not a JSON object")
-	}
-	if object == nil {
-		object = map[string]any{}
-	}
-	return object, nil
+func (t *Talk) model(room Room) *chatModel {
+	key := modelKey{t.Chat, room.Model}
+	kept, _ := t.models.LoadOrStore(key, &chatModel{modelKey: key})
+	model, _ := kept.(*chatModel)
+	return model
 }
 
 // complete asks for the model's next message. Its errors hold nothing that was said.
-func (c Chat) complete(ctx context.Context, question chatRequest) (message, error) {
-	body, err := json.Marshal(question)
-	if err != nil {
-		return message{}, fmt.Errorf("write to the chat server: %w", err)
+// Thinking would use up the turn's time, so it is turned off, unless the server takes the request only without that.
+func (m *chatModel) complete(ctx context.Context, request chatRequest) (message, error) {
+	m.mu.Lock()
+	if !m.noEffort {
+		request.Effort = cmp.Or(m.Effort, "none")
 	}
-	response, err := openai.Server(c).Post(ctx, "/chat/completions", "application/json", body)
+	m.mu.Unlock()
+	answer, err := m.post(ctx, request)
+	if request.Effort != "" && disliked(err) {
+		request.Effort = ""
+		answer, err = m.post(ctx, request)
+	}
 	if err != nil {
-		return message{}, fmt.Errorf("ask the chat server: %w; check voice.chat, and that the agent's model is there and takes tools", err)
+		return message{}, hint.Add(fmt.Errorf("ask the chat server: %w", err), "%s", advice(err))
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.noEffort, m.answered = request.Effort == "", time.Now()
+	return answer.Choices[0].Message, nil
+}
+
+// post returns an answer with at least one choice.
+func (m *chatModel) post(ctx context.Context, request chatRequest) (answer chatAnswer, _ error) {
+	request.Model = m.name
+	body, err := json.Marshal(request)
+	if err != nil {
+		return answer, err
+	}
+	response, err := m.server().Post(ctx, "/chat/completions", "application/json", body)
+	if err != nil {
+		return answer, err
 	}
 	defer response.Close()
-	var answer struct{ Choices []struct{ Message message } }
 	if json.NewDecoder(io.LimitReader(response, maxChatAnswer)).Decode(&answer) != nil || len(answer.Choices) == 0 {
-		return message{}, errors.New("the chat server's answer is not a chat completion of up to 1 MiB; check voice.chat.url")
+		return answer, errors.New("its answer is not a chat completion of up to 1 MiB")
 	}
-	return answer.Choices[0].Message, nil
+	return answer, nil
+}
+
+func (m *chatModel) server() openai.Server { return openai.Server{URL: m.URL, Key: m.Key} }
+
+// disliked reports whether the server refused something in a request other than its length.
+func disliked(err error) bool {
+	refusal, refused := errors.AsType[*openai.Refusal](err)
+	return refused && refusal.Fits == 0 && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusUnprocessableEntity)
+}
+
+func advice(err error) string {
+	refusal, refused := errors.AsType[*openai.Refusal](err)
+	switch {
+	case !refused:
+		return "check voice.chat.url, and that the server is running"
+	case refusal.Fits > 0:
+		return "give the model a larger context, and set voice.chat.context_tokens to it"
+	case refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden:
+		return "check the key that voice.chat.api_key_env names"
+	case refusal.Status == http.StatusNotFound:
+		return "check voice.chat.url, and that the server has the agent's model"
+	case refusal.Status == http.StatusTooManyRequests:
+		return "check the account's quota"
+	}
+	return "check that the agent's model takes tools; the server's own log says more"
 }

@@ -16,6 +16,8 @@ type Talk struct {
 	Rooms  map[string]Room // by key
 	Skills []*skill.Skill
 	Chat   Chat
+
+	models sync.Map // *chatModel, by modelKey
 }
 
 // A Room is one that has an agent.
@@ -50,7 +52,7 @@ type Host struct {
 	Log      *slog.Logger
 
 	histories histories
-	turns     sync.WaitGroup
+	turns     sync.WaitGroup // and warm-ups
 
 	mu    sync.Mutex
 	start func(room string) // nil unless Run is running

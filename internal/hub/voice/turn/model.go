@@ -7,12 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"comstar/internal/hub/skill"
-	"comstar/internal/protocol/rpc"
+	"comstar/internal/hub/voice/openai"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/operation"
 )
@@ -20,24 +19,22 @@ import (
 const (
 	maxRounds     = 6 // requests to the model in one exchange
 	maxRoundCalls = 16
-	maxResult     = 16 << 10 // bytes of a tool's answer
+	maxResult     = 16 << 10 // bytes of a tool's answer that the model gets
+	maxOverflows  = 3        // times that one request is made smaller
 	maxReply      = 2000     // bytes
 )
 
 // converse lets the model call tools until it answers in words. An UNKNOWN ends it, unseen by the model.
 func (e *exchange) converse(ctx context.Context, past []message, text string) (string, error) {
 	e.by = "model"
-	setting := fmt.Sprintf("%s\n\nYou are speaking aloud with %s in the room %s. It is %s. Answer briefly, in plain sentences.",
-		e.room.Prompt, e.who.User, e.who.Here, time.Now().Format("Monday 2 January 2006, 15:04"))
-	request := chatRequest{Model: e.room.Model, Messages: slices.Concat(
-		[]message{{Role: "system", Content: strings.TrimSpace(setting)}}, past, []message{{Role: "user", Content: text}})}
+	talk := &conversation{setting: e.setting(time.Now()), past: past, question: text}
 	for _, listing := range e.Router.Tools(e.who) {
-		request.Tools = append(request.Tools, chatToolOf(listing))
+		talk.tools = append(talk.tools, offerOf(listing))
 	}
 	done := &effects{exchange: rand.Text(), answers: map[string]string{}}
 	for range maxRounds {
 		began := time.Now()
-		said, err := e.talk.Chat.complete(ctx, request)
+		said, err := e.ask(ctx, talk)
 		e.thinking += time.Since(began)
 		switch {
 		case err != nil:
@@ -47,16 +44,44 @@ func (e *exchange) converse(ctx context.Context, past []message, text string) (s
 		case len(said.Calls) == 0:
 			return spoken(said.Content)
 		}
-		request.Messages = append(request.Messages, said)
+		talk.work = append(talk.work, said)
 		for _, wanted := range said.Calls {
 			answer, err := e.callFor(ctx, wanted, done)
 			if err != nil {
 				return "", err
 			}
-			request.Messages = append(request.Messages, message{Role: "tool", CallID: wanted.ID, Content: answer})
+			talk.work = append(talk.work, message{Role: "tool", CallID: wanted.ID, Content: answer})
 		}
 	}
 	return "", fmt.Errorf("the model was still calling tools after %d rounds", maxRounds)
+}
+
+// ask gets the model's next message. While the server finds the request too long, it asks again with less.
+func (e *exchange) ask(ctx context.Context, talk *conversation) (message, error) {
+	model := e.talk.model(e.room)
+	if len(talk.work) == 0 {
+		if err := model.meet(ctx, e.warming); err != nil {
+			return message{}, err
+		}
+		talk.window = model.window()
+	}
+	for overflows := 0; ; overflows++ {
+		request, err := talk.fit()
+		if err != nil {
+			return message{}, err
+		}
+		said, err := model.complete(ctx, request)
+		refusal, refused := errors.AsType[*openai.Refusal](err)
+		if refused && refusal.Fits > 0 && overflows < maxOverflows {
+			talk.window = int(float64(request.tokens()) * refusal.Fits)
+			continue
+		}
+		if len(request.Tools) < len(talk.tools) && len(talk.work) == 0 {
+			e.Log.Warn("the model was not offered every tool; give it a larger context, or the agent fewer providers",
+				"room", e.who.Here, "offered", len(request.Tools), "of", len(talk.tools))
+		}
+		return said, err
+	}
 }
 
 // spoken leaves out a reasoning model's thoughts.
@@ -72,18 +97,6 @@ func spoken(content string) (string, error) {
 }
 
 func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
-
-// chatToolOf shows a tool to the model, without the arguments that decide whether an action is repeated.
-func chatToolOf(listing tool.Listing) chatTool {
-	whole, _ := json.Marshal(listing)
-	schema := rpc.Members(rpc.Members(whole)["inputSchema"])
-	if properties := rpc.Members(schema["properties"]); len(properties) > 0 {
-		delete(properties, operation.KeyArgument)
-		delete(properties, operation.RepeatArgument)
-		schema["properties"], _ = json.Marshal(properties)
-	}
-	return chatTool{Type: "function", Function: function{Name: listing.Name, Description: listing.Description(), Parameters: schema}}
-}
 
 // effects are the side effects of one exchange.
 type effects struct {
@@ -160,5 +173,5 @@ func textOf(result tool.Result) string {
 	for _, block := range parts.Content {
 		texts = append(texts, cmp.Or(block.Text, "("+block.Type+" left out)"))
 	}
-	return clip(cmp.Or(strings.Join(texts, "\n"), string(parts.Structured)), maxResult)
+	return cutTo(cmp.Or(strings.Join(texts, "\n"), string(parts.Structured)), maxResult)
 }

@@ -43,6 +43,8 @@ type exchange struct {
 	who  caller.Caller
 	seen bool // who was recognised, not assumed
 
+	warming <-chan struct{} // closed when the model's warm-up has ended
+
 	by    string // what answered: command, skill or model
 	acted bool   // the model has called something with a side effect
 	final bool   // no follow-up is offered
@@ -59,6 +61,9 @@ func (h *Host) runTurn(ctx context.Context, key string) {
 			return
 		}
 		e := &exchange{Host: h, talk: talk, room: room, who: room.caller(key, room.User)}
+		if talk.Chat.URL != "" {
+			e.warming = talk.model(room).warm(ctx, h)
+		}
 		if !e.run(ctx, n == 0, &anonymous) {
 			return
 		}
