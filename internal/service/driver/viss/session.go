@@ -138,8 +138,13 @@ func (s *session) get(ctx context.Context, signal string) (point, error) {
 	if json.Unmarshal(dp.Value, &value) != nil {
 		value = string(dp.Value)
 	}
-	if strings.HasPrefix(value, "viss-inline:") {
+	// The specification marks a missing value in the first way, and COVESA's own server, vissr, in the second.
+	if strings.HasPrefix(value, "viss-inline:") || strings.HasPrefix(value, "visserr:") {
 		return point{}, nil
+	}
+	if value == "Data-error" || value == "Database-error" { // vissr again
+		return point{}, tool.Faultf(tool.DeviceError, "get %s: the vehicle answered %s", s.paths[signal], value).
+			WithHint("check the state storage of its VISS server")
 	}
 	return point{value, dp.TS}, nil
 }

@@ -28,6 +28,7 @@ type car struct {
 	*httptest.Server
 	version, backend string
 	lag              int
+	unset            atomic.Value // what version 3 gives for a signal with no value; at first, what vissr does
 	refused          atomic.Value // the end of a path
 	silent           atomic.Bool
 	sets             atomic.Int32
@@ -45,6 +46,7 @@ func newCar(t *testing.T, version string, lag int) *car {
 	t.Setenv("CAR_TOKEN", "sesame")
 	c := &car{version: version, lag: lag, signals: map[string]*signal{}}
 	c.refused.Store("nothing")
+	c.unset.Store("visserr:Data-not-available")
 	c.Server = httptest.NewUnstartedServer(c)
 	c.Config.ErrorLog = log.New(io.Discard, "", 0)
 	c.StartTLS()
@@ -101,7 +103,7 @@ func (c *car) answer(action, name, value string) string {
 	case s == nil && c.version == "VISSv2":
 		return c.refusal(404, "no data")
 	case s == nil:
-		return `,"data":[{"dp":{"value":"viss-inline:Data-not-available"}}]`
+		return fmt.Sprintf(`,"data":[{"path":%q,"dp":{"value":%q,"ts":"2026-01-01T00:00:00Z"}}]`, name, c.unset.Load())
 	}
 	if s.wait--; s.wait == -1 {
 		s.value = s.target
@@ -152,6 +154,24 @@ func TestAChangeHasShownBeforeItIsAnswered(t *testing.T) {
 	}
 	if c.signals["Vehicle.Right.Fan"] == nil {
 		t.Error("the configured path was not used")
+	}
+}
+
+func TestAMarkerIsNoValue(t *testing.T) {
+	c, service := newCar(t, "VISSv3", 0), drivertest.Builtin(t, "vehicle.media")
+	d := drivertest.Open(t, viss.Load, c.backend, service)
+	if _, err := drivertest.Do(t, d, service, "play", "{}"); err != nil {
+		t.Fatal(err)
+	}
+	for _, marker := range []string{"visserr:Data-not-available", "viss-inline:Data-not-available"} {
+		c.unset.Store(marker) // for the volume, a number, and the track, a text
+		if output, err := drivertest.Do(t, d, service, "get_state", "{}"); string(output) != `{"action":"PLAY"}` {
+			t.Errorf("%s: got %s, %v", marker, output, err)
+		}
+	}
+	for _, marker := range []string{"Data-error", "Database-error"} {
+		c.unset.Store(marker)
+		drivertest.WantFault(t, d.Health(t.Context()), tool.DeviceError)
 	}
 }
 
