@@ -11,6 +11,7 @@ import (
 
 	"comstar/internal/dev/brokertest"
 	"comstar/internal/dev/rig"
+	"comstar/internal/dev/wait"
 	"comstar/internal/platform/broker"
 	"comstar/internal/protocol/tool"
 )
@@ -46,6 +47,28 @@ func TestASkillSwitchesALight(t *testing.T) {
 	mosquitto.Stop()
 	hub.Run("services").OK() // its health check finds the broker gone
 	client.Call("home_lights_set_state", rig.Args{"room": "kitchen"}).Fails(tool.Unavailable)
+}
+
+func TestOneGangOnceZigbee2MQTTRuns(t *testing.T) {
+	t.Parallel()
+	mosquitto := brokertest.Start(t)
+	hub := rig.StartHub(t, configure(t, "{builtin: home.lights, backend: {type: mqtt, url: "+mosquitto.URL+"}}"))
+	const complaint = "Zigbee2MQTT has not said online"
+	if report := hub.Run("doctor").Stdout; !strings.Contains(report, complaint) {
+		t.Errorf("with only a broker, the doctor said:\n%s", report)
+	}
+	mosquitto.Retain("zigbee2mqtt/bridge/devices", `[{"friendly_name":"Hall","definition":{"exposes":[
+		{"type":"switch","endpoint":"l1","features":[{"name":"state","property":"state_l1","access":3}]},
+		{"type":"switch","endpoint":"l2","features":[{"name":"state","property":"state_l2","access":3}]}]}}]`)
+	mosquitto.Retain("zigbee2mqtt/bridge/state", `{"state":"online"}`)
+	mosquitto.Device("zigbee2mqtt/Hall/set", func(m broker.Message) broker.Message {
+		return broker.Message{Topic: "zigbee2mqtt/Hall", Payload: m.Payload}
+	})
+	wait.For(t, "the bridge to be heard", func() bool { return !strings.Contains(hub.Run("services").OK(), complaint) })
+	client := hub.Connect("/mcp", hub.Token("resident"))
+	client.Call("home_lights_set_state", rig.Args{"room": "hall/l2", "state": "on"}).Is(`{"success":true}`)
+	client.Call("home_lights_get_state", rig.Args{"room": "hall/l2"}).Is(`{"state":"on"}`)
+	client.Call("home_lights_get_state", rig.Args{"room": "hall/l1"}).Fails(tool.Unavailable)
 }
 
 func TestTheAlarmCodeIsKeptNowhere(t *testing.T) {

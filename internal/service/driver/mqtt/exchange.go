@@ -21,14 +21,15 @@ type command struct {
 
 type waiter struct {
 	command
-	answer chan []byte
+	answer   chan []byte
+	retained bool // will do too
 }
 
 func (d *device) hear(m broker.Message) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for w := range d.waiters {
-		if !m.Retained && w.answers == m.Topic && w.matches(m.Payload) {
+		if (!m.Retained || w.retained) && w.answers == m.Topic && w.matches(m.Payload) {
 			w.answer <- m.Payload
 			delete(d.waiters, w)
 		}
@@ -36,10 +37,10 @@ func (d *device) hear(m broker.Message) {
 	name, ours := strings.CutPrefix(m.Topic, d.BaseTopic+"/")
 	switch {
 	case ours && name == "bridge/devices":
-		d.paired = parseNodes(m.Payload)
+		d.paired = parseList(m.Payload, d.service)
 		d.ranks = nil
 	case ours && name == "bridge/groups":
-		d.groups = parseNodes(m.Payload)
+		d.groups = parseList(m.Payload, d.service)
 		d.ranks = nil
 	case ours && passing(name) && d.rank(m.Topic) != configured:
 	case len(m.Payload) == 0 || len(m.Payload) > maxState:
@@ -60,7 +61,7 @@ func (d *device) doubt() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for topic, m := range d.heard {
-		if offline(m.payload) || d.service == home.Security {
+		if offline(m.payload) || topic == d.topic("bridge/state") || d.service == home.Security {
 			delete(d.heard, topic)
 		}
 	}
@@ -102,7 +103,7 @@ func (d *device) exchange(ctx context.Context, commands ...command) (answers [][
 		}
 	}()
 	for i, c := range commands {
-		w := &waiter{c, make(chan []byte, 1)}
+		w := &waiter{command: c, answer: make(chan []byte, 1)}
 		waiters = append(waiters, w)
 		d.mu.Lock()
 		d.waiters[w] = true

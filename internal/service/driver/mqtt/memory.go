@@ -2,10 +2,12 @@ package mqtt
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
 	"comstar/internal/platform/broker"
+	"comstar/internal/service/driver/home"
 )
 
 // What is remembered. Topics that the configuration names are kept even past maxTopics.
@@ -37,14 +39,15 @@ func (d *device) rank(topic string) rank {
 func (d *device) rankTopics() map[string]rank {
 	ranks := map[string]rank{}
 	set := func(topic string, r rank) { ranks[topic], ranks[topic+"/availability"] = r, r }
-	for _, nodes := range [][]node{d.paired, d.groups} {
-		for _, n := range nodes {
-			set(d.topic(n.Name), listed)
+	for _, nodes := range []map[string]*node{d.paired.nodes, d.groups.nodes} {
+		for name := range nodes {
+			set(d.topic(name), listed)
 		}
 	}
 	for _, room := range d.Rooms {
 		for _, name := range room.Value {
-			set(d.topic(name), configured)
+			owner, _ := d.split(name)
+			set(d.topic(owner), configured)
 		}
 	}
 	for _, sensor := range d.config.Sensors {
@@ -60,6 +63,9 @@ func (d *device) rankTopics() map[string]rank {
 func (d *device) remember(m broker.Message) {
 	d.count++
 	kept := message{payload: m.Payload, order: d.count}
+	if d.service == home.Lights || d.service == home.Thermostats {
+		kept.payload = merge(d.heard[m.Topic].payload, m.Payload)
+	}
 	if !m.Retained && m.Topic == d.topic("bridge/state") && word(m.Payload) == "online" {
 		d.noteStart()
 	}
@@ -70,6 +76,19 @@ func (d *device) remember(m broker.Message) {
 	if len(d.heard) > maxTopics {
 		d.forgetOne()
 	}
+}
+
+// merge keeps what a report leaves out: with cache_state off, each has only what changed.
+func merge(earlier, later []byte) []byte {
+	all, changed := members(earlier), members(later)
+	if all == nil || changed == nil {
+		return later
+	}
+	maps.Copy(all, changed)
+	if merged := encode(all); len(merged) <= maxState {
+		return merged
+	}
+	return later
 }
 
 // forgetOne drops the topic of the lowest rank that has been silent longest. It needs mu.

@@ -117,8 +117,8 @@ type device struct {
 	mu      sync.Mutex
 	heard   map[string]message // the latest on each topic
 	waiters map[*waiter]bool
-	paired  []node // from bridge/devices; nil until that is heard
-	groups  []node
+	paired  list // from bridge/devices
+	groups  list
 	ranks   map[string]rank // made when it is needed
 	count   uint64          // of messages remembered
 	started time.Time       // when Zigbee2MQTT last said that it was online
@@ -131,7 +131,7 @@ type message struct {
 }
 
 func (d *device) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {
-	if err := d.Health(ctx); err != nil {
+	if err := d.reachable(ctx); err != nil {
 		return nil, err
 	}
 	if home.Methods(d.service) == nil {
@@ -141,6 +141,14 @@ func (d *device) Do(ctx context.Context, request driver.Request) (json.RawMessag
 }
 
 func (d *device) Health(ctx context.Context) error {
+	if err := d.reachable(ctx); err != nil || !d.needsBridge() {
+		return err
+	}
+	return d.checkBridge(ctx)
+}
+
+// reachable is all that a call needs, so devices still work where nothing is retained.
+func (d *device) reachable(ctx context.Context) error {
 	if err := d.client.Ping(ctx); err != nil {
 		return err
 	}

@@ -38,20 +38,15 @@ func (d *device) sensors() map[string]sensorConfig {
 			}
 		}
 	}
-	for _, n := range d.paired {
-		for _, f := range n.Definition.all() {
-			name := n.Name + "/" + f.Property
-			if _, heard := sensors[name]; heard || f.Unit != "" {
-				sensors[name] = sensorConfig{d.topic(n.Name), f.Property, f.Unit, f.Description}
+	for owner, n := range d.paired.nodes {
+		for _, r := range n.readings {
+			name := owner + "/" + r.property
+			if _, heard := sensors[name]; heard || r.unit != "" {
+				sensors[name] = sensorConfig{d.topic(owner), r.property, r.unit, r.description}
 			}
 		}
 	}
 	return sensors
-}
-
-func members(payload []byte) (object map[string]json.RawMessage) {
-	_ = json.Unmarshal(payload, &object)
-	return object
 }
 
 // scalar is the text of a JSON string, number or boolean, or of a payload that is not JSON.
