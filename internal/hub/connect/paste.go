@@ -85,7 +85,7 @@ func (c Client) instructions(hub Target, secret string) Setup {
 		return Setup{
 			Where: "Merge this into the MCP settings of a client that can only start programs, then restart that client.",
 			Paste: throughMCPRemote(endpoint, secret).under("mcpServers"),
-			Notes: []string{"It needs Node. Where comstar is installed, what `comstar connect claude-desktop` prints does the same without."},
+			Notes: []string{"It needs Node. Where comstar is installed, `comstar connect claude-desktop` does the same without."},
 		}
 	case cursor:
 		remote.Type = ""

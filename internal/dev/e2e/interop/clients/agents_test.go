@@ -18,7 +18,7 @@ func TestClaudeCode(t *testing.T) {
 	if h == nil {
 		return
 	}
-	m := startModel(t, anthropicMessages, "mcp__comstar__")
+	m := startModel(t, h.steps, anthropicMessages, "mcp__comstar__")
 	h.paste(t, "claude-code", "~/.claude.json")
 	env := []string{
 		"ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL=" + m.URL,
@@ -43,7 +43,7 @@ func TestCodex(t *testing.T) {
 	if h == nil {
 		return
 	}
-	m := startModel(t, openAIResponses, "")
+	m := startModel(t, h.steps, openAIResponses, "")
 	h.write(t, "~/.codex/config.toml", fmt.Sprintf(codexModel, m.URL))
 	h.paste(t, "codex", "~/.codex/config.toml")
 	h.converse(t, m, h.command(t, []string{"SCRIPTED_KEY=made-up"}, ".bin/codex", "exec", "--skip-git-repo-check", "hi"))
@@ -54,8 +54,9 @@ func TestGeminiCLI(t *testing.T) {
 	if h == nil {
 		return
 	}
-	m := startModel(t, gemini, "mcp_comstar_")
+	m := startModel(t, h.steps, gemini, "mcp_comstar_")
 	h.paste(t, "gemini", "~/.gemini/settings.json")
+	// A project's settings choose the kind of key, so that the user's hold only what was printed.
 	h.write(t, "work/.gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`)
 	env := []string{"GEMINI_API_KEY=made-up", "GOOGLE_GEMINI_BASE_URL=" + m.URL, "GEMINI_CLI_TRUST_WORKSPACE=true"}
 	cmd := h.command(t, env, ".bin/gemini", "-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "hi")
@@ -77,7 +78,7 @@ func TestOpencode(t *testing.T) {
 	if h == nil {
 		return
 	}
-	m := startModel(t, openAIChat, "comstar_")
+	m := startModel(t, h.steps, openAIChat, "comstar_")
 	h.paste(t, "opencode", "~/.config/opencode/opencode.json")
 	env := []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_CONFIG_CONTENT=" + fmt.Sprintf(opencodeModel, m.URL)}
 	h.converse(t, m, h.command(t, env, "opencode-"+platform+"/bin/opencode", "run", "hi"))
@@ -92,7 +93,7 @@ func (h *house) converse(t *testing.T, m *model, agent *exec.Cmd) {
 	}
 	first, answers := m.heard()
 	h.checkInstructions(t, first)
-	h.check(t, script, answers)
+	h.check(t, answers)
 	if t.Failed() {
 		t.Logf("the agent wrote:\n%s%s", stdout, stderr)
 	}

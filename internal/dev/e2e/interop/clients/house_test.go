@@ -56,6 +56,7 @@ mcp:
 // A house is a hub with a terminal, lights and a cat feeder, and the home folder of someone who has installed a client.
 type house struct {
 	*rig.Hub
+	steps   []step // the script, for this client
 	meals   atomic.Int32
 	home    string
 	modules string // the client's node_modules
@@ -70,6 +71,7 @@ func meet(t *testing.T, name, npmPackage, version string) *house {
 	if !rig.Isolated(t, "-slow="+slow.String()) {
 		return nil
 	}
+	h.steps = slices.DeleteFunc(slices.Clone(script), func(s step) bool { return s.except == name })
 	device := httptest.NewServer(http.HandlerFunc(h.serveFeeder))
 	t.Cleanup(device.Close)
 	files := rig.Files(t, map[string]string{"feeder.yaml": feeder, "agent.yaml": fmt.Sprintf(configuration, device.URL)})

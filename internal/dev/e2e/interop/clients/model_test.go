@@ -29,7 +29,8 @@ type wire struct {
 
 // A model makes the script's calls, one to a request, and keeps what it is sent.
 type model struct {
-	URL string
+	URL   string
+	steps []step
 
 	mu      sync.Mutex
 	first   string // the text of the first request that offered comstar's tools
@@ -37,8 +38,8 @@ type model struct {
 }
 
 // startModel serves a wire. Prefix is what the client puts before the name of each of comstar's tools.
-func startModel(t *testing.T, w wire, prefix string) *model {
-	m := &model{}
+func startModel(t *testing.T, steps []step, w wire, prefix string) *model {
+	m := &model{steps: steps}
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		var request object
 		body, _ := io.ReadAll(r.Body)
@@ -69,10 +70,10 @@ func (m *model) reply(w wire, prefix string, request object) []object {
 		m.first = w.read(request).text
 	}
 	m.answers = w.answers(request)
-	if len(m.answers) >= len(script) {
+	if len(m.answers) >= len(m.steps) {
 		return w.finish()
 	}
-	next := script[len(m.answers)]
+	next := m.steps[len(m.answers)]
 	return w.call(fmt.Sprintf("call_%d", len(m.answers)), prefix+next.tool, next.arguments())
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -30,10 +29,8 @@ func TestInspector(t *testing.T) {
 		t.Errorf("a strict listing ended with %v:\n%s", list.ProcessState, stderr)
 	}
 
-	// Only its web page heeds requestTimeout. On the command line it gives up after a minute, whatever it is told.
-	steps := slices.DeleteFunc(slices.Clone(script), func(call step) bool { return call.slow })
 	var answers []answer
-	for _, call := range steps {
+	for _, call := range h.steps {
 		args := append(cli, "tools/call", "--tool-name", call.tool, "--tool-args-json", encode(call.arguments()))
 		stdout, stderr := h.run(t, h.command(t, env, ".bin/mcp-inspector", args...))
 		var result mcp.CallToolResult
@@ -42,7 +39,7 @@ func TestInspector(t *testing.T) {
 		}
 		answers = append(answers, answerOf(&result))
 	}
-	h.check(t, steps, answers)
+	h.check(t, answers)
 }
 
 // The client in front of mcp-remote is the official Go SDK's.
@@ -77,14 +74,14 @@ func TestMCPRemote(t *testing.T) {
 	h.checkInstructions(t, client.InitializeResult().Instructions)
 
 	var answers []answer
-	for _, call := range script {
+	for _, call := range h.steps {
 		result, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: call.tool, Arguments: call.arguments()})
 		if err != nil {
 			t.Fatalf("%s: %v", call.tool, err)
 		}
 		answers = append(answers, answerOf(result))
 	}
-	h.check(t, script, answers)
+	h.check(t, answers)
 }
 
 func answerOf(result *mcp.CallToolResult) (got answer) {

@@ -18,7 +18,7 @@ type step struct {
 	args    rig.Args
 	want    []string // parts of the answer's text
 	picture bool
-	slow    bool // outlasts a minute
+	except  string // a client that cannot make this call
 }
 
 // script is what every client is made to call, in order. To add a call, add a line.
@@ -33,7 +33,11 @@ var script = []step{
 	{tool: "volume_get", args: rig.Args{"room": "attic"}, want: []string{`"code":"INVALID_PARAMS"`, "kitchen"}},
 	{tool: "feeder_feed", args: rig.Args{"grams": 20}, want: []string{`"code":"UNKNOWN"`, `"operation":`}},
 	{tool: "feeder_feed", args: rig.Args{"grams": 20}, want: []string{`"code":"UNKNOWN"`, `"operation":`}}, // must not act
-	{tool: "feeder_weigh", want: []string{`"grams":35`}, slow: true},
+
+	// Gemini CLI refuses this itself, by the schema.
+	{tool: "volume_set", args: rig.Args{"percent": "41"}, want: []string{`"percent":41`}, except: "Gemini CLI"},
+	// This outlasts a minute. Only the Inspector's web page heeds requestTimeout, and its command line cannot be made to wait.
+	{tool: "feeder_weigh", want: []string{`"grams":35`}, except: "MCP Inspector"},
 }
 
 func (s step) arguments() rig.Args {
@@ -50,13 +54,13 @@ type answer struct {
 }
 
 // check requires an answer to each step, and that the cat was fed once.
-func (h *house) check(t *testing.T, steps []step, answers []answer) {
+func (h *house) check(t *testing.T, answers []answer) {
 	t.Helper()
-	if len(answers) != len(steps) {
-		t.Errorf("%d of %d calls were answered", len(answers), len(steps))
+	if len(answers) != len(h.steps) {
+		t.Errorf("%d of %d calls were answered", len(answers), len(h.steps))
 	}
 	for i, got := range answers {
-		call := steps[i]
+		call := h.steps[i]
 		for _, want := range call.want {
 			if !strings.Contains(got.text, want) {
 				t.Errorf("%s: want %s in %.600s", call.tool, want, got.text)

@@ -40,7 +40,8 @@ var openAIResponses = wire{
 	isCall:  func(part object) bool { return part["type"] == "function_call" },
 	picture: func(part object) string { return strings.TrimPrefix(text(part, "image_url"), pngURL) },
 	call: func(id, name string, args object) []object {
-		return responseEvents(object{"type": "function_call", "call_id": id, "namespace": "mcp__comstar", "name": name, "arguments": encode(args)})
+		call := object{"type": "function_call", "call_id": id, "namespace": "mcp__comstar", "name": name, "arguments": encode(args)}
+		return responseEvents(call)
 	},
 	finish: func() []object {
 		return responseEvents(object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}})
