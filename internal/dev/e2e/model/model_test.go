@@ -42,7 +42,10 @@ func TestAHouse(t *testing.T) {
 			t.Errorf("a client of %s is told %q", revision, told)
 		}
 	}
-	for listed := range owner.Tools(t.Context(), nil) {
+	for listed, err := range owner.Tools(t.Context(), nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		hints := listed.Annotations
 		if hints.Title == "" || hints.DestructiveHint == nil || hints.OpenWorldHint == nil {
 			t.Fatalf("%s has the annotations %+v", listed.Name, hints)
