@@ -58,10 +58,15 @@ func (s *Service) ProviderHealth(ctx context.Context, p *router.Provider) Provid
 	case p.Kind != router.Hosted:
 		return ProviderHealth{"skill", "", "calls " + strings.Join(p.Aliases, ", ")}
 	}
+	leftOut := s.hub.Hosted.LeftOut(name)
 	for _, h := range s.hub.Hosted.Health() {
-		if h.ID == name && h.LastError != "" {
+		switch {
+		case h.ID != name:
+		case h.LastError != "":
 			return ProviderHealth{server, health.Failed, h.LastError}
-		} else if h.ID == name && h.State == "running" {
+		case leftOut != "":
+			return ProviderHealth{server, health.Warning, leftOut}
+		case h.State == "running":
 			return ProviderHealth{server, health.OK, "running"}
 		}
 	}

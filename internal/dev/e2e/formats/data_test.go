@@ -132,7 +132,7 @@ func (h home) takesItsTerminalBack() {
 
 	term := rig.NewTerminal(h.T, config, rig.Flags("--data", copyOf(h.T, first+"bridge", storedHub, h.hub.Tunnel)))
 	term.Start()
-	term.WaitLog("a package was installed after the last update")
+	term.WaitLog("was installed after the last update")
 	wait.For(h, "the terminal's journal to settle its operation", func() bool { return slices.Contains(h.keysIn("operations"), "supper COMMITTED") })
 	h.feed("kitchen_feeder_feed", 4, "supper").Is(`{"left":96}`)
 
