@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -51,8 +53,9 @@ func Load(section yamlfile.Raw, service driver.Service) driver.Opener {
 	}
 	home.CheckMethods(c.At, service)
 	c.check(name, domain)
-	return func(driver.Env) (driver.Driver, error) {
-		return &server{config: c, service: name, domain: domain, transport: &http.Transport{IdleConnTimeout: 30 * time.Second}}, nil
+	return func(env driver.Env) (driver.Driver, error) {
+		transport := &http.Transport{IdleConnTimeout: 30 * time.Second}
+		return &server{config: c, service: name, domain: domain, transport: transport, log: env.Log}, nil
 	}
 }
 
@@ -87,6 +90,8 @@ type server struct {
 	service, domain string
 	transport       *http.Transport
 	closed          atomic.Bool
+	log             *slog.Logger
+	warnOnce        sync.Once
 }
 
 func (s *server) Do(ctx context.Context, request driver.Request) (json.RawMessage, error) {

@@ -23,6 +23,7 @@ type config struct {
 	Sensors           yamlfile.Entries[sensorConfig] `yaml:"sensors"`
 	StateTopic        string                         `yaml:"state_topic"`
 	CommandTopic      string                         `yaml:"command_topic"`
+	EventTopic        string                         `yaml:"event_topic"`
 	AvailabilityTopic string                         `yaml:"availability_topic"`
 	ActionKey         string                         `yaml:"action_key"`
 }
@@ -56,7 +57,7 @@ func (c *config) check(service driver.Service) {
 	home.OnlyFor(at, name == home.Lights || name == home.Thermostats, name, "rooms")
 	home.OnlyFor(at, name == home.Sensors, name, "sensors")
 	home.OnlyFor(at, name != home.Security, name, "base_topic")
-	home.OnlyFor(at, name == home.Security, name, "state_topic", "command_topic", "action_key")
+	home.OnlyFor(at, name == home.Security, name, "state_topic", "command_topic", "event_topic", "action_key")
 	home.OnlyFor(at, own || name == home.Security, name, "availability_topic")
 	home.CheckRooms(c.Rooms, broker.CheckTopic)
 
@@ -67,6 +68,7 @@ func (c *config) check(service driver.Service) {
 	c.BaseTopic = cmp.Or(c.BaseTopic, "zigbee2mqtt")
 	c.StateTopic = cmp.Or(c.StateTopic, "home/alarm")
 	c.CommandTopic = cmp.Or(c.CommandTopic, c.StateTopic+"/set")
+	c.EventTopic = cmp.Or(c.EventTopic, besideState(c.StateTopic))
 	c.ActionKey = cmp.Or(c.ActionKey, "action")
 	if c.ActionKey == "code" {
 		at.Errorf("action_key", "the key code holds the code")
@@ -74,6 +76,10 @@ func (c *config) check(service driver.Service) {
 	if c.CommandTopic == c.StateTopic {
 		at.Errorf("command_topic", "commands and states need topics of their own")
 	}
+	if at.Has("event_topic") && (c.EventTopic == c.StateTopic || c.EventTopic == c.CommandTopic) {
+		at.Errorf("event_topic", "events need a topic of their own")
+	}
+	checkTopic(at, "event_topic", c.EventTopic)
 	checkTopic(at, "base_topic", c.BaseTopic)
 	checkTopic(at, "state_topic", c.StateTopic)
 	checkTopic(at, "command_topic", c.CommandTopic)
@@ -94,6 +100,9 @@ func checkTopic(at yamlfile.At, key, topic string) {
 func (c *config) filters(service string) (filters []string) {
 	if c.AvailabilityTopic != "" {
 		filters = append(filters, c.AvailabilityTopic)
+	}
+	if service == home.Security && c.EventTopic != "" {
+		filters = append(filters, c.EventTopic)
 	}
 	if service == home.Security {
 		return append(filters, c.StateTopic)
