@@ -1,0 +1,50 @@
+//go:build interop
+
+package llama
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"comstar/internal/dev/peer"
+)
+
+const (
+	modelName = "SmolLM2-135M-Instruct"
+	modelURL  = "https://huggingface.co/HuggingFaceTB/" + modelName + "/resolve/12fd25f77366fa6b3b4b768ec3050bf629380bac/"
+)
+
+// model fetches the publisher's weights, checks their hashes, and returns the path of a GGUF made of them.
+func model(t *testing.T) string {
+	python := filepath.Join(peer.PyPI(t, "3.12", "gguf==0.17.1"), "bin", "python")
+	sums, converter := testdata(t, "SHA256SUMS"), testdata(t, "convert.py")
+	dir := peer.Install(t, []string{modelName, "Q8_0", modelURL}, func(dir string) []*exec.Cmd {
+		fetch := exec.Command("curl", "--fail", "--silent", "--show-error", "--location", "--create-dirs", "--output-dir", dir,
+			"--remote-name", modelURL+"{config.json,tokenizer.json,model.safetensors}")
+		verify := exec.Command("sha256sum", "--check", sums)
+		verify.Dir = dir
+		return []*exec.Cmd{fetch, verify, exec.Command(python, converter, dir), exec.Command("rm", filepath.Join(dir, "model.safetensors"))}
+	})
+	return filepath.Join(dir, "model.gguf")
+}
+
+func testdata(t *testing.T, name string) string {
+	path, err := filepath.Abs(filepath.Join("testdata", name))
+	check(t, err)
+	return path
+}
+
+func read(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	check(t, err)
+	return string(data)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
