@@ -23,7 +23,7 @@ func (r chatRequest) tokens() int { return tokensOf(r.Messages...) + tokensOf(r.
 
 // estimate counts tokens with no tokenizer, and errs high. Bytes alone would not do: a token holds about four of English, and one digit.
 func estimate(text string) (tokens int) {
-	const lettersInOne, signsInOne = 6, 2
+	const lettersInOne, signsInOne = 6, 3
 	var letters, signs int // in the present run
 	var last rune
 	for _, r := range text {
