@@ -21,11 +21,10 @@ type Peer struct {
 	Dropped func() int
 }
 
-// Run tests what comstar relies on a server to do, and that the server takes what comstar sends.
-func Run(t *testing.T, peer Peer) {
+// Protocol tests what comstar relies on a server to do, and that the server takes what comstar sends.
+func Protocol(t *testing.T, peer Peer) {
 	t.Run("what it refuses", peer.refuses)
 	t.Run("a request that is too long", peer.overflows)
-	t.Run("its own answer is spoken", peer.answers)
 	t.Run("tools and their results", peer.takesTools)
 }
 
@@ -71,7 +70,8 @@ func (p Peer) overflows(t *testing.T) {
 	}
 }
 
-func (p Peer) answers(t *testing.T) {
+// Answer tests that the model's own words are spoken.
+func Answer(t *testing.T, p Peer) {
 	said, server := house{question: "What is the capital of France?"}.ask(t, p, chattest.Own)
 	if !strings.Contains(said, "Paris") || len(server.Refusals()) > 0 || server.Requests()[0].Effort != "none" {
 		t.Errorf("it said %q, after the refusals %q", said, server.Refusals())

@@ -28,31 +28,41 @@ func TestLlamaCpp(t *testing.T) {
 	const version, context = "9222", 6144
 	peer.Meet(t, "llama.cpp's server", version+", with "+modelName)
 	program := filepath.Join(peer.Conda(t, "llama.cpp="+version+"=cpu_mkl_h261e0c4_0"), "bin", "llama-server")
-	weights := model(t)
+	whole, quick := models(t)
 	if !rig.Isolated(t) {
 		return
 	}
-	proxy, _ := serve(t, "8080", "/health", rig.Command(t, nil, program, "--port", "8080", "--model", weights,
-		"--chat-template-file", testdata(t, "tools.jinja"), "--ctx-size", fmt.Sprint(context),
-		"--parallel", "1", "--threads", "1", "--predict", "12", "--top-k", "1", "--flash-attn", "off")) // which is slow on a CPU
-	contract.Run(t, contract.Peer{Handler: proxy, Context: context})
+	start := func(port, weights string) contract.Peer {
+		proxy, _ := serve(t, port, "/health", rig.Command(t, nil, program, "--port", port, "--model", weights,
+			"--chat-template-file", testdata(t, "tools.jinja"), "--ctx-size", fmt.Sprint(context),
+			"--parallel", "1", "--threads", "1", "--predict", "12", "--top-k", "1"))
+		return contract.Peer{Handler: proxy, Context: context}
+	}
+	contract.Protocol(t, start("8080", quick))
+	contract.Answer(t, start("8081", whole))
 }
 
 func TestOllama(t *testing.T) {
 	const version, context = "0.24.0", 4096 // which it chooses itself, with no graphics card
 	peer.Meet(t, "Ollama", version+", with "+modelName)
 	program := filepath.Join(peer.Conda(t, "ollama="+version+"=cpu_hacd46da_0"), "bin", "ollama")
-	weights := model(t)
+	whole, quick := models(t)
 	if !rig.Isolated(t) {
 		return
 	}
-	proxy, log := serve(t, "11434", "/", rig.Command(t, []string{"OLLAMA_DEBUG=1"}, program, "serve"))
-	dir := rig.Files(t, map[string]string{"Modelfile": fmt.Sprintf("FROM %q\n%s", weights, read(t, testdata(t, "Modelfile")))})
-	if out, err := rig.Command(t, nil, program, "create", chattest.Model, "-f", filepath.Join(dir, "Modelfile")).CombinedOutput(); err != nil {
-		t.Fatalf("import the model: %v\n%s", err, out)
+	start := func(port, weights string) contract.Peer {
+		env := []string{"OLLAMA_DEBUG=1", "OLLAMA_HOST=127.0.0.1:" + port}
+		proxy, log := serve(t, port, "/", rig.Command(t, env, program, "serve"))
+		dir := rig.Files(t, map[string]string{"Modelfile": fmt.Sprintf("FROM %q\n%s", weights, read(t, testdata(t, "Modelfile")))})
+		create := rig.Command(t, env, program, "create", chattest.Model, "-f", filepath.Join(dir, "Modelfile"))
+		if out, err := create.CombinedOutput(); err != nil {
+			t.Fatalf("import the model: %v\n%s", err, out)
+		}
+		dropped := func() int { return strings.Count(read(t, log), "truncating input") }
+		return contract.Peer{Handler: proxy, Context: context, Dropped: dropped}
 	}
-	dropped := func() int { return strings.Count(read(t, log), "truncating input") }
-	contract.Run(t, contract.Peer{Handler: proxy, Context: context, Dropped: dropped})
+	contract.Protocol(t, start("11434", quick))
+	contract.Answer(t, start("11435", whole))
 }
 
 // serve runs a server until the test ends. Once its route ready answers, it returns a proxy for it, and the path of its log.
