@@ -29,6 +29,7 @@ func systemFile() string { return strings.TrimSuffix(*imageFile, ".img.xz") + ".
 func pairedLife(t *testing.T, c card, stream uint64) *life {
 	l := &life{t: t, card: c, hub: rig.StartHub(t), random: rand.New(rand.NewPCG(*seed, stream))}
 	l.network = routeTo(l.hub)
+	l.board = []string{"-smp", "1"} // waking a second processor is much of what a transfer costs the emulator
 	l.writeCard()
 	l.powerOn()
 	l.awaitOnline()

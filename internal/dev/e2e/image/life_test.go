@@ -31,6 +31,7 @@ type life struct {
 	hub     *rig.Hub
 	client  *rig.Client
 	network string
+	board   []string // further arguments of QEMU
 	random  *rand.Rand
 
 	ticket       string
@@ -81,8 +82,7 @@ func (l *life) powerOn() {
 	l.start()
 }
 
-// start gives the guest one processor, since waking a second is most of what a transfer costs the emulator.
-func (l *life) start() { l.machine = bootVirt(l.t, l.card, l.network, "-smp", "1") }
+func (l *life) start() { l.machine = bootVirt(l.t, l.card, l.network, l.board...) }
 
 func (l *life) powerCut(moment string) {
 	l.cut()
