@@ -41,6 +41,14 @@ func Reached(who caller.Caller, known []string) ([]string, error) {
 	return rooms, nil
 }
 
+// emptyError says that a room is unknown, or has none of these devices.
+type emptyError struct{ *tool.Fault }
+
+func (e emptyError) Unwrap() error { return e.Fault }
+
+// Empty marks a refusal as one that All passes over.
+func Empty(refusal *tool.Fault) error { return emptyError{refusal} }
+
 func noLights(rooms []string) error {
 	return tool.Faultf(tool.InvalidParams, "there are no lights in %s", strings.Join(rooms, " or "))
 }
@@ -57,9 +65,13 @@ func (e everyRoom) SetLight(ctx context.Context, _ string, want Light) ([]string
 }
 
 func (e everyRoom) Light(ctx context.Context, _ string) (merged Light, err error) {
-	lights, _, err := inEach(e.rooms, func(room string) (Light, error) { return e.Devices.Light(ctx, room) })
+	lights, missed, err := inEach(e.rooms, func(room string) (Light, error) { return e.Devices.Light(ctx, room) })
 	for _, light := range lights {
 		merged = merged.Merge(light)
+	}
+	if len(missed) > 0 && merged.State != "on" {
+		return Light{}, tool.Faultf(tool.Unavailable, "the lights that answered are off, but those in %s did not", strings.Join(missed, " and ")).
+			WithHint("ask for that room alone to see why")
 	}
 	return merged, err
 }
@@ -79,13 +91,14 @@ func inEach[T any](rooms []string, ask func(room string) (T, error)) (answers []
 	asking.Wait()
 	refusal := noLights(rooms)
 	for i, err := range errs {
-		fault, certain := errors.AsType[*tool.Fault](err)
+		_, certain := errors.AsType[*tool.Fault](err)
+		_, empty := errors.AsType[emptyError](err)
 		switch {
 		case err == nil:
 			answers = append(answers, results[i])
 		case !certain:
 			return nil, nil, err
-		case fault.Code != tool.InvalidParams:
+		case !empty:
 			missed, refusal = append(missed, rooms[i]), err
 		}
 	}

@@ -30,7 +30,7 @@ func Pick(kind, name string, known []string) (string, error) {
 	if len(alike) > 1 {
 		return "", tool.Faultf(tool.InvalidParams, "say exactly which %s; known: %s", kind, list)
 	}
-	return "", tool.Faultf(tool.InvalidParams, "there is no %s %.64q; known: %s", kind, name, list)
+	return "", Empty(tool.Faultf(tool.InvalidParams, "there is no %s %.64q; known: %s", kind, name, list))
 }
 
 // Rooms is a backend's rooms section: each room's devices.

@@ -29,10 +29,7 @@ func (s *server) SetAlarm(ctx context.Context, order home.Order) (string, error)
 		return "", err
 	}
 	before := panels[0]
-	records, err := s.records(ctx, ids(panels))
-	if err != nil {
-		return "", err
-	}
+	records, _ := s.records(ctx, ids(panels)) // an alarm must be disarmed even if these cannot be read
 	if order.Arms() && before.State == home.Arming && before.next() == order.Goal() {
 		return before.State, nil
 	}

@@ -84,8 +84,8 @@ func (s *server) inArea(ctx context.Context, room string) ([]string, error) {
 	}
 	found, err = s.primary(ctx, slices.DeleteFunc(found, func(id string) bool { return !s.serves(id) }))
 	if err == nil && len(found) == 0 {
-		err = tool.Faultf(tool.InvalidParams, "the area %.64q has no %s entity", room, s.domain).
-			WithHint("assign one to it in Home Assistant, and do not hide it")
+		err = home.Empty(tool.Faultf(tool.InvalidParams, "the area %.64q has no %s entity", room, s.domain).
+			WithHint("assign one to it in Home Assistant, and do not hide it"))
 	}
 	return found, err
 }

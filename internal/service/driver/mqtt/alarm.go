@@ -90,6 +90,10 @@ func (d *device) SetAlarm(ctx context.Context, order home.Order) (string, error)
 	if err := d.client.Publish(ctx, d.CommandTopic, payload, false); err != nil {
 		return "", err
 	}
+	online := d.AvailabilityTopic != "" && word(d.latest(d.AvailabilityTopic).payload) == "online"
+	if last.arrived.IsZero() && !online { // a retained state may be that of a panel that has gone
+		before = ""
+	}
 	return d.awaitPanel(ctx, order, before, news)
 }
 

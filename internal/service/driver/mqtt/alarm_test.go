@@ -1,10 +1,13 @@
 package mqtt_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"comstar/internal/dev/brokertest"
 	"comstar/internal/dev/drivertest"
@@ -43,6 +46,7 @@ func TestAlarmo(t *testing.T) {
 			t.Parallel()
 			root, panel := strings.ReplaceAll(name, " ", "-"), mosquitto.Client()
 			var sent atomic.Int32
+			mosquitto.Retain(root+"/alive", "online")
 			mosquitto.Retain(root+"/state", c.stored)
 			mosquitto.Device(root+"/command", func(broker.Message) broker.Message {
 				sent.Add(1)
@@ -52,7 +56,8 @@ func TestAlarmo(t *testing.T) {
 				}
 				return broker.Message{}
 			})
-			d := drivertest.Open(t, mqtt.Load, fmt.Sprintf("url: %s\nstate_topic: %s/state\ncommand_topic: %[2]s/command", mosquitto.URL, root), service)
+			const config = "url: %s\nstate_topic: %s/state\ncommand_topic: %[2]s/command\navailability_topic: %[2]s/alive"
+			d := drivertest.Open(t, mqtt.Load, fmt.Sprintf(config, mosquitto.URL, root), service)
 			wait.For(t, "the stored state", func() bool {
 				_, err := drivertest.Do(t, d, service, "status", "{}")
 				return err == nil
@@ -65,5 +70,21 @@ func TestAlarmo(t *testing.T) {
 			}
 			wait.For(t, "the panel to have its commands, and no more", func() bool { return sent.Load() == c.sent })
 		})
+	}
+}
+
+func TestARetainedStateAloneConfirmsNothing(t *testing.T) {
+	t.Parallel()
+	mosquitto, service := brokertest.Start(t), drivertest.Builtin(t, "home.security")
+	mosquitto.Retain("home/alarm", "armed_away")
+	d := drivertest.Open(t, mqtt.Load, "url: "+mosquitto.URL, service)
+	wait.For(t, "the stored state", func() bool {
+		_, err := drivertest.Do(t, d, service, "status", "{}")
+		return err == nil
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second) // longer than a live panel may be silent
+	defer cancel()
+	if output, err := d.Do(ctx, drivertest.Request(t, service, "arm", "{}")); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a panel that has gone gives %s, %v", output, err)
 	}
 }
