@@ -39,7 +39,8 @@ func (r *Router) ServeAddress(w http.ResponseWriter, req *http.Request, who call
 	case request.Batch == nil:
 		e.serve(w, req, request, address, forward)
 	default:
-		rpc.AnswerBatch(w, req, request, func(w http.ResponseWriter, req *http.Request, request *rpc.Request) {
+		turns := r.inFlight.Turns(req.Context(), who.Token+"/"+address, request.Session, request.Batch)
+		rpc.AnswerBatch(w, req, turns, func(w http.ResponseWriter, req *http.Request, request *rpc.Request) {
 			now, refused := r.endpoint(who, address) // a reload may have come between two messages
 			if now == nil {
 				http.Error(w, refused.text, refused.status)

@@ -106,13 +106,11 @@ func (r *Relay) relayBatch(ctx, streams context.Context, line []byte) {
 	}
 	var answers [][]byte
 	keep := func(answer []byte) { answers = append(answers, bytes.Clone(answer)) }
-	for _, message := range messages {
-		request, refusal := rpc.ParseBatched(message)
+	for request, refusal := range r.inFlight.Turns(ctx, "", "stdio", messages) {
 		if refusal != nil {
 			keep(request.Response(nil, refusal))
 			continue
 		}
-		request.Session = "stdio"
 		call, done := r.inFlight.Track(ctx, "", request)
 		r.relay(call, request, keep)
 		done()

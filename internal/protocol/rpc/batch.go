@@ -2,10 +2,14 @@ package rpc
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"iter"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -48,16 +52,48 @@ func ParseBatched(message Span) (*Request, *Error) {
 	return request, refusal
 }
 
+// Turns are a batch's messages in order, each with its refusal if it has one.
+type Turns = iter.Seq2[*Request, *Error]
+
+// Turns leaves out each request that its client cancels while it waits. Scope is as for [InFlight.Track].
+func (f *InFlight) Turns(ctx context.Context, scope, session string, batch []Span) Turns {
+	type turn struct {
+		request *Request
+		refusal *Error
+		waiting context.Context
+		done    func()
+	}
+	return func(yield func(*Request, *Error) bool) {
+		turns := make([]turn, len(batch))
+		for i, message := range batch {
+			t := turn{waiting: ctx, done: func() {}}
+			t.request, t.refusal = ParseBatched(message)
+			t.request.Session = session
+			if t.refusal == nil && t.request.ID != nil {
+				waiting, done := f.Track(ctx, scope, t.request)
+				t.waiting, t.done = waiting, sync.OnceFunc(done)
+				context.AfterFunc(waiting, t.done) // whoever cancels it waits for that
+				defer t.done()
+			}
+			turns[i] = t
+		}
+		for _, t := range turns {
+			t.done()
+			if !errors.Is(context.Cause(t.waiting), ErrCancelled) && !yield(t.request, t.refusal) {
+				return
+			}
+		}
+	}
+}
+
 // AnswerBatch has serve answer each message in turn, as if it had come alone. The answers go out as the events of one
 // stream, so that none is held in memory and each is known to be delivered, or not, before the next call is compared with it.
-func AnswerBatch(w http.ResponseWriter, r *http.Request, batch *Request, serve func(http.ResponseWriter, *http.Request, *Request)) {
+func AnswerBatch(w http.ResponseWriter, r *http.Request, turns Turns, serve func(http.ResponseWriter, *http.Request, *Request)) {
 	stream := &reply{w: w}
-	for _, message := range batch.Batch {
+	for request, refusal := range turns {
 		if r.Context().Err() != nil {
 			return
 		}
-		request, refusal := ParseBatched(message)
-		request.Session = batch.Session
 		switch {
 		case refusal != nil:
 			stream.startStream()

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -109,7 +110,11 @@ type effects struct {
 
 // key is the same for a retry. An idempotent call counts as new after a different one, so that on, off, on ends on.
 func (d *effects) key(listing tool.Listing, arguments map[string]any) string {
-	sorted, _ := json.Marshal(arguments)
+	given, _ := json.Marshal(arguments)
+	var tidied map[string]any // so that "40" and 40 are one call, as they are to the journal
+	_ = json.Unmarshal(listing.Tidy(given), &tidied)
+	maps.DeleteFunc(tidied, func(_ string, value any) bool { return value == nil })
+	sorted, _ := json.Marshal(tidied)
 	effect := listing.Name + string(sorted)
 	if effect != d.last {
 		d.last = effect

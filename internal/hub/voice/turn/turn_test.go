@@ -267,3 +267,12 @@ func TestOneTurnARoomWithin15Seconds(t *testing.T) {
 		same(t, h.said, sayLate)
 	})
 }
+
+func TestARetryIsKnownHoweverItIsSpelt(t *testing.T) {
+	listing := tool.Spec{Name: "feed", Input: tool.Fields{{Name: "grams", Type: tool.Int}, {Name: "bowl", Type: tool.Int}}}.Listing()
+	var done effects
+	first := done.key(listing, map[string]any{"grams": 40})
+	if done.key(listing, map[string]any{"grams": "40", "bowl": nil}) != first || done.key(listing, map[string]any{"grams": 41}) == first {
+		t.Errorf("the calls are numbered %v", done.numbers)
+	}
+}
