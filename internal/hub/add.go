@@ -37,12 +37,12 @@ func (h *hub) serveConfigPath(context.Context, operator.None) (string, error) {
 	return filepath.Abs(h.configPath())
 }
 
-func (h *hub) storeSecrets(_ context.Context, variables map[string]string) (operator.None, error) {
-	err := h.secrets.Set(variables)
+func (h *hub) storeSecrets(_ context.Context, variables map[string]string) (map[string]string, error) {
+	before, err := h.secrets.Set(variables)
 	if err == nil {
 		h.Log.Info("changed stored secrets", "audit", "access", "names", slices.Sorted(maps.Keys(variables)))
 	}
-	return operator.None{}, err
+	return before, err
 }
 
 // tryServer is the doctor's check of one hosted server, with time for a first start.

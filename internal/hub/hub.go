@@ -71,15 +71,20 @@ type hub struct {
 
 // Run serves until ctx ends, then lets the calls in flight finish.
 func Run(ctx context.Context, options Options) error {
+	lock, err := lockData(options.Data)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	stored, err := secrets.Export(options.Data)
+	if err != nil {
+		return err
+	}
+	c, err := config.Load(options.configFile()) // before the store is migrated, after which the last release would refuse it
+	if err != nil {
+		return fmt.Errorf("the configuration has mistakes:\n%w", err)
+	}
 	return withStore(options.Data, options.Log, func(store *hubdb.Store) error {
-		stored, err := secrets.Export(options.Data)
-		if err != nil {
-			return err
-		}
-		c, err := config.Load(options.configFile())
-		if err != nil {
-			return fmt.Errorf("the configuration has mistakes:\n%w", err)
-		}
 		return (&hub{Options: options, store: store, secrets: stored, accounts: google.Open(options.Data)}).run(ctx, c)
 	})
 }

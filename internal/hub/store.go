@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"path/filepath"
 
@@ -14,18 +15,22 @@ import (
 	"comstar/internal/platform/datadir"
 )
 
-// withStore locks a data folder, and keeps its store open while use runs.
-func withStore(dir string, log *slog.Logger, use func(*hubdb.Store) error) error {
+// lockData keeps other hubs out of a data folder, and finishes any restore of it.
+func lockData(dir string) (io.Closer, error) {
 	lock, err := datadir.Lock(dir, "hub.lock")
 	if errors.Is(err, datadir.ErrLocked) {
-		return fmt.Errorf("another hub is already running on %s; stop it, or give this one its own --data", dir)
+		return nil, fmt.Errorf("another hub is already running on %s; stop it, or give this one its own --data", dir)
 	} else if err != nil {
-		return err
+		return nil, err
 	}
-	defer lock.Close()
 	if err := backup.FinishRestore(dir); err != nil {
-		return err
+		return nil, errors.Join(err, lock.Close())
 	}
+	return lock, nil
+}
+
+// withStore keeps a locked folder's store open while use runs.
+func withStore(dir string, log *slog.Logger, use func(*hubdb.Store) error) error {
 	db, err := hubdb.Open(filepath.Join(dir, hubdb.FileName))
 	if err != nil {
 		return err

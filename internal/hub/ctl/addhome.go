@@ -2,7 +2,9 @@ package ctl
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -63,11 +65,9 @@ func (h Hub) AddHomeAssistant(address, alarm string) error {
 	if err != nil {
 		return err
 	}
-	if err := h.storeSecrets(map[string]string{haTokenVariable: token}); err != nil {
-		return err
-	}
+	edit.secrets = map[string]string{haTokenVariable: token}
 	if err := edit.apply(); err != nil {
-		return err
+		return errors.Join(err, edit.undo())
 	}
 	h.Hintf("The hub has stored the token, and reloaded %s.", edit.path)
 	h.compareAreas(survey.Areas)
@@ -75,8 +75,14 @@ func (h Hub) AddHomeAssistant(address, alarm string) error {
 	return err
 }
 
-// checkTokenIsFree keeps a new token from being sent to another Home Assistant.
+// checkTokenIsFree keeps a new token from being sent anywhere else.
 func (e *configEdit) checkTokenIsFree(url string) error {
+	for _, spec := range e.loaded.Hosted {
+		if text, _ := yamlfile.Read(spec.At.File); regexp.MustCompile(`\b` + haTokenVariable + `\b`).Match(text) {
+			return hint.Add(fmt.Errorf("the hosted server %s would get the token too, as %s", spec.ID, haTokenVariable),
+				"give it a variable of another name in %s first", spec.At.File)
+		}
+	}
 	for _, entry := range e.loaded.MCP.Services {
 		var backend haBackend
 		if !entry.Backend.Given() || !entry.Backend.Decode(&backend) || backend.TokenEnv != haTokenVariable {

@@ -1,6 +1,7 @@
 package ctl
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -40,6 +41,7 @@ type providerFile struct {
 }
 
 // AddServer has the hub start a server, confined as it always will be, and keeps it only if it lists its tools.
+// Run again, it takes new secrets.
 func (h Hub) AddServer(server Server) error {
 	file, err := server.describe()
 	if err != nil {
@@ -49,37 +51,50 @@ func (h Hub) AddServer(server Server) error {
 	if err != nil {
 		return err
 	}
-	name := "mcp-" + server.Name + ".yaml"
-	path := filepath.Join(filepath.Dir(edit.path), name)
-	if _, missing := os.Lstat(path); missing == nil || edit.loaded.Has(strings.ToLower(server.Name)) {
-		return hint.Add(fmt.Errorf("the hub already has a provider %s, or the file %s", server.Name, path), "choose another name, or edit that one")
+	path := filepath.Join(filepath.Dir(edit.path), "mcp-"+server.Name+".yaml")
+	text := yamlfile.Encode(file)
+	present, missing := yamlfile.Read(path)
+	listed := edit.loaded.Has(strings.ToLower(server.Name))
+	again := listed && bytes.Equal(present, text)
+	if !again && (listed || missing == nil) {
+		return hint.Add(fmt.Errorf("the hub already has a provider %s, or the file %s", server.Name, path),
+			"choose another name, or edit that file; to change only its secrets, repeat the command that added it")
 	}
-	if err := edit.prepend("providers", map[string]string{"path": name}); err != nil {
-		return err
-	}
-	values, err := server.askSecrets(newAsker(h.Env))
+	edit.secrets, err = server.askSecrets(newAsker(h.Env))
 	if err != nil {
 		return err
 	}
-	if err := datadir.Replace(path, yamlfile.Encode(file), 0o644); err != nil {
-		return edit.explain("add to", err)
-	}
-	tried, err := edit.applyAndTry(server.Name, values)
-	if err != nil {
-		for variable := range values {
-			values[variable] = ""
+	if !again {
+		if err := edit.addProvider(path, text); err != nil {
+			return err
 		}
-		return errors.Join(fmt.Errorf("%s was not added: %w", server.Name, err), h.storeSecrets(values), os.Remove(path))
+	}
+	tried, err := edit.applyAndTry(server.Name)
+	if err != nil {
+		err = errors.Join(fmt.Errorf("%s was not added: %w", server.Name, err), edit.undo())
+		if !again && !edit.written {
+			_ = os.Remove(path)
+		}
+		return err
 	}
 	h.Hintf("Wrote %s, and reloaded. Tools that the server does not mark as reads are journalled; list any others under read_only there.", path)
 	_, err = fmt.Fprintf(h.Out, "%s: %s\n", server.Name, cli.Printable(tried))
 	return err
 }
 
-func (e *configEdit) applyAndTry(id string, secrets map[string]string) (string, error) {
-	if err := e.storeSecrets(secrets); err != nil {
-		return "", err
+// addProvider writes a provider file that the hub can read as it does its agent.yaml, and lists it there.
+func (e *configEdit) addProvider(path string, text []byte) error {
+	if err := e.prepend("providers", map[string]string{"path": filepath.Base(path)}); err != nil {
+		return err
 	}
+	if err := datadir.Replace(path, text, 0o644); err != nil {
+		return e.explain("add to", err)
+	}
+	datadir.ShareLike(path, e.path)
+	return nil
+}
+
+func (e *configEdit) applyAndTry(id string) (string, error) {
 	if err := e.apply(); err != nil {
 		return "", err
 	}
@@ -92,10 +107,7 @@ func (e *configEdit) applyAndTry(id string, secrets map[string]string) (string, 
 			err = hint.New(cli.Printable(finding.Detail), "run its command by hand, as the hub's user, to see why")
 		}
 	}
-	if err != nil {
-		return "", errors.Join(err, e.undo())
-	}
-	return strings.Join(details, "; "), nil
+	return strings.Join(details, "; "), err
 }
 
 func (s Server) describe() (file providerFile, _ error) {

@@ -24,6 +24,10 @@ type configEdit struct {
 	existed bool
 	before  []byte
 	after   []byte
+
+	secrets    map[string]string // to store with it
+	oldSecrets map[string]string
+	written    bool
 }
 
 // editConfig refuses a file with mistakes, which the hub would not reload.
@@ -65,37 +69,53 @@ func (e *configEdit) prepend(list string, item any) error {
 	return nil
 }
 
-// apply writes the file, and has the hub read it. If that fails, so does the whole change.
-func (e *configEdit) apply() error {
+// apply stores the secrets, writes the file, and has the hub read it. After an error, call undo.
+func (e *configEdit) apply() (err error) {
+	if len(e.secrets) > 0 {
+		e.oldSecrets, err = operator.StoreSecrets.Send(context.WithoutCancel(e.Ctx), e.Data, e.secrets)
+		if err != nil {
+			return err
+		}
+	}
 	if err := e.replace(e.before, e.after); err != nil {
 		return err
 	}
+	e.written = true
 	reloaded, err := operator.Reload.Send(e.Ctx, e.Data, operator.None{})
-	if err != nil {
-		return errors.Join(err, e.undo())
-	}
 	warn(e.Env, reloaded.Warnings)
-	return nil
+	return err
 }
 
-// undo also works after an interrupt.
+// undo also works after an interrupt. If it cannot take the lines back, it leaves all that they need.
 func (e *configEdit) undo() error {
-	if err := e.replace(e.after, e.before); err != nil {
-		return err
+	ctx := context.WithoutCancel(e.Ctx)
+	if e.written {
+		if err := e.replace(e.after, e.before); err != nil {
+			cause, _ := hint.Split(err)
+			return hint.New(cause, "it still has the new lines, so delete those by hand, and run `comstar reload`")
+		}
 	}
-	_, err := operator.Reload.Send(context.WithoutCancel(e.Ctx), e.Data, operator.None{})
-	if !e.existed {
+	var secretsErr, reloadErr error
+	if e.oldSecrets != nil {
+		_, secretsErr = operator.StoreSecrets.Send(ctx, e.Data, e.oldSecrets)
+	}
+	if e.written {
+		_, reloadErr = operator.Reload.Send(ctx, e.Data, operator.None{})
+	}
+	if e.written && !e.existed {
 		_ = os.Remove(e.path)
 	}
-	return err
+	e.written = false
+	return errors.Join(secretsErr, reloadErr)
 }
 
 // replace writes through a link, and not over what someone else has just saved.
 func (e *configEdit) replace(old, next []byte) error {
+	if bytes.Equal(old, next) {
+		return nil
+	}
 	if now, _ := yamlfile.Read(e.path); !bytes.Equal(now, old) {
 		return hint.New(e.path+" has changed meanwhile, and is left as it is", "try again")
-	} else if bytes.Equal(old, next) {
-		return nil
 	}
 	path, err := filepath.EvalSymlinks(e.path)
 	if err != nil {
@@ -105,12 +125,4 @@ func (e *configEdit) replace(old, next []byte) error {
 		return e.explain("write", err)
 	}
 	return nil
-}
-
-func (h Hub) storeSecrets(variables map[string]string) error {
-	if len(variables) == 0 {
-		return nil
-	}
-	_, err := operator.StoreSecrets.Send(context.WithoutCancel(h.Ctx), h.Data, variables)
-	return err
 }

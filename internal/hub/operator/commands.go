@@ -59,14 +59,14 @@ const (
 
 // These concern the hub's process, and only the socket offers them. Package hub handles all but Runtime.
 const (
-	Reload        Command[None, Reloaded]           = "reload"
-	ConfigPath    Command[None, string]             = "config/path"
-	StoreSecrets  Command[map[string]string, None]  = "secrets/store"
-	TryServer     Command[string, []health.Finding] = "hosted/try"
-	Doctor        Command[None, []health.Finding]   = "doctor"
-	ConsoleLink   Command[None, Login]              = "console/link"
-	ConsoleLogOut Command[None, None]               = "console/logout"
-	Runtime       Command[None, footprint.Runtime]  = "runtime"
+	Reload        Command[None, Reloaded]                       = "reload"
+	ConfigPath    Command[None, string]                         = "config/path"
+	StoreSecrets  Command[map[string]string, map[string]string] = "secrets/store"
+	TryServer     Command[string, []health.Finding]             = "hosted/try"
+	Doctor        Command[None, []health.Finding]               = "doctor"
+	ConsoleLink   Command[None, Login]                          = "console/link"
+	ConsoleLogOut Command[None, None]                           = "console/logout"
+	Runtime       Command[None, footprint.Runtime]              = "runtime"
 )
 
 // Reloaded describes the configuration now in effect.

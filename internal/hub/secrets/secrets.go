@@ -61,26 +61,26 @@ func (s *Store) export(name, value string) {
 	_ = os.Setenv(name, value)
 }
 
-// Set stores and exports all of these variables, or none. An empty value deletes one.
-func (s *Store) Set(variables map[string]string) error {
+// Set stores and exports all of these variables, or none. An empty value deletes one. To undo that, Set what it returns.
+func (s *Store) Set(variables map[string]string) (before map[string]string, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next := maps.Clone(s.stored)
+	before, next := map[string]string{}, maps.Clone(s.stored)
 	for name, value := range variables {
 		if err := Check(name, value); err != nil {
-			return err
+			return nil, err
 		}
 		if s.inEnvironment(name) && value != "" && value != os.Getenv(name) {
-			return hint.New("the hub's own environment has another value for "+name, "change or remove it there, and restart the hub")
+			return nil, hint.New("the hub's own environment has another value for "+name, "change or remove it there, and restart the hub")
 		}
-		next[name] = value
+		before[name], next[name] = s.stored[name], value
 	}
 	maps.DeleteFunc(next, func(_, value string) bool { return value == "" })
 	if len(next) > maxCount {
-		return hint.Add(fmt.Errorf("a hub stores at most %d secrets", maxCount), "delete unused ones from %s", s.path)
+		return nil, hint.Add(fmt.Errorf("a hub stores at most %d secrets", maxCount), "delete unused ones from %s", s.path)
 	}
 	if err := jsonfile.Save(s.path, record{jsonfile.Format{Version: format}, next}); err != nil {
-		return fmt.Errorf("store the secret: %w", err)
+		return nil, fmt.Errorf("store the secret: %w", err)
 	}
 	s.stored = next
 	for name, value := range variables {
@@ -88,7 +88,7 @@ func (s *Store) Set(variables map[string]string) error {
 			s.export(name, value)
 		}
 	}
-	return nil
+	return before, nil
 }
 
 // Check refuses what cannot be stored. Its error quotes neither the value nor a bad name, which may be a value.

@@ -41,6 +41,7 @@ func RemoveUserFiles(data, user string) error { return os.RemoveAll(userFolder(d
 type home struct {
 	rules *sandbox.Rules // nil if the child is not confined
 	env   []string       // points the child at the folders
+	own   string         // a lasting folder, if it has one yet
 	temp  string         // goes when the run ends; may be empty
 	err   error          // a folder could not be made; the child may do without it
 }
@@ -59,7 +60,8 @@ func (p *provider) userHome(rules *sandbox.Rules, user string, account map[strin
 		}
 	}
 
-	h.provide(filepath.Join(own, name), "HOME")
+	h.own = filepath.Join(own, name)
+	h.provide(h.own, "HOME")
 	h.provide(filepath.Join(own, "npm"), "npm_config_cache", "NPM_CONFIG_CACHE")
 	h.provideTemp(p.group.Data)
 	editHome(filepath.Join(own, name), linkToolSettings)
@@ -104,6 +106,20 @@ func (h *home) provide(folder string, variables ...string) {
 	} else if h.rules != nil {
 		h.rules.Allow(folder)
 	}
+}
+
+// workFolder is the provider file's, unless that is the data folder itself, which the child cannot use. It then gets one of its own.
+func (h *home) workFolder(p *provider) string {
+	data, dataErr := os.Stat(p.group.Data)
+	folder, err := os.Stat(p.target.dir)
+	if h.rules == nil || dataErr != nil || err != nil || !os.SameFile(data, folder) {
+		return p.target.dir
+	}
+	if h.own == "" {
+		h.own = filepath.Join(p.group.Data, childrenFolder, "shared", p.id, "work")
+		h.provide(h.own)
+	}
+	return h.own
 }
 
 func (h *home) provideTemp(data string) {

@@ -114,7 +114,7 @@ func (in *instance) startChild(r *run, account map[string]string, secrets []stri
 	}
 	env := slices.Concat(p.target.env, r.home.env, p.target.accountEnv(account))
 	err := openPipe(r.client, child.Config{
-		Command: in.command(account), Env: env, Dir: p.target.dir, Sandbox: r.rules,
+		Command: in.command(account), Env: env, Dir: r.home.workFolder(p), Sandbox: r.rules,
 		Secrets: secrets, Log: in.log, LogWhenHushed: p.target.logStderr,
 	})
 	if r.rules != nil && errors.Is(err, fs.ErrPermission) {

@@ -18,6 +18,7 @@ func writeFile(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	defer func() { _ = file.Cleanup() }()
+	ShareLike(file.Name(), path)
 	if err := Inherit(file.Name()); err != nil {
 		return err
 	}
@@ -25,6 +26,17 @@ func writeFile(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	return file.CloseAtomicallyReplace()
+}
+
+// ShareLike gives a file the mode, owner and group of another, if that exists, and as far as this user may.
+func ShareLike(path, model string) {
+	info, err := os.Lstat(model)
+	if err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	owner := info.Sys().(*syscall.Stat_t)
+	_ = os.Lchown(path, int(owner.Uid), int(owner.Gid))
+	_ = os.Chmod(path, info.Mode().Perm())
 }
 
 // Inherit gives what root has just made to the owner of the folder that it is in.

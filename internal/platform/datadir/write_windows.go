@@ -12,3 +12,6 @@ func writeFile(path string, data []byte, mode fs.FileMode) error {
 
 // Inherit does nothing: on Windows a file takes its folder's permissions by itself.
 func Inherit(string) error { return nil }
+
+// ShareLike does nothing: a file has the rights of its folder.
+func ShareLike(_, _ string) {}

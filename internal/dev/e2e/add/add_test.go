@@ -24,6 +24,13 @@ func TestMain(m *testing.M) {
 		rig.Main(m)
 		return
 	}
+	if meddle := os.Getenv("MEDDLE"); meddle != "" { // as a person might, while the server starts
+		text, _ := os.ReadFile(meddle)
+		_ = os.WriteFile(meddle, append(text, "# meanwhile\n"...), 0o600)
+	}
+	if os.Getenv("WRITES") != "" && os.WriteFile("state", nil, 0o600) != nil {
+		os.Exit(4)
+	}
 	if password := os.Getenv("PASSWORD"); password != "open $esame" {
 		_, _ = io.WriteString(os.Stderr, "wrong password "+password+"\n")
 		os.Exit(3)
@@ -75,11 +82,27 @@ func TestAddingAServer(t *testing.T) {
 		t.Errorf("comstar check says %s", checked.Stderr)
 	}
 
-	add("ann\nopen $esame\n").Fails(1, "already has a provider")
+	client := hub.Connect("/mcp", hub.Token("resident"))
+	add("bo\nopen $esame\n").OK()
+	add("cy\nguesswork\n").Fails(1, "wrong password")
+	if got := client.Call("my-mail_given", nil); !got.Has(`{"user":"bo"}`) {
+		t.Errorf("after a new secret and a wrong one, it has %s", got.Body)
+	}
+
+	hub.Run("add", "mcp", "my-mail", "--", "true").Fails(1, "already has a provider")
 	hub.Run("add", "mcp", "../x", "--", "true").Fails(2, "usage")
 	hub.Run("add", "mcp", "x", "--env", "API_KEY=abc", "--", "true").Fails(2, "--secret API_KEY")
 	hub.Run("add", "mcp", "x", "--secret", "API_KEY=abc", "--", "true").Fails(2, "give only the name")
 	hub.Run("add", "mcp", "x", "--", "no-such-program").Fails(1, "x was not added")
+
+	hub.Run("add", "mcp", "x", "--env", "MEDDLE="+filepath.Join(dir, "agent.yaml"), "--", os.Args[0], "serve").Fails(1, "delete those by hand")
+	hub.Run("reload").OK()
+}
+
+func TestAnAddedServerCanWriteInItsFolder(t *testing.T) {
+	t.Parallel()
+	hub := rig.StartHub(t)
+	hub.Answer("open $esame", "add", "mcp", "notes", "--secret", "PASSWORD", "--env", "WRITES=yes", "--", os.Args[0], "serve").OK()
 }
 
 // `make interop` adds a real Home Assistant.
