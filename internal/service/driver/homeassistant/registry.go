@@ -40,7 +40,7 @@ func (s *server) records(ctx context.Context, ids []string) (map[string]record, 
 	}
 	var records map[string]record
 	if err == nil {
-		defer conn.CloseNow()
+		defer func() { _ = conn.CloseNow() }()
 		records, err = s.askRegistry(ctx, conn, ids)
 	}
 	if err != nil {

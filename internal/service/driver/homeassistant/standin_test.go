@@ -118,7 +118,7 @@ func (s *standIn) serveRegistry(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	for _, answer := range []object{{"type": "auth_required"}, {"type": "auth_ok"}, {"type": "result", "result": s.records}} {
 		_ = wsjson.Write(r.Context(), conn, answer)
 		_ = wsjson.Read(r.Context(), conn, new(any))
