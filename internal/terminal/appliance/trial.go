@@ -92,6 +92,9 @@ func (u *updater) settle(ctx context.Context) (goesOn bool, _ error) {
 	case u.boot.System == last.SHA256 && last.Stage == update.Connecting: // the power went just after it was chosen
 		return true, u.keep()
 	}
+	if last.Stage == update.Installing { // before anything else is given the blocks that a half-written file claims
+		u.repairBootDrive(ctx)
+	}
 	why := map[update.Stage]string{
 		update.Installing: "the terminal lost power, or was interrupted, while it installed the system",
 		update.Restarting: "the new system did not start, or the power failed before it could",

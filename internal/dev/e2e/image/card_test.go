@@ -71,10 +71,22 @@ func (c card) fat() string {
 	return fmt.Sprint(c.path, "@@", start)
 }
 
-// bootFiles copies the boot partition into a new folder.
+// bootFiles copies the boot partition into a new folder. A power cut can leave the spare slot unreadable, and the firmware
+// would not look there. So a slot that cannot be read whole is left out, and the flashed system would start in its place.
 func (c card) bootFiles() string {
 	dir := c.t.TempDir()
-	run(c.t, "mcopy", "-s", "-i", c.fat(), "::*", dir)
+	copyOut := []string{"-s", "-i", c.fat()}
+	for path := range strings.Lines(run(c.t, "mdir", "-b", "-i", c.fat(), "::")) {
+		path = strings.TrimSuffix(strings.TrimSpace(path), "/")
+		slot := strings.TrimPrefix(path, "::/")
+		if slot != "a" && slot != "b" {
+			copyOut = append(copyOut, path)
+		} else if exec.CommandContext(c.t.Context(), "mcopy", "-s", "-i", c.fat(), path, dir).Run() != nil {
+			c.t.Logf("the slot %s is half written", slot)
+			check(c.t, os.RemoveAll(filepath.Join(dir, slot)))
+		}
+	}
+	run(c.t, "mcopy", append(copyOut, dir)...)
 	return dir
 }
 
