@@ -15,7 +15,10 @@ func TestARequestCancelledWhileItWaitsInABatchNeverRuns(t *testing.T) {
 	cancellation.Session = "a"
 	var inFlight InFlight
 	var ran []string
-	for request := range inFlight.Turns(t.Context(), "", "a", batch) {
+	for request, refusal := range inFlight.Turns(t.Context(), "", "a", batch) {
+		if refusal != nil {
+			t.Fatal(refusal)
+		}
 		ran = append(ran, string(request.ID))
 		inFlight.Track(t.Context(), "", cancellation)
 	}
