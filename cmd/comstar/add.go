@@ -7,7 +7,7 @@ import (
 
 type addCommands struct {
 	HomeAssistant addHomeAssistantCommand `cmd:"" help:"Add a Home Assistant's lights, thermostats and sensors. It asks for a token."`
-	MCP           addServerCommand        `cmd:"" name:"mcp" help:"Host an MCP server: comstar add mcp NAME -- COMMAND…"`
+	MCP           addServerCommand        `cmd:"" name:"mcp" help:"Host an MCP server: comstar add mcp NAME -- COMMAND..."`
 }
 
 type addHomeAssistantCommand struct {

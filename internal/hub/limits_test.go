@@ -107,7 +107,7 @@ func TestAQuietForwardedStreamOutlivesEveryTimeout(t *testing.T) {
 			t.Error("a timeout cancelled the stream")
 		}
 	}, func(t *testing.T, conn net.Conn) {
-		_, _ = io.WriteString(conn, get)
+		_, _ = io.WriteString(conn, strings.Replace(get, "\r\n", "\r\nMcp-Protocol-Version: 2025-06-18\r\n", 1))
 		if statusOn(conn) != http.StatusOK {
 			t.Error("the stream did not end cleanly")
 		}

@@ -8,7 +8,7 @@ import (
 func TestMistakesInSpokenTurns(t *testing.T) {
 	_, err := load(t, map[string]string{
 		"agent.yaml": `overlay: o
-mcp: {services: [{builtin: home.lights, backend: {type: simulated}}]}
+mcp: {services: [{builtin: home.thermostat, backend: {type: simulated}}]}
 voice:
   chat: {url: "localhost:11434"}
   rooms:
@@ -16,7 +16,7 @@ voice:
     living-room: {agent: nobody}
 `,
 		"o/agent_providers/house.yaml": "id: house\nmcp_providers: []",
-		"skills/lights.yaml": `handler: {type: deterministic, service: home.lights, method: set_state, parameter_mapping: {room: "{entities.room}", state: "{entities.action}"}}
+		"skills/lights.yaml": `handler: {type: deterministic, service: home.thermostat, method: set_temperature, parameter_mapping: {temperature: "{entities.action}"}}
 phrases: ["turn {colour}", "lights please"]
 reply: "{mood}"`,
 	})

@@ -17,7 +17,7 @@ import (
 
 func TestOnlyHomeAssistantGetsSimplerSchemas(t *testing.T) {
 	t.Parallel()
-	const schema = `{"type":"object","properties":{"tags":{"type":"array","uniqueItems":true}}}`
+	const schema = `{"type":"object","properties":{"tags":{"type":"array","items":{"type":"string"},"uniqueItems":true}}}`
 	server := mcp.NewServer(&mcp.Implementation{Name: "notes", Version: "1"}, nil)
 	server.AddTool(&mcp.Tool{Name: "tag", InputSchema: json.RawMessage(schema)}, nil)
 	remote := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
@@ -40,7 +40,7 @@ func TestOnlyHomeAssistantGetsSimplerSchemas(t *testing.T) {
 	if strings.Contains(list, `"uniqueItems"`) || !strings.Contains(list, `"tags":{"description":"(uniqueItems: true)","items":`) {
 		t.Errorf("Home Assistant would drop %.2000s", list)
 	}
-	if list := listed(hub.Connect("/mcp", hub.Token("ada"))); !strings.Contains(list, `"tags":{"type":"array","uniqueItems":true}`) {
+	if list := listed(hub.Connect("/mcp", hub.Token("ada"))); !strings.Contains(list, `"tags":{"items":{"type":"string"},"type":"array","uniqueItems":true}`) {
 		t.Errorf("another client gets %.2000s", list)
 	}
 }
