@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"comstar/internal/hub/operator"
@@ -115,10 +114,8 @@ func (s Server) describe() (file providerFile, _ error) {
 		return file, cli.UsageError("the usage is `comstar add mcp NAME -- COMMAND…`, with a name of letters, digits, _ and -")
 	}
 	file = providerFile{ID: s.Name, Command: anchorPaths(s.Command), ReadOnly: s.ReadOnly}
-	words := slices.DeleteFunc(slices.Clone(file.Command[:min(2, len(file.Command))]), func(w string) bool { return w == "-y" || w == "--yes" })
-	words = append(words, file.Command[min(2, len(file.Command)):]...)
-	if len(words) > 1 && words[0] == "npx" && regexp.MustCompile(`^[@\w].*@\d+\.\d+\.\d+$`).MatchString(words[1]) {
-		file.Command, file.Package, file.Args = nil, words[1], words[2:]
+	if pinned, args := cutNPX(file.Command); pinned != "" {
+		file.Command, file.Package, file.Args = nil, pinned, args
 	}
 	file.Stdio.Env = map[string]string{}
 	for _, setting := range s.Env {
@@ -138,6 +135,21 @@ func (s Server) describe() (file providerFile, _ error) {
 		file.Stdio.Env[variable] = "${" + s.storedAs(variable) + "}"
 	}
 	return file, nil
+}
+
+// cutNPX returns the package of a command `npx [-y] NAME@1.2.3 ARGS`, and nothing for any other.
+func cutNPX(command []string) (pinned string, args []string) {
+	if command[0] != "npx" {
+		return "", nil
+	}
+	args = command[1:]
+	if len(args) > 0 && (args[0] == "-y" || args[0] == "--yes") {
+		args = args[1:]
+	}
+	if len(args) == 0 || !regexp.MustCompile(`^[@\w].*@\d+\.\d+\.\d+$`).MatchString(args[0]) {
+		return "", nil
+	}
+	return args[0], args[1:]
 }
 
 // storedAs keeps two servers' variables of one name apart.
