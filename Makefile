@@ -42,10 +42,14 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 NODE_RIG := internal/dev/rig/node
 SUITES := .tools/conformance
 
-.PHONY: build demo install dist dist-test fresh-test test test-deps crash fuzz conformance lint clean
+.PHONY: models build demo install dist dist-test fresh-test test test-deps crash fuzz conformance lint clean
 .NOTPARALLEL:
 
-build:
+# The wake words and the speech detector, which are built into the bridge.
+models:
+	@GOOS= GOARCH= CGO_ENABLED=0 go run ./internal/dev/fetchmodels internal/terminal/models/files
+
+build: models
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Building $(BIN)/. The first build compiles the audio library, which takes about 90 s."
 	$(KEYED_BUILD) -o $(BIN)/ $(COMMANDS)
@@ -65,7 +69,7 @@ install: $(if $(SUDO_USER),,$(if $(shell command -v go),build))
 	install -m 755 $(addprefix $(BIN)/,$(PROGRAMS)) "$(DESTDIR)$(PREFIX)/bin/"
 
 DIST_TARGETS ?= linux/arm64 linux/amd64 darwin/arm64 darwin/amd64 windows/amd64
-dist:
+dist: models
 	@scripts/need $(BUILD_PACKAGES) zip
 	@scripts/dist dist "$(VERSION)" $(DIST_TARGETS)
 
@@ -90,19 +94,19 @@ test: test-deps lint
 	$(GO_TEST) $(ALONE)
 	$(GO_TEST) -p $(TEST_JOBS) $$(go list ./... | grep -vx $(ALONE))
 
-test-deps:
+test-deps: models
 	@scripts/need $(TEST_PACKAGES)
 	@test $(NODE_RIG)/node_modules/.package-lock.json -nt $(NODE_RIG)/package-lock.json || \
 		(cd $(NODE_RIG) && npm ci --no-audit --no-fund)
 
 # SEED chooses the callers' habits, the device's delays and the moments of the kills.
 SEED ?= 1
-crash:
+crash: models
 	@scripts/need $(BUILD_PACKAGES)
 	go test -count=1 -timeout 2h -v ./internal/dev/e2e/crash -calls 10000 -kills 500 -seed $(SEED)
 
 FUZZ_TIME ?= 5s
-fuzz:
+fuzz: models
 	@scripts/need $(BUILD_PACKAGES)
 	@scripts/fuzz $(FUZZ_TIME)
 

@@ -24,6 +24,8 @@ type Frame struct {
 	Index   int64 // one more than that of the frame before
 	Own     bool  // the speaker was playing, or had only just stopped
 	Samples [frameSize]int16
+	// Played is what the speaker sent out at about this moment, or nil if it was silent.
+	Played *[frameSize]int16
 }
 
 // AppendPCM appends the samples, little-endian.

@@ -38,6 +38,8 @@ type Welcome struct {
 	Capabilities Capabilities `json:"offer"`
 	// Alerting is set while it holds an alert from a hub.
 	Alerting bool `json:"alerting,omitempty"`
+	// TimeZone is the IANA name that its configuration gives, if any.
+	TimeZone string `json:"time_zone,omitempty"`
 }
 
 // Capabilities are what a terminal has besides client.terminal.

@@ -8,6 +8,11 @@ var (
 	SpeakRoute = Route[Clip, Spoken]{Path: "/v1/speak"}
 	// ListenRoute answers at the end of speech.
 	ListenRoute = Route[Listen, Heard]{Path: "/v1/listen"}
+	// PauseRoute answers at the next pause in the listening that is under way or about to begin, with the speech so far, so
+	// that the hub can transcribe it early. If no more is said, ListenRoute answers with the very same PCM.
+	PauseRoute = Route[None, Heard]{Path: "/v1/listen/pause"}
+	// CaptionRoute shows what the hub heard.
+	CaptionRoute = Route[Caption, None]{Path: "/v1/caption"}
 )
 
 // HeardRate is the sample rate of Heard.PCM.
@@ -17,13 +22,21 @@ const HeardRate = 16000
 type Clip struct {
 	Rate int    `json:"rate"`
 	PCM  []byte `json:"pcm"`
+	Text string `json:"text,omitempty"` // for the screen
+}
+
+// A Caption is what someone said to the terminal.
+type Caption struct {
+	Heard string `json:"heard"`
 }
 
 // Spoken says what became of a clip.
 type Spoken struct {
-	Muted bool        `json:"muted,omitempty"` // nobody could hear it
-	Cut   bool        `json:"cut,omitempty"`   // by an alert
-	Fault *tool.Fault `json:"fault,omitempty"`
+	Muted bool `json:"muted,omitempty"` // nobody could hear it
+	Cut   bool `json:"cut,omitempty"`   // by an alert
+	// Interrupted is set if the wake word, "stop" or the talk button ended it.
+	Interrupted bool        `json:"interrupted,omitempty"`
+	Fault       *tool.Fault `json:"fault,omitempty"`
 }
 
 // Listen asks for one utterance.
@@ -43,6 +56,7 @@ type Heard struct {
 // The types of event that callers can wait for. The hub itself adds the last two.
 const (
 	WakeWord = "wake_word"
+	StopWord = "stop"   // said while something was playing
 	Button   = "button" // Detail is the button's key under pins
 	Arrived  = "person_arrived"
 	Left     = "person_left" // for both, Detail is the user, or "unknown"

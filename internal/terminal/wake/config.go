@@ -44,6 +44,14 @@ func (c Config) words() []string {
 	return regexp.MustCompile(`[\pL\pN']+`).FindAllString(strings.ToLower(cmp.Or(c.Phrase, defaultPhrase)), -1)
 }
 
+// Name is the wake word as a person would write it, or empty if it is off or not known.
+func (c Config) Name() string {
+	if c.engine() != sphinx {
+		return ""
+	}
+	return strings.Join(c.words(), " ")
+}
+
 // Check reports mistakes through At.
 func (c Config) Check() {
 	switch c.engine() {

@@ -30,6 +30,8 @@ type Spotter struct {
 	Read   func(context.Context) (audio.Frame, error)
 	// Heard gets the index of the first frame after the wake word, which may be seconds old.
 	Heard func(after int64)
+	// Stopped is called when someone says "stop" while the speaker plays. It may be nil.
+	Stopped func()
 	// State gets nil once the engine is taking sound, and otherwise why it is not.
 	State func(error)
 }

@@ -3,7 +3,7 @@ RELEASE := 3e9f886
 RELEASED := .tools/release-$(RELEASE)
 
 .PHONY: release-test
-release-test: $(RELEASED)/bin/comstar
+release-test: models $(RELEASED)/bin/comstar
 	go test -tags release -count=1 -v ./internal/dev/e2e/release -released "$(CURDIR)/$(RELEASED)/bin"
 
 $(RELEASED)/go.mod:
