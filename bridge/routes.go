@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"comstar/internal/build"
 	"comstar/internal/protocol/terminal"
@@ -25,7 +26,10 @@ func (b *bridge) hubRoutes() http.Handler {
 			b.services.Describe(&capabilities)
 		}
 		b.updates.Reconnected()
-		return terminal.Welcome{Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0}, nil
+		return terminal.Welcome{
+			Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0,
+			TimeZone: strings.TrimSpace(b.config.TimeZone),
+		}, nil
 	})
 	b.serviceRoutes(mux)
 	terminal.StateRoute.Handle(mux, b.state)
