@@ -3,6 +3,8 @@ package config_test
 import (
 	"strings"
 	"testing"
+
+	"comstar/internal/hub/voice/speech"
 )
 
 func TestMistakesInSpokenTurns(t *testing.T) {
@@ -24,5 +26,27 @@ reply: "{mood}"`,
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("no %q in: %v", want, err)
 		}
+	}
+}
+
+func TestTheHubsLanguage(t *testing.T) {
+	for section, want := range map[string]string{
+		`{}`:                    "en",
+		`{language: " PT_br "}`: "pt",
+		`{language: no}`:        "no",
+		`{tts: {type: wyoming, url: "tcp://127.0.0.1:1", language: de-AT}}`:            "de",
+		`{language: fr, stt: {type: wyoming, url: "tcp://127.0.0.1:1", language: de}}`: "fr",
+	} {
+		c, err := load(t, map[string]string{"agent.yaml": "voice: " + section})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := speech.New(c.Voice.Config, nil).Language(); got != want {
+			t.Errorf("%s: got %q, want %q", section, got, want)
+		}
+	}
+	_, err := load(t, map[string]string{"agent.yaml": "voice:\n  language: German"})
+	if err == nil || !strings.Contains(err.Error(), "agent.yaml:2: language takes a code") {
+		t.Errorf("got %v", err)
 	}
 }

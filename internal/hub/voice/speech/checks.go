@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/protocol/health"
@@ -82,12 +81,8 @@ func (s Server) judgeHearing(info wyoming.Data) health.Finding {
 	return health.Good(sttPart, "%.60q answers at %s", info.ASR[0].Name, s.URL)
 }
 
-// speaks takes de, de_DE and de-AT for one language, and is true where either side names none.
+// speaks is also true where either side names none.
 func speaks(model wyoming.Model, language string) bool {
-	family := func(tag string) string {
-		first, _, _ := strings.Cut(strings.ReplaceAll(tag, "-", "_"), "_")
-		return strings.ToLower(first)
-	}
 	same := func(listed string) bool { return family(listed) == family(language) }
 	return language == "" || len(model.Languages) == 0 || slices.ContainsFunc(model.Languages, same)
 }

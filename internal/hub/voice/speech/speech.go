@@ -23,8 +23,10 @@ const (
 
 // Config is the engines' part of the voice section of agent.yaml.
 type Config struct {
-	TTS Server `yaml:"tts"`
-	STT Server `yaml:"stt"`
+	At       yamlfile.At
+	Language string `yaml:"language"`
+	TTS      Server `yaml:"tts"`
+	STT      Server `yaml:"stt"`
 }
 
 // A Server is one engine. With no type it is the embedded default.
@@ -40,6 +42,7 @@ type Server struct {
 
 // Check reports the section's mistakes. It may be absent.
 func (c *Config) Check() {
+	c.checkLanguage()
 	for _, s := range []Server{c.TTS, c.STT} {
 		switch {
 		case s.Type == "wyoming":
@@ -61,6 +64,8 @@ type Phrase [][]string
 
 // Engines are the configured ones, or the embedded defaults. Their errors are *tool.Fault.
 type Engines struct {
+	Installed Installed // optional; set it before the first use
+
 	config          Config
 	log             *slog.Logger
 	saying, hearing chan struct{}
@@ -68,7 +73,7 @@ type Engines struct {
 
 // New starts nothing until it is used. No child outlives the call that started it.
 func New(config Config, log *slog.Logger) *Engines {
-	return &Engines{config, log, make(chan struct{}, maxJobs), make(chan struct{}, maxJobs)}
+	return &Engines{config: config, log: log, saying: make(chan struct{}, maxJobs), hearing: make(chan struct{}, maxJobs)}
 }
 
 // Say makes the sound of one sentence.
