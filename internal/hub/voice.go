@@ -22,7 +22,7 @@ func (h *hub) openVoice() {
 		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}
 	talk := func() *turn.Talk { return h.setup.Load().talk }
-	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk}
+	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk, Zone: h.fleet.Zone}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
 		h.voice.Events.Receive(room, event)
 		if event.Type == terminal.WakeWord || (event.Type == terminal.Button && event.Detail == terminal.TalkButton) {

@@ -113,7 +113,8 @@ func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 			if m.greetings.Wait(t.link.Context()) == nil {
 				f.handshake(m, t)
 			}
-		case terminal.WakeWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke, terminal.Missed:
+		case terminal.WakeWord, terminal.StopWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke,
+			terminal.Missed:
 			f.report(m, event)
 		default: // of a later release; only its number counts
 			f.report(m, terminal.Event{Number: event.Number})
@@ -132,6 +133,7 @@ func (f *Fleet) handshake(m *member, t *Terminal) {
 		}
 		return
 	}
+	f.setZone(m, welcome.TimeZone)
 	f.sendMissedAlerts(ctx, t, welcome)
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events
 	f.accept(m, welcome.Capabilities)

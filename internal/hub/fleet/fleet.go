@@ -55,7 +55,8 @@ type member struct {
 	paired       context.Context // ends when it is unpaired or replaced
 	drop         context.CancelFunc
 	live         *Terminal
-	capabilities []byte // as stored
+	capabilities []byte         // as stored
+	zone         *time.Location // nil unless its terminal has named one
 
 	greetings, lines *rate.Limiter // kept across links, so that redialling gains nothing
 }

@@ -152,7 +152,7 @@ func TestALoadOutlastsTheTurnThatBeganIt(t *testing.T) {
 func TestThePromptGivesTheTimeZone(t *testing.T) {
 	now := time.Date(2026, 7, 1, 9, 5, 0, 0, time.FixedZone("Asia/Kolkata", 330*60))
 	const want = "It is Wednesday 1 July 2026, 09:05 in the time zone Asia/Kolkata (UTC+05:30)."
-	if got := new(exchange).setting(now); !strings.Contains(got, want) {
+	if got := (&exchange{talk: &Talk{}}).setting(now); !strings.Contains(got, want) {
 		t.Error(got)
 	}
 	if got := clock(time.Now()); strings.Contains(got, "Local") || strings.Contains(got, "zoneinfo") {

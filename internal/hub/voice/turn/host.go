@@ -16,6 +16,8 @@ type Talk struct {
 	Rooms  map[string]Room // by key
 	Skills []*skill.Skill
 	Chat   Chat
+	// Language is the one that is spoken, as a tag such as en or pt-BR.
+	Language string
 
 	models sync.Map // *chatModel, by modelKey
 }
@@ -49,7 +51,9 @@ type Host struct {
 	// Terminal runs a terminal's own tool, with no access check.
 	Terminal tool.Func
 	Talk     func() *Talk
-	Log      *slog.Logger
+	// Zone gives a room's time zone. If it is nil, all have the hub's.
+	Zone func(room string) *time.Location
+	Log  *slog.Logger
 
 	histories histories
 	turns     sync.WaitGroup // and warm-ups

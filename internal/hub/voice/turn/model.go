@@ -28,7 +28,7 @@ const (
 // converse lets the model call tools until it answers in words. An UNKNOWN ends it, unseen by the model.
 func (e *exchange) converse(ctx context.Context, past []message, text string) (string, error) {
 	e.by = "model"
-	talk := &conversation{setting: e.setting(time.Now()), past: past, question: text}
+	talk := &conversation{setting: e.setting(e.now()), past: past, question: text}
 	for _, listing := range e.Router.Tools(e.who) {
 		talk.tools = append(talk.tools, offerOf(listing))
 	}

@@ -7,10 +7,22 @@ import (
 	"time"
 )
 
+// now is the time in the room.
+func (e *exchange) now() time.Time {
+	if e.Zone == nil {
+		return time.Now()
+	}
+	return time.Now().In(e.Zone(e.who.Here))
+}
+
 // setting is the system prompt.
 func (e *exchange) setting(now time.Time) string {
-	return strings.TrimSpace(fmt.Sprintf("%s\n\nYou are speaking aloud with %s in the room %s. It is %s. Answer briefly, in plain sentences.",
-		e.room.Prompt, e.who.User, e.who.Here, clock(now)))
+	const format = "%s\n\nYou are speaking aloud with %s in the room %s. It is %s. Answer briefly, in plain sentences%s."
+	var tongue string
+	if e.talk.Language != "" {
+		tongue = ", in the language whose tag is " + e.talk.Language
+	}
+	return strings.TrimSpace(fmt.Sprintf(format, e.room.Prompt, e.who.User, e.who.Here, clock(now), tongue))
 }
 
 // clock gives the zone both ways, since a calendar takes a time with no offset for UTC, and next month's offset may differ.
