@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/internal/platform/hint"
@@ -44,6 +45,7 @@ type Config struct {
 type System struct {
 	speaker *speaker
 	mic     *mic
+	ducks   atomic.Int32
 	stop    context.CancelFunc
 	watches sync.WaitGroup
 }

@@ -151,7 +151,7 @@ func TestMicHealthComesFromFrames(t *testing.T) {
 		s := open(t, Config{Backend: "virtual"})
 		time.Sleep(1100 * time.Millisecond)
 		s.mic.mu.Lock()
-		stream := s.mic.stream.Load()
+		stream := s.mic.flow.Load()
 		stream.stop() // still listed, but silent
 		stream.stop = func() {}
 		s.mic.mu.Unlock()

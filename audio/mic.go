@@ -12,11 +12,11 @@ var errMuted = errors.New("muted")
 
 // A mic captures for as long as it is not muted.
 type mic struct {
-	mu     sync.Mutex
-	slot   *slot
-	muted  bool
-	tape   tape
-	stream atomic.Pointer[stream] // written under mu
+	mu    sync.Mutex
+	slot  *slot
+	muted bool
+	tape  tape
+	flow  atomic.Pointer[flow] // written under mu
 }
 
 func newMic(config Config) *mic {
@@ -26,18 +26,18 @@ func newMic(config Config) *mic {
 }
 
 func (m *mic) attach() error {
-	stream, err := startStream(m.slot.backend, m.slot.device, m.tape.write)
+	flow, err := startFlow(m.slot.backend, m.slot.device, m.tape.write)
 	if err != nil {
 		return err
 	}
-	m.stream.Store(stream)
-	return stream.settle()
+	m.flow.Store(flow)
+	return flow.settle()
 }
 
 func (m *mic) release() {
-	if stream := m.stream.Load(); stream != nil {
-		stream.stop()
-		m.stream.Store(nil)
+	if flow := m.flow.Load(); flow != nil {
+		flow.stop()
+		m.flow.Store(nil)
 	}
 }
 
@@ -62,8 +62,8 @@ func (m *mic) update() {
 		m.tape.erase()
 		return
 	}
-	if stream := m.stream.Load(); stream != nil {
-		if err := stream.check(); err != nil {
+	if flow := m.flow.Load(); flow != nil {
+		if err := flow.check(); err != nil {
 			_ = m.slot.fail(m.slot.explain("record from", err))
 		}
 	}
@@ -72,8 +72,8 @@ func (m *mic) update() {
 
 func (m *mic) status() DeviceStatus {
 	status := *m.slot.status.Load()
-	if stream := m.stream.Load(); status.OK && stream != nil {
-		if err := stream.check(); err != nil {
+	if flow := m.flow.Load(); status.OK && flow != nil {
+		if err := flow.check(); err != nil {
 			return status.failed(hint.Add(err, "check that the microphone is plugged in"))
 		}
 	}

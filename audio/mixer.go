@@ -13,7 +13,7 @@ const (
 
 	edgeFrames = 2 * mixRate / 1000  // ramp at both ends of every sound
 	fadeFrames = 15 * mixRate / 1000 // a full swing of gain, or a cancellation
-	// tailFrames exceeds a stream's buffer: once a device has asked for this
+	// tailFrames exceeds a device's buffer: once it has asked for this
 	// much after a sample, that sample has been played.
 	tailFrames = 100 * mixRate / 1000
 )
@@ -27,26 +27,13 @@ type mixer struct {
 	normalGain, urgentGain float64
 	leadIn                 int     // frames of silence still owed before any voice
 	squeeze                float64 // how far the limiter has turned the sum down, 0 to 1
+	sum, part              [256]float64
 }
 
-type voice struct {
-	sound      Sound
-	at, length int // in frames at mixRate
-	ramp       int // frames over which the voice ends
-	gain       float64
-	done       chan struct{} // closed after the tail
-}
-
-func (m *mixer) add(sound Sound) *voice {
+func (m *mixer) add(v *voice) *voice {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	v := &voice{
-		sound:  sound,
-		length: int(int64(len(sound.Samples)) * mixRate / int64(sound.Rate)),
-		ramp:   edgeFrames,
-		done:   make(chan struct{}),
-	}
-	v.gain = m.gainFor(v)
+	v.gain, v.duck = m.gainFor(v), m.duckFor(v)
 	m.voices = append(m.voices, v)
 	return v
 }
@@ -69,10 +56,23 @@ func (m *mixer) setGains(normal, urgent float64) {
 }
 
 func (m *mixer) gainFor(v *voice) float64 {
-	if v.sound.Urgent {
+	if v.urgent {
 		return m.urgentGain
 	}
 	return m.normalGain
+}
+
+// duckFor is how much of v is to be heard beside the others.
+func (m *mixer) duckFor(v *voice) float64 {
+	switch {
+	case v.holds == nil:
+		return 1
+	case slices.ContainsFunc(m.voices, func(other *voice) bool { return other.urgent }):
+		return 0
+	case v.holds.Load() > 0, slices.ContainsFunc(m.voices, func(other *voice) bool { return other.holds == nil }):
+		return duckedGain
+	}
+	return 1
 }
 
 // render fills out. It runs on the device's thread and does not allocate.
@@ -85,15 +85,18 @@ func (m *mixer) render(out []byte) {
 	if len(m.voices) == 0 {
 		return
 	}
-	for out = out[2*silent:]; len(out) >= 2; out = out[2:] {
-		var sum float64
+	for pcm := range slices.Chunk(out[2*silent:], 2*len(m.sum)) {
+		sum := m.sum[:len(pcm)/2]
+		clear(sum)
 		for _, v := range m.voices {
-			sum += v.next(m.gainFor(v))
+			v.addTo(sum, m.part[:], m.gainFor(v), m.duckFor(v))
 		}
-		binary.NativeEndian.PutUint16(out, uint16(m.limit(sum)))
+		for i, sample := range sum {
+			binary.NativeEndian.PutUint16(pcm[2*i:], uint16(m.limit(sample)))
+		}
 	}
 	m.voices = slices.DeleteFunc(m.voices, func(v *voice) bool {
-		finished := v.at >= v.length+tailFrames
+		finished := v.at-tailFrames >= v.length
 		if finished {
 			close(v.done)
 		}
@@ -109,25 +112,4 @@ func (m *mixer) limit(sum float64) int16 {
 		m.squeeze = 1 - math.MaxInt16/size
 	}
 	return int16(math.Round(sum * (1 - m.squeeze)))
-}
-
-// next advances v by a frame, gliding towards the given gain.
-func (v *voice) next(gain float64) float64 {
-	at := v.at
-	v.at++
-	if at >= v.length {
-		return 0
-	}
-	v.gain += max(-1.0/fadeFrames, min(gain-v.gain, 1.0/fadeFrames))
-	envelope := ease(float64(at)/edgeFrames) * ease(float64(v.length-1-at)/float64(v.ramp))
-	return v.gain * envelope * interpolate(v.sound.Samples, float64(at)*float64(v.sound.Rate)/mixRate)
-}
-
-// interpolate reads between samples along a Catmull-Rom spline.
-func interpolate(samples []int16, position float64) float64 {
-	i := int(position)
-	sample := func(i int) float64 { return float64(samples[max(0, min(i, len(samples)-1))]) }
-	a, b, c, d := sample(i-1), sample(i), sample(i+1), sample(i+2)
-	t := position - float64(i)
-	return b + t/2*(c-a+t*(2*a-5*b+4*c-d+t*(3*(b-c)+d-a)))
 }

@@ -42,7 +42,7 @@ func TestTonesDoNotClick(t *testing.T) {
 func TestMixerKeepsPitchAndNeverClicks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := &mixer{normalGain: 1}
-		v := m.add(hum(time.Second/5, rapid.IntRange(minRate, mixRate).Draw(t, "rate")))
+		v := m.add(hum(time.Second/5, rapid.IntRange(minRate, mixRate).Draw(t, "rate")).voice())
 		out := render(m, rapid.IntRange(2000, 4000).Draw(t, "change at"))
 		m.setGains(rapid.Float64Range(0, 1).Draw(t, "gain"), 0)
 		out = append(out, render(m, rapid.IntRange(0, 2000).Draw(t, "cancel at"))...)
@@ -60,7 +60,7 @@ func TestMixerKeepsPitchAndNeverClicks(t *testing.T) {
 func TestSoundsAddUpWithoutClipping(t *testing.T) {
 	m := &mixer{normalGain: 1}
 	for range maxSounds {
-		m.add(hum(time.Second, mixRate))
+		m.add(hum(time.Second, mixRate).voice())
 	}
 	render(m, 1000)
 	if out := render(m, 4800); pulsetest.Peak(out) < 0.99 || !slices.Equal(pulsetest.Pitches(out), []int{440}) {

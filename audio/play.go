@@ -12,7 +12,7 @@ const (
 	maxSounds = 8
 
 	// HDMI and Bluetooth sinks get silence to wake up on, time to empty their
-	// own buffers, and a running stream for a while in case more follows.
+	// own buffers, and are kept running for a while in case more follows.
 	leadIn    = 500 * time.Millisecond
 	leadOut   = 200 * time.Millisecond
 	keepAwake = 5 * time.Second
@@ -20,20 +20,27 @@ const (
 
 var errInterrupted = hint.New("it went away during the sound", "check that it is plugged in")
 
-// An output is a mixer feeding a running stream.
+// An output is a mixer feeding a running device.
 type output struct {
 	mixer   *mixer
-	stream  *stream
+	flow    *flow
 	drowsy  bool
 	stopped chan struct{}
 }
 
 func (s *speaker) play(ctx context.Context, sound Sound) (heard bool, err error) {
-	out, voice, audible, err := s.begin(sound)
+	v := sound.voice()
+	out, audibleAtFirst, err := s.begin(v)
 	if err != nil {
 		return false, err
 	}
-	failure := out.await(ctx, voice)
+	audibleAtLast, err := s.finish(ctx, out, v)
+	return audibleAtFirst || audibleAtLast, err
+}
+
+// finish waits for the end of a voice that has begun.
+func (s *speaker) finish(ctx context.Context, out *output, v *voice) (audible bool, err error) {
+	failure := out.await(ctx, v)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -47,61 +54,62 @@ func (s *speaker) play(ctx context.Context, sound Sound) (heard bool, err error)
 	default:
 		err = ctx.Err()
 	}
-	s.end(sound)
-	return audible || s.setting.gain() > 0, err
+	s.end(v)
+	return s.setting.gain() > 0, err
 }
 
-func (s *speaker) begin(sound Sound) (out *output, v *voice, audible bool, err error) {
+func (s *speaker) begin(v *voice) (out *output, audible bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.playing >= maxSounds {
-		return nil, nil, false, hint.Add(fmt.Errorf("%w: %d sounds are playing", ErrBusy, maxSounds), "try again when one ends")
+		return nil, false, hint.Add(fmt.Errorf("%w: %d sounds are playing", ErrBusy, maxSounds), "try again when one ends")
 	}
 	if err := s.ready(); err != nil {
-		return nil, nil, false, err
+		return nil, false, err
 	}
 	s.playing++
-	if sound.Urgent {
+	if v.urgent {
 		s.urgent++
 		err = s.applyVolume()
 	}
 	if err == nil {
-		v, err = s.addVoice(sound)
+		err = s.addVoice(v)
 	}
 	if err != nil {
-		s.end(sound)
+		s.end(v)
 	}
-	return s.output, v, sound.Urgent || s.setting.gain() > 0, err
+	return s.output, v.urgent || s.setting.gain() > 0, err
 }
 
-// addVoice puts the sound in a new stream's very first buffer, so that the
+// addVoice puts the sound in a new flow's very first buffer, so that the
 // buffer's length adds nothing to the delay.
-func (s *speaker) addVoice(sound Sound) (*voice, error) {
+func (s *speaker) addVoice(v *voice) error {
 	if s.output != nil {
-		return s.output.mixer.add(sound), nil
+		s.output.mixer.add(v)
+		return nil
 	}
 	out := &output{mixer: &mixer{}, drowsy: s.slot.device.drowsy, stopped: make(chan struct{})}
 	if out.drowsy {
 		out.mixer.leadIn = frames(leadIn)
 	}
 	out.mixer.setGains(s.gains())
-	v := out.mixer.add(sound)
+	out.mixer.add(v)
 	var err error
-	out.stream, err = startStream(s.slot.backend, s.slot.device, out.mixer.render)
+	out.flow, err = startFlow(s.slot.backend, s.slot.device, out.mixer.render)
 	if err != nil {
-		return nil, s.lose("open", err)
+		return s.lose("open", err)
 	}
 	s.output = out
-	return v, nil
+	return nil
 }
 
-func (s *speaker) end(sound Sound) {
+func (s *speaker) end(v *voice) {
 	s.playing--
 	s.idleSince = time.Now()
 	if s.playing == 0 && !s.slot.device.drowsy {
 		s.stopOutput()
 	}
-	if sound.Urgent {
+	if v.urgent {
 		s.urgent--
 		_ = s.applyVolume() // a failure shows in the status, and attach fixes it
 	}
@@ -109,7 +117,7 @@ func (s *speaker) end(sound Sound) {
 
 func (s *speaker) stopOutput() {
 	if s.output != nil {
-		s.output.stream.stop()
+		s.output.flow.stop()
 		close(s.output.stopped)
 		s.output = nil
 	}
@@ -132,7 +140,7 @@ func (o *output) await(ctx context.Context, v *voice) error {
 		case <-o.stopped:
 			return errInterrupted
 		case <-watchdog.C:
-			if err := o.stream.check(); err != nil {
+			if err := o.flow.check(); err != nil {
 				return err
 			}
 		}

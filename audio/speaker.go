@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A speaker owns the output device and its volume. Its stream runs only while
+// A speaker owns the output device and its volume. The device runs only while
 // there is something to play, so an idle speaker costs nothing.
 type speaker struct {
 	mu   sync.Mutex

@@ -156,15 +156,15 @@ func TestOnlyDrowsySinksGetALeadIn(t *testing.T) {
 	rig.Pactl(t, "load-module", "module-null-sink", "sink_name=bluez_sink.box", "norewinds=1")
 	// silenceBefore counts the frames that the device is given ahead of a sound.
 	silenceBefore := func(s *System) int {
-		sound := beep()
-		out, v, _, err := s.speaker.begin(sound)
+		v := beep().voice()
+		out, _, err := s.speaker.begin(v)
 		must(t, err)
 		must(t, out.await(t.Context(), v))
 		s.speaker.mu.Lock()
 		defer s.speaker.mu.Unlock()
-		s.speaker.end(sound)
+		s.speaker.end(v)
 		s.speaker.stopOutput()
-		return int(out.stream.frames.Load()) - v.at
+		return int(out.flow.frames.Load() - v.at)
 	}
 	for _, sink := range []string{"hdmi", "bluez"} {
 		if got := silenceBefore(open(t, Config{Speaker: sink, MicMuted: true})); got < frames(leadIn) {
