@@ -33,7 +33,8 @@ func (h *hub) apply(c *config.Hub) {
 	for _, warning := range c.Warnings {
 		h.Log.Warn(warning)
 	}
-	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log), engines: speech.New(c.Voice.Config, h.Log), talk: talkOf(c)}
+	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log), engines: speech.New(c.Voice.Config, h.Log)}
+	next.talk = talkOf(c, next.engines)
 	h.router.SetPolicy(c.Policy())
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)

@@ -51,10 +51,10 @@ func (h *hub) terminalProvider() *router.Provider {
 }
 
 // talkOf is what a configuration says about spoken turns.
-func talkOf(c *config.Hub) *turn.Talk {
+func talkOf(c *config.Hub, engines *speech.Engines) *turn.Talk {
 	given := c.Voice.Chat
 	chat := turn.Chat{URL: given.URL, Key: os.Getenv(given.KeyEnv), Context: given.Context, Effort: given.Effort}
-	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: chat}
+	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: chat, Engines: engines}
 	for _, entry := range c.Voice.Rooms {
 		room := entry.Value
 		agent, _ := c.Agent(room.Agent)

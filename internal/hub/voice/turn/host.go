@@ -13,13 +13,26 @@ import (
 
 // Talk is what the present configuration says about spoken turns.
 type Talk struct {
-	Rooms  map[string]Room // by key
-	Skills []*skill.Skill
-	Chat   Chat
-	// Language is the one that is spoken, as a tag such as en or pt-BR.
-	Language string
+	Rooms   map[string]Room // by key
+	Skills  []*skill.Skill
+	Chat    Chat
+	Engines Engines // if nil, they speak English and are not set up
 
 	models sync.Map // *chatModel, by modelKey
+}
+
+// Engines are *speech.Engines.
+type Engines interface {
+	Language() string
+	SetUp() bool
+}
+
+// Language is the one that is spoken, as a code such as "en".
+func (t *Talk) Language() string {
+	if t.Engines == nil {
+		return "en"
+	}
+	return t.Engines.Language()
 }
 
 // A Room is one that has an agent.

@@ -17,12 +17,9 @@ func (e *exchange) now() time.Time {
 
 // setting is the system prompt.
 func (e *exchange) setting(now time.Time) string {
-	const format = "%s\n\nYou are speaking aloud with %s in the room %s. It is %s. Answer briefly, in plain sentences%s."
-	var tongue string
-	if e.talk.Language != "" {
-		tongue = ", in the language whose tag is " + e.talk.Language
-	}
-	return strings.TrimSpace(fmt.Sprintf(format, e.room.Prompt, e.who.User, e.who.Here, clock(now), tongue))
+	const format = "%s\n\nYou are speaking aloud with %s in the room %s. It is %s. " +
+		"Answer briefly, in plain sentences, in the language whose ISO code is %q."
+	return strings.TrimSpace(fmt.Sprintf(format, e.room.Prompt, e.who.User, e.who.Here, clock(now), e.talk.Language()))
 }
 
 // clock gives the zone both ways, since a calendar takes a time with no offset for UTC, and next month's offset may differ.
