@@ -41,7 +41,19 @@ func (c Config) engine() string {
 }
 
 func (c Config) words() []string {
-	return regexp.MustCompile(`[\pL\pN']+`).FindAllString(strings.ToLower(cmp.Or(c.Phrase, defaultPhrase)), -1)
+	return wordsOf(cmp.Or(c.Phrase, defaultPhrase))
+}
+
+func wordsOf(text string) []string {
+	return regexp.MustCompile(`[\pL\pN']+`).FindAllString(strings.ToLower(text), -1)
+}
+
+// model is a built-in model's name, or a path. It is empty for a name that none has.
+func (c Config) model() string {
+	if written := strings.TrimSpace(c.Model); isFile(written) {
+		return c.At.Path(written)
+	}
+	return builtInFor(cmp.Or(c.Model, c.Phrase, defaultModel))
 }
 
 // Name is the wake word as a person would write it, or empty if it is off or not known.
