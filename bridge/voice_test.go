@@ -29,7 +29,7 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	running.Go(func() { b.listener.Run(ctx) })
 	events := listenForEvents(t, b)
 
-	own, _ := binary.Append(nil, binary.LittleEndian, pulsetest.Speech(t, "rms", "hey comstar"))
+	own, _ := binary.Append(nil, binary.LittleEndian, pulsetest.Speech(t, "rms", "okay nabu"))
 	if spoken, _ := b.speaker.Speak(ctx, terminal.Clip{Rate: pulsetest.SpeechRate, PCM: own}); spoken != (terminal.Spoken{}) {
 		t.Fatalf("speak = %+v", spoken)
 	}
@@ -42,7 +42,7 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	}
 
 	b.SetAsleep(true)
-	command := pulsetest.Speech(t, "rms", "hey comstar turn on the kitchen lights")
+	command := pulsetest.Speech(t, "rms", "okay nabu turn on the kitchen lights")
 	running.Go(func() { room.Feed(t, command) }) // beside the test, which has only four seconds to answer
 	wait.For(t, "it listens", func() bool { return b.screen.Scene().Listening })
 	heard, _ := b.listener.Listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})

@@ -100,7 +100,7 @@ In another shell, run this first. Then try "comstar doctor", or paste the consol
 
   export PATH=%q:"$PATH" COMSTAR_DATA=%q COMSTAR_BRIDGE_DATA=%q
 
-With a microphone, say "hey comstar", and after the tone, "turn off the kitchen lights".
+With a microphone, say "okay nabu", and after the tone, "turn off the kitchen lights".
 
 Open the console, where the feeder's operation waits to be settled:
 

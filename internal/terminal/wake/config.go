@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	sphinx, server, off = "pocketsphinx", "wyoming", "off"
+	micro, sphinx, server, off = "microwakeword", "pocketsphinx", "wyoming", "off"
 
-	defaultPhrase      = "hey comstar"
+	defaultPhrase      = "hey comstar" // for pocketsphinx
 	defaultSensitivity = 0.5
 	maxWords           = 8
 )
@@ -34,10 +34,15 @@ type Config struct {
 }
 
 func (c Config) engine() string {
-	if c.Engine == "" && c.Server != "" {
+	switch named := strings.ToLower(strings.TrimSpace(c.Engine)); {
+	case named != "":
+		return named
+	case c.Server != "":
 		return server
+	case c.Model == "" && (c.model() == "" || len(c.Pronunciations) > 0):
+		return sphinx
 	}
-	return cmp.Or(strings.ToLower(strings.TrimSpace(c.Engine)), sphinx)
+	return micro
 }
 
 func (c Config) words() []string {
@@ -58,10 +63,19 @@ func (c Config) model() string {
 
 // Name is the wake word as a person would write it, or empty if it is off or not known.
 func (c Config) Name() string {
-	if c.engine() != sphinx {
-		return ""
+	switch c.engine() {
+	case micro:
+		found, err := loadModel(c.model())
+		if err != nil {
+			return ""
+		}
+		return strings.Join(wordsOf(found.WakeWord), " ")
+	case sphinx:
+		return strings.Join(c.words(), " ")
+	case server:
+		return strings.ReplaceAll(builtInFor(c.Model), "_", " ") // other names need not be what is said
 	}
-	return strings.Join(c.words(), " ")
+	return ""
 }
 
 // Check reports mistakes through At.
@@ -74,28 +88,49 @@ func (c Config) Check() {
 			c.At.Errorf("server", "server takes a loopback address such as tcp://127.0.0.1:10400, "+
 				"since no sound may leave the terminal before the wake word")
 		}
-		c.refuse(sphinx, "phrase", "sensitivity", "pronunciations")
+		c.refuse("phrase", "sensitivity", "pronunciations")
+	case micro:
+		c.refuse("server", "pronunciations")
+		c.checkSensitivity()
+		c.checkModel()
 	case sphinx:
-		c.refuse(server, "server", "model")
+		c.refuse("server", "model")
+		c.checkSensitivity()
 		c.checkSphinx()
 	default:
-		c.At.Errorf("engine", "engine takes pocketsphinx, wyoming or off")
+		c.At.Errorf("engine", "engine takes microwakeword, pocketsphinx, wyoming or off")
 	}
 }
 
-func (c Config) refuse(engine string, keys ...string) {
+func (c Config) refuse(keys ...string) {
 	for _, key := range keys {
 		if c.At.Has(key) {
-			c.At.Errorf(key, "%s is for the engine %s, and this is %s; remove it", key, engine, c.engine())
+			c.At.Errorf(key, "the engine %s has no use for %s; remove it", c.engine(), key)
 		}
+	}
+}
+
+func (c Config) checkSensitivity() {
+	if c.At.Has("sensitivity") && !(c.Sensitivity > 0 && c.Sensitivity <= 1) {
+		c.At.Errorf("sensitivity", "sensitivity takes a number above 0, up to 1")
+	}
+}
+
+// checkModel leaves a file's faults to the status, so that a terminal which has lost one still starts.
+func (c Config) checkModel() {
+	switch names := strings.Join(builtIn, ", "); {
+	case c.Model != "" && c.Phrase != "":
+		c.At.Errorf("phrase", "a model has its own phrase; remove model or phrase")
+	case c.model() != "":
+	case c.Model != "":
+		c.At.Errorf("model", "model takes %s, or the path of a .json or .tflite; for other words, use phrase", names)
+	default:
+		c.At.Errorf("phrase", "the engine %s knows only %s; remove engine, and any phrase will work", micro, names)
 	}
 }
 
 func (c Config) checkSphinx() {
 	const phones = "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z ZH"
-	if c.At.Has("sensitivity") && (c.Sensitivity <= 0 || c.Sensitivity > 1) {
-		c.At.Errorf("sensitivity", "sensitivity takes a number above 0, up to 1")
-	}
 	for _, entry := range c.Pronunciations {
 		sounds := strings.Fields(strings.ToUpper(entry.Value))
 		unknown := func(sound string) bool { return !slices.Contains(strings.Fields(phones), sound) }

@@ -40,6 +40,7 @@ type Detector struct {
 	wake, stop    *word // stop is nil if the bridge was built without its model
 	now           int64 // counts frames
 	playedUntil   int64
+	referenced    bool // a frame has come with what was played
 }
 
 // NewDetector takes the model and sensitivity of c, whatever its engine.
@@ -69,6 +70,10 @@ func (d *Detector) Add(frame *audio.Frame) (found Detection) {
 	d.now++
 	if frame.Own || frame.Played != nil {
 		d.playedUntil = d.now + memory
+	}
+	d.referenced = d.referenced || frame.Played != nil
+	if frame.Own && !d.referenced {
+		return found // it cannot tell its own voice from a person's
 	}
 	playing := d.now < d.playedUntil // the models that only playback needs run on, until they have forgotten it
 	var silence [len(frame.Samples)]int16

@@ -1,5 +1,5 @@
-// Package wake spots the wake word, with pocketsphinx as a child or with a
-// Wyoming server on this machine. Start at [Spotter.Run].
+// Package wake spots the wake word, with a microWakeWord model, with pocketsphinx as a child,
+// or with a Wyoming server on this machine. Start at [Spotter.Run].
 package wake
 
 import (
@@ -23,7 +23,7 @@ type NotInstalledError struct{ error }
 
 func (e NotInstalledError) Unwrap() error { return e.error }
 
-// A Spotter listens for the wake word. It ignores frames that are the terminal's own sound.
+// A Spotter listens for the wake word. Only microWakeWord does so while the speaker plays.
 type Spotter struct {
 	Config Config
 	Dir    string // where it may keep a small file
@@ -38,11 +38,13 @@ type Spotter struct {
 
 // Run keeps the engine running until ctx ends.
 func (s Spotter) Run(ctx context.Context) {
-	spot := s.runSphinx
+	spot := s.runMicro
 	switch s.Config.engine() {
 	case off:
 		s.State(ErrOff)
 		return
+	case sphinx:
+		spot = s.runSphinx
 	case server:
 		spot = s.runServer
 	}
@@ -52,6 +54,30 @@ func (s Spotter) Run(ctx context.Context) {
 			s.State(err)
 		}
 		wakeup.Sleep(ctx, backoff.After(time.Since(began)))
+	}
+}
+
+func (s Spotter) runMicro(ctx context.Context) error {
+	detector, err := NewDetector(s.Config)
+	if err != nil {
+		return err
+	}
+	s.State(nil)
+	for {
+		frame, err := s.Read(ctx)
+		if err != nil {
+			return err
+		}
+		s.report(detector.Add(&frame))
+	}
+}
+
+func (s Spotter) report(found Detection) {
+	if found.Wake {
+		s.Heard(found.After)
+	}
+	if found.Stop && s.Stopped != nil {
+		s.Stopped()
 	}
 }
 

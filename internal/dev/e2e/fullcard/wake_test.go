@@ -18,9 +18,10 @@ func TestTheWakeWordStartsOnAFullCard(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	wake.Spotter{
-		Dir:   c.Dir,
-		Read:  func(ctx context.Context) (audio.Frame, error) { return audio.Frame{}, ctx.Err() },
-		Heard: func(int64) {},
+		Config: wake.Config{Phrase: "hey comstar"},
+		Dir:    c.Dir,
+		Read:   func(ctx context.Context) (audio.Frame, error) { return audio.Frame{}, ctx.Err() },
+		Heard:  func(int64) {},
 		State: func(err error) {
 			if err != nil {
 				t.Error(err)

@@ -61,7 +61,7 @@ func (k kitchen) wake(t *testing.T, room *pulsetest.Recording) {
 		Events []struct{ Type string }
 	}
 	k.client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
-	k.pulse.Say(t, "hey comstar")
+	k.pulse.Say(t, "okay nabu")
 	wait.For(t, "the wake word to be heard", func() bool {
 		k.client.Call("wait_for_event", rig.Args{"after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
 		return len(page.Events) > 0
