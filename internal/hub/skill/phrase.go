@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"comstar/internal/hub/voice/grammar"
 	"comstar/internal/protocol/tool"
 )
 
@@ -34,10 +36,6 @@ type place struct {
 func Words(text string) []string {
 	text = strings.NewReplacer("%", " percent ", "’", "'").Replace(text)
 	return wordPattern.FindAllString(norm.NFC.String(strings.ToLower(text)), -1)
-}
-
-func sameWord(a, b string) bool {
-	return strings.ReplaceAll(a, "'", "") == strings.ReplaceAll(b, "'", "")
 }
 
 // ParsePhrase reads a phrase whose slots are among these fields.
@@ -77,7 +75,7 @@ func (p Phrase) Match(words []string) (tool.Values, bool) {
 		return tool.Values{}, len(p) == len(words)
 	}
 	if p[0].word != "" {
-		if !sameWord(p[0].word, words[0]) {
+		if !grammar.SameWord(p[0].word, words[0]) {
 			return nil, false
 		}
 		return p[1:].Match(words[1:])
@@ -98,7 +96,7 @@ func slotValue(slot tool.Field, words []string) (any, bool) {
 	switch slot.Type {
 	case tool.Enum:
 		for _, value := range slot.Values {
-			if slices.EqualFunc(Words(value), words, sameWord) {
+			if slices.EqualFunc(Words(value), words, grammar.SameWord) {
 				return value, true
 			}
 		}
@@ -107,7 +105,7 @@ func slotValue(slot tool.Field, words []string) (any, bool) {
 		yes := slices.Contains([]string{"on", "yes", "true"}, text)
 		return yes, yes || slices.Contains([]string{"off", "no", "false"}, text)
 	case tool.Int, tool.Float:
-		text = inDigits(text)
+		text = grammar.InDigits(text)
 	}
 	value, err := slot.Parse(text)
 	return value, err == nil
@@ -125,7 +123,8 @@ func (p Phrase) Likely(rooms []string) (places [][]string) {
 		case slot.Type == tool.Bool:
 			texts = []string{"on", "off", "yes", "no"}
 		case slot.Type == tool.Int || slot.Type == tool.Float:
-			texts = likelyNumbers(slot.Range)
+			limits := cmp.Or(slot.Range, &[2]float64{0, 100})
+			texts = grammar.Spelt(limits[0], limits[1])
 		case slot.Name == roomEntity:
 			texts = rooms
 		}

@@ -1,8 +1,9 @@
-package skill
+package grammar
 
 import (
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const (
@@ -29,31 +30,44 @@ func inWords(n int) string {
 	return head + " " + inWords(rest)
 }
 
-// inDigits reverses inWords, and leaves any other text as it is.
-func inDigits(text string) string {
-	if rest, negative := strings.CutPrefix(text, "minus "); negative {
-		return "-" + inDigits(rest)
+// digits maps what inWords gives to the same numbers in digits.
+var digits = sync.OnceValue(func() map[string]string {
+	all := map[string]string{}
+	for n := range 1000 {
+		all[inWords(n)] = strconv.Itoa(n)
 	}
+	return all
+})
+
+// InDigits rewrites an English number of up to 999, such as "twenty one and a half". It leaves any other text as it is.
+func InDigits(text string) string {
+	if rest, negative := strings.CutPrefix(text, "minus "); negative {
+		return "-" + InDigits(rest)
+	}
+	if whole, ok := strings.CutSuffix(text, " and a half"); ok {
+		return wholeInDigits(whole) + ".5"
+	}
+	if whole, tenths, ok := strings.Cut(text, " point "); ok {
+		return wholeInDigits(whole) + "." + wholeInDigits(tenths)
+	}
+	return wholeInDigits(text)
+}
+
+func wholeInDigits(text string) string {
 	plain := strings.Replace(text, "hundred and ", "hundred ", 1)
 	if rest, ok := strings.CutPrefix(strings.TrimPrefix(plain, "a "), "hundred"); ok {
 		plain = "one hundred" + rest
 	}
-	most := 99
-	if strings.Contains(plain, "hundred") {
-		most = 999
-	}
-	for n := range most + 1 {
-		if inWords(n) == plain {
-			return strconv.Itoa(n)
-		}
+	if number, ok := digits()[plain]; ok {
+		return number
 	}
 	return text
 }
 
-// likelyNumbers spells those from 0 to 100 that are within the limits, if any.
-func likelyNumbers(limits *[2]float64) (texts []string) {
+// Spelt gives, in words, the whole numbers from 0 to 100 that are within the limits.
+func Spelt(least, most float64) (texts []string) {
 	for n := range 101 {
-		if limits == nil || (limits[0] <= float64(n) && float64(n) <= limits[1]) {
+		if least <= float64(n) && float64(n) <= most {
 			texts = append(texts, inWords(n))
 		}
 	}
