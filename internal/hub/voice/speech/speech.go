@@ -60,6 +60,7 @@ func (c *Config) Check() {
 }
 
 // A Phrase is a sentence that is likely to be said: for each of its places, the words that may stand there.
+// A place with an empty text among them may be left out.
 type Phrase [][]string
 
 // Engines are the configured ones, or the embedded defaults. Their errors are *tool.Fault.

@@ -20,7 +20,8 @@ const (
 	// ownWords are those of the terminal's commands that the dictionary lacks.
 	ownWords = "unmute AH N M Y UW T\n"
 	// decisive words change what a sentence asks for, however alike the rest sounds.
-	decisive = "not don't never no didn't won't can't on off up down is are did why what when if"
+	decisive = "not don't never no didn't won't can't on off up down is are did why what when if " +
+		"minute minutes hour hours later tomorrow tonight except"
 )
 
 // sphinxHear decodes twice. The grammar of likely phrases is accurate on them, but
@@ -85,7 +86,10 @@ func grammar(likely []Phrase, dictionary []byte) (rules, words []byte) {
 					choices = append(choices, strings.Join(said, " "))
 				}
 			}
-			if choices != nil {
+			switch {
+			case slices.Contains(place, ""):
+				places = append(places, "("+strings.Join(append(choices, "<NULL>"), " | ")+")")
+			case choices != nil:
 				places = append(places, "("+strings.Join(choices, " | ")+")")
 			}
 		}

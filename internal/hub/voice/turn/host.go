@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/skill"
+	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 )
@@ -52,6 +53,7 @@ type Voice interface {
 // Router is *router.Router.
 type Router interface {
 	Tools(caller.Caller) []tool.Listing
+	Providers() ([]*router.Provider, <-chan struct{})
 	Find(name string) (tool.Listing, bool)
 	Call(context.Context, tool.Call) (tool.Result, error)
 	CallProvider(ctx context.Context, address string, call tool.Call) (tool.Result, error)

@@ -3,81 +3,53 @@ package turn
 import (
 	"context"
 	"encoding/json"
-	"maps"
+	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"comstar/internal/hub/skill"
+	"comstar/internal/hub/voice/everyday"
 	"comstar/internal/hub/voice/speech"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
 
-const commonRooms = "kitchen,living room,dining room,bedroom,bathroom,hall,hallway,office,garage,garden,porch,basement"
-
-// A command is a phrase that acts on the terminal that heard it.
-type command struct {
-	phrase skill.Phrase
-	tool   string
-	fixed  tool.Values
-	reply  string
-}
-
-func commands() (all []command) {
-	add := func(spec tool.Spec, fixed tool.Values, reply string, texts ...string) {
-		for _, text := range texts {
-			phrase, err := skill.ParsePhrase(text, spec.Input)
-			if err != nil {
-				panic(err) // the texts are the ones below
-			}
-			all = append(all, command{phrase, spec.Name, fixed, reply})
-		}
-	}
-	add(terminal.SleepEnter, nil, "Good night.", "go to sleep", "good night", "goodnight")
-	add(terminal.VolumeAdjust, tool.Values{"delta": 10}, "Louder.", "volume up", "turn the volume up", "turn up the volume", "louder")
-	add(terminal.VolumeAdjust, tool.Values{"delta": -10}, "Quieter.",
-		"volume down", "turn the volume down", "turn down the volume", "quieter")
-	add(terminal.VolumeSet, nil, "Volume set.",
-		"set the volume to {percent}", "set the volume to {percent} percent", "set volume to {percent}")
-	add(terminal.VolumeMute, tool.Values{"muted": true}, "Muted.", "mute the speaker")
-	add(terminal.VolumeMute, tool.Values{"muted": false}, "Sound is on.", "unmute the speaker", "turn the sound on")
-	return all
-}
-
-// Phrases are those that skills and the terminal's own commands expect, given the keys of the paired rooms.
+// Phrases are those that skills and the everyday wordings expect, given the keys of the paired rooms.
 func (t *Talk) Phrases(paired []string) (likely []speech.Phrase) {
 	if len(t.Rooms) == 0 {
 		return nil
 	}
-	var phrases []skill.Phrase
-	for _, c := range commands() {
-		phrases = append(phrases, c.phrase)
+	for _, places := range everyday.Likely(paired) {
+		likely = append(likely, places)
 	}
+	rooms := everyday.Rooms(paired)
 	for _, s := range t.Skills {
-		phrases = append(phrases, s.Phrases...)
-	}
-	rooms := slices.Concat(paired, strings.Split(commonRooms, ","))
-	for _, phrase := range phrases {
-		if places := phrase.Likely(rooms); places != nil {
-			likely = append(likely, places)
+		for _, phrase := range s.Phrases {
+			if places := phrase.Likely(rooms); places != nil {
+				likely = append(likely, places)
+			}
 		}
 	}
 	return likely
 }
 
-func (e *exchange) command(ctx context.Context, words []string) (reply string, matched bool, _ error) {
-	for _, c := range commands() {
-		if values, ok := c.phrase.Match(words); ok {
-			maps.Copy(values, c.fixed)
-			arguments, _ := json.Marshal(values)
-			e.by, e.final = "command", c.tool == terminal.SleepEnter.Name
-			_, err := e.call(ctx, e.Terminal, tool.Call{Tool: c.tool, Room: e.who.Here, Arguments: arguments})
-			return c.reply, true, err
+// phrase answers with no model. Open means that nothing was changed, and that a model may yet do better.
+func (e *exchange) phrase(ctx context.Context, text string) (reply string, open bool, _ error) {
+	for _, words := range [][]string{skill.Words(text), everyday.Words(text)} {
+		if reply, matched, err := e.skill(ctx, words); matched {
+			return reply, false, err
 		}
 	}
-	return "", false, nil
+	request, understood := everyday.Understand(text, everyday.Setting{Here: e.who.Here, Rooms: e.paired(), Now: e.now(), Call: e.callService})
+	if !understood {
+		return "", true, errNotUnderstood
+	}
+	e.by, e.final = "command", request.Final()
+	reply, err := request.Do(ctx)
+	_, refused := errors.AsType[everyday.Refusal](err)
+	fault, failed := errors.AsType[*tool.Fault](err)
+	return reply, refused || (failed && fault.Code == tool.PermissionDenied), err
 }
 
 func (e *exchange) skill(ctx context.Context, words []string) (reply string, matched bool, _ error) {
@@ -85,13 +57,46 @@ func (e *exchange) skill(ctx context.Context, words []string) (reply string, mat
 		if entities, ok := s.Match(words, e.who.Here); ok {
 			arguments, _ := json.Marshal(entities)
 			e.by = "skill"
-			result, err := e.call(ctx, func(ctx context.Context, call tool.Call) (tool.Result, error) {
-				return e.Router.CallProvider(ctx, string(router.SkillID(s.Name)), call)
-			}, tool.Call{Tool: s.Name, Arguments: arguments})
+			result, err := e.call(ctx, e.at(string(router.SkillID(s.Name))), tool.Call{Tool: s.Name, Arguments: arguments})
 			return s.Reply(entities, result), true, err
 		}
 	}
 	return "", false, nil
+}
+
+// paired gives the keys of the rooms that have a terminal.
+func (h *Host) paired() []string {
+	providers, _ := h.Router.Providers()
+	if i := slices.IndexFunc(providers, func(p *router.Provider) bool { return p.ID == terminal.ID }); i >= 0 {
+		return providers[i].Rooms.Keys()
+	}
+	return nil
+}
+
+// callService prefers the hub's service to the copy on this room's terminal. Anyone may use the terminal that heard them.
+func (e *exchange) callService(ctx context.Context, service, method string, values tool.Values) (tool.Result, error) {
+	arguments, _ := json.Marshal(values)
+	call := tool.Call{Tool: method, Arguments: arguments}
+	if service == terminal.ID {
+		call.Room = e.who.Here
+		return e.call(ctx, e.Terminal, call)
+	}
+	providers, _ := e.Router.Providers()
+	for _, room := range []string{"", e.who.Here} {
+		for _, p := range providers {
+			if _, has := p.Find(method); has && p.Room == room && p.Kind != router.Skill && p.Kind != router.Hosted && p.AnswersTo(service) {
+				return e.call(ctx, e.at(p.Address()), call)
+			}
+		}
+	}
+	return nil, everyday.ErrNoService
+}
+
+// at calls the provider with this address, through the access check.
+func (h *Host) at(address string) tool.Func {
+	return func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		return h.Router.CallProvider(ctx, address, call)
+	}
 }
 
 // call runs a tool for whoever is speaking. Any failure is a *tool.Fault.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/skill"
+	"comstar/internal/hub/voice/everyday"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 )
@@ -113,18 +114,11 @@ func (e *exchange) run(ctx context.Context, first bool, anonymous *history) bool
 }
 
 func (e *exchange) answer(ctx context.Context, text string, resident func() string, anonymous *history) (string, error) {
-	words := skill.Words(text)
-	if reply, matched, err := e.command(ctx, words); matched {
-		return reply, err
-	}
 	if user := resident(); user != "" {
 		e.who, e.seen = e.room.caller(e.who.Here, user), true
 	}
-	if reply, matched, err := e.skill(ctx, words); matched {
+	if reply, open, err := e.phrase(ctx, text); !open || len(skill.Words(text)) == 0 || e.talk.Chat.URL == "" {
 		return reply, err
-	}
-	if len(words) == 0 || e.talk.Chat.URL == "" {
-		return "", errNotUnderstood
 	}
 	past := anonymous
 	if e.seen {
@@ -142,6 +136,9 @@ func (e *exchange) answer(ctx context.Context, text string, resident func() stri
 func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 	fault := tool.AsFault(err, tool.DeviceError)
 	reply, outcome = sayFailed, string(fault.Code)
+	if refusal, ok := errors.AsType[everyday.Refusal](err); ok {
+		return string(refusal), "refused"
+	}
 	switch {
 	case errors.Is(err, errNotUnderstood):
 		return sayNotUnderstood, "not_understood"

@@ -116,7 +116,7 @@ func TestPhrasesNeedNoModel(t *testing.T) {
 	if strings.Contains(h.log.String(), "living") {
 		t.Errorf("the log holds what was said:\n%s", &h.log)
 	}
-	h.turn("turn up the kitchen lights", "louder")
+	h.turn("turn round the kitchen lights", "louder")
 	same(t, h.said, sayNotUnderstood)
 	h.turn("go to sleep", "louder")
 	same(t, h.done, "guest sleep_enter@kitchen {}")
