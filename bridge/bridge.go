@@ -196,14 +196,14 @@ func (b *bridge) openParts(options Options) (err error) {
 // wire gives the parts their devices, which are open by now.
 func (b *bridge) wire() {
 	c := &b.config
+	b.listener = &listen.Listener{Room: b.room, Audio: b.audio, Wake: c.Wake, Log: b.log}
 	b.screen = &screen.Screen{
 		Room: b.room, Display: b.display, Brightness: c.Screen.Brightness, Hour12: c.Screen.Hour12,
-		Zone: c.zone, Quiet: c.Quiet, NoticeFile: c.NoticeFile,
+		Zone: c.zone, Quiet: c.Quiet, NoticeFile: c.NoticeFile, Captions: c.Screen.Captions, WakeWord: b.listener.WakeWord,
 	}
 	b.room.Draw, b.room.MuteMic, b.alerts.Audio = b.screen.Draw, b.audio.SetMicMuted, b.audio
 	b.display.KeepSignal(b.audio.NeedsHDMI)
 	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display, Quiet: c.Quiet}
-	b.listener = &listen.Listener{Room: b.room, Audio: b.audio, Wake: c.Wake, Log: b.log}
 	b.panel = &buttons.Panel{Config: c.Pins, Find: pins.ByName, Room: b.room, Speaker: b.speaker, Listener: b.listener, Log: b.log}
 	b.devices = checks.Devices{Audio: b.audio, Screen: b.screen, Listener: b.listener}
 	b.camera = &camera.Camera{Room: b.room, Log: b.log}

@@ -43,12 +43,13 @@ type screenConfig struct {
 	Rotate     int     `yaml:"rotate"`
 	Brightness float64 `yaml:"brightness"`
 	Hour12     bool    `yaml:"hour12"`
+	Captions   bool    `yaml:"captions"`
 	Width      int     `yaml:"width"`
 	Height     int     `yaml:"height"`
 }
 
 func defaultConfig() config {
-	return config{Screen: screenConfig{Brightness: 1}, Quiet: room.QuietHours{Brightness: 0.1, Volume: 0.3}}
+	return config{Screen: screenConfig{Brightness: 1, Captions: true}, Quiet: room.QuietHours{Brightness: 0.1, Volume: 0.3}}
 }
 
 // CheckConfig returns the mistakes for which [Run] would refuse a configuration file of this name and text.

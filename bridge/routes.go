@@ -39,6 +39,8 @@ func (b *bridge) hubRoutes() http.Handler {
 	terminal.UpdateRoute.Handle(mux, b.updates.Step)
 	terminal.SpeakRoute.Handle(mux, b.speaker.Speak)
 	terminal.ListenRoute.Handle(mux, b.listener.Listen)
+	terminal.PauseRoute.Handle(mux, b.listener.Pause)
+	terminal.CaptionRoute.Handle(mux, b.screen.Caption)
 	terminal.FrameRoute.Handle(mux, b.camera.Frame)
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))

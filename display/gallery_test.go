@@ -23,7 +23,7 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		act    func(*Screen)
 	}{
 		{name: "avatar"},
-		{name: "clock", change: func(s *Scene) { s.Mode = Clock }},
+		{name: "clock", change: func(s *Scene) { s.Mode, s.WakeWord = Clock, "Okay Nabu" }},
 		{name: "ack", act: func(s *Screen) { s.React("ack") }},
 		{name: "error", act: func(s *Screen) { s.React("error") }},
 		{name: "attention", act: func(s *Screen) { s.React("attention") }},
@@ -51,6 +51,12 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		{name: "listening", change: func(s *Scene) { s.Listening = true }},
 		{name: "listening, blank", change: func(s *Scene) { s.Mode, s.Listening = Blank, true }},
 		{name: "speaking", act: func(s *Screen) { s.Speak(hum(2), 8000) }},
+		{name: "heard", change: func(s *Scene) { s.Heard = "is it going to rain this afternoon" }},
+		{name: "answered", act: func(s *Screen) { s.Speak(hum(2), 8000) }, change: func(s *Scene) {
+			s.Heard, s.Said = "is it going to rain this afternoon", "Yes, from about three o'clock, so take a coat if you go out after lunch."
+		}},
+		{name: "announced", change: func(s *Scene) { s.Mode, s.Said = Clock, "Dinner is ready." }},
+		{name: "wake word", change: func(s *Scene) { s.WakeWord = "Okay Nabu" }},
 		{name: "card", change: func(s *Scene) {
 			s.Mode, s.Card = CardMode, &Card{Title: "Crème brûlée",
 				Text: "• 4 egg yolks\n• 500 ml of cream\n• Sugar, and more to burn on top"}
@@ -81,6 +87,9 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 				}
 				pass(1200 * time.Millisecond)
 				img := screenshot(t, s)
+				if scene.Heard+scene.Said != "" {
+					img = canvas(s)
+				}
 				if other, ok := seen[string(img.Pix)]; ok {
 					t.Errorf("%s looks the same as %s", state.name, other)
 				}

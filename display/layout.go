@@ -34,7 +34,8 @@ type mark struct {
 type layout struct {
 	background rgb
 	marks      []mark
-	stage      image.Rectangle // what the badges and the notice leave free
+	stage      image.Rectangle // what the badges and the footer leave free
+	private    image.Rectangle // where the captions are
 
 	typeface *typeface
 	screen   image.Rectangle
@@ -63,7 +64,7 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 	if s.Mode == Blank {
 		return l
 	}
-	l.notice(s.Notice)
+	l.footer(s)
 	if s.Mode == Clock {
 		l.clock(s, c.minute)
 	}

@@ -47,6 +47,15 @@ func pass(d time.Duration) {
 	synctest.Wait()
 }
 
+// canvas is what the room sees, undimmed.
+func canvas(s *Screen) *image.RGBA {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	img := *s.picture.canvas
+	img.Pix = bytes.Clone(img.Pix)
+	return &img
+}
+
 func screenshot(t testing.TB, s *Screen) *image.RGBA {
 	t.Helper()
 	var file bytes.Buffer

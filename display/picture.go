@@ -106,7 +106,8 @@ func (p *picture) contentAt(scene Scene, now time.Time) (content, time.Time) {
 
 func (p *picture) setLayout(c content) {
 	old, first := p.layout, p.content.scene.Mode == ""
-	if was, is := p.content.scene, c.scene; was.Card != is.Card || was.Alert != is.Alert || was.Notice != is.Notice {
+	was, is := p.content.scene, c.scene
+	if was.Card != is.Card || was.Alert != is.Alert || was.Notice != is.Notice || was.Heard != is.Heard || was.Said != is.Said {
 		p.typeface.release()
 	}
 	p.content, p.layout = c, layOut(c, p.canvas.Rect, &p.typeface)

@@ -111,6 +111,10 @@ func TestAnyScenesFitAndLeaveNoStalePixels(t *testing.T) {
 				Link:   Link(rapid.IntRange(0, 2).Draw(t, "link")),
 				Asleep: flag(), MicMuted: flag(), SpeakerMuted: flag(), CameraInUse: flag(), TimeKnown: flag(), Hour12: flag(),
 				Room: text.Draw(t, "room"), Notice: text.Draw(t, "notice"), Zone: time.UTC,
+				WakeWord: text.Draw(t, "wake word"),
+			}
+			if flag() {
+				s.Heard, s.Said = text.Draw(t, "heard"), text.Draw(t, "said")
 			}
 			if rapid.IntRange(0, 3).Draw(t, "urgency") == 3 {
 				s.Alert = text.Draw(t, "alert")

@@ -27,8 +27,8 @@ type pngScratch struct {
 func (p *pngScratch) Get() *png.EncoderBuffer  { return p.buffer }
 func (p *pngScratch) Put(b *png.EncoderBuffer) { p.buffer = b }
 
-// WritePNG writes what the screen shows now, upright and dimmed as it is. A
-// slow writer holds up neither drawing nor other callers. Without a device it
+// WritePNG writes what the screen shows now, upright and dimmed as it is, but for the captions.
+// A slow writer holds up neither drawing nor other callers. Without a device it
 // writes nothing and returns ErrNoScreen.
 func (s *Screen) WritePNG(w io.Writer) error {
 	encoded, err := s.encodePNG()
@@ -79,6 +79,7 @@ func (s *Screen) copyCanvas() (_ *pngScratch, version uint64, light float64, _ e
 		s.png.scratch = weak.Make(scratch)
 	}
 	copy(scratch.shot.Pix, canvas.Pix)
+	s.picture.hideCaptions(scratch.shot)
 	return scratch, s.version, s.panel.light, nil
 }
 

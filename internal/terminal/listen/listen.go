@@ -30,6 +30,7 @@ type Listener struct {
 	Log   *slog.Logger
 
 	cue       atomic.Pointer[cue] // the latest
+	pauses    pauses
 	lastWake  atomic.Pointer[time.Time]
 	wakeState atomic.Pointer[error] // nil while the engine is starting
 }
@@ -42,11 +43,12 @@ type cue struct {
 	err       error // read it after played
 }
 
-// Start is what the wake word and the talk button do: it wakes the terminal, plays the cue, and tells
-// the hub, which has claimWithin to ask for the sound. If the hub is recording already, that begins afresh.
+// Start is what the wake word and the talk button do: it wakes the terminal, interrupts its speech, plays the cue,
+// and tells the hub, which has claimWithin to ask for the sound. If the hub is recording already, that begins afresh.
 func (l *Listener) Start(ctx context.Context, event terminal.Event, from int64) {
 	c := &cue{from: from, afterWord: event.Type == terminal.WakeWord, played: make(chan struct{})}
 	var listening *room.Listening
+	l.Room.Playback.Interrupt(room.Addressed)
 	l.Room.Show(func(s *room.State) {
 		if !c.afterWord || !s.MicMuted {
 			s.Asleep = false
@@ -61,7 +63,7 @@ func (l *Listener) Start(ctx context.Context, event terminal.Event, from int64) 
 			s.Listening = &room.Listening{}
 			l.Room.Events.Add(event)
 		}
-		listening = s.Listening
+		listening, s.Caption = s.Listening, nil
 		l.cue.Store(c)
 	})
 	if listening == nil {
@@ -107,6 +109,7 @@ func (l *Listener) Listen(ctx context.Context, request terminal.Listen) (termina
 	l.Room.Show(func(s *room.State) { c, err = l.claim(s, listening, request.AfterWake) })
 	if err == nil {
 		defer l.end(listening)
+		defer l.pauses.reach(nil)
 		if !request.AfterWake {
 			l.play(ctx, c)
 		}
@@ -157,18 +160,31 @@ func (l *Listener) record(ctx context.Context, stop context.CancelCauseFunc, req
 			}
 			tap = l.Audio.Tap(c.from - utterance.History)
 			defer tap.Close()
-			speech = &utterance.Detector{From: c.from, AfterWord: c.afterWord}
-			speech.Max = min(time.Duration(request.MaxMs)*time.Millisecond, longestListen)
-			// The wait for speech starts after the cue.
-			speech.Wait = time.Duration(request.WaitMs)*time.Millisecond + time.Duration(l.Audio.NextFrame()-c.from)*audio.FrameTime
+			var err error
+			if speech, err = l.newDetector(c, request); err != nil {
+				return nil, err
+			}
 		}
 		stall.Reset(micStall)
 		frame, err := tap.Read(ctx)
 		if err != nil {
 			return nil, err
 		}
+		wasPaused := speech.Paused()
 		if speech.Add(frame) {
 			return speech.PCM(), nil
 		}
+		if speech.Paused() && !wasPaused {
+			l.pauses.reach(speech.PCM())
+		}
 	}
+}
+
+// newDetector starts the wait for speech now, after the cue.
+func (l *Listener) newDetector(c *cue, request terminal.Listen) (*utterance.Detector, error) {
+	return utterance.New(utterance.Config{
+		From: c.from, AfterWord: c.afterWord,
+		Wait: time.Duration(request.WaitMs)*time.Millisecond + time.Duration(l.Audio.NextFrame()-c.from)*audio.FrameTime,
+		Max:  min(time.Duration(request.MaxMs)*time.Millisecond, longestListen),
+	})
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"comstar/audio"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/wake"
 )
 
@@ -34,13 +36,50 @@ func (l *Listener) WakeState() error {
 	return ErrStarting
 }
 
-// Run starts listening at each wake word, until ctx ends.
+// WakeWord is what to say to wake the terminal, or empty if that is not known or would not work now.
+func (l *Listener) WakeWord() string {
+	if l.WakeState() != nil || !l.Audio.Status().Mic.OK {
+		return ""
+	}
+	return l.Wake.Name()
+}
+
+// Run starts listening at each wake word, and ducks streams while the terminal listens, until ctx ends.
 func (l *Listener) Run(ctx context.Context) {
+	var ducking sync.WaitGroup
+	defer ducking.Wait()
+	ducking.Go(func() { l.duck(ctx) })
 	l.Spot(ctx, func(after int64) {
 		if ctx.Err() == nil && l.Audio.NextFrame()-after < staleWord {
 			l.Start(ctx, terminal.Event{Type: terminal.WakeWord}, after)
 		}
 	})
+}
+
+// Stop is what the word "stop" does. While the terminal listens, that word belongs to the request instead.
+func (l *Listener) Stop() {
+	if l.Room.Snapshot().Listening == nil {
+		l.Room.Playback.Interrupt(room.Stopped)
+		l.Room.Events.Add(terminal.Event{Type: terminal.StopWord})
+	}
+}
+
+func (l *Listener) duck(ctx context.Context) {
+	release := func() {}
+	for ctx.Err() == nil {
+		state, changed := l.Room.Subscribe()
+		before := release
+		release = func() {}
+		if state.Listening != nil {
+			release = l.Audio.Duck()
+		}
+		before()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	release()
 }
 
 // Spot runs the engine until ctx ends, and gives heard the first frame after each wake word.
@@ -56,7 +95,7 @@ func (l *Listener) Spot(ctx context.Context, heard func(after int64)) {
 		}
 	}()
 	wake.Spotter{
-		Config: l.Wake, Dir: l.Room.Data, State: l.setWakeState, Heard: heard,
+		Config: l.Wake, Dir: l.Room.Data, State: l.setWakeState, Heard: heard, Stopped: l.Stop,
 		Read: func(ctx context.Context) (audio.Frame, error) {
 			if tap == nil {
 				tap = l.Audio.Tap(l.Audio.NextFrame())
@@ -72,4 +111,5 @@ func (l *Listener) setWakeState(err error) {
 		l.Log.Info("wake word", "ok", err == nil, "problem", cmp.Or[any](err, ""))
 	}
 	l.wakeState.Store(&err)
+	l.Room.Update(func(*room.State) {}) // the screen names the wake word only while it works
 }

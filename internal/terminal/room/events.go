@@ -32,7 +32,7 @@ type Events struct {
 	sent uint64 // the Number of the last event written
 }
 
-// Add queues an event. With no hub connected it drops a wake word or talk button, which would come too late.
+// Add queues an event. With no hub connected it drops a wake word, "stop" or talk button, which would come too late.
 func (q *Events) Add(event terminal.Event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -41,7 +41,7 @@ func (q *Events) Add(event terminal.Event) {
 
 func (q *Events) add(event terminal.Event) {
 	talk := terminal.Event{Type: terminal.Button, Detail: terminal.TalkButton}
-	if q.streams == 0 && (event.Type == terminal.WakeWord || event == talk) {
+	if q.streams == 0 && (event.Type == terminal.WakeWord || event.Type == terminal.StopWord || event == talk) {
 		q.missed = true
 		return
 	}

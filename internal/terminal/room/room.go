@@ -1,6 +1,6 @@
 // Package room holds the state that a terminal's parts share, and the privacy rules on it:
 //
-//   - Muted or asleep, the terminal does not listen, and any listening ends at once.
+//   - Muted or asleep, the terminal does not listen, and any listening ends at once. Either takes the captions down.
 //   - The state never says muted while the microphone is open.
 //   - The camera's badge is drawn before a picture is taken, and none is taken asleep.
 package room
@@ -31,6 +31,7 @@ type State struct {
 	Present   []string   // the users whom the camera sees
 	Alerts    []terminal.Alert
 	Card      *display.Card
+	Caption   *Caption
 	Link      Link
 	Clock     Clock
 
@@ -62,6 +63,7 @@ type Room struct {
 	MuteMic func(bool)   // closes or opens the microphone
 
 	Events       Events
+	Playback     Playback
 	AlertStarted wakeup.Signal
 
 	micMu, diskMu sync.Mutex // apart from mu, so that a stuck device holds up nothing else
@@ -89,12 +91,15 @@ func (r *Room) Update(change func(*State)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := &r.state
-	wasAsleep := s.Asleep
+	wasAsleep, wasMuted := s.Asleep, s.MicMuted
 	change(s)
 	if s.Asleep && !wasAsleep {
 		r.Events.Add(terminal.Event{Type: terminal.Slept})
 	} else if wasAsleep && !s.Asleep {
 		r.Events.Add(terminal.Event{Type: terminal.Woke})
+	}
+	if s.Asleep && !wasAsleep || s.MicMuted && !wasMuted {
+		s.Caption = nil
 	}
 	if s.Listening != nil && s.ListenBlocked() != nil {
 		if s.Listening.Stop != nil {

@@ -29,6 +29,8 @@ type Screen struct {
 	Display    *display.Screen
 	Brightness float64 // until a caller sets one
 	Hour12     bool
+	Captions   bool
+	WakeWord   func() string  // empty unless it works now; may be nil
 	Zone       *time.Location // nil unless configured
 	Quiet      room.QuietHours
 	NoticeFile string // its first 400 characters, if any, are shown
@@ -87,11 +89,17 @@ func (s *Screen) Scene() display.Scene {
 	if state.SettingsDamaged {
 		scene.Notice = strings.TrimSpace("The saved settings were damaged, so the microphone is muted. " + scene.Notice)
 	}
+	if state.Link.Online && state.ListenBlocked() == nil && s.WakeWord != nil {
+		scene.WakeWord = s.WakeWord()
+	}
+	if s.Captions && state.Caption != nil {
+		scene.Heard, scene.Said = state.Caption.Heard, state.Caption.Said
+	}
 	if state.Card != nil {
 		scene.Mode = display.CardMode
 	} else if state.Link.HubFound {
 		scene.Mode, scene.Code = display.CodeMode, state.Link.Code
-	} else if state.Mode == "" && (scene.Listening || len(state.Present) > 0 && !state.Asleep) {
+	} else if state.Mode == "" && (scene.Listening || scene.Heard != "" || len(state.Present) > 0 && !state.Asleep) {
 		scene.Mode = display.Avatar
 	}
 	if s.Quiet.Active(state.Clock) {
@@ -107,6 +115,12 @@ func (s *Screen) Scene() display.Scene {
 		scene.Link = display.Offline
 	}
 	return scene
+}
+
+// Caption serves terminal.CaptionRoute.
+func (s *Screen) Caption(_ context.Context, caption terminal.Caption) (terminal.None, error) {
+	s.Room.ShowHeard(strings.TrimSpace(caption.Heard))
+	return terminal.None{}, nil
 }
 
 // SetMode also takes down any card.

@@ -68,7 +68,7 @@ func (s *Speaker) Speak(ctx context.Context, clip terminal.Clip) (terminal.Spoke
 	if clip.Rate <= 0 {
 		return terminal.Spoken{Fault: tool.Faultf(tool.InvalidParams, "the clip has no sample rate")}, nil
 	}
-	playing, stop := context.WithCancel(ctx)
+	playing, stop := s.Room.Playback.Join(ctx, room.Addressed)
 	var cut bool
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -79,11 +79,15 @@ func (s *Speaker) Speak(ctx context.Context, clip terminal.Clip) (terminal.Spoke
 		case <-playing.Done():
 		}
 	})
+	defer s.Room.ShowSaid(clip.Text)()
 	defer s.Display.Speak(sound.Samples, sound.Rate)() // closes the mouth
 	heard, err := s.play(playing, sound)
 	stop()
 	watching.Wait()
+	_, interrupted := errors.AsType[room.Interruption](context.Cause(playing))
 	switch {
+	case interrupted:
+		return terminal.Spoken{Interrupted: true}, nil
 	case err == nil:
 		return terminal.Spoken{Muted: !heard}, nil
 	case cut:

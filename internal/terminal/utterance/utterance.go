@@ -1,93 +1,79 @@
-// Package utterance finds where speech begins and ends, by its energy above the room's.
+// Package utterance finds where someone's speech begins and ends, in noise and beside other voices. Start at [New].
 package utterance
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"comstar/audio"
+	"comstar/internal/terminal/vad"
 )
 
 const (
-	// History is how many frames before From teach a Detector the room's noise.
-	History = int64(3 * time.Second / audio.FrameTime)
+	// History is how many frames before From tell a Detector how loud the wake word was, and what else was being said.
+	History = int64(5 * time.Second / audio.FrameTime)
 
-	endQuiet = int(600 * time.Millisecond / audio.FrameTime)
-	margin   = int(200 * time.Millisecond / audio.FrameTime) // kept on both sides
-	shortest = int(120 * time.Millisecond / audio.FrameTime) // less is a click
-	breath   = int(160 * time.Millisecond / audio.FrameTime) // a gap that does not part two sounds
-
-	overNoise = 2   // 6 dB
-	faintest  = 120 // about -49 dBFS
+	frameBytes = 2 * len(audio.Frame{}.Samples)
 )
 
-// A Detector takes frames in order. The terminal's own sound neither begins
-// nor ends speech, and is kept only where speech runs on from it.
-type Detector struct {
-	From      int64 // the first frame that may be kept
-	AfterWord bool  // what comes first may be the wake word's tail
-	Wait, Max time.Duration
+// Config describes one listening.
+type Config struct {
+	From      int64         // the first frame that may be kept
+	AfterWord bool          // the wake word ends at about From
+	Wait      time.Duration // from From, for speech to begin
+	Max       time.Duration // from From, for all of it
+}
 
-	levels  [History]float64
-	seen    int
-	smooth  float64
-	kept    []audio.Frame
-	elapsed time.Duration
-	voiced  int // frames of speech
-	quiet   int // frames since the last sound
-	end     int // in kept, of the last speech
+// A Detector takes frames in order, from up to History before From.
+type Detector struct {
+	voice  *vad.Detector
+	finder finder
+	powers [5]float64 // of the latest frames, which make up about a syllable
+	pcm    []byte     // all since From
+}
+
+// New loads the model, which takes a few milliseconds.
+func New(config Config) (*Detector, error) {
+	voice, err := vad.New()
+	return &Detector{voice: voice, finder: finder{Config: config}}, err
 }
 
 // Add reports whether listening is over.
 func (d *Detector) Add(frame audio.Frame) (done bool) {
-	loud := d.loud(frame)
-	if frame.Index < d.From {
+	m := moment{chance: d.voice.Add(frame.Samples[:]), level: d.level(&frame), own: frame.Own}
+	if frame.Index < d.finder.From {
+		d.finder.before = append(d.finder.before, m)
 		return false
 	}
-	d.kept, d.elapsed = append(d.kept, frame), d.elapsed+audio.FrameTime
-	switch {
-	case !loud:
-		d.quiet++
-	case frame.Own || d.AfterWord && frame.Index < d.From+int64(margin):
-		if d.voiced < shortest {
-			d.quiet = 0
-		}
-	default:
-		d.voiced, d.quiet, d.end = d.voiced+1, 0, len(d.kept)
-	}
-	switch {
-	case d.elapsed >= d.Max:
-		return true
-	case d.voiced >= shortest:
-		return d.quiet >= endQuiet
-	case d.quiet > breath:
-		d.voiced, d.kept = 0, d.kept[max(0, len(d.kept)-margin):]
-	}
-	return d.voiced == 0 && d.elapsed >= d.Wait
+	d.pcm = frame.AppendPCM(d.pcm)
+	return d.finder.add(m)
 }
 
-// loud takes the room's noise to be its quietest moment of late.
-func (d *Detector) loud(frame audio.Frame) bool {
-	var sum, squares float64
-	for _, sample := range frame.Samples {
-		sum, squares = sum+float64(sample), squares+float64(sample)*float64(sample)
-	}
-	size := float64(len(frame.Samples))
-	level := math.Sqrt(max(0, squares-sum*sum/size) / size) // without a microphone's DC offset
-	d.smooth += (level - d.smooth) / float64(min(d.seen+1, 4))
-	d.levels[d.seen%len(d.levels)] = d.smooth
-	d.seen++
-	return level > max(faintest, overNoise*slices.Min(d.levels[:min(d.seen, len(d.levels))]))
-}
+// Paused reports whether the speaker has stopped for the moment. PCM then stays the same, unless they go on.
+func (d *Detector) Paused() bool { return d.finder.paused() }
 
-// PCM is the speech, or nil if there was none.
-func (d *Detector) PCM() (pcm []byte) {
-	if d.voiced < shortest {
+// PCM is the speech so far, or nil if there was none. It must not be changed.
+func (d *Detector) PCM() []byte {
+	begin, end := d.finder.kept()
+	if begin == end {
 		return nil
 	}
-	for _, frame := range d.kept[:min(len(d.kept), d.end+margin)] {
-		pcm = frame.AppendPCM(pcm)
+	return d.pcm[begin*frameBytes : end*frameBytes : end*frameBytes]
+}
+
+// level is in dB below full scale, over the latest frames, and without a microphone's DC offset.
+func (d *Detector) level(frame *audio.Frame) float64 {
+	var sum, squares float64
+	for _, sample := range frame.Samples {
+		sum += float64(sample)
+		squares += float64(sample) * float64(sample)
 	}
-	return pcm
+	size := float64(len(frame.Samples))
+	copy(d.powers[1:], d.powers[:])
+	d.powers[0] = max(0, squares-sum*sum/size) / size
+	var mean float64
+	for _, power := range d.powers {
+		mean += power / float64(len(d.powers))
+	}
+	return 10 * math.Log10(mean/(32768*32768)+1e-12)
 }
