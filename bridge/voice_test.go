@@ -94,6 +94,10 @@ func TestWakeWordMistakes(t *testing.T) {
 		"{phrase: hey zorblat}":                "pronunciations",
 		"{pronunciations: {zorblat: Z OR}}":    "these sounds",
 		"{server: 'tcp://wake.example:10400'}": "loopback",
+		"{model: hey_zorblat}":                 "okay_nabu, hey_jarvis",
+		"{model: alexa, phrase: hello}":        "remove model or phrase",
+		"{engine: microwakeword, phrase: hi}":  "remove engine",
+		"{engine: pocketsphinx, model: alexa}": "no use for model",
 		"{sensitivity: 0}":                     "above 0",
 	} {
 		if err := CheckConfig("bridge.yaml", []byte("wake_word: "+text)); err == nil || !strings.Contains(err.Error(), want) {

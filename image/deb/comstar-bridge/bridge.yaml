@@ -4,5 +4,7 @@
 # time_zone: Europe/Berlin
 # audio:
 #   speaker: USB    # part of a name from `comstar-bridge devices`
+# wake_word:
+#   model: hey_jarvis    # instead of "okay nabu"
 # screen:
 #   rotate: 90

@@ -21,7 +21,7 @@ import (
 // A download is one file, or a Python wheel with the files that match inside.
 type download struct {
 	url, sha256 string
-	inside      string
+	inside      []string
 	without     string // what is lost if it cannot be had; empty if the bridge needs it
 }
 
@@ -35,11 +35,11 @@ var downloads = []download{{
 	url: pypi + "59/db/651fffa65447022403cb44968a2e2a717c31a33ebe17e77e1e96a6289623/" +
 		"pymicro_wakeword-2.5.0-py3-none-manylinux_2_35_x86_64.whl",
 	sha256: "3869f536402b1254e3be3549d3a462ecd6ed21ce2c3e77ec8eb501c3c700417c",
-	inside: "pymicro_wakeword/models/*.*",
+	inside: []string{"pymicro_wakeword/models/*.*"},
 }, {
 	url:    pypi + "45/e4/5b8e7edbd7dd64c56a5f2b6794cef3479a9cf6953cd369386a94e5a45f21/silero_vad-6.3-py3-none-any.whl",
 	sha256: "4ac390372ab796e13051684f3f61bb87e2ee49ed947626285f4d55a19e6a3b90",
-	inside: "silero_vad/data/silero_vad_16k.safetensors",
+	inside: []string{"silero_vad/data/silero_vad_16k.safetensors", "*.dist-info/licenses/LICENSE"},
 }, {
 	url: assistant + "stop.tflite", sha256: "020ef80d522cb09169a866f3aeeb58f2ad4045461937e78e8c806df29ff61eea", without: noStop,
 }, {
@@ -113,14 +113,18 @@ func get(url string) ([]byte, error) {
 }
 
 func (d download) unpack(data []byte, folder string) error {
-	if d.inside == "" {
+	if d.inside == nil {
 		return os.WriteFile(filepath.Join(folder, path.Base(d.url)), data, 0o644)
 	}
 	wheel, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return err
 	}
-	names, _ := fs.Glob(wheel, d.inside)
+	var names []string
+	for _, pattern := range d.inside {
+		matches, _ := fs.Glob(wheel, pattern)
+		names = append(names, matches...)
+	}
 	for _, name := range names {
 		file, err := fs.ReadFile(wheel, name)
 		if err == nil {

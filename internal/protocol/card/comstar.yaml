@@ -39,6 +39,8 @@ bridge:
   #   hour12: true
   # audio:
   #   speaker: USB
+  # wake_word:
+  #   model: hey_jarvis
   # quiet_hours:
   #   from: "22:00"
   #   to: "07:00"

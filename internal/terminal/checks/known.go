@@ -4,6 +4,7 @@ package checks
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"comstar/audio"
 	"comstar/internal/protocol/health"
@@ -69,15 +70,18 @@ func (d Devices) wordPart() health.Finding {
 	case mic.Muted:
 		return health.Unused(part, "the microphone is muted")
 	case err != nil && !starting:
-		found := health.Blame(part, err, "check wake_word in the terminal's configuration; `comstar logs ROOM` has the engine's own words")
-		if _, missing := errors.AsType[wake.NotInstalledError](err); missing && d.Listener.Wake.Engine == "" {
-			found.State = health.Warning // nobody asked for it, and its packages are optional
-		}
-		return found
+		return health.Blame(part, err, "check wake_word in the terminal's configuration; `comstar logs ROOM` has the engine's own words")
 	case !mic.OK:
 		return health.Warn(part, "it has no microphone", "fix the microphone first")
 	case starting:
 		return wordStarting
 	}
-	return health.Good(part, "its engine is taking sound")
+	detail := "its engine is taking sound"
+	if name := d.Listener.Wake.Name(); name != "" {
+		detail = fmt.Sprintf("listening for %q", name)
+	}
+	if !wake.HearsStop() {
+		detail += `; built without the model of "stop", so say the wake word first`
+	}
+	return health.Good(part, "%s", detail)
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"comstar/internal/platform/origin"
 	"comstar/internal/platform/wyoming"
@@ -50,7 +50,7 @@ func (c Config) words() []string {
 }
 
 func wordsOf(text string) []string {
-	return regexp.MustCompile(`[\pL\pN']+`).FindAllString(strings.ToLower(text), -1)
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && r != '\'' })
 }
 
 // model is a built-in model's name, or a path. It is empty for a name that none has.
@@ -62,17 +62,17 @@ func (c Config) model() string {
 }
 
 // Name is the wake word as a person would write it, or empty if it is off or not known.
+// For a model in a file, it reads the manifest.
 func (c Config) Name() string {
-	switch c.engine() {
-	case micro:
-		found, err := loadModel(c.model())
-		if err != nil {
-			return ""
-		}
-		return strings.Join(wordsOf(found.WakeWord), " ")
-	case sphinx:
+	switch engine, model := c.engine(), c.model(); {
+	case engine == sphinx:
 		return strings.Join(c.words(), " ")
-	case server:
+	case engine == micro && isFile(model):
+		found, _ := readManifest(model, readFile) // the spotter reports a fault
+		return strings.Join(wordsOf(found.WakeWord), " ")
+	case engine == micro:
+		return strings.ReplaceAll(model, "_", " ")
+	case engine == server:
 		return strings.ReplaceAll(builtInFor(c.Model), "_", " ") // other names need not be what is said
 	}
 	return ""

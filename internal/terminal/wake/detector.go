@@ -2,8 +2,6 @@ package wake
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"time"
 
 	"comstar/audio"
@@ -32,7 +30,7 @@ type Detection struct {
 // A Detector finds the wake word and "stop" with microWakeWord's models, unless the terminal itself said them.
 type Detector struct {
 	heard, played features.Frontend
-	wake, stop    *word // stop is nil if the bridge was built without its model
+	wake, stop    *word // either may be nil
 	now           int64 // counts frames
 	playedUntil   int64
 	referenced    bool // a frame has come with what was played
@@ -44,14 +42,24 @@ func NewDetector(c Config) (*Detector, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Detector{wake: newWord(chosen, cmp.Or(c.Sensitivity, defaultSensitivity))}
-	stop, err := loadModel(stopModel)
-	if err == nil {
-		d.stop = newWord(stop, defaultSensitivity)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
+	d := newStopDetector()
+	d.wake = newWord(chosen, cmp.Or(c.Sensitivity, defaultSensitivity))
 	return d, nil
+}
+
+// newStopDetector serves beside the engines that spot the wake word themselves.
+func newStopDetector() *Detector {
+	stop, err := loadModel(stopModel)
+	if err != nil {
+		return &Detector{}
+	}
+	return &Detector{stop: newWord(stop, defaultSensitivity)}
+}
+
+// HearsStop reports whether the bridge was built with the model of "stop".
+func HearsStop() bool {
+	_, err := loadModel(stopModel)
+	return err == nil
 }
 
 // Add takes the microphone's next frame. It allocates nothing.
@@ -65,27 +73,25 @@ func (d *Detector) Add(frame *audio.Frame) (found Detection) {
 		return found // it cannot tell its own voice from a person's
 	}
 	playing := d.now < d.playedUntil // the models that only playback needs run on, until they have forgotten it
+	if !playing && d.wake == nil {
+		return found
+	}
 	var silence [len(frame.Samples)]int16
 	played := cmp.Or(frame.Played, &silence)
 	for at := 0; at < len(frame.Samples); at += features.Step {
 		heard := d.heard.Add(frame.Samples[at:][:features.Step])
-		d.wake.heard.add(heard)
-		if !playing {
-			continue
+		var own []float64
+		if playing {
+			own = d.played.Add(played[at:][:features.Step])
+			d.stop.add(heard, own)
 		}
-		own := d.played.Add(played[at:][:features.Step])
-		d.wake.played.add(own)
-		if d.stop != nil {
-			d.stop.heard.add(heard)
-			d.stop.played.add(own)
-		}
+		d.wake.add(heard, own)
 	}
 	if d.wake.said(d.now) {
-		found.Wake = true
-		found.After = max(0, frame.Index+1-lag)
+		found.Wake, found.After = true, max(0, frame.Index+1-lag)
 	}
-	if d.stop != nil && playing && d.stop.said(d.now) {
-		found.Stop = frame.Own && d.now >= d.wake.restUntil // straight after the wake word, "stop" begins a command
+	if playing && d.stop.said(d.now) {
+		found.Stop = frame.Own
 	}
 	return found
 }

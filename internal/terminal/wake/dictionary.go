@@ -22,7 +22,7 @@ func (c Config) dictionary() ([]byte, error) {
 	}
 	file, err := os.Open(modelDir + "cmudict-en-us.dict")
 	if err != nil {
-		return nil, hint.Add(NotInstalledError{fmt.Errorf("read the speech model: %w", err)}, "install the package pocketsphinx-en-us")
+		return nil, hint.Add(fmt.Errorf("read the speech model: %w", err), "install the package pocketsphinx-en-us")
 	}
 	defer file.Close()
 	listed := map[string]string{}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,6 +22,7 @@ const (
 
 	maxFile   = 2 << 20
 	maxWindow = 100
+	maxName   = 64 // bytes
 )
 
 var builtIn = []string{defaultModel, "hey_jarvis", "hey_mycroft", "alexa"}
@@ -64,11 +64,7 @@ type model struct {
 // loadModel takes a built-in model's name, or the path of a manifest or a network.
 func loadModel(name string) (model, error) {
 	if !isFile(name) {
-		m, err := readModel(name+".json", models.Read)
-		if errors.Is(err, fs.ErrNotExist) {
-			return m, NotInstalledError{err}
-		}
-		return m, err
+		return readModel(name+".json", models.Read)
 	}
 	m, err := readModel(name, readFile)
 	if err != nil {
@@ -114,6 +110,8 @@ func readManifest(path string, read func(string) ([]byte, error)) (m manifest, _
 		return m, fmt.Errorf("its manifest is not JSON in UTF-8: %w", err)
 	}
 	switch micro := m.Micro; {
+	case len(m.WakeWord) > maxName:
+		return manifest{}, fmt.Errorf("its wake_word is over %d bytes", maxName)
 	case micro.Step != 10:
 		return m, errors.New("its manifest does not have a feature_step_size of 10")
 	case micro.Cutoff <= 0 || micro.Cutoff >= 1:
@@ -125,14 +123,13 @@ func readManifest(path string, read func(string) ([]byte, error)) (m manifest, _
 }
 
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
+	switch info, err := os.Stat(path); {
+	case err != nil:
 		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if len(data) > maxFile {
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not an ordinary file", path)
+	case info.Size() > maxFile:
 		return nil, fmt.Errorf("%s is over %d MiB", path, maxFile>>20)
 	}
-	return data, err
+	return os.ReadFile(path)
 }

@@ -38,7 +38,7 @@ var errDue = errors.New("the child is due to be replaced")
 // startSphinx may leave a file in spare, which must last as long as the child.
 func (s Spotter) startSphinx(ctx context.Context, spare string) (*child.Process, error) {
 	if _, err := exec.LookPath(program); err != nil {
-		return nil, hint.Add(NotInstalledError{fmt.Errorf("there is no wake word, since %s is missing", program)},
+		return nil, hint.Add(fmt.Errorf("there is no wake word, since %s is missing", program),
 			"install the packages pocketsphinx and pocketsphinx-en-us")
 	}
 	words, err := s.Config.dictionary()

@@ -18,11 +18,6 @@ const stuckAfter = 10 * time.Second
 // ErrOff is the state of a wake word that the configuration turns off.
 var ErrOff = errors.New("the wake word is turned off in the configuration")
 
-// A NotInstalledError says that a package of the engine is missing.
-type NotInstalledError struct{ error }
-
-func (e NotInstalledError) Unwrap() error { return e.error }
-
 // A Spotter listens for the wake word. Only microWakeWord does so while the speaker plays.
 type Spotter struct {
 	Config Config
@@ -82,12 +77,16 @@ func (s Spotter) report(found Detection) {
 }
 
 // feed sends each frame that is not the terminal's own sound, until reading
-// or sending fails. It calls abort to end a send that is stuck.
+// or sending fails, and spots "stop" in the others. It calls abort to end a send that is stuck.
 func (s Spotter) feed(ctx context.Context, abort func(), send func(index int64, pcm []byte) error) error {
 	stuck := time.AfterFunc(stuckAfter, abort)
 	stuck.Stop()
+	detector := newStopDetector()
 	for pcm := []byte(nil); ; {
 		frame, err := s.Read(ctx)
+		if err == nil {
+			s.report(detector.Add(&frame))
+		}
 		if err == nil && !frame.Own {
 			pcm = frame.AppendPCM(pcm[:0])
 			stuck.Reset(stuckAfter)

@@ -2,9 +2,7 @@ package wake
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"net"
 	"slices"
 	"strings"
@@ -87,11 +85,5 @@ func TestAWyomingServerIsDialledAgain(t *testing.T) {
 	}.Run(ctx)
 	if <-served; !heard {
 		t.Error("the detection never arrived")
-	}
-}
-
-func TestAMissingPackageKeepsItsCause(t *testing.T) {
-	if !errors.Is(NotInstalledError{fs.ErrNotExist}, fs.ErrNotExist) {
-		t.Error("a missing model would be taken for a mistake in the configuration")
 	}
 }

@@ -15,7 +15,7 @@ const (
 	cutoffShare = 2.0 / 3
 )
 
-// A word is one model, run on the microphone and on what the speaker plays.
+// A word is one model, run on the microphone and on what the speaker plays. A nil one is never said.
 type word struct {
 	heard, played        scorer
 	cutoff               float64
@@ -33,17 +33,28 @@ func cutoffFor(makers, sensitivity float64) float64 {
 	return odds / (1 + odds)
 }
 
+// add takes the features of one step, from the microphone and the speaker. Either may be nil.
+func (w *word) add(heard, played []float64) {
+	if w != nil {
+		w.heard.add(heard)
+		w.played.add(played)
+	}
+}
+
 // said is called once a frame.
 func (w *word) said(now int64) bool {
+	if w == nil {
+		return false
+	}
 	if w.played.score > w.cutoff/2 { // a room may make a word more alike than it was
 		w.echoUntil = now + echoWithin
 	}
-	if w.heard.score <= w.cutoff {
-		return false
+	if w.heard.score > w.cutoff {
+		fresh := now >= w.restUntil
+		w.restUntil = now + rest
+		return fresh && now >= w.echoUntil
 	}
-	fresh := now >= w.restUntil
-	w.restUntil = now + rest
-	return fresh && now >= w.echoUntil
+	return false
 }
 
 // A scorer averages a network's latest probabilities.

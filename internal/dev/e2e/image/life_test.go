@@ -105,7 +105,7 @@ func (l *life) writeCard() {
 	dir := l.card.bootFiles()
 	rig.Run(l.t, []string{"COMSTAR_WIFI_PASSWORD=" + wifiPassword}, rig.HubProgram,
 		"card", dir, l.ticket, "--wifi", "Café 2", "--country", "DE", "--time-zone", "Europe/Berlin", "--hostname", "kitchen").OK()
-	const service = "\nbridge:\n  mcp: {services: [{builtin: home.lights, backend: {type: simulated}}]}"
+	const service = "\nbridge:\n  wake_word: {phrase: hey comstar}\n  mcp: {services: [{builtin: home.lights, backend: {type: simulated}}]}"
 	l.card.write(settingsFile, strings.Replace(readFile(l.t, dir, settingsFile), "\nbridge:", service, 1))
 }
 
@@ -186,7 +186,7 @@ func (l *life) showsTheClock() {
 	l.awaitPicture("clock")
 }
 
-// startsTheWakeWord goes as far as it can with no microphone: the engine has its model, and waits for sound.
+// startsTheWakeWord goes as far as it can with no microphone: pocketsphinx, for the card's phrase, has its model, and waits for sound.
 func (l *life) startsTheWakeWord() {
 	const waitsIn = "cat /dev/null $(grep -ls ^pocketsphinx /proc/[0-9]*/comm | sed s/comm/wchan/) || true"
 	l.await("the wake word's engine to read its pipe", time.Second, func() bool { return strings.Contains(l.shell(waitsIn), "pipe") })
