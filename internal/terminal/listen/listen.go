@@ -32,6 +32,7 @@ type Listener struct {
 	cue       atomic.Pointer[cue] // the latest
 	pauses    pauses
 	lastWake  atomic.Pointer[time.Time]
+	wakeName  atomic.Pointer[string]
 	wakeState atomic.Pointer[error] // nil while the engine is starting
 }
 

@@ -38,10 +38,11 @@ func (l *Listener) WakeState() error {
 
 // WakeWord is what to say to wake the terminal, or empty if that is not known or would not work now.
 func (l *Listener) WakeWord() string {
-	if l.WakeState() != nil || !l.Audio.Status().Mic.OK {
+	name := l.wakeName.Load()
+	if name == nil || l.WakeState() != nil || !l.Audio.Status().Mic.OK {
 		return ""
 	}
-	return l.Wake.Name()
+	return *name
 }
 
 // Run starts listening at each wake word, and ducks streams while the terminal listens, until ctx ends.
@@ -109,6 +110,9 @@ func (l *Listener) Spot(ctx context.Context, heard func(after int64)) {
 func (l *Listener) setWakeState(err error) {
 	if fmt.Sprint(l.WakeState()) != fmt.Sprint(err) {
 		l.Log.Info("wake word", "ok", err == nil, "problem", cmp.Or[any](err, ""))
+	}
+	if err == nil {
+		l.wakeName.Store(new(l.Wake.Name())) // which reads the model, too slowly for every redraw
 	}
 	l.wakeState.Store(&err)
 	l.Room.Update(func(*room.State) {}) // the screen names the wake word only while it works

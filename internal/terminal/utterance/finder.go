@@ -18,7 +18,7 @@ const (
 
 	wakeWord = 2 * second          // the longest that one takes, with the delay in spotting it
 	wordTail = 200 * second / 1000 // of the wake word, after From
-	echoTail = 500 * second / 1000 // of what the terminal was saying, after From
+	echoTail = 300 * second / 1000 // of what the terminal was saying, after From
 	cueTime  = second              // of the listening tone and its echo
 )
 
@@ -103,7 +103,7 @@ func (f *finder) readHistory() {
 		}
 	}
 	if len(f.before) > 0 && f.before[len(f.before)-1].own {
-		f.ignored = echoTail
+		f.ignored += echoTail
 	}
 }
 
