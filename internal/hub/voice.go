@@ -22,12 +22,20 @@ func (h *hub) openVoice() {
 		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}
 	talk := func() *turn.Talk { return h.setup.Load().talk }
-	h.turns = &turn.Host{Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk, Zone: h.fleet.Zone}
+	h.turns = &turn.Host{
+		Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk,
+		Zone: h.fleet.Zone, Followed: h.voice.Events.Followed,
+	}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
-		h.voice.Events.Receive(room, event)
-		if event.Type == terminal.WakeWord || (event.Type == terminal.Button && event.Detail == terminal.TalkButton) {
+		switch {
+		case event.Type == terminal.WakeWord, event.Type == terminal.Button && event.Detail == terminal.TalkButton:
+			h.voice.Interrupt(room)
 			h.turns.Woken(room)
+		case event.Type == terminal.StopWord:
+			h.voice.Interrupt(room)
+			h.turns.Stop(room)
 		}
+		h.voice.Events.Receive(room, event) // last, so that a client's answer to it is not interrupted
 	}
 }
 

@@ -29,9 +29,9 @@ type Server struct {
 // A Request is what the server was asked.
 type Request struct {
 	Body, Authorization string `json:"-"`
-	Tokens              int    `json:"-"` // as the judge counted them
 
 	Model     string
+	Stream    bool
 	Effort    string `json:"reasoning_effort"`
 	MaxTokens int    `json:"max_tokens"`
 	Messages  []struct {
@@ -66,9 +66,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	verdict := httptest.NewRecorder()
 	s.judge.ServeHTTP(verdict, r)
-	var counted struct{ Usage usage }
-	_ = json.Unmarshal(verdict.Body.Bytes(), &counted)
-	request := Request{Body: string(body), Authorization: r.Header.Get("Authorization"), Tokens: counted.Usage.Prompt}
+	request := Request{Body: string(body), Authorization: r.Header.Get("Authorization")}
 	_ = json.Unmarshal(body, &request)
 
 	s.mu.Lock()
@@ -83,6 +81,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	default:
 		message := s.script[len(s.requests)]
 		s.requests = append(s.requests, request)
+		if message != Own && request.Stream {
+			stream(w, message)
+			return
+		}
 		if message != Own {
 			_, _ = fmt.Fprintf(w, `{"choices":[{"message":%s}]}`, message)
 			return

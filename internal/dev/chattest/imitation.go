@@ -21,10 +21,6 @@ type Imitation struct {
 	Dropped atomic.Int64 // requests that lost messages
 }
 
-type usage struct {
-	Prompt int `json:"prompt_tokens"`
-}
-
 func (m *Imitation) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if m.Ollama && r.URL.Path == "/api/ps" {
 		_, _ = fmt.Fprintf(w, `{"models":[{"name":"%s:latest","context_length":%d}]}`, Model, m.Context)
@@ -51,6 +47,10 @@ func (m *Imitation) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case tooLong:
 		const refusal = `{"error":{"code":400,"message":"too long","type":"exceed_context_size_error","n_prompt_tokens":%d,"n_ctx":%d}}`
 		http.Error(w, fmt.Sprintf(refusal, tokens, m.Context), http.StatusBadRequest)
+		return
+	}
+	if request.Stream {
+		stream(w, Says("Paris."))
 		return
 	}
 	_, _ = fmt.Fprintf(w, `{"choices":[{"message":%s}],"system_fingerprint":%q,"usage":{"prompt_tokens":%d}}`,

@@ -4,95 +4,70 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
-	"unicode/utf8"
 
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
 
-const (
-	maxText   = 2000 // characters
-	maxQueued = 16   // utterances a room
+const maxQueued = 16 // utterances a room
+
+// Why speech ends early.
+var (
+	errStopped     = tool.Faultf(tool.DeviceError, "stop_speaking ended it before it was all said")
+	ErrInterrupted = tool.Faultf(tool.DeviceError, "someone in the room interrupted before it was all said")
 )
 
-var errStopped = tool.Faultf(tool.DeviceError, "stop_speaking ended it before it was all said")
-
-// A script is an utterance's sound, made a sentence at a time while the first are played, and once for all rooms.
-type script []*line
-
-type line struct {
-	made chan struct{}
-	clip terminal.Clip
-	err  error
-}
-
-// synthesize starts making the sound. Call done once no room needs it.
-func (v *Voice) synthesize(ctx context.Context, text string) (_ script, done func(), _ error) {
-	texts := sentences(text)
-	if len(texts) == 0 || utf8.RuneCountInString(text) > maxText {
-		return nil, nil, tool.Faultf(tool.InvalidParams, "text takes 1 to %d characters, with at least one word", maxText)
-	}
-	var s script
-	for range texts {
-		s = append(s, &line{made: make(chan struct{})})
-	}
-	engines, _ := v.Engines()
-	ctx, cancel := context.WithCancel(ctx)
-	var making sync.WaitGroup
-	making.Go(func() {
-		var err error
-		for i, l := range s {
-			if err == nil {
-				l.clip, err = engines.Say(ctx, texts[i])
-			}
-			l.err = err
-			close(l.made)
-		}
-	})
-	return s, func() { cancel(); making.Wait() }, nil
-}
-
-// Say returns once the room has heard the text, and reports whether its speaker was muted.
+// Say returns once the room has heard what is fit to say of the text, and reports whether its speaker was muted.
 func (v *Voice) Say(ctx context.Context, room, text string) (muted bool, _ error) {
-	s, done, err := v.synthesize(ctx, text)
+	sentences, err := sentencesOf(text)
 	if err != nil {
 		return false, err
 	}
-	defer done()
-	return v.playAll(ctx, room, s)
+	return v.SayEach(ctx, room, sentences)
 }
 
-func (v *Voice) playAll(ctx context.Context, room string, s script) (muted bool, _ error) {
+// SayEach is Say for sentences that are fit to say and still arriving. No other voice speaks there until the channel closes.
+func (v *Voice) SayEach(ctx context.Context, room string, sentences <-chan string) (muted bool, _ error) {
+	first, done := v.synthesize(ctx, sentences)
+	defer done()
+	return v.playAll(ctx, room, first)
+}
+
+func (v *Voice) playAll(ctx context.Context, room string, l *line) (muted bool, _ error) {
 	ctx, leave, err := v.takeTurn(ctx, room)
 	if err != nil {
 		return false, err
 	}
 	defer leave()
 	muted = true
-	for i, l := range s {
+	for said := 0; ; said, l = said+1, l.next {
+		select {
+		case <-l.made:
+			if l.end {
+				return muted, nil
+			}
+		case <-ctx.Done():
+		}
 		spoken, err := v.play(ctx, room, l)
-		unsent := rpc.Unsent(err)
+		if spoken.Interrupted {
+			v.Interrupt(room) // its event may come later than the next in line would speak
+		}
 		fault, _ := errors.AsType[*tool.Fault](err)
 		switch {
-		case errors.Is(context.Cause(ctx), errStopped):
-			return false, errStopped
-		case i > 0 && (unsent || fault != nil): // so it is not true that nothing ran
-			return false, tool.Faultf(tool.DeviceError, "only %d of %d sentences were said: %s", i, len(s), err)
+		case stopped(ctx) != nil:
+			return false, stopped(ctx)
+		case said > 0 && (rpc.Unsent(err) || fault != nil): // so it is not true that nothing ran
+			return false, tool.Faultf(tool.DeviceError, "only %d of its sentences were said: %s", said, err)
 		case err != nil:
 			return false, err
 		}
 		muted = muted && spoken.Muted
 	}
-	return muted, nil
 }
 
+// play takes a line that is made, unless ctx has ended.
 func (v *Voice) play(ctx context.Context, room string, l *line) (spoken terminal.Spoken, err error) {
-	select {
-	case <-l.made:
-	case <-ctx.Done():
-	}
 	if ctx.Err() != nil {
 		return spoken, &rpc.NotSent{Cause: errors.New("the speech engine gave no sound in time")}
 	}
@@ -106,6 +81,14 @@ func (v *Voice) play(ctx context.Context, room string, l *line) (spoken terminal
 		err = tool.Faultf(tool.DeviceError, "an alert cut in before it was all said")
 	}
 	return spoken, err
+}
+
+// stopped is nil unless Stop or Interrupt ended ctx.
+func stopped(ctx context.Context) error {
+	if cause := context.Cause(ctx); errors.Is(cause, errStopped) || errors.Is(cause, ErrInterrupted) {
+		return cause
+	}
+	return nil
 }
 
 // A queue lets one voice speak in a room at a time.
@@ -145,15 +128,20 @@ func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, l
 		}
 	}
 	defer quit()
-	if errors.Is(context.Cause(ctx), errStopped) {
-		return nil, nil, errStopped
+	if err := stopped(ctx); err != nil {
+		return nil, nil, err
 	}
 	return nil, nil, tool.Faultf(tool.Unavailable, "%s is busy saying other things; nothing was said", room).
 		WithHint("wait, or call stop_speaking")
 }
 
 // Stop ends what a room is saying and what waits there, and counts them.
-func (v *Voice) Stop(room string) int {
+func (v *Voice) Stop(room string) int { return v.endAll(room, errStopped) }
+
+// Interrupt is Stop for someone in the room.
+func (v *Voice) Interrupt(room string) { v.endAll(room, ErrInterrupted) }
+
+func (v *Voice) endAll(room string, why error) int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	q := v.queues[room]
@@ -161,7 +149,7 @@ func (v *Voice) Stop(room string) int {
 		return 0
 	}
 	for _, stop := range q.members {
-		(*stop)(errStopped)
+		(*stop)(why)
 	}
 	return len(q.members)
 }

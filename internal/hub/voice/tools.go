@@ -74,17 +74,18 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 		}
 		return speakAnswer{OK: true, Muted: muted}, nil
 	}
-	s, done, err := v.synthesize(ctx, in.Text)
+	sentences, err := sentencesOf(in.Text)
 	if err != nil {
 		return speakAnswer{}, err
 	}
+	first, done := v.synthesize(ctx, sentences)
 	defer done()
 	rooms := v.roomsOf(call)
 	answers := make([]roomAnswer, len(rooms))
 	var speaking sync.WaitGroup
 	for i, room := range rooms {
 		speaking.Go(func() {
-			muted, err := v.playAll(ctx, room, s)
+			muted, err := v.playAll(ctx, room, first)
 			answers[i] = roomAnswer{Room: room, OK: err == nil, Muted: muted}
 			if err != nil {
 				fault := tool.Explain(err, terminal.Speak.Traits)
@@ -97,11 +98,12 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 }
 
 func (v *Voice) listen(ctx context.Context, call tool.Call, in waitArguments) (listenAnswer, error) {
-	pcm, err := v.Hear(ctx, call.Room, time.Duration(in.TimeoutMs)*time.Millisecond, false)
+	heard, err := v.Hear(ctx, call.Room, time.Duration(in.TimeoutMs)*time.Millisecond, false)
 	if err != nil {
 		return listenAnswer{}, tool.Explain(err, terminal.ListenTool.Traits)
 	}
-	text, err := v.Transcribe(ctx, pcm)
+	text, err := heard.Text(ctx)
+	v.Caption(ctx, call.Room, text)
 	return listenAnswer{text}, err
 }
 

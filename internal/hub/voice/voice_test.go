@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,6 +22,8 @@ type house struct {
 	mu     sync.Mutex
 	began  time.Time
 	played []string
+
+	interrupts bool
 }
 
 func (h *house) Say(_ context.Context, sentence string) (terminal.Clip, error) {
@@ -36,7 +37,7 @@ func (*house) Transcribe(context.Context, []byte, []speech.Phrase) (string, erro
 
 func (*house) Keys() []string { return []string{"kitchen", "attic", "hall"} }
 
-func (h *house) Ask(ctx context.Context, room, _ string, question, _ any) error {
+func (h *house) Ask(ctx context.Context, room, _ string, question, answer any) error {
 	clip, speaking := question.(terminal.Clip)
 	if room == "attic" {
 		return &rpc.NotSent{Cause: errors.New("offline")}
@@ -48,6 +49,7 @@ func (h *house) Ask(ctx context.Context, room, _ string, question, _ any) error 
 	h.mu.Unlock()
 	select {
 	case <-time.After(3 * time.Second):
+		answer.(*terminal.Spoken).Interrupted = h.interrupts
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -109,18 +111,28 @@ func TestAnAnnouncementReportsEachRoomThatItsTokenReaches(t *testing.T) {
 	})
 }
 
-func TestSentences(t *testing.T) {
-	got := sentences("Dr. Who is at 3.5 m. \"Really?\" Yes\n你好。再见")
-	if wanted := []string{"Dr. Who is at 3.5 m. \"Really?\"", "Yes", "你好。", "再见"}; !slices.Equal(got, wanted) {
-		t.Errorf("got %q, want %q", got, wanted)
-	}
-	if parts := sentences(strings.Repeat("好", 2*longSentence)); len(parts) != 2 {
-		t.Errorf("a long run with no spaces came in %d parts, want 2", len(parts))
-	}
-}
-
 func (h *house) Link(room string) terminal.Link {
 	return func(ctx context.Context, path string, request, response any) error {
 		return h.Ask(ctx, room, path, request, response)
 	}
+}
+
+func TestSpeakSaysOnlyWhatIsFitToSay(t *testing.T) {
+	inHouse(t, func(t *testing.T, h *house, call func(string, string, string, ...string) string) {
+		want(t, call("speak", "hall", `{"text":"# Dinner\n**Now** 🍲"}`), `{"ok":true}`)
+		want(t, call("speak", "hall", `{"text":"🍲 https://a.example"}`), "INVALID_PARAMS")
+		want(t, strings.Join(h.played, ", "), "1s Dinner, 4s Now")
+	})
+}
+
+func TestAnInterruptionEndsAllThatWaits(t *testing.T) {
+	inHouse(t, func(t *testing.T, h *house, call func(string, string, string, ...string) string) {
+		h.interrupts = true
+		var speakers sync.WaitGroup
+		for range 2 {
+			speakers.Go(func() { want(t, call("speak", "kitchen", `{"text":"One. Two."}`), "DEVICE_ERROR") })
+		}
+		speakers.Wait()
+		want(t, strings.Join(h.played, ", "), "1s One.")
+	})
 }

@@ -73,7 +73,7 @@ func (p Peer) overflows(t *testing.T) {
 // Answer tests that the model's own words are spoken.
 func Answer(t *testing.T, p Peer) {
 	said, server := house{question: "What is the capital of France?"}.ask(t, p, chattest.Own)
-	if !strings.Contains(said, "Paris") || len(server.Refusals()) > 0 || server.Requests()[0].Effort != "none" {
+	if !strings.Contains(said, "Paris") || len(server.Refusals()) > 0 || server.Requests()[0].Effort != "none" || !server.Requests()[0].Stream {
 		t.Errorf("it said %q, after the refusals %q", said, server.Refusals())
 	}
 }
@@ -96,7 +96,7 @@ func (p Peer) takesTools(t *testing.T) {
 	}
 	requests := server.Requests()
 	for _, r := range requests {
-		t.Logf("taken: %d of %d tools, %d bytes, %d of %d tokens", len(r.Tools), len(h.tools), len(r.Body), r.Tokens, p.Context)
+		t.Logf("taken: %d of %d tools, %d bytes, in a context of %d tokens", len(r.Tools), len(h.tools), len(r.Body), p.Context)
 		if !slices.Equal(r.Contents("user"), []string{h.question}) || !slices.Contains(r.Names(), "mail_search") {
 			t.Errorf("the question or its tool was lost: %s", r.Body)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"comstar/internal/dev/chattest"
 	"comstar/internal/dev/rig"
+	"comstar/internal/hub/voice"
 	"comstar/internal/hub/voice/turn"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
@@ -69,18 +70,26 @@ func (h house) ask(t *testing.T, judge Peer, script ...string) (said string, ser
 	return said, server
 }
 
-func (h *house) Hear(_ context.Context, _ string, _ time.Duration, afterWake bool) ([]byte, error) {
+func (h *house) Hear(_ context.Context, _ string, _ time.Duration, afterWake bool) (voice.Utterance, error) {
 	if !afterWake {
-		return nil, nil
+		return voice.Utterance{}, nil
 	}
-	return []byte(h.question), nil
+	return voice.Utterance{PCM: []byte(h.question), Text: func(context.Context) (string, error) { return h.question, nil }}, nil
 }
 
-func (h *house) Transcribe(_ context.Context, pcm []byte) (string, error) { return string(pcm), nil }
+func (*house) Caption(context.Context, string, string) {}
 
 func (h *house) Say(_ context.Context, _, text string) (bool, error) {
 	h.said <- text
 	return false, nil
+}
+
+func (h *house) SayEach(ctx context.Context, room string, sentences <-chan string) (bool, error) {
+	var all []string
+	for sentence := range sentences {
+		all = append(all, sentence)
+	}
+	return h.Say(ctx, room, strings.Join(all, " "))
 }
 
 func (h *house) Tools(caller.Caller) []tool.Listing { return h.tools }

@@ -47,6 +47,7 @@ type history struct {
 	events  []Event
 	dropped uint64 // the number of the latest event that is gone
 	stream  position
+	awaited time.Time // when a caller last began or stopped waiting
 }
 
 // New returns an empty log.
@@ -75,6 +76,8 @@ func (l *Log) add(room, kind, detail string) {
 // Wait returns the events in these rooms after the cursor, or with none, from now on.
 // It waits for the first until ctx ends.
 func (l *Log) Wait(ctx context.Context, rooms []string, cursor string) (Page, error) {
+	l.noteWaiter(rooms)
+	defer l.noteWaiter(rooms)
 	for {
 		added := l.added.Next()
 		page, err := l.read(rooms, cursor)
@@ -88,6 +91,21 @@ func (l *Log) Wait(ctx context.Context, rooms []string, cursor string) (Page, er
 			return page, nil
 		}
 	}
+}
+
+func (l *Log) noteWaiter(rooms []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, room := range rooms {
+		l.historyOf(room).awaited = time.Now()
+	}
+}
+
+// Followed reports whether a caller has waited for this room's events in the last minute.
+func (l *Log) Followed(room string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return time.Since(l.historyOf(room).awaited) < time.Minute
 }
 
 func (l *Log) read(rooms []string, cursor string) (Page, error) {

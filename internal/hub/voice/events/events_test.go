@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -84,4 +85,19 @@ func (l *Log) Add(room, kind, detail string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.add(room, kind, detail)
+}
+
+func TestARoomIsFollowedForAMinuteAfterAWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := New()
+		poll(t, l, "", "a")
+		time.Sleep(time.Minute - 1)
+		if !l.Followed("a") || l.Followed("b") {
+			t.Error("the wrong room is followed")
+		}
+		time.Sleep(1)
+		if l.Followed("a") {
+			t.Error("it is still followed")
+		}
+	})
 }

@@ -6,16 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/internal/hub/voice/openai"
 	"comstar/internal/platform/hint"
 )
-
-const maxChatAnswer = 1 << 20
 
 // Chat is an OpenAI-compatible server. With no URL there is none.
 type Chat struct {
@@ -30,11 +29,7 @@ type chatRequest struct {
 	Tools     []chatTool `json:"tools,omitempty"`
 	Effort    string     `json:"reasoning_effort,omitempty"`
 	MaxTokens int        `json:"max_tokens,omitempty"`
-}
-
-type chatAnswer struct {
-	Choices     []struct{ Message message }
-	Fingerprint string `json:"system_fingerprint"`
+	Stream    bool       `json:"stream,omitempty"`
 }
 
 type modelKey struct {
@@ -45,9 +40,11 @@ type modelKey struct {
 // A chatModel is one model of a server, with what has been learnt of it since the configuration was read.
 type chatModel struct {
 	modelKey
+	thinksFirst atomic.Bool // it writes thoughts with no mark before them
 
 	mu       sync.Mutex
 	noEffort bool          // it refuses reasoning_effort
+	noStream bool          // it refuses to stream
 	met      bool          // a warm-up has shown whether it cuts a long request silently
 	cutsAt   int           // in tokens, if it does
 	answered time.Time     // last
@@ -61,30 +58,47 @@ func (t *Talk) model(room Room) *chatModel {
 	return model
 }
 
-// complete asks for the model's next message. Its errors hold nothing that was said.
-// Thinking would use up the turn's time, so it is turned off, unless the server takes the request only without that.
-func (m *chatModel) complete(ctx context.Context, request chatRequest) (message, error) {
-	m.mu.Lock()
-	if !m.noEffort {
-		request.Effort = cmp.Or(m.Effort, "none")
-	}
-	m.mu.Unlock()
-	answer, err := m.post(ctx, request)
-	if request.Effort != "" && disliked(err) {
-		request.Effort = ""
-		answer, err = m.post(ctx, request)
+// complete asks for the model's next message, and gives write its text as it comes. Its errors hold nothing that was said.
+func (m *chatModel) complete(ctx context.Context, request chatRequest, write func(piece string)) (message, error) {
+	var answer openai.Completion
+	var err error
+	for _, form := range m.forms() {
+		request.Effort, request.Stream = form.effort, form.stream
+		answer, err = m.post(ctx, request, write)
+		if !disliked(err) {
+			break
+		}
 	}
 	if err != nil {
 		return message{}, hint.Add(fmt.Errorf("ask the chat server: %w", err), "%s", advice(err))
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.noEffort, m.answered = request.Effort == "", time.Now()
-	return answer.Choices[0].Message, nil
+	m.noEffort, m.noStream, m.answered = request.Effort == "", !request.Stream, time.Now()
+	var said message
+	if json.Unmarshal(answer.Message, &said) != nil {
+		return message{}, errors.New("the chat server's answer is not a message")
+	}
+	return said, nil
 }
 
-// post returns an answer with at least one choice.
-func (m *chatModel) post(ctx context.Context, request chatRequest) (answer chatAnswer, _ error) {
+// A form is the part of a request that a server may refuse.
+type form struct {
+	effort string
+	stream bool
+}
+
+// forms are those to try, best first: streamed, and with thinking turned off, as it would use up the turn's time.
+func (m *chatModel) forms() []form {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	effort := cmp.Or(m.Effort, "none")
+	return slices.DeleteFunc([]form{{effort, true}, {"", true}, {effort, false}, {"", false}}, func(f form) bool {
+		return (m.noEffort && f.effort != "") || (m.noStream && f.stream)
+	})
+}
+
+func (m *chatModel) post(ctx context.Context, request chatRequest, write func(piece string)) (answer openai.Completion, _ error) {
 	request.Model = m.name
 	body, err := json.Marshal(request)
 	if err != nil {
@@ -95,10 +109,7 @@ func (m *chatModel) post(ctx context.Context, request chatRequest) (answer chatA
 		return answer, err
 	}
 	defer response.Close()
-	if json.NewDecoder(io.LimitReader(response, maxChatAnswer)).Decode(&answer) != nil || len(answer.Choices) == 0 {
-		return answer, errors.New("its answer is not a chat completion of up to 1 MiB")
-	}
-	return answer, nil
+	return openai.ReadCompletion(response, write)
 }
 
 func (m *chatModel) server() openai.Server { return openai.Server{URL: m.URL, Key: m.Key} }

@@ -103,8 +103,9 @@ func TestAnOverflowIsTriedAgainWithLessAndNotForEver(t *testing.T) {
 		for range 6 {
 			past.add(strings.Repeat("ask ", 2000), "Yes.")
 		}
-		e := &exchange{Host: h.Host, talk: h.talk, warming: h.talk.model(Room{}).warm(t.Context(), h.Host)}
+		e := &exchange{Host: h.Host, turn: newTurn(t.Context(), "kitchen"), talk: h.talk, warming: h.talk.model(Room{}).warm(t.Context(), h.Host)}
 		said, err := e.converse(t.Context(), past.recent(), "and now")
+		e.finishSpeaking()
 		if err != nil {
 			said, _ = e.explain(err, false)
 		}

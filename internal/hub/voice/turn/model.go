@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"comstar/internal/hub/skill"
 	"comstar/internal/hub/voice/openai"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/operation"
@@ -25,7 +24,8 @@ const (
 	maxReply      = 2000     // bytes
 )
 
-// converse lets the model call tools until it answers in words. An UNKNOWN ends it, unseen by the model.
+// converse lets the model call tools until it answers in words, which are said as they come, and returned.
+// An UNKNOWN ends it, unseen by the model.
 func (e *exchange) converse(ctx context.Context, past []message, text string) (string, error) {
 	e.by = "model"
 	talk := &conversation{setting: e.setting(e.now()), past: past, question: text}
@@ -33,32 +33,36 @@ func (e *exchange) converse(ctx context.Context, past []message, text string) (s
 		talk.tools = append(talk.tools, offerOf(listing))
 	}
 	done := &effects{exchange: rand.Text(), answers: map[string]string{}}
+	var answer []string
 	for range maxRounds {
 		began := time.Now()
-		said, err := e.ask(ctx, talk)
+		said, sentences, err := e.askAloud(ctx, talk)
+		answer = append(answer, sentences...)
 		e.thinking += time.Since(began)
 		switch {
 		case err != nil:
 			return "", err
 		case len(said.Calls) > maxRoundCalls:
 			return "", fmt.Errorf("the model asked for over %d calls at once", maxRoundCalls)
+		case len(said.Calls) == 0 && len(sentences) == 0:
+			return "", errors.New("the model answered with no words")
 		case len(said.Calls) == 0:
-			return spoken(said.Content)
+			return strings.Join(answer, " "), nil
 		}
 		talk.work = append(talk.work, said)
 		for _, wanted := range said.Calls {
-			answer, err := e.callFor(ctx, wanted, done)
+			result, err := e.callFor(ctx, wanted, done)
 			if err != nil {
 				return "", err
 			}
-			talk.work = append(talk.work, message{Role: "tool", CallID: wanted.ID, Content: answer})
+			talk.work = append(talk.work, message{Role: "tool", CallID: wanted.ID, Content: result})
 		}
 	}
 	return "", fmt.Errorf("the model was still calling tools after %d rounds", maxRounds)
 }
 
 // ask gets the model's next message. While the server finds the request too long, it asks again with less.
-func (e *exchange) ask(ctx context.Context, talk *conversation) (message, error) {
+func (e *exchange) ask(ctx context.Context, talk *conversation, write func(piece string)) (message, error) {
 	model := e.talk.model(e.room)
 	if len(talk.work) == 0 {
 		if err := model.meet(ctx, e.warming); err != nil {
@@ -71,7 +75,7 @@ func (e *exchange) ask(ctx context.Context, talk *conversation) (message, error)
 		if err != nil {
 			return message{}, err
 		}
-		said, err := model.complete(ctx, request)
+		said, err := model.complete(ctx, request, write)
 		refusal, refused := errors.AsType[*openai.Refusal](err)
 		if refused && refusal.Fits > 0 && overflows < maxOverflows {
 			talk.window = int(float64(request.tokens()) * refusal.Fits)
@@ -83,18 +87,6 @@ func (e *exchange) ask(ctx context.Context, talk *conversation) (message, error)
 		}
 		return said, err
 	}
-}
-
-// spoken leaves out a reasoning model's thoughts.
-func spoken(content string) (string, error) {
-	if _, after, thought := strings.Cut(content, "</think>"); thought {
-		content = after
-	}
-	content, _, _ = strings.Cut(content, "<think>")
-	if len(skill.Words(content)) == 0 {
-		return "", errors.New("the model answered with no words")
-	}
-	return clip(strings.TrimSpace(content), maxReply), nil
 }
 
 func clip(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
@@ -134,7 +126,7 @@ func (d *effects) key(listing tool.Listing, arguments map[string]any) string {
 
 // callFor returns what to tell the model, or an error that ends the exchange.
 func (e *exchange) callFor(ctx context.Context, wanted toolCall, done *effects) (string, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), e.turn.wanted.Err()); err != nil {
 		return "", err
 	}
 	arguments, err := wanted.arguments()

@@ -4,18 +4,18 @@ package turn
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"comstar/internal/hub/skill"
+	"comstar/internal/hub/voice"
 	"comstar/internal/hub/voice/everyday"
+	"comstar/internal/hub/voice/speakable"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 )
 
 const (
-	firstWait    = 6 * time.Second // for speech to begin
-	followUpWait = 4 * time.Second
+	speechWait   = 6 * time.Second // for speech to begin
 	maxFollowUps = 3
 	hearLimit    = 40 * time.Second
 	// answerLimit runs from the end of speech, and leaves a second of the 15 to begin saying so.
@@ -34,11 +34,15 @@ const (
 	sayPartly        = " Part of it may have been done."
 )
 
-var errNotUnderstood = errors.New("not understood")
+var (
+	errNotUnderstood = errors.New("not understood")
+	errOtherRoom     = errors.New("another room answers")
+)
 
-// An exchange is one request and its answer. A turn is one, and its follow-ups.
+// An exchange is one request and its answer.
 type exchange struct {
 	*Host
+	turn *turn
 	talk *Talk
 	room Room
 	who  caller.Caller
@@ -50,40 +54,45 @@ type exchange struct {
 	acted bool   // the model has called something with a side effect
 	final bool   // no follow-up is offered
 
+	speaking *saying // the latest
+
 	transcribing, thinking, calling time.Duration
 }
 
-func (h *Host) runTurn(ctx context.Context, key string) {
-	var anonymous history
-	for n := 0; n <= maxFollowUps && ctx.Err() == nil; n++ {
+func (h *Host) runTurn(ctx context.Context, t *turn) {
+	for n := 0; n <= maxFollowUps && t.wanted.Err() == nil; n++ {
 		talk := h.Talk()
-		room, hasAgent := talk.Rooms[key]
-		if !hasAgent {
+		room, hasTurns := h.roomFor(talk, t.room)
+		if !hasTurns {
 			return
 		}
-		e := &exchange{Host: h, talk: talk, room: room, who: room.caller(key, room.User)}
-		if talk.Chat.URL != "" {
+		e := &exchange{Host: h, turn: t, talk: talk, room: room, who: room.caller(t.room, room.User)}
+		if e.hasModel() {
 			e.warming = talk.model(room).warm(ctx, h)
 		}
-		if !e.run(ctx, n == 0, &anonymous) {
+		if !e.run(ctx, n == 0) {
 			return
 		}
 	}
 }
 
-// run reports whether to listen for a follow-up.
-func (e *exchange) run(ctx context.Context, first bool, anonymous *history) bool {
+func (e *exchange) hasModel() bool { return e.talk.Chat.URL != "" && !e.room.unlisted }
+
+// run reports whether the room was asked a question.
+func (e *exchange) run(ctx context.Context, first bool) bool {
 	resident, stopLooking := e.look(ctx)
 	defer stopLooking()
-	wait := followUpWait
-	if first {
-		wait = firstWait
-	}
-	hearing, cancel := context.WithTimeout(ctx, hearLimit)
+	entry := e.contest.enter(e.who.Here)
+	defer entry.leave()
+
+	hearing, cancel := context.WithTimeout(e.turn.wanted, hearLimit)
 	defer cancel()
 	began := time.Now()
-	pcm, err := e.Voice.Hear(hearing, e.who.Here, wait, first)
-	if len(pcm) == 0 && (err == nil || !first) {
+	e.turn.listening.Store(true)
+	heard, err := e.Voice.Hear(hearing, e.who.Here, speechWait, first)
+	e.turn.listening.Store(false)
+	entry.heard(heard.PCM)
+	if len(heard.PCM) == 0 && (err == nil || !first) {
 		if first {
 			e.Log.Info("turn", "room", e.who.Here, "outcome", "nothing_heard", "listened", time.Since(began))
 		}
@@ -91,38 +100,59 @@ func (e *exchange) run(ctx context.Context, first bool, anonymous *history) bool
 	}
 
 	ended := time.Now()
-	answering, cancel := context.WithTimeout(ctx, answerLimit)
+	inTime, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	var text, reply string
 	if err == nil {
-		text, err = e.Voice.Transcribe(answering, pcm)
-		e.transcribing = time.Since(ended)
+		text, err = e.request(heard, entry)
 	}
 	if err == nil {
-		if !first && len(skill.Words(text)) == 0 {
+		if !first && text == "" {
 			return false // a noise
 		}
-		reply, err = e.answer(answering, text, resident, anonymous)
+		e.turns.Go(func() { e.Voice.Caption(ctx, e.who.Here, text) })
+		reply, err = e.answer(inTime, text, resident)
 	}
 	outcome := "ok"
 	if err != nil {
-		reply, outcome = e.explain(err, answering.Err() != nil)
+		reply, outcome = e.explain(err, inTime.Err() != nil)
 	}
 	e.Log.Info("turn", "room", e.who.Here, "user", e.who.User, "by", e.by, "outcome", outcome, "listened", ended.Sub(began),
 		"transcribe", e.transcribing, "model", e.thinking, "tools", e.calling, "own", time.Since(ended)-e.transcribing-e.thinking)
-	return e.say(ctx, reply) && err == nil && !e.final
+	if reply != "" && (err != nil || e.by != "model") { // the model's was said as it came
+		e.say(reply)
+	}
+	return e.finishSpeaking() && err == nil && !e.final && asks(reply)
 }
 
-func (e *exchange) answer(ctx context.Context, text string, resident func() string, anonymous *history) (string, error) {
+// request returns the words, once they are this room's to answer.
+func (e *exchange) request(heard voice.Utterance, entry *entry) (string, error) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(e.turn.wanted, answerLimit)
+	defer cancel()
+	text, err := heard.Text(ctx)
+	e.transcribing = time.Since(began)
+	text = speakable.Request(text)
+	if !entry.wins(ctx, skill.Words(text)) {
+		return "", errOtherRoom
+	}
+	if err != nil {
+		return "", err
+	}
+	e.turn.awaitPrevious()
+	return text, ctx.Err()
+}
+
+func (e *exchange) answer(ctx context.Context, text string, resident func() string) (string, error) {
 	if user := resident(); user != "" {
 		e.who, e.seen = e.room.caller(e.who.Here, user), true
 	}
-	if reply, open, err := e.phrase(ctx, text); !open || len(skill.Words(text)) == 0 || e.talk.Chat.URL == "" {
+	if reply, open, err := e.phrase(ctx, text); !open || len(skill.Words(text)) == 0 || !e.hasModel() {
 		return reply, err
 	}
-	past := anonymous
+	past := &e.turn.anonymous
 	if e.seen {
-		*anonymous = history{}
+		e.turn.anonymous = history{}
 		past = e.histories.of(e.who.Here, e.who.User)
 	}
 	reply, err := e.converse(ctx, past.recent(), text)
@@ -140,10 +170,14 @@ func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 		return string(refusal), "refused"
 	}
 	switch {
+	case errors.Is(err, errOtherRoom):
+		return "", "other_room"
 	case errors.Is(err, errNotUnderstood):
 		return sayNotUnderstood, "not_understood"
 	case fault.Code == tool.Unknown && e.by != "":
 		return sayUnknown, outcome
+	case errors.Is(context.Cause(e.turn.wanted), voice.ErrInterrupted):
+		return "", "interrupted"
 	case fault.Code == tool.PermissionDenied:
 		reply = sayDenied
 	case late || fault.Code == tool.Timeout:
@@ -155,19 +189,4 @@ func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 		reply += sayPartly
 	}
 	return reply, outcome
-}
-
-// say reports whether the room heard it.
-func (e *exchange) say(ctx context.Context, reply string) bool {
-	ctx, cancel := context.WithTimeout(ctx, sayLimit)
-	defer cancel()
-	reply = clip(strings.TrimSpace(reply), maxReply)
-	muted, err := e.Voice.Say(ctx, e.who.Here, reply)
-	if err != nil {
-		e.Log.Warn("a turn's reply was not all said", "room", e.who.Here, "why", err)
-	}
-	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.InvalidParams && reply != "" {
-		_, _ = e.Voice.Say(ctx, e.who.Here, sayUnspeakable) // after silence, the request would be made again
-	}
-	return err == nil && !muted
 }

@@ -16,6 +16,7 @@ import (
 	"comstar/internal/dev/chattest"
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/config"
+	"comstar/internal/hub/voice"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/tool"
 )
@@ -31,13 +32,21 @@ type home struct {
 	outcome    func(context.Context) error
 }
 
-func (h *home) Hear(context.Context, string, time.Duration, bool) (pcm []byte, _ error) {
+func (h *home) Hear(context.Context, string, time.Duration, bool) (voice.Utterance, error) {
+	var text string
 	if len(h.toSay) > 0 {
-		pcm, h.toSay = []byte(h.toSay[0]), h.toSay[1:]
+		text, h.toSay = h.toSay[0], h.toSay[1:]
 	}
-	return pcm, nil
+	return voice.Utterance{PCM: []byte(text), Text: func(context.Context) (string, error) { return text, nil }}, nil
 }
-func (h *home) Transcribe(_ context.Context, pcm []byte) (string, error) { return string(pcm), nil }
+func (*home) Caption(context.Context, string, string) {}
+func (h *home) SayEach(ctx context.Context, room string, sentences <-chan string) (bool, error) {
+	var all []string
+	for sentence := range sentences {
+		all = append(all, sentence)
+	}
+	return h.Say(ctx, room, strings.Join(all, " "))
+}
 func (h *home) Say(_ context.Context, _, text string) (bool, error) {
 	if strings.Contains(text, "кухня") {
 		return false, tool.Faultf(tool.InvalidParams, "the engine speaks only English")
@@ -87,9 +96,15 @@ reply: "{room} {action}."`,
 	return h
 }
 
+// turn says each text, after a wake word unless the room is listening already.
 func (h *home) turn(texts ...string) {
 	h.toSay, h.said, h.done = texts, nil, nil
-	h.runTurn(context.Background(), "kitchen")
+	for range max(1, len(texts)) {
+		h.runTurn(context.Background(), newTurn(context.Background(), "kitchen"))
+		if len(h.toSay) == 0 {
+			return
+		}
+	}
 }
 
 func (h *home) script(t *testing.T, messages ...string) *chattest.Server {
@@ -109,16 +124,16 @@ const resident, tenant, stranger = `{"userid":"resident"}`, `{"userid":"tenant"}
 
 func TestPhrasesNeedNoModel(t *testing.T) {
 	h := newHome(t, Room{})
-	h.turn("Turn ON the living room lights!", "lights off", "Set the volume to forty-two percent.", "louder", "a fifth request")
+	h.turn("Turn ON the living room lights!", "lights off", "Set the volume to forty-two percent.", "louder")
 	same(t, h.said, "living room on.", "kitchen off.", "Volume set.", "Louder.")
 	same(t, h.done, `guest set_state@ {"room":"living room","state":"on"}`, `guest set_state@ {"room":"kitchen","state":"off"}`,
 		`guest volume_set@kitchen {"percent":42}`, `guest volume_adjust@kitchen {"delta":10}`)
 	if strings.Contains(h.log.String(), "living") {
 		t.Errorf("the log holds what was said:\n%s", &h.log)
 	}
-	h.turn("turn round the kitchen lights", "louder")
+	h.turn("turn round the kitchen lights")
 	same(t, h.said, sayNotUnderstood)
-	h.turn("go to sleep", "louder")
+	h.turn("go to sleep")
 	same(t, h.done, "guest sleep_enter@kitchen {}")
 }
 
@@ -169,7 +184,7 @@ func TestHistoryStaysWithOneRecognisedPerson(t *testing.T) {
 
 func historyStaysWithOnePerson(t *testing.T) {
 	h := newHome(t, Room{User: "resident"})
-	server := h.script(t, slices.Repeat([]string{chattest.Says("<think>hm</think>Noted.")}, 6)...)
+	server := h.script(t, slices.Repeat([]string{chattest.Says("<think>hm</think>And?")}, 6)...)
 	for _, step := range [][]string{{resident, "a1"}, {tenant, "b1"}, {stranger, "s1", "s2"}, {stranger, "s3"}, {resident, "a2"}} {
 		h.faces = step[0]
 		h.turn(step[1:]...)
@@ -179,7 +194,7 @@ func historyStaysWithOnePerson(t *testing.T) {
 		got = append(got, strings.Join(request.Contents("user"), " "))
 	}
 	same(t, got, "a1", "b1", "s1", "s1 s2", "s3", "a1 a2")
-	same(t, h.said, "Noted.")
+	same(t, h.said, "And?")
 }
 
 func TestHistoryIsShortLived(t *testing.T) {
@@ -217,7 +232,7 @@ func TestUnknownIsSpokenAsDoubt(t *testing.T) {
 	h := newHome(t, Room{})
 	h.outcome = func(context.Context) error { return errors.New("the link broke") }
 	h.script(t, chattest.Calls("feeder_feed", "{}", "feeder_feed", `{"more":true}`), chattest.Says("Done!"))
-	h.turn("feed the cat", "louder")
+	h.turn("feed the cat")
 	if same(t, h.said, sayUnknown); len(h.done) != 1 {
 		t.Errorf("ran %q", h.done)
 	}
@@ -250,7 +265,7 @@ func TestASkillsLongReplyIsCut(t *testing.T) {
 	same(t, h.said, room[:2000])
 }
 
-func TestOneTurnARoomWithin15Seconds(t *testing.T) {
+func TestAnAnswerComesWithin15Seconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHome(t, Room{})
 		h.outcome = func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
@@ -259,9 +274,8 @@ func TestOneTurnARoomWithin15Seconds(t *testing.T) {
 		defer stop()
 		go func() { _ = h.Run(ctx) }()
 		synctest.Wait()
-		for _, room := range []string{"hall", "kitchen", "kitchen"} {
-			h.Woken(room)
-		}
+		h.Woken("hall")
+		h.Woken("kitchen")
 		time.Sleep(14500 * time.Millisecond)
 		synctest.Wait()
 		same(t, h.said, sayLate)

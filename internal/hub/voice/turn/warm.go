@@ -15,6 +15,7 @@ const (
 
 	ollama        = "fp_ollama" // its system_fingerprint
 	ollamaContext = 4096        // tokens, where it does not say
+	maxModelList  = 1 << 20     // bytes
 )
 
 // warm has the server load the model while someone is still speaking, and returns a channel that closes when that has ended.
@@ -48,7 +49,7 @@ func (m *chatModel) warm(ctx context.Context, h *Host) <-chan struct{} {
 func (m *chatModel) load(ctx context.Context) (cutsAt int, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, warmLimit)
 	defer cancel()
-	answer, err := m.post(ctx, chatRequest{Messages: []message{{Role: "user", Content: "Hello"}}, MaxTokens: 1})
+	answer, err := m.post(ctx, chatRequest{Messages: []message{{Role: "user", Content: "Hello"}}, MaxTokens: 1}, func(string) {})
 	if err != nil || answer.Fingerprint != ollama {
 		return 0, err
 	}
@@ -68,7 +69,7 @@ func (m *chatModel) loadedContext(ctx context.Context) int {
 			Context int `json:"context_length"`
 		}
 	}
-	_ = json.NewDecoder(io.LimitReader(body, maxChatAnswer)).Decode(&loaded) // or none is listed
+	_ = json.NewDecoder(io.LimitReader(body, maxModelList)).Decode(&loaded) // or none is listed
 	for _, model := range loaded.Models {
 		if strings.EqualFold(model.Name, m.name) || strings.EqualFold(model.Name, m.name+":latest") {
 			return max(model.Context, 0)

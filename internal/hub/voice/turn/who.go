@@ -29,6 +29,9 @@ func (r Room) caller(key, user string) caller.Caller {
 
 // look asks vision in the background. Resident is empty unless it saw one face, and knew it.
 func (e *exchange) look(ctx context.Context) (resident func() string, stop func()) {
+	if e.room.unlisted { // no agent would limit a resident
+		return func() string { return "" }, func() {}
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	seen := make(chan string, 1)
 	hub := caller.Caller{Token: e.who.Token, User: "voice", Here: e.who.Here}
