@@ -10,20 +10,22 @@ import (
 )
 
 const (
-	frameSize = terminal.HeardRate / 100 // samples
-	bands     = 24
-	lowest    = 150.0 // Hz
-	highest   = 4000.0
-	sharpness = 8 // a band's Q
+	frameSize = terminal.HeardRate / 50 // samples
+	bands     = 48                      // narrow enough to tell a voice's harmonics apart
+	lowest    = 150.0                   // Hz
+	highest   = 3000.0
+	sharpness = 20 // a band's Q
 
-	rise  = 4    // frames over which an onset is measured
-	depth = 1e-2 // of a band's mean energy; what is fainter does not count
-	// threshold is how many standard errors a correlation must reach.
-	threshold = 1.7
-	shortest  = 30 // frames that can be compared
+	rise       = 3  // frames over which an onset is measured
+	neighbours = 6  // bands on each side
+	shortest   = 15 // frames that can be compared
+	maxSlack   = 75 // frames of the shorter recording that may lie outside the longer
+
+	// threshold lies between the likeness of one utterance in two rooms, and that of two people who are each heard in both.
+	threshold = 3.4
 )
 
-// A Sound is what is kept of a recording. The words cannot be had from it.
+// A Sound is what is kept of a recording.
 type Sound struct {
 	// Clarity, in dB, is the speech's level plus its height above the room's noise and reverberation.
 	Clarity float64
@@ -48,6 +50,9 @@ func Measure(pcm []byte) *Sound {
 			total[i] += energy[i]
 		}
 	}
+	for frame := range slices.Chunk(s.onsets, bands) {
+		contrast(frame)
+	}
 	slices.Sort(total)
 	speech := 10 * math.Log10(total[frames*9/10]+1)
 	noise := 10 * math.Log10(total[frames/10]+1)
@@ -71,7 +76,7 @@ func bandEnergy(samples []int16, centre float64) []float64 {
 	return energy
 }
 
-func sum(values []float64) (total float64) {
+func sum[T float32 | float64](values []T) (total T) {
 	for _, v := range values {
 		total += v
 	}
@@ -80,7 +85,7 @@ func sum(values []float64) (total float64) {
 
 // onsetsOf has a mean of zero.
 func onsetsOf(energy []float64) []float64 {
-	floor := rise*depth*sum(energy)/float64(len(energy)) + 1
+	floor := rise*sum(energy)/float64(len(energy)) + 1 // so that the pauses' noise counts for little
 	onsets := make([]float64, len(energy))
 	for i := rise; i+rise <= len(energy); i++ {
 		onsets[i] = max(0, math.Log((sum(energy[i:i+rise])+floor)/(sum(energy[i-rise:i])+floor)))
@@ -92,6 +97,15 @@ func onsetsOf(energy []float64) []float64 {
 	return onsets
 }
 
+// contrast takes out what neighbouring bands share: any two voices begin syllables together now and then.
+func contrast(frame []float32) {
+	before := [bands]float32(frame)
+	for band := range frame {
+		around := before[max(0, band-neighbours):min(bands, band+neighbours+1)]
+		frame[band] -= sum(around) / float32(len(around))
+	}
+}
+
 // Same reports whether two recordings hold one utterance. Either may have more before or after it.
 func Same(a, b *Sound) bool { return likeness(a, b) >= threshold }
 
@@ -101,11 +115,11 @@ func likeness(a, b *Sound) (best float64) {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	slack := len(short) / bands / 3 * bands
+	slack := min(len(short)/bands/3, maxSlack) * bands
 	for offset := -slack; offset <= len(long)-len(short)+slack && len(short) > 0; offset += bands {
 		x, y := short[max(0, -offset):], long[max(0, offset):]
 		size := min(len(x), len(y))
-		best = max(best, correlation(x[:size], y[:size])*math.Pow(float64(size/bands), 0.25))
+		best = max(best, correlation(x[:size], y[:size])*math.Sqrt(float64(size/bands)))
 	}
 	return best
 }
