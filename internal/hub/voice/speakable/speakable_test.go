@@ -9,8 +9,9 @@ import (
 
 // written maps what a model writes to its sentences, with ¦ between them.
 var written = map[string]string{
-	"Dr. Who is at 3.5 m. \"Really?\" Yes\n你好。再见":                             "Dr. Who is at 3.5 m. \"Really?\"¦Yes¦你好。¦再见",
-	"## Weather\r\n- **Sunny**, *very* warm\n* [x] __dry__ and _calm_\n---":   "Weather¦Sunny, very warm¦dry and calm",
+	"Dr. Who is at 3.5 m. \"Really?\" Yes\n你好。再见":                           "Dr. Who is at 3.5 m. \"Really?\"¦Yes¦你好。¦再见",
+	"## Weather\r\n- **Sunny**, *very* warm\n* [x] __dry__ and _calm_\n---": "Weather¦Sunny, very warm¦dry and calm",
+	"It is 5. Go 🎉. Now":                                                      "It is 5.¦Go.¦Now",
 	"1. Boil it.\n12. Serve `hot`.":                                           "1. Boil it.¦12. Serve hot.",
 	"**It is on. It is bright.** 是**重要**的":                                    "It is on.¦It is bright.¦是重要的",
 	"| Room | Heat |\n|:--|--:|\n| Hall | -5 °C |":                            "Room, Heat¦Hall, -5 °C",

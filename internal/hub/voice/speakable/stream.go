@@ -94,7 +94,8 @@ func closes(text string, next rune) bool {
 	word := stem[strings.LastIndexByte(stem, ' ')+1:]
 	titles := []string{"mr", "mrs", "ms", "dr", "prof", "st", "e.g", "i.e", "vs", "approx"}
 	numbered := strings.Trim(stem, " 0123456789") == ""
-	return utf8.RuneCountInString(word) > 1 && !slices.Contains(titles, word) && !numbered && !unicode.IsLower(next)
+	initial := utf8.RuneCountInString(word) == 1 && strings.ContainsFunc(word, unicode.IsLetter)
+	return !initial && !slices.Contains(titles, word) && !numbered && !unicode.IsLower(next)
 }
 
 // shorten breaks a long sentence between words, or in a script with no spaces, anywhere.

@@ -122,7 +122,7 @@ func (e *exchange) run(ctx context.Context, first bool) bool {
 	if reply != "" && (err != nil || e.by != "model") { // the model's was said as it came
 		e.say(reply)
 	}
-	return e.finishSpeaking() && err == nil && !e.final && asks(reply)
+	return e.finishSpeaking() && !e.final && asks(reply)
 }
 
 // request returns the words, once they are this room's to answer.
