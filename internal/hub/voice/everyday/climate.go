@@ -27,8 +27,8 @@ func climateIntents() []intent {
 	)
 	return []intent{
 		{do: setTemperature, patterns: []string{
-			"(<set>|raise|lower|turn {way}) (" + dial + "|temperature) [<in>] [{way}] (to|at) {target} [<degrees>] [<in>]",
-			"(set (it|[the] {room}) to|make it) {target} <degrees> [<in>]",
+			"(<set>|raise|lower|turn {way}) (" + dial + "|temperature) [<in>] [{way}] to {target} [<degrees>] [<in>]",
+			"(set (it|[the] {room}) to|make it|set <heating> at) {target} <degrees> [<in>]", // with no unit, it might be a time
 		}},
 		{do: adjustTemperature, patterns: []string{
 			"(turn|put) {way} " + dial + " [<in>]" + by,
@@ -82,7 +82,9 @@ func (r Request) thermostat(ctx context.Context) (thermostat, error) {
 		return thermostat{}, refuse("Sorry, I am not sure which thermostat you mean.")
 	}
 	rooms, refusal := []string{r.Here, ""}, refuse("Sorry, I found no thermostat for this room. Ask again with the name of a room.")
-	if named := cmp.Or(name, r.place()); named != "" {
+	if named := cmp.Or(name, r.place()); named == "house" {
+		rooms = []string{named, ""}
+	} else if named != "" {
 		rooms, refusal = []string{named}, refuse("Sorry, I found no thermostat there.")
 	}
 	for _, room := range rooms {

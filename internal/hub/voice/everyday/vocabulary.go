@@ -39,7 +39,7 @@ func rules() grammar.Rules {
 		"switch":  "turn | switch | put | shut",
 		"lights":  "[{all}] [the|my] [{name}] {lamp}",
 		"terse":   "[{all}] [the] [{known}] {lamp}",
-		"where":   "<in> | {everywhere}",
+		"where":   "{everywhere} | <in>",
 		"level":   "{percent} <percent> | {fraction} [brightness]",
 		"heating": "[the] [{name}] (thermostat|heating|heat)",
 		"degrees": "(degrees|degree) [{unit}] | {unit}",

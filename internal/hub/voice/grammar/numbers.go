@@ -41,16 +41,19 @@ var digits = sync.OnceValue(func() map[string]string {
 
 // InDigits rewrites an English number of up to 999, such as "twenty one and a half". It leaves any other text as it is.
 func InDigits(text string) string {
-	if rest, negative := strings.CutPrefix(text, "minus "); negative {
-		return "-" + InDigits(rest)
+	size, negative := strings.CutPrefix(text, "minus ")
+	whole, tenths, fractional := strings.Cut(strings.Replace(size, " and a half", " point five", 1), " point ")
+	number := wholeInDigits(whole)
+	if fractional {
+		number += "." + wholeInDigits(tenths)
 	}
-	if whole, ok := strings.CutSuffix(text, " and a half"); ok {
-		return wholeInDigits(whole) + ".5"
+	switch {
+	case !decimal.MatchString(number):
+		return text
+	case negative:
+		return "-" + number
 	}
-	if whole, tenths, ok := strings.Cut(text, " point "); ok {
-		return wholeInDigits(whole) + "." + wholeInDigits(tenths)
-	}
-	return wholeInDigits(text)
+	return number
 }
 
 func wholeInDigits(text string) string {
