@@ -58,13 +58,13 @@ func climateIntents() []intent {
 
 func unitSlot() grammar.Slot {
 	names := map[string]string{"celsius": "celsius", "centigrade": "celsius", "c": "celsius", "fahrenheit": "fahrenheit", "f": "fahrenheit"}
-	return grammar.Slot{Likely: []string{"celsius", "fahrenheit"}, Read: func(text string) string { return names[text] }}
+	return grammar.Slot{Read: func(text string) string { return names[text] }}
 }
 
 // stepSlot takes a number of degrees, as in "two degrees" or "half a degree".
 func stepSlot() grammar.Slot {
 	number := grammar.Number(0.5, 10)
-	return grammar.Slot{Likely: number.Likely, Read: func(text string) string {
+	return grammar.Slot{Read: func(text string) string {
 		return cmp.Or(map[string]string{"a": "1", "half a": "0.5"}[text], number.Read(text))
 	}}
 }

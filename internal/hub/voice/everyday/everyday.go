@@ -1,6 +1,7 @@
 // Package everyday understands and carries out the English requests that need no model and no skill.
 //
-// Each subject is a file with a list of intents. To add one, list it in [wordings], and its slots in [slotsFor].
+// Each subject is a file with a list of intents. To add one, list it in [wordings], its slots in [slotsFor],
+// and its commonest wordings in [commonest].
 package everyday
 
 import (
@@ -62,15 +63,19 @@ type wording struct {
 var wordings = sync.OnceValue(func() (all []wording) {
 	for _, i := range slices.Concat(terminalIntents(), clockIntents(), lightIntents(), climateIntents()) {
 		for _, text := range i.patterns {
-			pattern, err := grammar.Parse(text, rules())
-			if err != nil {
-				panic(err) // the texts are this package's own
-			}
-			all = append(all, wording{i, pattern})
+			all = append(all, wording{i, mustParse(text)})
 		}
 	}
 	return all
 })
+
+func mustParse(text string) grammar.Pattern {
+	pattern, err := grammar.Parse(text, rules())
+	if err != nil {
+		panic(err) // the texts are this package's own
+	}
+	return pattern
+}
 
 // A Request is one that was understood.
 type Request struct {
@@ -110,15 +115,6 @@ func (r Request) Do(ctx context.Context) (reply string, _ error) {
 
 // Final reports whether the request ends the conversation.
 func (r Request) Final() bool { return r.intent.final }
-
-// Likely lists the sentences, place by place, for a recogniser that has to be told. An empty text may be left out.
-func Likely(rooms []string) (phrases [][][]string) {
-	slots := slotsFor(rooms)
-	for _, w := range wordings() {
-		phrases = append(phrases, w.pattern.Likely(slots))
-	}
-	return phrases
-}
 
 // call decodes a method's output. A service file of the user's own may have other outputs, which leave T as it is.
 func call[T any](ctx context.Context, r Request, service, method string, arguments tool.Values) (output T, _ error) {

@@ -193,7 +193,7 @@ func TestRepliesSayWhatHappened(t *testing.T) {
 func TestWhatIsLikelyIsUnderstood(t *testing.T) {
 	setting, random := newHouse(t).setting(), rand.New(rand.NewPCG(1, 7))
 	for _, phrase := range Likely(setting.Rooms) {
-		for range 5 {
+		for range 20 {
 			var words []string
 			for _, place := range phrase {
 				words = append(words, place[random.IntN(len(place))])

@@ -48,9 +48,9 @@ func rules() grammar.Rules {
 
 func slotsFor(keys []string) grammar.Slots {
 	rooms := grammar.OneOf(Rooms(keys)...)
-	name := grammar.Slot{Likely: rooms.Likely, Read: func(text string) string { return cmp.Or(rooms.Read(text), asName(text)) }}
+	name := grammar.Slot{Read: func(text string) string { return cmp.Or(rooms.Read(text), asName(text)) }}
 	return grammar.Slots{
-		"room": rooms, "known": rooms, "name": name, "place": {Read: name.Read},
+		"room": rooms, "known": rooms, "name": name, "place": name,
 		"here":       grammar.OneOf("here", "in here", "in this room", "in the room"),
 		"floor":      grammar.OneOf("upstairs", "downstairs", "outside"),
 		"everywhere": grammar.OneOf("everywhere", "in the house", "in the whole house", "in every room"),

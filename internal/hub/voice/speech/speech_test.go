@@ -16,7 +16,7 @@ import (
 func TestEmbeddedEnginesHearCommandsAndForceNone(t *testing.T) {
 	likely := []Phrase{
 		{{"turn"}, {"on", "off"}, {"the"}, {"kitchen", "living room", "zzyqx"}, {"lights"}},
-		{{"mute", "unmute"}, {"the speaker"}},
+		{{"please", ""}, {"mute", "unmute"}, {"the speaker"}},
 	}
 	for said, command := range map[string]bool{
 		"turn off the living room lights": true, "unmute the speaker": true, "what is the weather like": false, "do not turn on the kitchen lights": false,
@@ -43,9 +43,17 @@ func TestEmbeddedEnginesHearCommandsAndForceNone(t *testing.T) {
 func TestAgreement(t *testing.T) {
 	for open, want := range map[string]bool{
 		"turn on the kitchen light": true, "turn off the kitchen lights": false, "don't turn on the kitchen lights": false, "turn on the kitchen fan": false, "": false,
+		"turn of the kitchen lights": false,
 	} {
 		if agree(open, "turn on the kitchen lights") != want {
 			t.Errorf("%q: want %v", open, want)
+		}
+	}
+	for _, later := range []string{"at six", "in ten", "in a bit"} {
+		for _, now := range []string{"", "in here"} {
+			if agree("turn the living room lights off "+later, "turn the living room lights off "+now) {
+				t.Errorf("%q was dropped", later)
+			}
 		}
 	}
 	for do, undo := range map[string]string{"lock the front door": "unlock the front door", "arm the alarm system": "disarm the alarm system"} {

@@ -21,7 +21,7 @@ const (
 	ownWords = "unmute AH N M Y UW T\n"
 	// decisive words change what a sentence asks for, however alike the rest sounds.
 	decisive = "not don't never no didn't won't can't on off up down is are did why what when if " +
-		"minute minutes hour hours later tomorrow tonight except"
+		"at after before until while bit five ten second seconds minute minutes hour hours later tomorrow tonight except"
 )
 
 // sphinxHear decodes twice. The grammar of likely phrases is accurate on them, but
@@ -108,6 +108,9 @@ func agree(open, closed string) bool {
 	heard, expected := strings.Fields(open), strings.Fields(closed)
 	for i, word := range heard {
 		if slices.Contains(strings.Fields(decisive), word) && !slices.Contains(expected, word) {
+			return false
+		}
+		if word == "of" && slices.Contains(expected, "on") { // it was more likely "off"
 			return false
 		}
 		// With a word more, the open model may have split the prefix off.
