@@ -65,7 +65,7 @@ func TestAgreement(t *testing.T) {
 
 // echoes requires that a stand-in's sound is the text that it was given, and the reverse.
 func echoes(t *testing.T, s Server) {
-	e := New(Config{s, s}, slog.Default())
+	e := New(Config{STT: s, TTS: s}, slog.Default())
 	if clip, err := e.Say(t.Context(), "hi"); err != nil || string(clip.PCM) != "hi" || clip.Rate != 16000 {
 		t.Error(clip, err)
 	}
