@@ -36,7 +36,7 @@ func TestASkillSwitchesALight(t *testing.T) {
 	}
 	hub := hubOnBroker(t, mosquitto)
 	hub.Run("skill", "run", "lights_control", "room=kitchen", "action=on").OK()
-	told(`{"state":"ON","brightness":254}`)
+	told(`{"state":"ON"}`)
 
 	client := hub.Connect("/mcp", hub.Token("resident"))
 	client.Call("skill_lights_control", rig.Args{"room": "Kitchen", "action": "off"}).Is(`{"success":true}`)
