@@ -35,6 +35,7 @@ type commands struct {
 	Skill      skillCommands     `cmd:"" help:"Run skills."`
 	Operations operationsCommand `cmd:"" help:"Show recent side effects, newest first."`
 	Reconcile  reconcileCommand  `cmd:"" help:"List or settle the side effects whose outcome is unknown."`
+	Voice      voiceCommands     `cmd:"" help:"Install the engines that hear and say free speech."`
 	Face       faceCommands      `cmd:"" help:"Manage the faces that vision knows."`
 	Google     googleCommands    `cmd:"" help:"Link users' Google accounts."`
 	Backup     backupCommand     `cmd:"" help:"Save a hub's data to one file, while it runs or not."`

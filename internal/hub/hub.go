@@ -26,6 +26,7 @@ import (
 	"comstar/internal/hub/secrets"
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice"
+	"comstar/internal/hub/voice/neural"
 	"comstar/internal/hub/voice/turn"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/mcp/router"
@@ -62,6 +63,7 @@ type hub struct {
 	hosted    *hosted.Group
 	services  *service.Runtime
 	voice     *voice.Voice
+	neural    *neural.Servers
 	turns     *turn.Host
 	discovery *hadiscovery.Discovery
 
@@ -111,6 +113,8 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 		Data: h.Data, Config: h.Config, Private: []string{h.TLSKey}, Router: h.router, Credentials: h.accounts, Log: h.Log,
 	})
 	defer h.hosted.Close()
+	h.neural = neural.Open(h.Data, h.hosted.PrivatePaths, h.Log)
+	defer h.neural.Close()
 	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}
 	prometheus := metrics.New(h.router, sources, h.Log)
 	socket, web := h.frontEnds()

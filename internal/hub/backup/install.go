@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"comstar/internal/hub/voice/neural"
 	"comstar/internal/platform/datadir"
 )
 
@@ -152,12 +154,13 @@ func (in install) move(from, to string) error {
 	return nil
 }
 
-// contents names what a restore moves. Folders put aside earlier stay where they are.
+// contents names what a restore moves. The speech engines, and folders put aside earlier, stay where they are.
 func contents(dir string) (names []string, _ error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		stays := name == lockName || name == "lost+found" || strings.HasPrefix(name, asidePrefix) || strings.HasPrefix(name, restorePrefix)
+		stays := slices.Contains([]string{lockName, "lost+found", neural.Folder}, name) ||
+			strings.HasPrefix(name, asidePrefix) || strings.HasPrefix(name, restorePrefix)
 		if !stays {
 			names = append(names, name)
 		}

@@ -22,7 +22,7 @@ func (p *provider) rules() *sandbox.Rules {
 		})
 		return nil
 	}
-	rules := sandbox.Hide(p.group.privatePaths()...)
+	rules := sandbox.Hide(p.group.PrivatePaths()...)
 	rules.Watch("/etc/resolv.conf")
 	if isOverlayIn(p.group.Data, p.target.dir) {
 		rules.Allow(p.target.dir)

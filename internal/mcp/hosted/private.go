@@ -12,8 +12,8 @@ import (
 // packagedConfig is where the packages keep their environment files.
 const packagedConfig = "/etc/comstar"
 
-// privatePaths lists what no child may reach. Some may not exist.
-func (g *Group) privatePaths() []string {
+// PrivatePaths lists what no child may reach. Some may not exist.
+func (g *Group) PrivatePaths() []string {
 	paths := []string{g.Data, os.Getenv("CREDENTIALS_DIRECTORY")}
 	if key, err := signature.SecretKeyFile(); err == nil {
 		paths = append(paths, key)

@@ -3,6 +3,7 @@
 package datadir
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,6 +38,20 @@ func ShareLike(path, model string) {
 	owner := info.Sys().(*syscall.Stat_t)
 	_ = os.Lchown(path, int(owner.Uid), int(owner.Gid))
 	_ = os.Chmod(path, info.Mode().Perm())
+}
+
+// BecomeOwner makes root the folder's owner for good, so that it runs no program that the owner could have changed.
+// For any other user it does nothing.
+func BecomeOwner(dir string) error {
+	folder, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	owner := folder.Sys().(*syscall.Stat_t)
+	if os.Geteuid() != 0 || owner.Uid == 0 {
+		return nil
+	}
+	return errors.Join(syscall.Setgroups(nil), syscall.Setgid(int(owner.Gid)), syscall.Setuid(int(owner.Uid)))
 }
 
 // Inherit gives what root has just made to the owner of the folder that it is in.

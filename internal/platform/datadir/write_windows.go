@@ -15,3 +15,6 @@ func Inherit(string) error { return nil }
 
 // ShareLike does nothing: a file has the rights of its folder.
 func ShareLike(_, _ string) {}
+
+// BecomeOwner does nothing, since Windows has no root.
+func BecomeOwner(string) error { return nil }

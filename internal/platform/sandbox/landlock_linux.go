@@ -23,6 +23,8 @@ const (
 const fileRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE |
 	unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 
+const readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
+
 var kernelABI = sync.OnceValues(func() (int, error) {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
@@ -96,6 +98,9 @@ func (s ruleset) fill(r *Rules) error {
 	}
 	for _, folder := range r.allowed {
 		errs = append(errs, s.allowFolder(folder, s.rights))
+	}
+	for _, folder := range r.read {
+		errs = append(errs, s.allowFolder(folder, readRights))
 	}
 	for _, folder := range r.listed {
 		errs = append(errs, s.allowFolder(folder, unix.LANDLOCK_ACCESS_FS_READ_DIR))

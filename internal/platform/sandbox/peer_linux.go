@@ -6,22 +6,13 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // markThread adds a seccomp filter that allows everything. Nothing shows that a process is
 // under Landlock, but /proc counts its filters, which it inherits and can never remove.
-func markThread() error {
-	allow := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
-	program := unix.SockFprog{Len: 1, Filter: &allow}
-	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 {
-		return errno
-	}
-	return nil
-}
+func markThread() error { return addFilter(allowCall) }
 
 // RefuseConfined keeps confined processes from a socket in a hidden folder.
 // Landlock does that itself only from ABI 9; before it, the listener hangs up on them.

@@ -22,8 +22,10 @@ type Rules struct {
 	hidden  []node
 	above   []node // the folders on the way to each hidden node
 	allowed []string
+	read    []string
 	listed  []string
 	watched []node
+	offline bool
 }
 
 // A node is known by its inode, so that another name for it is no way in.
@@ -94,6 +96,12 @@ func split(path string) (root string, names []string) {
 
 // Allow gives every right on a folder inside a hidden one.
 func (r *Rules) Allow(folder string) { r.allowed = append(r.allowed, folder) }
+
+// AllowReading lets the process read and run what is in a folder inside a hidden one.
+func (r *Rules) AllowReading(folder string) { r.read = append(r.read, folder) }
+
+// DenySockets leaves the process no network, and no way to a Unix socket.
+func (r *Rules) DenySockets() { r.offline = true }
 
 // AllowListing lets the process list a folder that is above a hidden one.
 // It can then see the names in the hidden folder too, but not what the files hold.

@@ -53,6 +53,11 @@ func (r *Rules) start(cmd *exec.Cmd, abi int) error {
 		if err := restrictThread(set, abi); err != nil {
 			return err
 		}
+		if r.offline {
+			if err := denySockets(); err != nil {
+				return fmt.Errorf("deny sockets: %w", err)
+			}
+		}
 		return cmd.Start()
 	})
 }

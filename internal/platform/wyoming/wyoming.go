@@ -1,5 +1,5 @@
 // Package wyoming speaks the protocol of Piper, Whisper and openWakeWord servers:
-// events over TCP, each a JSON line, then a JSON block, then a payload.
+// events over a stream, each a JSON line, then a JSON block, then a payload.
 package wyoming
 
 import (
@@ -39,6 +39,8 @@ type Data struct {
 	Rate     int      `json:"rate,omitempty"`
 	Width    int      `json:"width,omitempty"` // bytes a sample
 	Channels int      `json:"channels,omitempty"`
+
+	Terms []string `json:"transcript_terms,omitempty"` // in transcribe, those that are likely to be said
 
 	// In info, what the server has.
 	Wake Programs `json:"wake,omitempty"`

@@ -14,6 +14,9 @@ const ttsPart, sttPart = "voice.tts", "voice.stt"
 // Checks ask each Wyoming server what it has, since such servers ignore a setting that they cannot follow.
 func (e *Engines) Checks() (checks []health.Check) {
 	add := func(part string, s Server, judge func(wyoming.Data) health.Finding) {
+		if fault := e.wrongLanguage(); s.Type == "" && fault != nil {
+			checks = append(checks, health.One(part, func(context.Context) health.Finding { return health.Blame(part, fault, "") }))
+		}
 		if s.Type != "wyoming" {
 			return
 		}

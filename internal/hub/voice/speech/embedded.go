@@ -15,7 +15,7 @@ import (
 
 func missing(what, packages string) error {
 	return tool.Faultf(tool.DeviceError, "the hub has no %s: it needs %s", what, packages).
-		WithHint("install that, or name a server under voice in agent.yaml")
+		WithHint("run `comstar voice setup`, install that, or name a server under voice in agent.yaml")
 }
 
 func installed(program string) bool {

@@ -5,16 +5,9 @@ import (
 	"strings"
 
 	"golang.org/x/text/language"
+
+	"comstar/internal/protocol/tool"
 )
-
-// Installed are the engines of `comstar voice setup`.
-type Installed interface {
-	// Language is empty while there are none.
-	Language() string
-}
-
-// SetUp reports whether `comstar voice setup` has installed engines.
-func (e *Engines) SetUp() bool { return e.installedLanguage() != "" }
 
 // Language is the one that the hub hears and speaks, as a code in lower case with no region, such as "en".
 func (e *Engines) Language() string {
@@ -26,6 +19,16 @@ func (e *Engines) installedLanguage() string {
 		return ""
 	}
 	return e.Installed.Language()
+}
+
+// wrongLanguage is the refusal of the installed or embedded engines, if voice.language is not theirs.
+func (e *Engines) wrongLanguage() *tool.Fault {
+	wanted, theirs := family(e.config.Language), cmp.Or(e.installedLanguage(), "en")
+	if wanted == "" || wanted == theirs {
+		return nil
+	}
+	return tool.Faultf(tool.DeviceError, "voice.language is %s, but the hub's speech engines know only %s", wanted, theirs).
+		WithHint("run `comstar voice setup --language %s`, or name servers under voice in agent.yaml", wanted)
 }
 
 func (c *Config) checkLanguage() {

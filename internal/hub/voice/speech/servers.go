@@ -17,6 +17,13 @@ import (
 
 // exchange sends the events, then hands over the server's until one is the last.
 func (s Server) exchange(ctx context.Context, send []wyoming.Event, last func(wyoming.Event) bool) error {
+	if s.installed != nil {
+		answer, err := s.installed(ctx, send)
+		for _, event := range answer {
+			last(event)
+		}
+		return err
+	}
 	conn, err := wyoming.Dial(ctx, s.URL)
 	if err != nil {
 		return err
@@ -54,7 +61,7 @@ func (s Server) wyomingSay(ctx context.Context, text string) (terminal.Clip, err
 
 func (s Server) wyomingHear(ctx context.Context, pcm []byte) (text string, _ error) {
 	format := wyoming.Mono(terminal.HeardRate)
-	send := []wyoming.Event{{Type: "transcribe", Data: wyoming.Data{Name: s.Model, Language: s.Language}},
+	send := []wyoming.Event{{Type: "transcribe", Data: wyoming.Data{Name: s.Model, Language: s.Language, Terms: s.terms}},
 		{Type: "audio-start", Data: format}}
 	for chunk := range slices.Chunk(pcm, 8192) {
 		send = append(send, wyoming.Event{Type: "audio-chunk", Data: format, Payload: chunk})

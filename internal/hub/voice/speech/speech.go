@@ -2,6 +2,7 @@
 package speech
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -29,7 +30,7 @@ type Config struct {
 	STT      Server `yaml:"stt"`
 }
 
-// A Server is one engine. With no type it is the embedded default.
+// A Server is one engine. With no type it is the installed one, or else the embedded one.
 type Server struct {
 	At        yamlfile.At
 	Type      string `yaml:"type"`
@@ -38,6 +39,9 @@ type Server struct {
 	Model     string `yaml:"model"`
 	Language  string `yaml:"language"`
 	APIKeyEnv string `yaml:"api_key_env"`
+
+	terms     []string
+	installed func(context.Context, []wyoming.Event) ([]wyoming.Event, error) // if set, it stands for URL
 }
 
 // Check reports the section's mistakes. It may be absent.
@@ -63,7 +67,7 @@ func (c *Config) Check() {
 // A place with an empty text among them may be left out.
 type Phrase [][]string
 
-// Engines are the configured ones, or the embedded defaults. Their errors are *tool.Fault.
+// Engines are the configured ones, or else the installed ones, or else the embedded ones. Their errors are *tool.Fault.
 type Engines struct {
 	Installed Installed // optional; set it before the first use
 
@@ -74,6 +78,7 @@ type Engines struct {
 
 // New starts nothing until it is used. No child outlives the call that started it.
 func New(config Config, log *slog.Logger) *Engines {
+	config.STT.Language = cmp.Or(config.STT.Language, family(config.Language))
 	return &Engines{config: config, log: log, saying: make(chan struct{}, maxJobs), hearing: make(chan struct{}, maxJobs)}
 }
 
@@ -81,11 +86,15 @@ func New(config Config, log *slog.Logger) *Engines {
 func (e *Engines) Say(ctx context.Context, sentence string) (terminal.Clip, error) {
 	sentence = withoutMarkup(sentence)
 	say := embeddedSay
-	switch s := e.config.TTS; s.Type {
-	case "wyoming":
+	switch s := e.config.TTS; {
+	case s.Type == "wyoming":
 		say = s.wyomingSay
-	case "openai":
+	case s.Type == "openai":
 		say = s.openAISay
+	case e.wrongLanguage() != nil:
+		return terminal.Clip{}, e.wrongLanguage()
+	case e.SetUp():
+		say = e.installedSay
 	}
 	return job(ctx, e.saying, "make speech", func(ctx context.Context) (terminal.Clip, error) { return say(ctx, sentence) })
 }
@@ -100,6 +109,10 @@ func (e *Engines) Transcribe(ctx context.Context, pcm []byte, likely []Phrase) (
 			text, err = s.wyomingHear(ctx, pcm)
 		case s.Type == "openai":
 			text, err = s.openAIHear(ctx, pcm)
+		case e.wrongLanguage() != nil:
+			err = e.wrongLanguage()
+		case e.SetUp():
+			text, err = e.installedHear(ctx, pcm, likely)
 		default:
 			text, err = e.sphinxHear(ctx, pcm, likely)
 		}

@@ -62,9 +62,8 @@ func english(text string) (string, error) {
 		case r <= unicode.MaxASCII:
 			plain.WriteRune(r)
 		case unicode.IsLetter(r) || unicode.IsNumber(r):
-			return "", tool.Faultf(tool.InvalidParams, "the embedded speech engine speaks only English, and cannot say %s characters",
-				scriptOf(r)).
-				WithHint("write it in English, or name a server for that language under voice.tts in agent.yaml")
+			return "", tool.Faultf(tool.InvalidParams, "the hub's voice speaks only English, and cannot say %s characters", scriptOf(r)).
+				WithHint("write it in English, or install another language with `comstar voice setup --language`")
 		case !unicode.In(r, unicode.Mark, unicode.Cf):
 			plain.WriteByte(' ')
 		}
