@@ -68,7 +68,8 @@ func Open(config Config) (*System, error) {
 		config.Speaker, config.Mic = "", ""
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &System{speaker: newSpeaker(config), mic: newMic(config), stop: stop}
+	shared := &timeline{}
+	s := &System{speaker: newSpeaker(config, shared), mic: newMic(config, shared), stop: stop}
 
 	var first sync.WaitGroup
 	first.Go(s.speaker.poll)

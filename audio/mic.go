@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/terminal/echo"
 )
 
 var errMuted = errors.New("muted")
@@ -19,8 +20,8 @@ type mic struct {
 	flow  atomic.Pointer[flow] // written under mu
 }
 
-func newMic(config Config) *mic {
-	m := &mic{muted: config.MicMuted}
+func newMic(config Config, shared *timeline) *mic {
+	m := &mic{muted: config.MicMuted, tape: tape{timeline: shared, canceller: echo.NewCanceller(&shared.played)}}
 	m.slot = newSlot(kindMic, config.Mic, config, m.attach, m.release)
 	return m
 }
@@ -38,6 +39,7 @@ func (m *mic) release() {
 	if flow := m.flow.Load(); flow != nil {
 		flow.stop()
 		m.flow.Store(nil)
+		m.tape.timeline.stop()
 	}
 }
 

@@ -95,7 +95,11 @@ func (s *speaker) addVoice(v *voice) error {
 	out.mixer.setGains(s.gains())
 	out.mixer.add(v)
 	var err error
-	out.flow, err = startFlow(s.slot.backend, s.slot.device, out.mixer.render)
+	reference := &loopback{timeline: s.timeline}
+	out.flow, err = startFlow(s.slot.backend, s.slot.device, func(pcm []byte) {
+		out.mixer.render(pcm)
+		reference.write(pcm)
+	})
 	if err != nil {
 		return s.lose("open", err)
 	}

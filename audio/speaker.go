@@ -9,8 +9,9 @@ import (
 // A speaker owns the output device and its volume. The device runs only while
 // there is something to play, so an idle speaker costs nothing.
 type speaker struct {
-	mu   sync.Mutex
-	slot *slot
+	mu       sync.Mutex
+	slot     *slot
+	timeline *timeline
 
 	setting Volume // the user's, which follows the sink unless raised
 	chosen  bool   // whether setting is more than a default
@@ -21,8 +22,8 @@ type speaker struct {
 	idleSince       time.Time
 }
 
-func newSpeaker(config Config) *speaker {
-	s := &speaker{setting: Volume{Percent: DefaultPercent}}
+func newSpeaker(config Config, shared *timeline) *speaker {
+	s := &speaker{timeline: shared, setting: Volume{Percent: DefaultPercent}}
 	if config.Volume != nil {
 		s.setting, s.chosen = *config.Volume, true
 	}

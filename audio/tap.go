@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/wakeup"
+	"comstar/internal/terminal/echo"
 )
 
 const (
@@ -15,16 +16,19 @@ const (
 
 	frameSize  = captureRate / int(time.Second/FrameTime)
 	keptFrames = int64(16 * time.Second / FrameTime)
+	// playedFrames is how many of the newest keep their Played.
+	playedFrames = int64(4 * time.Second / FrameTime)
 	// echoFrames covers the microphone's own delay and the room's echo.
 	echoFrames = int64(300 * time.Millisecond / FrameTime)
 )
 
-// A Frame is a moment of the microphone's sound, in mono at 16 kHz.
+// A Frame is a moment of the microphone's sound, in mono at 16 kHz, with the speaker's echo taken out.
 type Frame struct {
 	Index   int64 // one more than that of the frame before
 	Own     bool  // the speaker was playing, or had only just stopped
 	Samples [frameSize]int16
-	// Played is what the speaker sent out at about this moment, or nil if it was silent.
+	// Played is what the speaker sent out at about this moment, or nil if it was silent or the frame is 4 s old.
+	// Taps share it, and must not change it.
 	Played *[frameSize]int16
 }
 
@@ -97,9 +101,11 @@ func (t *Tap) Read(ctx context.Context) (Frame, error) {
 }
 
 type tape struct {
-	grown wakeup.Signal
+	grown    wakeup.Signal
+	timeline *timeline
 
 	mu          sync.Mutex
+	canceller   *echo.Canceller
 	taps        int
 	ring        []Frame // nil while there is no tap
 	first, next int64
@@ -115,16 +121,24 @@ func (t *tape) write(pcm []byte) {
 	if t.ring == nil {
 		return
 	}
+	t.timeline.reach(t.next*int64(frameSize) + int64(t.filled+len(pcm)/2))
 	for ; len(pcm) >= 2; pcm = pcm[2:] {
 		t.partial.Samples[t.filled] = int16(binary.LittleEndian.Uint16(pcm))
 		t.filled++
 		if t.filled == frameSize {
-			t.partial.Index, t.partial.Own = t.next, t.playing > 0 || t.next < t.echoUntil
-			t.ring[t.next%keptFrames] = t.partial
-			t.next, t.filled = t.next+1, 0
+			t.finishFrame()
 		}
 	}
 	t.grown.Raise()
+}
+
+func (t *tape) finishFrame() {
+	t.canceller.Cancel(&t.partial.Samples)
+	t.partial.Played = t.canceller.Played()
+	t.partial.Index, t.partial.Own = t.next, t.playing > 0 || t.next < t.echoUntil
+	t.ring[t.next%keptFrames] = t.partial
+	t.ring[(t.next+keptFrames-playedFrames)%keptFrames].Played = nil
+	t.next, t.filled = t.next+1, 0
 }
 
 func (t *tape) read(index int64) (Frame, bool) {
@@ -145,6 +159,8 @@ func (t *tape) erase() {
 
 func (t *tape) eraseLocked() {
 	clear(t.ring)
+	t.canceller.Forget()
+	t.timeline.stop()
 	t.first, t.partial, t.filled = t.next, Frame{}, 0
 }
 
