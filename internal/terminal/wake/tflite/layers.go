@@ -12,8 +12,24 @@ type layer struct {
 	in, weights, out *Tensor
 	span, hop        int
 	bias             []int
-	scales           []float64 // from a channel's sum to the output's steps
+	scales           []rescale // from a channel's sum to the output's steps
 	lowest           int
+}
+
+// A rescale multiplies in two steps and rounds after each, as TensorFlow Lite does, so that the results are the same.
+type rescale struct{ fraction, power float64 }
+
+func newRescale(factor float64) rescale {
+	fraction, exponent := math.Frexp(factor)
+	if exponent > 0 {
+		return rescale{factor, 1}
+	}
+	return rescale{fraction, math.Ldexp(1, exponent)}
+}
+
+func (r rescale) apply(sum int) float64 {
+	first := math.Floor(float64(sum)*r.fraction + 0.5)
+	return math.Floor(first*r.power + 0.5)
 }
 
 func (n node) layer(channels, span, hop, activation int) (*layer, error) {
@@ -36,7 +52,7 @@ func (n node) layer(channels, span, hop, activation int) (*layer, error) {
 		return nil, errForm
 	}
 	for channel := range channels {
-		l.scales = append(l.scales, l.in.scale*l.weights.channelScale(channel)/l.out.scale)
+		l.scales = append(l.scales, newRescale(l.in.scale*l.weights.channelScale(channel)/l.out.scale))
 	}
 	if activation == relu {
 		l.lowest = l.out.zero
@@ -51,7 +67,7 @@ func (l *layer) run(sum func(in []byte, channel int) int) func() {
 		for row := range len(l.out.data) / channels {
 			in := l.in.data[row*l.hop:][:l.span]
 			for channel, bias := range l.bias {
-				steps := float64(sum(in, channel)+bias) * l.scales[channel]
+				steps := l.scales[channel].apply(sum(in, channel) + bias)
 				l.out.data[row*channels+channel] = byte(l.out.quantise(steps, l.lowest, math.MaxInt8))
 			}
 		}

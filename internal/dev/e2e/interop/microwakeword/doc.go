@@ -1,0 +1,2 @@
+// Package microwakeword compares the bridge's wake word features and probabilities with those of the models' makers.
+package microwakeword
