@@ -2,7 +2,11 @@
 // in floating point, and rounds where that one's integers shape the result.
 package features
 
-import "math"
+import (
+	"math"
+
+	"comstar/internal/platform/fft"
+)
 
 const (
 	// Bands is how many features a window has.
@@ -12,6 +16,7 @@ const (
 
 	rate       = 16000
 	windowSize = 3 * Step
+	fftSize    = 512
 	lowestHz   = 125
 	highestHz  = 7500
 )
@@ -20,7 +25,8 @@ const (
 type Frontend struct {
 	window   [windowSize]int16
 	filled   int
-	spectrum [fftSize]complex128
+	shaped   [fftSize]float32 // the window, and zeros after it
+	spectrum [fftSize/2 + 1]complex64
 	noise    [Bands]float64
 	features [Bands]float64
 }
@@ -33,15 +39,13 @@ func (f *Frontend) Add(samples []int16) []float64 {
 	if f.filled < windowSize {
 		return nil
 	}
-	clear(f.spectrum[:])
 	for i, sample := range f.window {
-		f.spectrum[i] = complex(math.Floor(float64(sample)*hann[i]), 0)
+		f.shaped[i] = float32(math.Floor(float64(sample) * hann[i]))
 	}
-	transform(&f.spectrum)
+	plan.Forward(f.spectrum[:], f.shaped[:])
 	var energy [Bands + 2]float64 // the first and last are the outer slopes, which no band has
 	for _, s := range slopes {
-		bin := f.spectrum[s.bin]
-		power := real(bin)*real(bin) + imag(bin)*imag(bin)
+		power := float64(fft.Power(f.spectrum[s.bin]))
 		energy[s.below] += power * (1 - s.rise)
 		energy[s.below+1] += power * s.rise
 	}
@@ -68,6 +72,8 @@ func (f *Frontend) feature(band int, level float64) float64 {
 	}
 	return math.Round(64*math.Log(max(1, headroom*math.Floor(64*shrunk)))) * outputScale
 }
+
+var plan = fft.New(fftSize)
 
 var hann = func() (window [windowSize]float64) {
 	for i := range window {
