@@ -33,7 +33,7 @@ mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: sim
 voice:
   chat: {url: %q, api_key_env: CHAT_KEY}
   stt: {%s}
-  rooms: {Kitchen: {agent: house}}
+  rooms: {Kitchen: {agent: house}, hall: {agent: house}}
 `, chat, stt),
 		"o/agent_providers/house.yaml": "id: client.house\nmodel: small\nsystem_prompt: Be kind.\nmcp_providers: [home.lights, client.terminal]",
 		"skills/lights.yaml": `handler: {type: deterministic, service: home.lights, method: set_state, parameter_mapping: {room: "{entities.room}", state: "{entities.action}"}}
@@ -46,24 +46,28 @@ reply: "The {room} lights are {action}."`,
 	return k
 }
 
-// wake says the wake word once, and returns when the terminal has answered with its tone.
-// The terminal ignores what it hears while it plays, so a request said any sooner could be lost.
-func (k kitchen) wake(t *testing.T, room *pulsetest.Recording) {
+func awaitWakeEngine(t *testing.T, terminal *rig.Terminal) {
 	wait.For(t, "the wake word's engine to start", func() bool {
 		var status struct {
 			WakeWord struct{ OK bool } `json:"wake_word"`
 		}
-		k.terminal.Get("status").Decode(&status)
+		terminal.Get("status").Decode(&status)
 		return status.WakeWord.OK
 	})
+}
+
+// wake says the wake word once, and returns when the terminal has answered with its tone.
+// The terminal ignores what it hears while it plays, so a request said any sooner could be lost.
+func (k kitchen) wake(t *testing.T, room *pulsetest.Recording) {
+	awaitWakeEngine(t, k.terminal)
 	var page struct {
 		Cursor string
 		Events []struct{ Type string }
 	}
-	k.client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
+	k.client.Call("wait_for_event", rig.Args{"room": "kitchen", "timeout_ms": 0}).OK().Decode(&page)
 	k.pulse.Say(t, "okay nabu")
 	wait.For(t, "the wake word to be heard", func() bool {
-		k.client.Call("wait_for_event", rig.Args{"after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
+		k.client.Call("wait_for_event", rig.Args{"room": "kitchen", "after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
 		return len(page.Events) > 0
 	})
 	wait.For(t, "both notes of the tone", func() bool { return len(pulsetest.Pitches(room.Samples())) >= 2 })
@@ -76,7 +80,7 @@ func (k kitchen) ask(t *testing.T, words string) {
 	k.wake(t, room)
 	afterTone := len(room.Samples())
 	k.pulse.Feed(t, speech)
-	turn := k.hub.WaitLog(`msg=turn .*\n`)[0]
+	turn := k.hub.WaitLog(`msg=turn .* by=\w.*\n|msg=turn .* outcome=[^o].*\n`)[0]
 	if !strings.Contains(turn, "outcome=ok") {
 		t.Fatalf("the turn failed: %s", turn)
 	}
@@ -92,13 +96,15 @@ func (k kitchen) ask(t *testing.T, words string) {
 	})
 }
 
-func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
+func TestSpeechWakesTwoTerminalsAndSwitchesALightOnce(t *testing.T) {
 	t.Parallel()
 	k := start(t, chattest.Start(t).URL, "")
-	k.client.Call("sleep_enter", nil).OK()
+	awaitWakeEngine(t, k.hub.AddTerminal("hall", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse")))
+	k.client.Call("sleep_enter", rig.Args{"room": "kitchen"}).OK()
 	k.ask(t, "turn on the kitchen lights")
 	k.hub.WaitLog(`user=guest by=skill outcome=ok`)
-	k.client.Call("sleep_status", nil).Is(`{"sleeping":false}`)
+	k.hub.WaitLog(`outcome=other_room`)
+	k.client.Call("sleep_status", rig.Args{"room": "kitchen"}).Is(`{"sleeping":false}`)
 	if state := k.client.Call("home_lights_get_state", rig.Args{"room": "kitchen"}).OK(); !state.Has(`{"state":"on"}`) {
 		t.Errorf("the light is %s", state.Body)
 	}
@@ -107,10 +113,10 @@ func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
 	}
 }
 
-func TestAModelCallsTools(t *testing.T) {
+func TestAModelCallsToolsAndAsksBack(t *testing.T) {
 	t.Parallel()
 	call := chattest.Calls("home_lights_set_state", `{"room":"hall","state":"on"}`)
-	chat := chattest.Start(t, call, call, chattest.Says("I have put the hall lights on for you."))
+	chat := chattest.Start(t, call, call, chattest.Says("The **hall** lights are on. Is that enough?"), chattest.Says("Good."))
 	stt := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		_, _ = io.WriteString(w, `{"text":"It is dark."}`)
@@ -127,5 +133,11 @@ func TestAModelCallsTools(t *testing.T) {
 	}
 	if journal := k.hub.Run("operations").OK(); strings.Count(journal, "set_state") != 1 {
 		t.Errorf("the journal holds:\n%s", journal)
+	}
+	wait.For(t, "the terminal to listen for the answer", func() bool { return k.terminal.Get("status").Has(`{"listening":true}`) })
+	k.pulse.Say(t, "yes that is quite enough for me, thank you")
+	wait.For(t, "the answer to reach the model", func() bool { return len(chat.Requests()) == 4 })
+	if past := chat.Requests()[3].Contents("assistant"); len(past) != 1 || past[0] != "The hall lights are on. Is that enough?" {
+		t.Errorf("the model remembers saying %q", past)
 	}
 }

@@ -173,4 +173,8 @@ func TestDoctorFindsARoomWithNoTerminal(t *testing.T) {
 	if got := found("hall", "kitchen"); !strings.Contains(got, "ok spoken turns are on in hall, kitchen") {
 		t.Error(got)
 	}
+	talk = &Talk{Engines: setUp(true)}
+	if got := found("hall"); !strings.Contains(got, "ok spoken turns are on in every room") {
+		t.Error(got)
+	}
 }

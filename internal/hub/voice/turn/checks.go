@@ -13,11 +13,14 @@ import (
 // Checks find the rooms that have an agent and no terminal, given the keys of the paired rooms.
 func (t *Talk) Checks(paired []string) []health.Check {
 	const part = "voice.rooms"
-	if len(t.Rooms) == 0 {
+	if len(t.Rooms) == 0 && !t.setUp() {
 		return nil
 	}
 	rooms := slices.Sorted(maps.Keys(t.Rooms))
 	found := health.Good(part, "spoken turns are on in %s", strings.Join(rooms, ", "))
+	if t.setUp() {
+		found = health.Good(part, "spoken turns are on in every room; one with no agent has a guest's rights, and no model")
+	}
 	missing := slices.DeleteFunc(rooms, func(room string) bool { return slices.Contains(paired, room) })
 	if len(missing) > 0 {
 		fix := "pair one with `comstar approve CODE ROOM`"
