@@ -113,7 +113,7 @@ var (
 			{Name: "cursor", Type: tool.String, Required: true},
 			{Name: "missed", Type: tool.Bool, Required: true},
 		},
-		Description: `Wait for something to happen in the room, or in "all": wake_word, button, person_arrived, person_left, sleep, ` +
+		Description: `Wait for something to happen in the room, or in "all": wake_word, stop, button, person_arrived, person_left, sleep, ` +
 			`awake, online or offline. Pass the cursor on to miss none; missed says if some were lost.`,
 	}
 )

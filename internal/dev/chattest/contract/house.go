@@ -16,6 +16,7 @@ import (
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/voice"
 	"comstar/internal/hub/voice/turn"
+	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 )
@@ -91,6 +92,8 @@ func (h *house) SayEach(ctx context.Context, room string, sentences <-chan strin
 	}
 	return h.Say(ctx, room, strings.Join(all, " "))
 }
+
+func (*house) Providers() ([]*router.Provider, <-chan struct{}) { return nil, nil }
 
 func (h *house) Tools(caller.Caller) []tool.Listing { return h.tools }
 

@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"comstar/internal/dev/chattest"
@@ -24,6 +26,17 @@ type kitchen struct {
 	hub      *rig.Hub
 	terminal *rig.Terminal
 	client   *rig.Client
+	nextDoor *pulsetest.Rig // another room within earshot, if any
+}
+
+// feed returns once the speech has reached every microphone.
+func (k kitchen) feed(t *testing.T, speech []int16) {
+	var both sync.WaitGroup
+	defer both.Wait()
+	if k.nextDoor != nil {
+		both.Go(func() { k.nextDoor.Feed(t, speech) })
+	}
+	k.pulse.Feed(t, speech)
 }
 
 func start(t *testing.T, chat, stt string) kitchen {
@@ -65,7 +78,7 @@ func (k kitchen) wake(t *testing.T, room *pulsetest.Recording) {
 		Events []struct{ Type string }
 	}
 	k.client.Call("wait_for_event", rig.Args{"room": "kitchen", "timeout_ms": 0}).OK().Decode(&page)
-	k.pulse.Say(t, "okay nabu")
+	k.feed(t, pulsetest.Speech(t, "rms", "okay nabu"))
 	wait.For(t, "the wake word to be heard", func() bool {
 		k.client.Call("wait_for_event", rig.Args{"room": "kitchen", "after": page.Cursor, "timeout_ms": 2000}).OK().Decode(&page)
 		return len(page.Events) > 0
@@ -73,37 +86,34 @@ func (k kitchen) wake(t *testing.T, room *pulsetest.Recording) {
 	wait.For(t, "both notes of the tone", func() bool { return len(pulsetest.Pitches(room.Samples())) >= 2 })
 }
 
-// ask wakes the terminal and speaks, once. It returns when a reply has been heard in the room.
-func (k kitchen) ask(t *testing.T, words string) {
+// ask wakes the terminal and speaks, once. It returns what the kitchen's speaker plays from before that on.
+func (k kitchen) ask(t *testing.T, words string) *pulsetest.Recording {
 	speech := pulsetest.Speech(t, "rms", words)
 	room := k.pulse.Record(t)
 	k.wake(t, room)
-	afterTone := len(room.Samples())
-	k.pulse.Feed(t, speech)
-	turn := k.hub.WaitLog(`msg=turn .* by=\w.*\n|msg=turn .* outcome=[^o].*\n`)[0]
-	if !strings.Contains(turn, "outcome=ok") {
-		t.Fatalf("the turn failed: %s", turn)
-	}
-	t.Log(turn)
-	wait.For(t, "more sound than a tone makes", func() bool {
-		loud := 0
-		for samples := room.Samples()[afterTone:]; len(samples) >= pulsetest.Rate/20; samples = samples[pulsetest.Rate/20:] {
-			if pulsetest.Peak(samples[:pulsetest.Rate/20]) > 0.01 {
-				loud++
-			}
-		}
-		return loud >= 18
-	})
+	k.feed(t, speech)
+	t.Log(k.hub.WaitLog(`msg=turn .*\n`)[0])
+	return room
 }
 
-func TestSpeechWakesTwoTerminalsAndSwitchesALightOnce(t *testing.T) {
+// speaks reports whether a recording has more sound than tones make.
+func speaks(room *pulsetest.Recording) bool {
+	loud := 0
+	for part := range slices.Chunk(room.Samples(), pulsetest.Rate/20) {
+		if pulsetest.Peak(part) > 0.01 {
+			loud++
+		}
+	}
+	return loud >= 22
+}
+
+func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
 	t.Parallel()
 	k := start(t, chattest.Start(t).URL, "")
-	awaitWakeEngine(t, k.hub.AddTerminal("hall", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse")))
 	k.client.Call("sleep_enter", rig.Args{"room": "kitchen"}).OK()
-	k.ask(t, "turn on the kitchen lights")
+	room := k.ask(t, "turn on the kitchen lights")
 	k.hub.WaitLog(`user=guest by=skill outcome=ok`)
-	k.hub.WaitLog(`outcome=other_room`)
+	wait.For(t, "a reply", func() bool { return speaks(room) })
 	k.client.Call("sleep_status", rig.Args{"room": "kitchen"}).Is(`{"sleeping":false}`)
 	if state := k.client.Call("home_lights_get_state", rig.Args{"room": "kitchen"}).OK(); !state.Has(`{"state":"on"}`) {
 		t.Errorf("the light is %s", state.Body)
@@ -113,17 +123,37 @@ func TestSpeechWakesTwoTerminalsAndSwitchesALightOnce(t *testing.T) {
 	}
 }
 
+// recogniser is the stt section for one that always hears this text.
+func recogniser(t *testing.T, text string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = fmt.Fprintf(w, `{"text":%q}`, text)
+	}))
+	t.Cleanup(server.Close)
+	return fmt.Sprintf("type: openai, url: %q", server.URL)
+}
+
+func TestTwoRoomsThatHearOneRequestCarryItOutOnce(t *testing.T) {
+	t.Parallel()
+	const request = "turn on the porch lights"
+	k := start(t, chattest.Start(t).URL, recogniser(t, request))
+	k.nextDoor = pulsetest.Start(t)
+	awaitWakeEngine(t, k.hub.AddTerminal("hall", rig.Env(k.nextDoor.Env()...), rig.Flags("--audio", "pulse")))
+	hall := k.nextDoor.Record(t)
+	room := k.ask(t, request)
+	k.hub.WaitLog(`outcome=other_room`)
+	wait.For(t, "a reply in one room", func() bool { return speaks(room) != speaks(hall) })
+	if journal := k.hub.Run("operations").OK(); strings.Count(journal, "set_state") != 1 {
+		t.Errorf("the journal holds:\n%s", journal)
+	}
+}
+
 func TestAModelCallsToolsAndAsksBack(t *testing.T) {
 	t.Parallel()
 	call := chattest.Calls("home_lights_set_state", `{"room":"hall","state":"on"}`)
 	chat := chattest.Start(t, call, call, chattest.Says("The **hall** lights are on. Is that enough?"), chattest.Says("Good."))
-	stt := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		_, _ = io.WriteString(w, `{"text":"It is dark."}`)
-	}))
-	t.Cleanup(stt.Close)
-	k := start(t, chat.URL, fmt.Sprintf("type: openai, url: %q", stt.URL))
-	k.ask(t, "it is very dark")
+	k := start(t, chat.URL, recogniser(t, "It is dark."))
+	room := k.ask(t, "it is very dark")
 	k.hub.WaitLog(`user=guest by=model outcome=ok`)
 	last := chat.Requests()[2]
 	if last.Model != "small" || last.Authorization != "Bearer sesame" || !strings.HasPrefix(last.Contents("system")[0], "Be kind.") ||
@@ -134,7 +164,10 @@ func TestAModelCallsToolsAndAsksBack(t *testing.T) {
 	if journal := k.hub.Run("operations").OK(); strings.Count(journal, "set_state") != 1 {
 		t.Errorf("the journal holds:\n%s", journal)
 	}
-	wait.For(t, "the terminal to listen for the answer", func() bool { return k.terminal.Get("status").Has(`{"listening":true}`) })
+	wait.For(t, "the reply, and then the tone again", func() bool {
+		notes := pulsetest.Pitches(room.Samples())
+		return speaks(room) && len(notes) > 4 && slices.Equal(notes[:2], notes[len(notes)-2:])
+	})
 	k.pulse.Say(t, "yes that is quite enough for me, thank you")
 	wait.For(t, "the answer to reach the model", func() bool { return len(chat.Requests()) == 4 })
 	if past := chat.Requests()[3].Contents("assistant"); len(past) != 1 || past[0] != "The hall lights are on. Is that enough?" {

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -11,7 +12,10 @@ import (
 
 const endOfThought = "</think>"
 
-var errStalled = tool.Faultf(tool.Timeout, "the model stopped in the middle of its answer")
+var (
+	errStalled = tool.Faultf(tool.Timeout, "the model stopped in the middle of its answer")
+	errEnough  = errors.New("the answer is as long as may be said")
+)
 
 // A reading says one message of the model's while it is being written.
 type reading struct {
@@ -19,6 +23,7 @@ type reading struct {
 	model *chatModel
 	// progress is called at each sentence.
 	progress func()
+	cancel   context.CancelCauseFunc // the request
 
 	stream  speakable.Stream
 	tail    string // of the text so far, in which a mark may have begun
@@ -45,12 +50,15 @@ func (e *exchange) askAloud(ctx context.Context, talk *conversation) (_ message,
 	stall := time.AfterFunc(sayLimit, func() { cancel(errStalled) })
 	defer stall.Stop()
 
-	r := &reading{exchange: e, model: e.talk.model(e.room), progress: func() { inTime(); stall.Reset(answerLimit) }}
+	r := &reading{exchange: e, model: e.talk.model(e.room), cancel: cancel, progress: func() { inTime(); stall.Reset(answerLimit) }}
 	r.holding = r.model.thinksFirst.Load()
 	defer r.close()
 	said, err := e.ask(asking, talk, r.write)
 	if err != nil && asking.Err() != nil {
 		err = context.Cause(asking)
+	}
+	if errors.Is(err, errEnough) {
+		return message{}, r.said, nil
 	}
 	if err == nil && len(said.Calls) == 0 {
 		r.holding = false
@@ -89,6 +97,7 @@ func (r *reading) add(sentences []string) {
 	for _, sentence := range sentences {
 		r.size += len(sentence)
 		if r.size > maxReply {
+			r.cancel(errEnough)
 			return
 		}
 		r.progress()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -143,6 +144,13 @@ func TestALongAnswerEndsAtASentence(t *testing.T) {
 	h.script(t, chattest.Says(strings.Repeat(sentence, 21)))
 	h.turn(poem.text)
 	same(t, h.said, strings.TrimSpace(strings.Repeat(sentence, 20)))
+	inHouse(t, func(t *testing.T, h *house) {
+		h.model(t, []any{strings.Repeat(sentence, 22), time.Hour})
+		h.wake("kitchen", poem)
+		if story := spoken(h.story()); len(story) != 21 || !slices.Contains(story, "3.8s model: cancelled") {
+			t.Errorf("a model that goes on for ever led to %q", story)
+		}
+	})
 }
 
 func TestAServerThatRefusesToStreamIsAskedWithout(t *testing.T) {
