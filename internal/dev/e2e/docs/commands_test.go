@@ -24,7 +24,7 @@ var (
 	// forTheSystem would change the machine, so it is not run.
 	forTheSystem = regexp.MustCompile(`^(sudo (apt|adduser|systemctl)|export) `)
 	// onlyParsed needs a browser, a second build, a network or a sound card. Other tests run these.
-	onlyParsed = regexp.MustCompile(`^(comstar (google link|add|update|approve|card \S+ --system)|comstar-bridge (doctor|devices))\b`)
+	onlyParsed = regexp.MustCompile(`^(comstar (voice setup|google link|add|update|approve|card \S+ --system)|comstar-bridge (doctor|devices))\b`)
 )
 
 // A home is what the manual's commands assume: a hub with the feeder and vision, and a terminal in the kitchen.
@@ -148,7 +148,7 @@ func TestEveryCommandFlagAndTargetNamedExists(t *testing.T) {
 			}
 		}
 		for _, span := range p.find("`(comstar(?:-bridge)? [a-z][^`]*)`") {
-			words := strings.Fields(regexp.MustCompile(`^\S+ ((add|token|face|google|skill) [a-z-]+|\S+)`).FindString(span))
+			words := strings.Fields(regexp.MustCompile(`^\S+ ((add|token|face|google|skill|voice) [a-z-]+|\S+)`).FindString(span))
 			command := strings.Join(words, " ")
 			if _, asked := helps[command]; !asked {
 				helps[command] = rig.Run(t, nil, words[0], append(words[1:], "--help")...)

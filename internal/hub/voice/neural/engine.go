@@ -18,13 +18,12 @@ const (
 
 // An engine keeps one program running, and gives it one job at a time.
 type engine struct {
-	program  program
-	start    func(context.Context) (*process, error)
-	jobLimit time.Duration
-	log      *slog.Logger
-	jobs     chan job
-	cancel   context.CancelFunc
-	stopped  chan struct{}
+	program program
+	start   func(context.Context) (*process, error)
+	log     *slog.Logger
+	jobs    chan job
+	cancel  context.CancelFunc
+	stopped chan struct{}
 
 	mu      sync.Mutex
 	running bool
@@ -81,7 +80,7 @@ func (e *engine) serve(p *process) error {
 	for {
 		select {
 		case j := <-e.jobs:
-			answer, err := p.ask(j.request, e.jobLimit)
+			answer, err := p.ask(j.request, jobLimit)
 			j.done <- outcome{answer, err}
 			if err != nil {
 				return err

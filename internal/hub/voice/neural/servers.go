@@ -19,13 +19,12 @@ const (
 
 // Servers run what is installed in a data folder, and follow any later set-up.
 type Servers struct {
-	dir      string
-	private  func() []string
-	log      *slog.Logger
-	jobLimit time.Duration
-	ctx      context.Context
-	cancel   context.CancelFunc
-	polling  sync.WaitGroup
+	dir     string
+	private func() []string
+	log     *slog.Logger
+	ctx     context.Context
+	cancel  context.CancelFunc
+	polling sync.WaitGroup
 
 	mu         sync.Mutex
 	record     Record
@@ -37,7 +36,7 @@ type Servers struct {
 // Open starts no engine before Want. They cannot read the data folder, nor the paths that private lists.
 func Open(data string, private func() []string, log *slog.Logger) *Servers {
 	dir, _ := filepath.Abs(filepath.Join(data, Folder))
-	s := &Servers{dir: dir, private: private, log: log, jobLimit: jobLimit, engines: map[Role]*engine{}}
+	s := &Servers{dir: dir, private: private, log: log, engines: map[Role]*engine{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.polling.Go(s.poll)
 	return s
@@ -109,7 +108,7 @@ func (s *Servers) follow() {
 }
 
 func (s *Servers) begin(p program) *engine {
-	e := &engine{program: p, jobLimit: s.jobLimit, log: s.log.With("engine", p.model.Name)}
+	e := &engine{program: p, log: s.log.With("engine", p.model.Name)}
 	e.start = func(ctx context.Context) (*process, error) { return start(ctx, s.dir, p, s.private()) }
 	e.begin(s.ctx)
 	return e
