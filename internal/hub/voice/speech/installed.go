@@ -3,6 +3,7 @@ package speech
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"comstar/internal/hub/voice/neural"
 	"comstar/internal/platform/wyoming"
@@ -12,6 +13,7 @@ import (
 // Limits on the terms that the recogniser is told to expect. Each token of them costs time in every turn.
 const (
 	maxTermBytes = 480
+	maxTermWords = 3
 	minTerm      = 4  // letters; it knows shorter words well enough
 	maxChoices   = 50 // a place with more holds numbers
 )
@@ -66,16 +68,17 @@ func (e *Engines) installedHear(ctx context.Context, pcm []byte, likely []Phrase
 	return server.wyomingHear(ctx, pcm)
 }
 
-// termsOf picks out the choices that phrases offer, such as rooms. The last phrases are the user's own, so they come first.
+// termsOf picks out the names that phrases offer a choice of, such as rooms. The last phrases are the user's own, so they come first.
+// No term is a whole request, since Whisper repeats its terms when it mistakes a noise for speech.
 func termsOf(likely []Phrase) (terms []string) {
 	room := maxTermBytes
 	for _, phrase := range slices.Backward(likely) {
 		for _, choices := range phrase {
-			if len(choices) < 2 || len(choices) > maxChoices {
+			if len(phrase) < 2 || len(choices) < 2 || len(choices) > maxChoices {
 				continue
 			}
 			for _, term := range choices {
-				if len(term) >= minTerm && len(term) <= room && !slices.Contains(terms, term) {
+				if isName(term) && len(term) <= room && !slices.Contains(terms, term) {
 					terms = append(terms, term)
 					room -= len(term)
 				}
@@ -83,4 +86,11 @@ func termsOf(likely []Phrase) (terms []string) {
 		}
 	}
 	return terms
+}
+
+func isName(term string) bool {
+	const notInNames = " a the my all of it is to in on off up down lock unlock arm disarm open close "
+	words := strings.Fields(term)
+	joins := func(word string) bool { return strings.Contains(notInNames, " "+word+" ") }
+	return len(term) >= minTerm && len(words) <= maxTermWords && !slices.ContainsFunc(words, joins)
 }

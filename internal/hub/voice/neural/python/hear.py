@@ -20,8 +20,9 @@ TOKENS_A_SECOND = 12  # more than anyone says; it ends a loop
 PROMPT_TOKENS = 120
 MAX_TOKENS = 448
 BEAMS = 4
-# It writes words for any noise. These tell them from speech: a token's mean log probability, and its own estimate.
-UNSURE, NO_SPEECH = -1.0, 0.6
+# It writes words for any noise. Its own estimate of no speech is then about 0.2 or more, and for speech under 0.01.
+NO_SPEECH = 0.1
+SURE = -0.5  # a token's mean log probability, above which the words stand anyway
 
 
 def mel_filters(bands: int) -> np.ndarray:
@@ -98,13 +99,19 @@ class Whisper:
     def read(self, sound: np.ndarray, prompt: list[int]) -> str:
         features = ctranslate2.StorageView.from_array(spectrogram(sound, self.filters)[None])
         most = TOKENS_A_SECOND * (len(sound) // RATE + 2)
-        length = min(max(2 * most, len(prompt) + most), MAX_TOKENS)  # it writes no more than half of this
         (result,) = self.model.generate(
-            features, [prompt], beam_size=BEAMS, max_length=length, return_scores=True, return_no_speech_prob=True
+            features,
+            [prompt],
+            beam_size=BEAMS,
+            length_penalty=0,  # or a short request would score better said twice
+            max_length=min(max(2 * most, len(prompt) + most), MAX_TOKENS),  # it writes no more than half of this
+            return_scores=True,
+            return_no_speech_prob=True,
         )
-        if result.scores[0] < UNSURE or result.no_speech_prob > NO_SPEECH:
+        tokens = result.sequences_ids[0]
+        if result.no_speech_prob > NO_SPEECH and result.scores[0] < SURE * len(tokens):
             return ""
-        return self.vocabulary.decode(result.sequences_ids[0])
+        return self.vocabulary.decode(tokens).rstrip(",")  # as the terms end
 
 
 def serve(whisper: Whisper) -> None:

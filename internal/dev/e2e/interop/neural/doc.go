@@ -1,0 +1,2 @@
+// Package neural runs the engines of `comstar voice setup`, for `make interop`.
+package neural
