@@ -20,6 +20,9 @@ const (
 	memory = int64(2 * time.Second / audio.FrameTime)
 )
 
+// stopSensitivity is low, because the model of so short a word takes many others for it.
+const stopSensitivity = 0.25
+
 // A Detection is what a frame has completed. Mostly it is zero.
 type Detection struct {
 	Wake  bool
@@ -33,7 +36,6 @@ type Detector struct {
 	wake, stop    *word // either may be nil
 	now           int64 // counts frames
 	playedUntil   int64
-	referenced    bool // a frame has come with what was played
 }
 
 // NewDetector takes the model and sensitivity of c, whatever its engine.
@@ -53,7 +55,7 @@ func newStopDetector() *Detector {
 	if err != nil {
 		return &Detector{}
 	}
-	return &Detector{stop: newWord(stop, defaultSensitivity)}
+	return &Detector{stop: newWord(stop, stopSensitivity)}
 }
 
 // HearsStop reports whether the bridge was built with the model of "stop".
@@ -67,10 +69,6 @@ func (d *Detector) Add(frame *audio.Frame) (found Detection) {
 	d.now++
 	if frame.Own || frame.Played != nil {
 		d.playedUntil = d.now + memory
-	}
-	d.referenced = d.referenced || frame.Played != nil
-	if frame.Own && !d.referenced {
-		return found // it cannot tell its own voice from a person's
 	}
 	playing := d.now < d.playedUntil // the models that only playback needs run on, until they have forgotten it
 	if !playing && d.wake == nil {
