@@ -2,11 +2,14 @@ package bridge
 
 import (
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"comstar/display"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/wait"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
 )
@@ -41,6 +44,48 @@ func TestPeopleInterruptSpeech(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheWakeWordInterruptsSpeechAndDucksMusic(t *testing.T) {
+	rig := pulsetest.Start(t)
+	rig.Setenv(t)
+	b := openVirtual(t, Options{Audio: "pulse", Display: "virtual"}, "")
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { b.listener.Run(t.Context()) })
+	b.room.Update(func(s *room.State) { s.Link.Online = true })
+	wait.For(t, "the screen names the wake word", func() bool { return b.screen.Scene().WakeWord == "okay nabu" })
+
+	word := pulsetest.Speech(t, "rms", "okay nabu")
+	running.Go(func() { rig.Feed(t, append(make([]int16, pulsetest.SpeechRate), word...)) })
+	hum := terminal.Clip{Rate: 8000, PCM: slices.Repeat([]byte{0, 8, 0, 8, 0, 0xf8, 0, 0xf8}, 20*2000)}
+	if spoken, _ := b.speaker.Speak(t.Context(), hum); !spoken.Interrupted {
+		t.Fatalf("speak = %+v", spoken)
+	}
+
+	music, err := b.audio.OpenStream()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer music.Close()
+	running.Go(func() {
+		_ = music.Write(t.Context(), slices.Repeat([]int16{0, 16000, 16000, 16000, 0, -16000, -16000, -16000}, 120_000))
+	})
+	running.Go(func() {
+		_, _ = b.listener.Listen(t.Context(), terminal.Listen{WaitMs: 20000, MaxMs: 20000, AfterWake: true})
+	})
+	recording := rig.Record(t)
+	peak := func() float64 { // of the last 200 ms
+		samples := recording.Samples()
+		return pulsetest.Peak(samples[max(0, len(samples)-pulsetest.Rate/5):])
+	}
+	wait.For(t, "the cue is long over", func() bool { return music.Position() > 1500*time.Millisecond })
+	low := peak()
+	if low == 0 {
+		t.Fatal("the music is silent")
+	}
+	b.SetAsleep(true)
+	wait.For(t, "the music is back after the listening", func() bool { return peak() > 6*low })
 }
 
 func TestStopWithinARequestStopsNothing(t *testing.T) {

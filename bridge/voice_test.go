@@ -45,6 +45,7 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	command := pulsetest.Speech(t, "rms", "okay nabu turn on the kitchen lights")
 	running.Go(func() { room.Feed(t, command) }) // beside the test, which has only four seconds to answer
 	wait.For(t, "it listens", func() bool { return b.screen.Scene().Listening })
+	atPause := lastPause(ctx, b)
 	heard, _ := b.listener.Listen(ctx, terminal.Listen{WaitMs: 2000, MaxMs: 9000, AfterWake: true})
 	if seconds := float64(len(heard.PCM)) / 2 / terminal.HeardRate; seconds < 1.3 || heard.Fault != nil {
 		t.Errorf("heard %.2f s of the command, %v", seconds, heard.Fault)
@@ -53,6 +54,25 @@ func TestVoiceInARoomWithEcho(t *testing.T) {
 	if got := events.take(); !slices.Equal(got, want) || b.Mic().LastWakeAgoMs == nil || b.screen.Scene().Listening {
 		t.Errorf("events = %v, want %v, with a last wake and the listening over", got, want)
 	}
+	cancel()
+	if early := <-atPause; !slices.Equal(early, heard.PCM) {
+		t.Errorf("%d bytes at the last pause, and %d at the end", len(early), len(heard.PCM))
+	}
+}
+
+// lastPause follows the pauses as a hub does, and gives the speech at the last one once ctx has ended.
+func lastPause(ctx context.Context, b *bridge) <-chan []byte {
+	last := make(chan []byte, 1)
+	go func() {
+		var pcm []byte
+		for ctx.Err() == nil {
+			if heard, _ := b.listener.Pause(ctx, terminal.None{}); heard.PCM != nil {
+				pcm = heard.PCM
+			}
+		}
+		last <- pcm
+	}()
+	return last
 }
 
 func TestListeningStopsAtMute(t *testing.T) {
