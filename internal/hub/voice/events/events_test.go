@@ -95,7 +95,7 @@ func TestARoomIsFollowedForAMinuteAfterAWait(t *testing.T) {
 		if !l.Followed("a") || l.Followed("b") {
 			t.Error("the wrong room is followed")
 		}
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		if l.Followed("a") {
 			t.Error("it is still followed")
 		}

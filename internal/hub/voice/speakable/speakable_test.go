@@ -34,8 +34,8 @@ var written = map[string]string{
 var ordinary = []string{
 	"3*4 is 12, as is 3 * 4, (1+2)*4 or a*b, and 2**8 is more.", "Dial *69.", "Set living_room_lamp to max_level.", "-5 °C",
 	"It costs $5.99, €4,50 or £3 (with tax).", "Come at 7:30 p.m. or at 19:30, e.g. with Mr. J. Smith.", "42.", "x<y and z>3, so 2 < 3",
-	"R&D is #1 in C# and F♯, 100% ~5 km.", "> 5 is too many", "Write to ann@a.example.", "Ça va ?", "Привет, мир!", "【重要】明日は雨。", "می‌خواهم",
-	"क्‍ष", "Pick a source (music) or {one}.", "½ m² ± 2 × 3 → №5",
+	"R&D is #1 in C# and F♯, 100% ~5 km.", "> 5 is too many", "Write to ann@a.example.", "Ça va ?", "Привет, мир!", "【重要】明日は雨。", "می\u200cخواهم",
+	"क्\u200dष", "Pick a source (music) or {one}.", "½ m² ± 2 × 3 → №5",
 }
 
 func TestOnlyWhatIsFitToSayIsKept(t *testing.T) {
