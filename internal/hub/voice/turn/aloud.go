@@ -112,7 +112,7 @@ func (r *reading) open() chan<- string {
 		queue := make(chan string, maxReply) // so that the model never waits for the voice
 		ctx, hush := context.WithCancel(r.turn.wanted)
 		r.queue, r.hush = queue, hush
-		r.speak(ctx, func(ctx context.Context) (bool, error) { return r.Voice.SayEach(ctx, r.who.Here, queue) })
+		r.speak(ctx, func(ctx context.Context) (bool, error) { return r.Voice.SayEach(ctx, r.turn.room, queue) })
 	}
 	return r.queue
 }

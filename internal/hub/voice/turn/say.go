@@ -18,7 +18,7 @@ type saying struct {
 
 func (e *exchange) say(reply string) {
 	reply = clip(strings.TrimSpace(reply), maxReply)
-	e.speak(e.turn.wanted, func(ctx context.Context) (bool, error) { return e.Voice.Say(ctx, e.who.Here, reply) })
+	e.speak(e.turn.wanted, func(ctx context.Context) (bool, error) { return e.Voice.Say(ctx, e.turn.room, reply) })
 }
 
 // speak does not block. What it is given is said after what it was given before.
@@ -44,10 +44,10 @@ func (e *exchange) utter(ctx context.Context, say func(context.Context) (muted b
 	case errors.Is(err, voice.ErrInterrupted):
 		e.turn.interrupt(err)
 	case err != nil && ctx.Err() == nil:
-		e.Log.Warn("a turn's reply was not all said", "room", e.who.Here, "why", err)
+		e.Log.Warn("a turn's reply was not all said", "room", e.turn.room, "why", err)
 	}
 	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.InvalidParams {
-		_, _ = e.Voice.Say(limited, e.who.Here, sayUnspeakable) // after silence, the request would be made again
+		_, _ = e.Voice.Say(limited, e.turn.room, sayUnspeakable) // after silence, the request would be made again
 	}
 	return err == nil && !muted
 }

@@ -110,7 +110,7 @@ func (e *exchange) run(ctx context.Context, first bool) bool {
 		if !first && text == "" {
 			return false // a noise
 		}
-		e.turns.Go(func() { e.Voice.Caption(ctx, e.who.Here, text) })
+		e.turns.Go(func() { e.Voice.Caption(ctx, e.turn.room, text) })
 		reply, err = e.answer(inTime, text, resident)
 	}
 	outcome := "ok"
