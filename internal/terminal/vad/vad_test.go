@@ -12,7 +12,8 @@ func vowel() []int16 {
 	for i := range samples {
 		t, sum := float64(i)/16000, 0.0
 		for k := 1.0; k <= 20; k++ {
-			sum += math.Sin(2*math.Pi*k*(120*t+60*t*t)) / (1 + math.Pow((k*130-600)/200, 2))
+			off := (k*130 - 600) / 200 // from the formant
+			sum += math.Sin(2*math.Pi*k*(120*t+60*t*t)) / (1 + off*off)
 		}
 		samples[i] = int16(math.Round(sum * 3000 * max(0, math.Sin(math.Pi*t/0.4))))
 	}
