@@ -123,8 +123,8 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/dev/e2e/conforman
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet -tags chaos,conformance,image,interop,release,memory ./...
-	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory ./...
+	go vet -tags chaos,conformance,image,interop,release,memory,voicebench ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory,voicebench ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -135,6 +135,7 @@ include internal/dev/e2e/chaos/chaos.mk
 include internal/dev/e2e/limits/memory.mk
 include internal/dev/bench/bench.mk
 include internal/dev/e2e/interop/interop.mk
+include internal/dev/e2e/voicebench/voicebench.mk
 
 clean:
 	rm -rf bin dist .tools $(NODE_RIG)/node_modules

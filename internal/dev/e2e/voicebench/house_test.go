@@ -1,0 +1,127 @@
+//go:build voicebench
+
+package voicebench
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"comstar/internal/dev/acoustic"
+	"comstar/internal/dev/corpus"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/rig"
+	"comstar/internal/dev/wait"
+)
+
+// A house is a hub with lights and no chat model, and a terminal whose microphone hears its speaker through PulseAudio.
+type house struct {
+	pulse    *pulsetest.Rig
+	hub      *rig.Hub
+	terminal *rig.Terminal
+}
+
+func startHouse(t *testing.T, wakeWord string, programs []rig.Option, prepare func(*rig.Hub)) house {
+	dir := rig.Files(t, map[string]string{
+		"agent.yaml": `overlay: overlay
+mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}]}
+voice: {rooms: {kitchen: {agent: house}}}`,
+		"overlay/agent_providers/house.yaml": "id: house\nmcp_providers: [home.lights, client.terminal]",
+		"bridge.yaml":                        "wake_word: {" + wakeWord + "}",
+	})
+	h := house{pulse: pulsetest.Start(t)}
+	h.pulse.Echo(t)
+	h.hub = rig.StartHub(t, append(programs, rig.Flags("--config", filepath.Join(dir, "agent.yaml")))...)
+	if prepare != nil {
+		prepare(h.hub)
+	}
+	h.terminal = h.hub.AddTerminal("kitchen", append(programs, rig.Env(h.pulse.Env()...), rig.FullScreen(),
+		rig.Flags("--config", filepath.Join(dir, "bridge.yaml"), "--audio", "pulse", "--speaker", "spk", "--mic", "mic"))...)
+	wait.For(t, "the wake word's engine to start", func() bool {
+		var status struct {
+			WakeWord struct{ OK bool } `json:"wake_word"`
+		}
+		h.terminal.Get("status").Decode(&status)
+		return status.WakeWord.OK
+	})
+	return h
+}
+
+// ask says the wake word and the request, once. It returns the silence between the request and the answer, and the hub's
+// account of the turn.
+func (h house) ask(t *testing.T, word, request acoustic.Sound) (gap time.Duration, turn string) {
+	const loud, answerWithin = -25, 6 * time.Second
+	track, _ := say(acoustic.Silence(time.Second), word)
+	track, spoken := say(append(track, acoustic.Silence(500*time.Millisecond)...), request)
+	track = append(track, acoustic.Silence(answerWithin)...)
+	logged := len(h.hub.Log())
+	room := h.pulse.RecordSink(t, "micfeed")
+	h.pulse.Feed(t, acoustic.FromPCM(microphone(track, nil, seeded(4))).Gain(loud-talker).PCM())
+	heard := room.Stop()
+	for line := range strings.Lines(h.hub.Log()[logged:]) {
+		if _, rest, found := strings.Cut(line, "msg=turn "); found {
+			turn = strings.TrimSpace(rest)
+		}
+	}
+	// The microphone hears both. The recording is digital silence until the track's hiss begins.
+	began := slices.IndexFunc(heard, func(sample int16) bool { return sample != 0 })
+	ended := began + spoken.end*pulsetest.Rate/acoustic.Rate
+	const tail = pulsetest.Rate / 3 // of the request's recording, which say keeps
+	answer := slices.IndexFunc(heard[ended+tail:], func(sample int16) bool { return sample > 300 })
+	if answer < 0 {
+		return answerWithin, turn
+	}
+	return time.Duration(tail+answer) * time.Second / pulsetest.Rate, turn
+}
+
+func (b *bench) turns(t *testing.T) {
+	type result struct{ median, light figure }
+	words := must(b.corpus.Clips(corpus.Alexa, 10))
+	before, now := both(func(v version) (r result) {
+		t.Run(fmt.Sprintf("%T", v), func(t *testing.T) {
+			h := v.house(t)
+			var gaps []time.Duration
+			for i, word := range words {
+				gap, turn := h.ask(t, word.Sound, must(b.corpus.Request([]string{corpus.LampOn, corpus.TheTime}[i%2])))
+				t.Logf("%v: %s", gap, turn)
+				gaps = append(gaps, gap)
+			}
+			slices.Sort(gaps)
+			median := gaps[len(gaps)/2].Seconds()
+			r.median = figure{median, fmt.Sprintf("%.2f s (%.2f to %.2f, of %d)", median, gaps[0].Seconds(), gaps[len(gaps)-1].Seconds(), len(gaps))}
+			r.light = figure{0, "no"}
+			lamp := h.hub.Connect("/mcp", h.hub.Token("resident")).Call("home_lights_get_state", rig.Args{"room": "living room"})
+			if lamp.OK().Has(`{"state":"on"}`) {
+				r.light = figure{1, "yes"}
+			}
+		})
+		return r
+	})
+	b.row(t, "End of speech to first sound of the answer, with no chat model, median", atMost(1.5, " s"), before.median, now.median)
+	b.row(t, "A human voice, through PulseAudio and the real engines, switches a light",
+		target{"yes", func(value float64) bool { return value == 1 }}, before.light, now.light)
+}
+
+// bridge measures over half a minute of kitchen noise, with a clock on the screen, after a turn has used every part.
+func (b *bench) bridge(t *testing.T) {
+	type result struct{ memory, core figure }
+	before, now := both(func(v version) (r result) {
+		t.Run(fmt.Sprintf("%T", v), func(t *testing.T) {
+			h := v.house(t)
+			h.hub.Run("call", "set_display", "mode=clock").OK()
+			h.ask(t, must(b.corpus.Clips(corpus.Alexa, 1))[0].Sound, must(b.corpus.Request(corpus.TheTime)))
+			noise := microphone(acoustic.Silence(30*time.Second), must(b.corpus.Kitchen()), seeded(5))
+			first, began := h.terminal.Usage(), time.Now()
+			h.pulse.Feed(t, noise)
+			last := h.terminal.Usage()
+			core := 100 * (last.CPU - first.CPU).Seconds() / time.Since(began).Seconds()
+			r = result{figure{last.MiB, fmt.Sprintf("%.1f MiB", last.MiB)}, figure{core, fmt.Sprintf("%.1f%%", core)}}
+		})
+		return r
+	})
+	b.row(t, "The bridge, listening, with sound and screen: memory", atMost(32, " MiB"), before.memory, now.memory)
+	b.row(t, "The same: share of a core", atMost(5, "%"), before.core, now.core)
+}
