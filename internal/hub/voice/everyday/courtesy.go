@@ -10,7 +10,7 @@ import (
 const (
 	// wakeWords are the built-in ones as recognisers write them, whole or with their start cut off.
 	wakeWords = "okay,ok,o k,hey,hi,nabu,naboo,nabo,nabou,naaboo,na boo,abu,boo,alexa,lexa,jarvis,comstar,com star,calm star,comm star"
-	openings  = wakeWords + ",um,uh,er,oh,so,and,now,just,kindly,go ahead and,can you,could you,would you,will you," +
+	openings  = wakeWords + ",um,uh,er,oh,ooh,ah,hm,hmm,mm,so,and,now,just,kindly,go ahead and,can you,could you,would you,will you," +
 		"i want you to,i need you to,i'd like you to,id like you to,i would like you to"
 	closings = "thanks,thank you,for me,for us,right now,now,will you,would you"
 )
