@@ -21,8 +21,8 @@ func TestTheMicrophoneStopsHearingTheSpeaker(t *testing.T) {
 		defer tap.Close()
 		ctx, cancel := context.WithTimeout(t.Context(), length)
 		noise := acoustic.Hiss(length, level, rand.New(rand.NewPCG(1, 2)))
-		played := playAsync(ctx, s, Sound{Samples: noise.PCM(), Rate: captureRate})
-		defer func() { cancel(); <-played }()
+		playAsync(ctx, s, Sound{Samples: noise.PCM(), Rate: captureRate})
+		defer cancel()
 
 		loudest := -100.0
 		for quiet := 0; quiet < stretch; {

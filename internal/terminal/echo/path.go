@@ -30,7 +30,8 @@ func (p *path) restart(played, heard float64) {
 	p.proven = false
 	p.clock.driftVar = usualDrift * usualDrift
 	p.filter.reset(float32(heard / played))
-	p.speaker = speaker{power: played, gainVar: 0.01, squashVar: math.Pow(usualSquash/played, 2)}
+	squash := usualSquash / played
+	p.speaker = speaker{power: played, gainVar: 0.01, squashVar: squash * squash}
 }
 
 // doubt expects the path's gain and its shape to have changed by those shares of its power.
