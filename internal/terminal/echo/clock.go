@@ -14,7 +14,7 @@ const (
 
 	// A jitter is how far something may change in a frame, as a standard deviation.
 	delayJitter = 0.002
-	driftJitter = 0.3 * ppm
+	driftJitter = 3 * ppm
 )
 
 // A clock follows the echo's delay as the speaker's and the microphone's crystals drift apart. It is a Kalman filter.

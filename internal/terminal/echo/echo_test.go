@@ -51,7 +51,7 @@ func TestTheTalkerIsHeardOverTheSpeaker(t *testing.T) {
 	const change = 2 * Rate
 	played, voice, near := reply(t, 4), talker(t, 4), room(40*time.Millisecond)
 	for name, echo := range map[string]acoustic.Sound{
-		"drift and distortion":   played.Distort().Through(near).Drift(-150),
+		"drift and distortion":   played.Distort().Through(near).Drift(200),
 		"the longest delay":      played.Through(room((MaxDelay - 100) * time.Second / Rate)),
 		"an underrun":            slices.Concat(played[:change], acoustic.Silence(70*time.Millisecond), played[change:]).Through(near),
 		"the volume turned up":   slices.Concat(played[:change].Gain(-10), played[change:]).Through(near),
