@@ -3,12 +3,14 @@
 package neural
 
 import (
+	"bytes"
 	"encoding/binary"
 	"log/slog"
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -25,11 +27,12 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// resample picks the nearest samples, which is enough for a recogniser.
-func resample(clip terminal.Clip) (pcm []byte) {
-	for i := range len(clip.PCM) / 2 * terminal.HeardRate / clip.Rate {
-		from := i * clip.Rate / terminal.HeardRate * 2
-		pcm = append(pcm, clip.PCM[from:from+2]...)
+func resample(t *testing.T, clip terminal.Clip) []byte {
+	ffmpeg := exec.Command("ffmpeg", "-f", "s16le", "-ar", strconv.Itoa(clip.Rate), "-i", "-", "-f", "s16le", "-ar", "16000", "-")
+	ffmpeg.Stdin = bytes.NewReader(clip.PCM)
+	pcm, err := ffmpeg.Output()
+	if err != nil {
+		t.Fatal(err)
 	}
 	return pcm
 }
@@ -65,12 +68,12 @@ func TestWhisperAndPiper(t *testing.T) {
 		}
 	}
 
-	const sentence = "How long does it take to boil an egg?"
+	const sentence = "What is the capital of Australia?" // Piper never says it twice alike, so no word has a near neighbour
 	clip, err := engines.Say(t.Context(), sentence)
 	if err != nil {
 		t.Fatal(err)
 	}
-	hears(resample(clip), sentence)
+	hears(resample(t, clip), sentence)
 	for _, text := range []string{"turn on the lights in the snug", "don't turn on the kitchen lights", "stop"} {
 		hears(bytesOf(pulsetest.Speech(t, "rms", text)), text)
 	}
