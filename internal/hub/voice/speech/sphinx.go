@@ -37,7 +37,8 @@ func (e *Engines) sphinxHear(ctx context.Context, pcm []byte, likely []Phrase) (
 		decoding.Go(func() {
 			var err error
 			closed, err = decode(ctx, map[string][]byte{"heard.raw": pcm, "rules": rules, "words": words},
-				"-jsgf", "rules", "-dict", "words", "-bestpath", "no")
+				"-jsgf", "rules", "-dict", "words", "-bestpath", "no",
+				"-beam", "1e-80", "-pbeam", "1e-80", "-wbeam", "1e-60") // wide, or a sound before the request prunes the right phrase
 			if err != nil && ctx.Err() == nil {
 				e.log.Warn("listening without the skills' phrases", "error", err)
 			}
