@@ -53,7 +53,7 @@ func (s Setup) pythonPart(ctx context.Context) (part, error) {
 }
 
 func (s Setup) installPackages(ctx context.Context, into string) error {
-	s.Report("Installing CTranslate2 and Piper from PyPI, about 120 MB.")
+	s.Report("Installing CTranslate2 and Piper from PyPI.")
 	if _, err := s.runPython(ctx, s.Python, "-m", "venv", into); err != nil {
 		return fmt.Errorf("make a virtual environment: %w", err)
 	}
