@@ -10,8 +10,6 @@ import (
 
 // These times are in frames.
 const (
-	// lag is how long after a word's end its score usually passes the cutoff.
-	lag = int64(240 * time.Millisecond / audio.FrameTime)
 	// rest keeps one saying of a word from counting twice.
 	rest = int64(time.Second / audio.FrameTime)
 	// echoWithin is how long after the speaker has said a word the microphone's model may fire at it.
@@ -34,6 +32,7 @@ type Detection struct {
 type Detector struct {
 	heard, played features.Frontend
 	wake, stop    *word // either may be nil
+	ending        ending
 	now           int64 // counts frames
 	playedUntil   int64
 }
@@ -85,8 +84,9 @@ func (d *Detector) Add(frame *audio.Frame) (found Detection) {
 		}
 		d.wake.add(heard, own)
 	}
+	d.ending.add(frame)
 	if d.wake.said(d.now) {
-		found.Wake, found.After = true, max(0, frame.Index+1-lag)
+		found.Wake, found.After = true, max(0, frame.Index+1-d.ending.sinceWord())
 	}
 	if playing && d.stop.said(d.now) {
 		found.Stop = frame.Own

@@ -1,7 +1,7 @@
 package wake
 
 import (
-	"context"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -68,26 +68,29 @@ func TestEachModelWakesOnceAtItsOwnWord(t *testing.T) {
 	}
 }
 
-func TestTheSpotterSaysWhereTheWordEnds(t *testing.T) {
+// ends returns where the spotter finds the wake word to end.
+func ends(t *testing.T, c Config, sound acoustic.Sound) (found []int64) {
+	s := Spotter{Config: c, Read: frames(sound.PCM()), State: func(error) {}, Heard: func(after int64) { found = append(found, after) }}
+	if err := s.runMicro(t.Context()); !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	return found
+}
+
+// A recogniser would make a word of the wake word's tail, and lose one with the command's head.
+func TestTheWordIsCutFromTheCommand(t *testing.T) {
 	t.Parallel()
-	word := spoken(t, "awb", "okay nabu")
-	_, end := word.Spoken()
-	left := framesOf(slices.Concat(word, word), nil)
-	var ends []int64
-	s := Spotter{State: func(error) {}, Heard: func(after int64) { ends = append(ends, after) }}
-	s.Read = func(context.Context) (frame audio.Frame, _ error) {
-		if len(left) == 0 {
-			return frame, io.EOF
+	const pause = acoustic.Rate / 6
+	for _, c := range []Config{{}, {Model: "alexa"}} {
+		for _, voice := range []string{"rms", "slt"} {
+			word, command := spoken(t, voice, c.Name()), spoken(t, voice, "lights off")
+			_, end := word.Spoken()
+			begin, _ := command.Spoken()
+			found := ends(t, c, slices.Concat(word[:end+pause], command[begin:]))
+			if len(found) != 1 || int(found[0]) < end/frameSize-2 || int(found[0]) > (end+pause)/frameSize {
+				t.Errorf("%s ends %q at frame %d, and it was found at %v", voice, c.Name(), end/frameSize, found)
+			}
 		}
-		frame, left = left[0], left[1:]
-		return frame, nil
-	}
-	_ = s.runMicro(t.Context())
-	if len(ends) != 2 {
-		t.Fatalf("two words were found at %v", ends)
-	}
-	if off := time.Duration(ends[0]-int64(end/frameSize)) * audio.FrameTime; off.Abs() > 150*time.Millisecond {
-		t.Errorf("the word's end is off by %v", off)
 	}
 }
 

@@ -61,6 +61,8 @@ func TestUnpackedPackagesDoTheMainJob(t *testing.T) {
 		run(t, "dpkg-deb", "--extract", deb, root)
 	}
 
+	matches(t, run(t, "cat", filepath.Join(root, "usr/share/doc/comstar-bridge/copyright")), "Kevin Ahrendt", "^MIT License", "END OF TERMS")
+
 	page := run(t, "groff", "-man", "-ww", "-Tascii", "-P-cbou", filepath.Join(work, "man/man1/comstar.1"))
 	matches(t, page, `\ACOMSTAR\(1\)`, `comstar token create <user>`, `--ttl=24h\s+How long the ticket lasts`)
 	for typed, want := range map[string]string{
