@@ -27,7 +27,7 @@ type house struct {
 func startHouse(t *testing.T, wakeWord string, programs []rig.Option, prepare func(*rig.Hub)) house {
 	dir := rig.Files(t, map[string]string{
 		"agent.yaml": `overlay: overlay
-mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}]}
+mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: simulated, rooms: [kitchen, living room]}}]}
 voice: {rooms: {kitchen: {agent: house}}}`,
 		"overlay/agent_providers/house.yaml": "id: house\nmcp_providers: [home.lights, client.terminal]",
 		"bridge.yaml":                        "wake_word: {" + wakeWord + "}",
