@@ -8,7 +8,7 @@ voice-bench: build $(RELEASED)/bin/comstar $(RELEASED)/bin/probe $(RECORDINGS)/l
 	@scripts/need $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins python3-venv
 	$(BIN)/comstar voice setup --data "$(VOICE_DATA)"
 	$(if $(ROWS),,go test -C internal/hub/voice/earshot -tags voicebench -count=1 -v -run HumanVoices -recordings "$(abspath $(RECORDINGS))")
-	COMSTAR_TEST_BIN="$(CURDIR)/$(BIN)" go test -C $(VOICEBENCH) -tags voicebench -count=1 -timeout 1h -run 'TestVoice/$(ROWS)' \
+	COMSTAR_TEST_BIN="$(CURDIR)/$(BIN)" go test -C $(VOICEBENCH) -tags voicebench -count=1 -timeout 1h -run 'TestVoice/($(ROWS))' \
 		-recordings "$(abspath $(RECORDINGS))" -engines "$(abspath $(VOICE_DATA))" $(if $(TODAY_ONLY),,-released "$(CURDIR)/$(RELEASED)/bin")
 
 $(RELEASED)/bin/probe: $(VOICEBENCH)/testdata/probe/main.go | $(RELEASED)/go.mod
