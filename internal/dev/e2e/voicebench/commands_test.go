@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,21 +50,22 @@ func (e ending) holds(mic []int16, spoken span) bool {
 }
 
 // understood counts an order whose every slot, as its makers labelled them, is in the transcript word for word.
+// A hub tells its recogniser the names in its phrases, such as the rooms. Here those are the menu's.
 func (b *bench) understood(t *testing.T) {
 	orders := must(b.corpus.Orders())
 	_, servers := installed()
 	defer servers.Close()
-	measure := func(name string, noise acoustic.Sound, least float64) {
-		b.measure(t, "Commands understood: "+name, atLeast(least, "%"), func(v version) figure {
+	measure := func(name string, noise acoustic.Sound, names []string, want target) {
+		b.measure(t, "Commands understood: "+name, want, func(v version) figure {
 			limit := 100
 			if v == (release{}) {
-				limit = 25 // it takes seconds over each
+				limit = 15 // it takes seconds over each
 			}
 			clips, count := must(b.corpus.Clips(corpus.Commands, limit)), 0
 			for i, clip := range clips {
 				track, _ := say(nil, clip.Sound)
-				text := v.transcribe(t, scene{Mic: microphone(track, noise, seeded(i))})
-				if names(text, orders[clip.Name]) {
+				text := v.transcribe(t, scene{Mic: microphone(track, noise, seeded(i)), names: names})
+				if hasAll(text, orders[clip.Name]) {
 					count++
 				} else if v == (today{}) && testing.Verbose() {
 					t.Logf("%q for %v", text, orders[clip.Name])
@@ -72,8 +74,21 @@ func (b *bench) understood(t *testing.T) {
 			return share(count, len(clips))
 		})
 	}
-	measure("quiet", nil, 95)
-	measure("kitchen noise at 10 dB", must(b.corpus.Kitchen()), 90)
+	measure("quiet", nil, menu(orders), atLeast(95, "%"))
+	measure("kitchen noise at 10 dB", must(b.corpus.Kitchen()), menu(orders), atLeast(90, "%"))
+	measure("the same, with no names to expect", must(b.corpus.Kitchen()), nil, target{})
+}
+
+// menu is the slots' values, without their amounts.
+func menu(orders map[string]map[string]string) (names []string) {
+	amount := regexp.MustCompile(`^(.* of|some)? `)
+	for _, slots := range orders {
+		for _, value := range slots {
+			names = append(names, amount.ReplaceAllString(value, ""))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 var spelt = strings.NewReplacer(" 8 ", " eight ", " 12 ", " twelve ", " 16 ", " sixteen ", " 20 ", " twenty ")
@@ -84,7 +99,7 @@ func words(text string) string {
 	return strings.ReplaceAll(spelt.Replace(text), " oz ", " ounce ")
 }
 
-func names(text string, slots map[string]string) bool {
+func hasAll(text string, slots map[string]string) bool {
 	for _, value := range slots {
 		if !strings.Contains(words(text), words(value)) {
 			return false

@@ -58,23 +58,27 @@ func (h house) ask(t *testing.T, word, request acoustic.Sound) (gap time.Duratio
 	track, spoken := say(append(track, acoustic.Silence(500*time.Millisecond)...), request)
 	track = append(track, acoustic.Silence(answerWithin)...)
 	logged := len(h.hub.Log())
-	room := h.pulse.RecordSink(t, "micfeed")
+	mic, speaker := h.pulse.RecordSink(t, "micfeed"), h.pulse.Record(t)
 	h.pulse.Feed(t, acoustic.FromPCM(microphone(track, nil, seeded(4))).Gain(loud-talker).PCM())
-	heard := room.Stop()
-	for line := range strings.Lines(h.hub.Log()[logged:]) {
-		if _, rest, found := strings.Cut(line, "msg=turn "); found {
-			turn = strings.TrimSpace(rest)
-		}
+	heard, played := mic.Samples(), speaker.Samples()
+	mic.Stop()
+	speaker.Stop()
+	if _, rest, found := strings.Cut(h.hub.Log()[logged:], "msg=turn "); found {
+		turn, _, _ = strings.Cut(rest, "\n")
 	}
-	// The microphone hears both. The recording is digital silence until the track's hiss begins.
-	began := slices.IndexFunc(heard, func(sample int16) bool { return sample != 0 })
-	ended := began + spoken.end*pulsetest.Rate/acoustic.Rate
-	const tail = pulsetest.Rate / 3 // of the request's recording, which say keeps
-	answer := slices.IndexFunc(heard[ended+tail:], func(sample int16) bool { return sample > 300 })
-	if answer < 0 {
+	// The two recordings end at one moment, so places are counted back from there.
+	const scale, echoSlack = pulsetest.Rate / acoustic.Rate, pulsetest.Rate / 20
+	midRequest := scale * (len(track) - (spoken.begin+spoken.end)/2)
+	first := slices.IndexFunc(played[len(played)-midRequest:], func(sample int16) bool { return sample > 100 })
+	if first < echoSlack {
 		return answerWithin, turn
 	}
-	return time.Duration(tail+answer) * time.Second / pulsetest.Rate, turn
+	// The requests were recorded in a noisy room, so speech ends with its last sample within 18 dB of the peak. That errs early.
+	before := heard[len(heard)-midRequest:][:first-echoSlack]
+	voiced := slices.Max(before) / 8
+	slices.Reverse(before)
+	silence := echoSlack + slices.IndexFunc(before, func(sample int16) bool { return sample > voiced })
+	return time.Duration(silence) * time.Second / pulsetest.Rate, turn
 }
 
 func (b *bench) turns(t *testing.T) {

@@ -22,6 +22,7 @@ type scene struct {
 	Playing []bool // by frame
 	From    int64  // the frame at which listening begins
 	played  []int16
+	names   []string // that the recogniser may expect; the release takes only whole phrases
 }
 
 // A span is where someone speaks, in samples.

@@ -80,7 +80,7 @@ func (today) transcribe(t *testing.T, s scene) string {
 	if !engines.SetUp() {
 		t.Fatal("the folder of -engines has none; run `comstar voice setup --data` on it")
 	}
-	return must(engines.Transcribe(t.Context(), must(binary.Append(nil, binary.LittleEndian, s.Mic)), nil))
+	return must(engines.Transcribe(t.Context(), must(binary.Append(nil, binary.LittleEndian, s.Mic)), []speech.Phrase{{{"can i get"}, s.names}}))
 }
 
 func (today) house(t *testing.T) house {
