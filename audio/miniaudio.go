@@ -92,10 +92,17 @@ func (m *miniaudio) start(device endpoint, transfer func([]byte)) (func(), error
 	config.Periods = 3
 	format := malgo.SubConfig{DeviceID: unsafe.Pointer(id), Format: malgo.FormatS16, Channels: 1}
 	data := func(out, _ []byte, _ uint32) { transfer(out) }
+	if device.Kind == kindMic {
+		data = func(_, in []byte, _ uint32) { transfer(in) }
+	}
 	switch {
+	case device.Kind == kindMic && m.server != "":
+		// A server sends scraps as small as its most hurried client wants, and each call from C wakes three threads.
+		// So miniaudio gathers whole periods, which are short since that delays the sound.
+		config.Capture, config.PeriodSizeInMilliseconds, config.Periods = format, 40, 8
+		config.NoFixedSizedCallback = 0
 	case device.Kind == kindMic:
 		config.Capture, config.PeriodSizeInMilliseconds = format, 100
-		data = func(_, in []byte, _ uint32) { transfer(in) }
 	case m.server != "": // miniaudio asks a server to buffer one period, and ALSA all three
 		config.Playback, config.PeriodSizeInMilliseconds = format, 60
 	default:
