@@ -9,10 +9,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
 	_ "time/tzdata" // a terminal's system may have no zone files
 
 	"github.com/spf13/pflag"
@@ -109,10 +107,10 @@ func runCommand(flags *pflag.FlagSet) action {
 		}
 		o.Log = slog.New(slog.NewTextHandler(env.Err, &slog.HandlerOptions{Level: level}))
 		footprint.LimitBridge()
+		go footprint.Tidy(env.Ctx)
 		return update.Run(env.Ctx, o.Data, o.Log, func(ctx context.Context, updates *update.Receiver) error {
 			o.Updates, o.Restarts = updates, restarts(o.Data)
 			o.Log = o.Restarts.Begin(o.Log, updates.OnTrial())
-			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // an idle terminal would keep its start-up garbage for minutes
 			err := bridge.Run(ctx, o)
 			o.Restarts.End(err, env.Ctx.Err() == nil) // only an update ends the bridge unasked
 			return err
