@@ -17,7 +17,7 @@ const (
 	ringing = MaxDelay + parts*partSize
 )
 
-// A Canceller is for one goroutine. It allocates at the first sound, and does no work while the speaker is silent.
+// A Canceller is for one goroutine. It allocates as a sound begins, and does no work while the speaker is silent.
 type Canceller struct {
 	ref    *Reference
 	at     int64 // the place of the microphone's next sample
@@ -94,7 +94,8 @@ func (c *Canceller) Forget() {
 	}
 	c.idle, c.heard, c.balance, c.share = true, [heardSize]float32{}, balance{}, 0
 	if c.search != nil {
-		*c.search = search{plan: c.search.plan}
+		*c.search = search{}
+		c.search = nil // a quarter of a megabyte, which only sound needs
 	}
 	if c.path != nil {
 		c.path.forget()
