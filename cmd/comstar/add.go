@@ -12,12 +12,13 @@ type addCommands struct {
 
 type addHomeAssistantCommand struct {
 	dataFlag
-	URL   string `arg:"" help:"Its address, such as http://homeassistant.local:8123."`
-	Alarm string `placeholder:"ENTITY" help:"Also add this alarm_control_panel, which residents' agents can then arm and disarm."`
+	URL    string `arg:"" help:"Its address, such as http://homeassistant.local:8123."`
+	Alarm  string `placeholder:"ENTITY" help:"Also add this alarm_control_panel, which residents' agents can then arm and disarm."`
+	Guests bool   `help:"Let guests use the lights and thermostats. Whoever speaks to a terminal is one, by default."`
 }
 
 func (c *addHomeAssistantCommand) Run(env *cli.Env) error {
-	return c.hub(env).AddHomeAssistant(c.URL, c.Alarm)
+	return c.hub(env).AddHomeAssistant(c.URL, c.Alarm, c.Guests)
 }
 
 type addServerCommand struct {

@@ -34,12 +34,14 @@ type haBackend struct {
 
 type haService struct {
 	Builtin string    `yaml:"builtin"`
+	Guests  bool      `yaml:"guest_allowed,omitempty"`
 	Backend haBackend `yaml:"backend"`
 }
 
 // AddHomeAssistant adds the built-ins that a Home Assistant has entities for. Run again, it takes a new token.
 // The alarm is added only if its entity is named, since every resident's token could then disarm it.
-func (h Hub) AddHomeAssistant(address, alarm string) error {
+// With guests, they may use the lights and thermostats that it adds.
+func (h Hub) AddHomeAssistant(address, alarm string, guests bool) error {
 	url, err := homeassistant.Address(address)
 	if err != nil {
 		return err
@@ -61,7 +63,7 @@ func (h Hub) AddHomeAssistant(address, alarm string) error {
 	if err != nil {
 		return fmt.Errorf("nothing was added: %w", err)
 	}
-	news, err := edit.addHomeServices(survey, strings.ToLower(strings.TrimSpace(alarm)))
+	news, err := edit.addHomeServices(survey, strings.ToLower(strings.TrimSpace(alarm)), guests)
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func (e *configEdit) checkTokenIsFree(url string) error {
 	return nil
 }
 
-func (e *configEdit) addHomeServices(survey homeassistant.Survey, alarm string) (news []string, _ error) {
+func (e *configEdit) addHomeServices(survey homeassistant.Survey, alarm string, guests bool) (news []string, _ error) {
 	alarms := survey.Entities[alarmDomain]
 	if alarm != "" && !slices.Contains(alarms, alarm) {
 		return nil, fmt.Errorf("nothing was added: Home Assistant has no alarm %.80q; it has %.300q", alarm, alarms)
@@ -106,7 +108,10 @@ func (e *configEdit) addHomeServices(survey homeassistant.Survey, alarm string) 
 		{home.Lights, "light", ""}, {home.Thermostats, "climate", ""}, {home.Sensors, "sensor", ""}, {home.Security, alarmDomain, alarm},
 	} {
 		count := len(survey.Entities[kind.domain])
+		forGuests := guests && (kind.service == home.Lights || kind.service == home.Thermostats)
 		switch {
+		case e.loaded.Has(kind.service) && forGuests:
+			news = append(news, kind.service+": already in the configuration, and left as it is; for guests, its entry needs `guest_allowed: true`")
 		case e.loaded.Has(kind.service):
 			news = append(news, kind.service+": already in the configuration, and left as it is")
 		case count == 0:
@@ -116,7 +121,7 @@ func (e *configEdit) addHomeServices(survey homeassistant.Survey, alarm string) 
 				kind.service, cli.Printable(alarms[0])))
 		default:
 			backend := haBackend{Type: haBackendType, URL: survey.URL, TokenEnv: haTokenVariable, Entity: kind.entity}
-			added = append(added, haService{kind.service, backend})
+			added = append(added, haService{kind.service, forGuests, backend})
 			news = append(news, fmt.Sprintf("%s: added; %s entities: %d", kind.service, kind.domain, count))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"comstar/internal/protocol/tool"
+	"comstar/internal/service/driver/home"
 )
 
 // roomEntity is the room that heard a phrase, unless the phrase has it as a slot.
@@ -48,6 +49,12 @@ func (s *Skill) Match(words []string, room string) (tool.Values, bool) {
 		}
 	}
 	return nil, false
+}
+
+// Secures reports whether these words, which match the skill, work a lock or an alarm.
+func (s *Skill) Secures(words []string) bool {
+	guarded := func(word string) bool { return slices.Contains([]string{"lock", "unlock", "arm", "disarm"}, word) }
+	return s.service == home.Security || slices.ContainsFunc(words, guarded)
 }
 
 // Reply is what to say once the skill has answered. The result's fields win over entities of the same name.

@@ -128,12 +128,16 @@ func TestAddingHomeAssistantToAHubWithNoConfiguration(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(hub.Data, "agent.yaml")); err == nil {
 		t.Error("a refused token made a configuration")
 	}
-	said := hub.Answer("first-token\n", "add", "home-assistant", server.URL+"/lovelace/0").OK()
+	said := hub.Answer("first-token\n", "add", "home-assistant", server.URL+"/lovelace/0", "--guests").OK()
 	if !has("home_lights_set_state") || has("home_thermostat_get_state") || has("home_security_disarm") ||
 		!strings.Contains(said, "--alarm alarm_control_panel.c") {
 		t.Errorf("it said %q, and the tools are %q", said, client.Names())
 	}
 	client.Call("iot_sensor_list", nil).OK()
+	guest := hub.Connect("/mcp", hub.Token("visitor", "--guest")).Names()
+	if !slices.Contains(guest, "home_lights_set_state") || slices.Contains(guest, "iot_sensor_list") {
+		t.Errorf("a guest has %q", guest)
+	}
 
 	valid.Store("second-token")
 	hub.Answer("second-token", "add", "home-assistant", "http://127.0.0.1:1").Fails(1, "for another address")

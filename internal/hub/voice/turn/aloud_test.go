@@ -101,6 +101,17 @@ func TestAnInterruptionEndsTheAnswerAndTheModel(t *testing.T) {
 	}
 }
 
+// The terminal has no clip to cut then, so only the hub can end the answer.
+func TestAWakeWordBetweenTwoSentencesEndsTheAnswer(t *testing.T) {
+	inHouse(t, func(t *testing.T, h *house) {
+		h.model(t, []any{"One. Tw", 10 * time.Second, "o. Three."})
+		h.wake("kitchen", poem)
+		time.Sleep(8 * time.Second)
+		h.wake("kitchen", request{text: "lights off"})
+		same(t, spoken(h.story()), "3.8s kitchen: One.", "8s model: cancelled", "10.8s kitchen: kitchen off.")
+	})
+}
+
 func TestTheRoomListensAgainOnlyAfterAQuestion(t *testing.T) {
 	inHouse(t, func(t *testing.T, h *house) {
 		h.model(t, []any{"About what? 🙂"}, []any{"Cats? Cats nap."})

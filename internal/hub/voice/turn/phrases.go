@@ -17,7 +17,7 @@ import (
 
 // Phrases are those that skills and the everyday wordings expect, given the keys of the paired rooms.
 func (t *Talk) Phrases(paired []string) (likely []speech.Phrase) {
-	if len(t.Rooms) == 0 {
+	if len(t.Rooms) == 0 && !t.setUp() {
 		return nil
 	}
 	for _, places := range everyday.Likely(paired) {
@@ -55,8 +55,11 @@ func (e *exchange) phrase(ctx context.Context, text string) (reply string, open 
 func (e *exchange) skill(ctx context.Context, words []string) (reply string, matched bool, _ error) {
 	for _, s := range e.talk.Skills {
 		if entities, ok := s.Match(words, e.who.Here); ok {
-			arguments, _ := json.Marshal(entities)
 			e.by = "skill"
+			if s.Secures(words) && (len(e.heard) < len(words) || !slices.Equal(e.heard[:len(words)], words)) {
+				return "", true, everyday.Refusal(sayAlone) // "unlock" has been heard as "and lock"
+			}
+			arguments, _ := json.Marshal(entities)
 			result, err := e.call(ctx, e.at(string(router.SkillID(s.Name))), tool.Call{Tool: s.Name, Arguments: arguments})
 			return s.Reply(entities, result), true, err
 		}

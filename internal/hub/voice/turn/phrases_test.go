@@ -2,14 +2,17 @@ package turn
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"comstar/internal/dev/chattest"
 	"comstar/internal/dev/rig"
+	"comstar/internal/dev/wait"
 	"comstar/internal/hub/config"
 	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service"
 	"comstar/internal/service/driver"
@@ -117,4 +120,59 @@ func TestOnlyThisRoomsTerminalLendsItsLights(t *testing.T) {
 	lend("kitchen")
 	h.turn("lights on")
 	same(t, h.said, "The kitchen lights are on.")
+}
+
+func TestNoWordIsDroppedBeforeALockOrAnAlarm(t *testing.T) {
+	c, err := config.Load(filepath.Join(rig.Files(t, map[string]string{
+		"agent.yaml": "mcp: {services: [{builtin: home.lights, guest_allowed: true, backend: {type: simulated}}]}",
+		"skills/lights.yaml": `handler: {type: deterministic, service: home.lights, method: set_state, parameter_mapping: {room: door, state: "on"}}
+phrases: ["lock the front door"]`,
+	}), "agent.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := newHome(t, Room{})
+	h.talk.Skills = c.Skills
+	h.Router.(*router.Router).Replace("test", c.Skills[0].Provider(h.Router.(*router.Router)),
+		&router.Provider{ID: "home.lights", GuestAllowed: true, Tools: []tool.Listing{tool.Spec{Name: "set_state"}.Listing()}, Call: h.note})
+	server := h.script(t)
+	for _, front := range []string{"And", "Um,", "Oh", "Nabu,", "Please"} {
+		h.turn(front + " lock the front door.")
+		same(t, h.said, sayAlone)
+		same(t, h.done)
+	}
+	for _, text := range []string{"Lock the front door.", "Lock the front door, please."} {
+		h.turn(text)
+		same(t, h.said, "Done.")
+	}
+	if len(server.Requests()) > 0 {
+		t.Error("the model was left to guess")
+	}
+}
+
+func TestAGuestIsToldHowToGetTheLights(t *testing.T) {
+	const lights, heating = "{builtin: home.lights, backend: {type: simulated}", "{builtin: home.thermostat, backend: {type: simulated}}"
+	h := newHome(t, Room{})
+	h.talk.Rooms, h.talk.Engines = nil, setUp(true)
+	doctor := func(services string) string {
+		h.withServices(t, services).Replace("terminals", &router.Provider{ID: "client.terminal", Rooms: h})
+		return fmt.Sprint(health.Run(t.Context(), wait.Patience, h.GuestChecks()))
+	}
+	if got := doctor(lights + "}"); !strings.Contains(got, "warning whoever speaks in hall, kitchen is a guest, and may not use home.lights") ||
+		!strings.Contains(got, "guest_allowed: true") {
+		t.Error(got)
+	}
+	h.turn("lights off")
+	same(t, h.said, sayNoGuests)
+	if got := doctor(lights + ", guest_allowed: true}," + heating); !strings.Contains(got, "ok whoever") || strings.Contains(got, "home.lights") {
+		t.Error(got)
+	}
+	h.turn("lights off")
+	same(t, h.said, "The kitchen lights are off.")
+}
+
+func TestTheRecogniserExpectsTheRoomsWithNoConfiguration(t *testing.T) {
+	if got := fmt.Sprint((&Talk{Engines: setUp(true)}).Phrases([]string{"scullery"})); !strings.Contains(got, "scullery") {
+		t.Errorf("it expects %s", got)
+	}
 }

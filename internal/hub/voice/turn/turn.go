@@ -28,6 +28,8 @@ const (
 	sayNotUnderstood = "Sorry, I did not understand that."
 	sayUnknown       = "I am not sure whether that worked. Please check before you ask again."
 	sayDenied        = "Sorry, I am not allowed to do that here."
+	sayNoGuests      = "Sorry, guests may not do that. To see how to allow it, run comstar doctor on the hub."
+	sayAlone         = "For a lock or an alarm, please say only the command."
 	sayLate          = "Sorry, that took too long."
 	sayFailed        = "Sorry, something went wrong."
 	sayUnspeakable   = "I have an answer, but my voice cannot say it."
@@ -49,6 +51,8 @@ type exchange struct {
 	seen bool // who was recognised, not assumed
 
 	warming <-chan struct{} // closed when the model's warm-up has ended
+
+	heard []string // the request's words, with any wake word and courtesies
 
 	by    string // what answered: command, skill or model
 	acted bool   // the model has called something with a side effect
@@ -132,7 +136,7 @@ func (e *exchange) request(heard voice.Utterance, entry *entry) (string, error) 
 	defer cancel()
 	text, err := heard.Text(ctx)
 	e.transcribing = time.Since(began)
-	text = speakable.Request(text)
+	e.heard, text = skill.Words(text), speakable.Request(text)
 	if !entry.wins(ctx, skill.Words(text)) {
 		return "", errOtherRoom
 	}
@@ -178,6 +182,8 @@ func (e *exchange) explain(err error, late bool) (reply, outcome string) {
 		return sayUnknown, outcome
 	case errors.Is(context.Cause(e.turn.wanted), voice.ErrInterrupted):
 		return "", "interrupted"
+	case fault.Code == tool.PermissionDenied && e.room.unlisted && e.by == "command":
+		reply = sayNoGuests
 	case fault.Code == tool.PermissionDenied:
 		reply = sayDenied
 	case late || fault.Code == tool.Timeout:
