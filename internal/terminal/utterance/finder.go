@@ -78,7 +78,7 @@ func (f *finder) add(m moment) (done bool) {
 	case f.speech == span{}:
 		return elapsed >= f.Wait && (!m.speech || elapsed >= f.Wait+time.Duration(shortest)*audio.FrameTime)
 	case len(f.since)-f.speech.end >= f.patience():
-		return true
+		return !m.speech || m.level < f.gate() || len(f.since)-f.speech.end >= f.patience()+shortest // it may be a word beginning
 	case elapsed >= f.Wait && f.speech.end >= monologue && f.onlyBackground():
 		f.speech = span{}
 		return true
@@ -136,20 +136,22 @@ func (f *finder) gate() float64 {
 // find looks at it all afresh, since a louder voice shows that what came before it was background.
 func (f *finder) find() (found span) {
 	gate, count := f.gate(), 0
+	var burst span // of speech with no pause in it
 	for at := f.ignored; at < len(f.since); at++ {
 		if m := f.since[at]; !m.speech || m.level < gate {
 			continue
 		}
-		if count < shortest && at-found.end > leadOut {
-			count = 0
+		if count == 0 || at-burst.end > leadOut {
+			burst.begin, count = at, 0
 		}
-		if count == 0 {
-			found.begin = at
+		burst.end, count = at+1, count+1
+		if count < shortest {
+			continue
 		}
-		found.end, count = at+1, count+1
-	}
-	if count < shortest {
-		return span{}
+		if found == (span{}) {
+			found.begin = burst.begin
+		}
+		found.end = burst.end
 	}
 	return found
 }
@@ -162,7 +164,11 @@ func (f *finder) kept() (begin, end int) {
 		return 0, 0
 	}
 	begin = f.speech.begin
-	for at := begin - 1; at >= max(0, f.speech.begin-hangover); at-- {
+	earliest := max(0, begin-hangover)
+	if f.AfterWord {
+		earliest = max(earliest, wordTail) // or the word's end would bring in the tone that follows it
+	}
+	for at := begin - 1; at >= earliest; at-- {
 		if f.since[at].speech {
 			begin = at
 		}

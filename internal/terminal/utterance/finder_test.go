@@ -42,6 +42,8 @@ func TestWhereSpeechBeginsAndEnds(t *testing.T) {
 		"a word, with margins":            {since: sound{gap(1000), person(400)}, want: outcome{700, 1640, 2200}},
 		"a breath":                        {since: sound{person(400), gap(780), person(400)}, want: outcome{0, 1820, 2380}},
 		"a word after the end":            {since: sound{person(400), gap(800), person(400)}, want: outcome{0, 640, 1200}},
+		"a clatter after":                 {since: sound{person(400), gap(600), person(100)}, want: outcome{0, 1200, 1200}},
+		"a request after the tone":        {true, sound{person(800)}, sound{person(100), gap(600), person(400)}, outcome{400, 1340, 1900}},
 		"a word at the last":              {since: sound{gap(2960), person(400)}, want: outcome{2660, 3600, 4160}},
 		"speech with no end":              {since: sound{person(20000)}, want: outcome{0, 9000, 9000}},
 		"a faint voice after":             {since: sound{person(1000), voice(20000, -60)}, want: outcome{0, 1800, 1800}},
