@@ -43,14 +43,14 @@ func NewDetector(c Config) (*Detector, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := newStopDetector()
+	d := newStopDetector(stopModel)
 	d.wake = newWord(chosen, cmp.Or(c.Sensitivity, defaultSensitivity))
 	return d, nil
 }
 
 // newStopDetector serves beside the engines that spot the wake word themselves.
-func newStopDetector() *Detector {
-	stop, err := loadModel(stopModel)
+func newStopDetector(model string) *Detector {
+	stop, err := loadModel(model)
 	if err != nil {
 		return &Detector{}
 	}

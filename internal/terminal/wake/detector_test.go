@@ -1,6 +1,7 @@
 package wake
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -128,6 +129,29 @@ func TestStopCountsOnlyFromAPersonWhileItPlays(t *testing.T) {
 		d.stop = detector(t, Config{Model: "alexa"}).wake
 		if _, stops := detect(d, c.heard, c.played); stops != c.stops {
 			t.Errorf("%s: %d stops, want %d", name, stops, c.stops)
+		}
+	}
+}
+
+// pocketsphinx and a Wyoming server both take their sound from feed.
+func TestStopIsHeardBesideAnotherEngine(t *testing.T) {
+	t.Parallel()
+	word := spoken(t, "rms", "alexa")
+	answer := spoken(t, "slt", "it will rain all day today")[:len(word)]
+	for model, want := range map[string]int{"alexa": 1, "not_in_this_build": 0} {
+		queue := framesOf(slices.Concat(word, word), answer)
+		var stops, sent int
+		s := Spotter{stopModel: model, Stopped: func() { stops++ }, Read: func(context.Context) (frame audio.Frame, _ error) {
+			if len(queue) == 0 {
+				return frame, io.EOF
+			}
+			frame, queue = queue[0], queue[1:]
+			return frame, nil
+		}}
+		quiet := len(queue) - len(answer)/frameSize
+		err := s.feed(t.Context(), func() {}, func(int64, []byte) error { sent++; return nil })
+		if !errors.Is(err, io.EOF) || stops != want || sent != quiet {
+			t.Errorf("%s: %d stops, want %d; the engine got %d frames, want %d; %v", model, stops, want, sent, quiet, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package wake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -29,6 +30,8 @@ type Spotter struct {
 	Stopped func()
 	// State gets nil once the engine is taking sound, and otherwise why it is not.
 	State func(error)
+
+	stopModel string // in place of the usual one
 }
 
 // Run keeps the engine running until ctx ends.
@@ -81,7 +84,7 @@ func (s Spotter) report(found Detection) {
 func (s Spotter) feed(ctx context.Context, abort func(), send func(index int64, pcm []byte) error) error {
 	stuck := time.AfterFunc(stuckAfter, abort)
 	stuck.Stop()
-	detector := newStopDetector()
+	detector := newStopDetector(cmp.Or(s.stopModel, stopModel))
 	for pcm := []byte(nil); ; {
 		frame, err := s.Read(ctx)
 		if err == nil {
