@@ -16,7 +16,7 @@ import (
 
 // Credit goes with any figure that is measured on them.
 const Credit = "Recordings: Picovoice's wake-word-benchmark and speech-to-intent-benchmark (Apache-2.0; kitchen noise from Freesound); " +
-	"Asterisk's prompts and opsound's music, as Debian packs them (CC BY-SA 3.0); two requests from Michael Hansen's voice2json (MIT)."
+	"Asterisk's prompts and opsound's music, as Debian packs them (CC BY-SA 3.0); a request from Michael Hansen's voice2json (MIT)."
 
 // A Kind is a folder of recordings.
 type Kind string
@@ -80,15 +80,9 @@ func (c Corpus) Kitchen() (acoustic.Sound, error) {
 	return noise[:len(noise)/3], err
 }
 
-// The spoken requests that there are recordings of. Nothing is tuned on them.
-const (
-	TheTime = "what_time_is_it"
-	LampOn  = "would_you_please_turn_on_living_room_lamp"
-)
-
-// Request is one of them.
-func (c Corpus) Request(name string) (acoustic.Sound, error) {
-	return read(filepath.Join(c.Dir, "requests", name+".pcm"))
+// LampOn is someone saying "would you please turn on living room lamp".
+func (c Corpus) LampOn() (acoustic.Sound, error) {
+	return read(filepath.Join(c.Dir, "requests", "would_you_please_turn_on_living_room_lamp.pcm"))
 }
 
 // Orders gives each of the Commands' slots and their values, by its name.

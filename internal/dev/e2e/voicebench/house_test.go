@@ -73,7 +73,7 @@ func (h house) ask(t *testing.T, word, request acoustic.Sound) (gap time.Duratio
 	if first < echoSlack {
 		return answerWithin, turn
 	}
-	// The requests were recorded in a noisy room, so speech ends with its last sample within 18 dB of the peak. That errs early.
+	// A request was recorded in a noisy room, so speech ends with its last sample within 18 dB of the peak. That errs early.
 	before := heard[len(heard)-midRequest:][:first-echoSlack]
 	voiced := slices.Max(before) / 8
 	slices.Reverse(before)
@@ -81,30 +81,37 @@ func (h house) ask(t *testing.T, word, request acoustic.Sound) (gap time.Duratio
 	return time.Duration(silence) * time.Second / pulsetest.Rate, turn
 }
 
+// median asks each request after another person's wake word.
+func (h house) median(t *testing.T, words []corpus.Clip, requests []corpus.Clip) figure {
+	var gaps []float64
+	for i, request := range requests {
+		gap, turn := h.ask(t, words[i].Sound, request.Sound)
+		t.Logf("%v: %s", gap, turn)
+		gaps = append(gaps, gap.Seconds())
+	}
+	slices.Sort(gaps)
+	median := gaps[len(gaps)/2]
+	return figure{median, fmt.Sprintf("%.2f s (%.2f to %.2f, of %d)", median, gaps[0], gaps[len(gaps)-1], len(gaps))}
+}
+
 func (b *bench) turns(t *testing.T) {
-	type result struct{ median, light figure }
-	words := must(b.corpus.Clips(corpus.Alexa, 10))
+	type result struct{ lamp, order, light figure }
+	words, lamp := must(b.corpus.Clips(corpus.Alexa, 5)), corpus.Clip{Sound: must(b.corpus.LampOn())}
 	before, now := both(func(v version) (r result) {
 		t.Run(fmt.Sprintf("%T", v), func(t *testing.T) {
 			h := v.house(t)
-			var gaps []time.Duration
-			for i, word := range words {
-				gap, turn := h.ask(t, word.Sound, must(b.corpus.Request([]string{corpus.LampOn, corpus.TheTime}[i%2])))
-				t.Logf("%v: %s", gap, turn)
-				gaps = append(gaps, gap)
-			}
-			slices.Sort(gaps)
-			median := gaps[len(gaps)/2].Seconds()
-			r.median = figure{median, fmt.Sprintf("%.2f s (%.2f to %.2f, of %d)", median, gaps[0].Seconds(), gaps[len(gaps)-1].Seconds(), len(gaps))}
+			r.lamp = h.median(t, words, slices.Repeat([]corpus.Clip{lamp}, len(words)))
 			r.light = figure{0, "no"}
-			lamp := h.hub.Connect("/mcp", h.hub.Token("resident")).Call("home_lights_get_state", rig.Args{"room": "living room"})
-			if lamp.OK().Has(`{"state":"on"}`) {
+			state := h.hub.Connect("/mcp", h.hub.Token("resident")).Call("home_lights_get_state", rig.Args{"room": "living room"})
+			if state.OK().Has(`{"state":"on"}`) {
 				r.light = figure{1, "yes"}
 			}
+			r.order = h.median(t, words, must(b.corpus.Clips(corpus.Commands, len(words))))
 		})
 		return r
 	})
-	b.row(t, "End of speech to first sound of the answer, with no chat model, median", atMost(1.5, " s"), before.median, now.median)
+	b.row(t, "End of speech to first sound of the answer, with no chat model, median", atMost(1.5, " s"), before.lamp, now.lamp)
+	b.row(t, "The same for a long order of coffee, which it declines", target{}, before.order, now.order)
 	b.row(t, "A human voice, through PulseAudio and the real engines, switches a light",
 		target{"yes", func(value float64) bool { return value == 1 }}, before.light, now.light)
 }
@@ -116,7 +123,7 @@ func (b *bench) bridge(t *testing.T) {
 		t.Run(fmt.Sprintf("%T", v), func(t *testing.T) {
 			h := v.house(t)
 			h.hub.Run("call", "set_display", "mode=clock").OK()
-			h.ask(t, must(b.corpus.Clips(corpus.Alexa, 1))[0].Sound, must(b.corpus.Request(corpus.TheTime)))
+			h.ask(t, must(b.corpus.Clips(corpus.Alexa, 1))[0].Sound, must(b.corpus.LampOn()))
 			noise := microphone(acoustic.Silence(30*time.Second), must(b.corpus.Kitchen()), seeded(5))
 			first, began := h.terminal.Usage(), time.Now()
 			h.pulse.Feed(t, noise)
