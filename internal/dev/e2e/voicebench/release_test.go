@@ -32,7 +32,9 @@ func probe[Answer any](t *testing.T, s scene, args ...string) (answer Answer) {
 	return answer
 }
 
-func (release) wakes(t *testing.T, s scene) []int64 { return probe[[]int64](t, s, "wakes", t.TempDir()) }
+func (release) wakes(t *testing.T, s scene) []int64 {
+	return probe[[]int64](t, s, "wakes", t.TempDir())
+}
 
 func (release) end(t *testing.T, s scene) ending { return probe[ending](t, s, "end") }
 
