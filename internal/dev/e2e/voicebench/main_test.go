@@ -34,13 +34,13 @@ type bench struct {
 
 func TestVoice(t *testing.T) {
 	b := &bench{corpus: corpus.Corpus{Dir: *recordings, HeldOut: true}}
+	t.Run("turns", b.turns)
+	t.Run("bridge", b.bridge)
 	t.Run("wakes", b.wakes)
 	t.Run("false", b.falseWakes)
 	t.Run("echo", b.wakesUnderPlayback)
 	t.Run("ends", b.ends)
 	t.Run("understood", b.understood)
-	t.Run("turns", b.turns)
-	t.Run("bridge", b.bridge)
 	fmt.Printf("\n| Measure | Release | Today | Target | Verdict |\n| --- | --- | --- | --- | --- |\n%s\n\n", strings.Join(b.table, "\n"))
 	fmt.Println(`The wake word is "alexa", as that is what the recordings say. Rooms, speakers and clocks are simulated.`)
 	fmt.Println(corpus.Credit)
