@@ -16,9 +16,11 @@ const root = "../../.."
 
 // testedIn names, for a package with no tests of its own, the package whose tests run it.
 var testedIn = map[string]string{
+	"cmd/comstar-bridge":         "internal/platform/footprint",
 	"internal/service/operation": "internal/service",
 	"internal/terminal/buttons":  "bridge",
 	"internal/terminal/camera":   "bridge",
+	"internal/terminal/listen":   "bridge",
 	"internal/terminal/speaker":  "bridge",
 }
 
