@@ -50,6 +50,8 @@ type Scene struct {
 	Notice string // a sentence or two, under the clock or the avatar
 	Alert  string // takes the whole screen at full brightness, in any mode
 
+	Playing string // what the speaker plays, named in a strip
+
 	// Heard and Said are captions under the clock or the avatar, in the notice's place. WritePNG leaves them out.
 	Heard, Said string
 	WakeWord    string // named there when nothing else is

@@ -32,6 +32,7 @@ type State struct {
 	Alerts    []terminal.Alert
 	Card      *display.Card
 	Caption   *Caption
+	Playing   string // a title for the screen, while media plays
 	Link      Link
 	Clock     Clock
 

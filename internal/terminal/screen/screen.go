@@ -83,7 +83,7 @@ func (s *Screen) Scene() display.Scene {
 		Mode: cmp.Or(state.Mode, display.Clock), Card: state.Card, Asleep: state.Asleep, Hour12: s.Hour12,
 		MicMuted: state.MicMuted, SpeakerMuted: state.SpeakerMuted(), CameraInUse: state.CameraOn, Listening: state.Listening != nil,
 		Link: display.Unpaired, Room: state.Link.Room, Notice: cmp.Or(notice, state.Link.Notice), Alert: strings.Join(alerts, " · "),
-		Brightness: cmp.Or(state.Brightness, s.Brightness),
+		Brightness: cmp.Or(state.Brightness, s.Brightness), Playing: state.Playing,
 	}
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = state.Clock.Read(s.Zone)
 	if state.SettingsDamaged {
