@@ -12,6 +12,8 @@ type Card struct {
 	Title string
 	Text  string // keeps its line breaks
 	Image image.Image
+	// Choices are buttons at its foot: see [Screen.ChoiceAt] and [MaxChoices].
+	Choices []string
 }
 
 // Shrink returns a copy of img that is no larger than a screen of this size can use.
@@ -56,6 +58,7 @@ func resample(img image.Image, size image.Point) *image.RGBA {
 
 func (l *layout) card(c *Card) {
 	box := l.stage.Inset(l.em).Add(l.wander(l.em/3, l.em/3))
+	box = l.choices(c.Choices, box)
 	if c.Image != nil && !c.Image.Bounds().Empty() {
 		box = l.cardImage(c, box)
 	}

@@ -63,7 +63,7 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		}},
 		{name: "card with a picture", change: func(s *Scene) {
 			s.Mode, s.Listening = CardMode, true
-			s.Card = &Card{"Front door", "A parcel came at ten past nine. It is behind the blue pot.", swatch(640, 480)}
+			s.Card = &Card{Title: "Front door", Text: "A parcel came at ten past nine. It is behind the blue pot.", Image: swatch(640, 480)}
 		}},
 		{name: "scripts", change: func(s *Scene) {
 			s.Mode, s.Card = CardMode, &Card{Title: "שלום 12 עולם", Text: "Tiếng Việt, Ελληνικά, Русский, ქართული, Հայերեն, مرحبا, 你好 ☀"}

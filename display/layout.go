@@ -34,8 +34,9 @@ type mark struct {
 type layout struct {
 	background rgb
 	marks      []mark
-	stage      image.Rectangle // what the badges and the footer leave free
-	private    image.Rectangle // where the captions are
+	stage      image.Rectangle   // what the badges and the footer leave free
+	private    image.Rectangle   // where the captions are
+	buttons    []image.Rectangle // a card's choices
 
 	typeface *typeface
 	screen   image.Rectangle

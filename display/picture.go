@@ -38,6 +38,7 @@ type picture struct {
 	reaction cue
 	volume   volume
 	speech   *speech
+	dragged  int // pixels downwards, since the last update
 
 	brush    brush
 	typeface typeface

@@ -50,8 +50,9 @@ type Status struct {
 
 // Screen keeps a device showing the latest Scene. It is safe for concurrent use.
 type Screen struct {
-	log  *slog.Logger
-	find func() (*panel, error) // nil when the display is off
+	log    *slog.Logger
+	find   func() (*panel, error) // nil when the display is off
+	rotate int
 
 	// The newest request of each kind waits here for the next frame.
 	tone   atomic.Int32
@@ -99,7 +100,9 @@ func Open(c Config) (*Screen, error) {
 	default:
 		return nil, hint.Add(fmt.Errorf("open display %q: not a device", device), "use auto, /dev/fbN, virtual or off")
 	}
-	return start(find, c.Log), nil
+	s := start(find, c.Log)
+	s.rotate = c.Rotate
+	return s, nil
 }
 
 func start(find func() (*panel, error), log *slog.Logger) *Screen {

@@ -22,11 +22,12 @@ func (s *Screen) ShowCard(in terminal.Card) error {
 	if err != nil {
 		return err
 	}
-	expire := func(state *room.State) {
-		if state.Card == card {
-			s.dropCard(state)
-		}
-	}
+	return s.PutCard(card, time.Duration(in.Seconds)*time.Second)
+}
+
+// PutCard replaces any earlier card for at most the given time, and returns once this one is up.
+// While it is up, it is the room's State.Card.
+func (s *Screen) PutCard(card *display.Card, limit time.Duration) (err error) {
 	s.Room.Update(func(state *room.State) {
 		if len(state.Alerts) > 0 {
 			err = tool.Faultf(tool.Unavailable, "an alert has the screen").WithHint("show the card once it is cleared")
@@ -34,9 +35,18 @@ func (s *Screen) ShowCard(in terminal.Card) error {
 		}
 		s.dropCard(state)
 		state.Card = card
-		s.expiry = time.AfterFunc(time.Duration(in.Seconds)*time.Second, func() { s.Room.Update(expire) })
+		s.expiry = time.AfterFunc(limit, func() { s.TakeDown(card) })
 	})
 	return cmp.Or(err, s.Draw())
+}
+
+// TakeDown does nothing if the card has already gone.
+func (s *Screen) TakeDown(card *display.Card) {
+	s.Room.Update(func(state *room.State) {
+		if state.Card == card {
+			s.dropCard(state)
+		}
+	})
 }
 
 func (s *Screen) dropCard(state *room.State) {
