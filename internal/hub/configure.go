@@ -36,6 +36,7 @@ func (h *hub) apply(c *config.Hub) {
 	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log), engines: speech.New(c.Voice.Config, h.Log)}
 	next.engines.Use(h.neural)
 	next.talk = talkOf(c, next.engines)
+	h.fetch.Apply(c.Fetch)
 	h.router.SetPolicy(c.Policy())
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)

@@ -18,6 +18,7 @@ import (
 	"comstar/internal/hub/config"
 	"comstar/internal/hub/connect"
 	"comstar/internal/hub/console"
+	"comstar/internal/hub/fetch"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hadiscovery"
@@ -58,6 +59,7 @@ type hub struct {
 	listeners *listeners
 	tokens    *access.Tokens
 	fleet     *fleet.Fleet
+	fetch     fetch.Client
 	router    *router.Router
 	accounts  *google.Accounts
 	hosted    *hosted.Group

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"comstar/internal/hub/fetch"
 	"comstar/internal/hub/skill"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/mcpconfig"
@@ -24,6 +25,7 @@ type Hub struct {
 	Vision vision.Config `yaml:"vision"`
 	Voice  Voice         `yaml:"voice"`
 	MQTT   MQTT          `yaml:"mqtt"`
+	Fetch  fetch.Config  `yaml:"fetch"`
 	Slow   []string      `yaml:"slow"`
 
 	Agents     []Agent
@@ -44,6 +46,7 @@ func Load(file string) (*Hub, error) {
 		c.loadSkills()
 		c.checkVoice()
 		c.checkMQTT()
+		c.Fetch.Check()
 	}
 	c.Warnings, c.ErrorCount = report.Warnings, len(report.Errors)
 	return c, report.Err()
