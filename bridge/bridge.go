@@ -20,6 +20,7 @@ import (
 	"comstar/display"
 	device "comstar/internal/platform/camera"
 	"comstar/internal/platform/datadir"
+	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/hint"
 	"comstar/internal/platform/origin"
 	"comstar/internal/platform/pins"
@@ -36,6 +37,7 @@ import (
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/screen"
 	"comstar/internal/terminal/speaker"
+	"comstar/internal/terminal/timer"
 	"comstar/internal/terminal/update"
 	"comstar/tunnel"
 )
@@ -80,6 +82,7 @@ type bridge struct {
 	listener *listen.Listener
 	camera   *camera.Camera
 	alerts   *alert.Alerts
+	timers   *timer.Keeper
 	link     *link.Link
 	panel    *buttons.Panel
 	devices  checks.Devices
@@ -129,6 +132,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.reciteCode(ctx) })
 	parts.Go(func() { b.screen.Run(ctx) })
 	parts.Go(func() { b.alerts.Run(ctx) })
+	parts.Go(func() { b.timers.Run(ctx) })
 	parts.Go(func() { b.listener.Run(ctx) })
 	parts.Go(func() { b.camera.Run(ctx) })
 	parts.Go(func() { b.power.Run(ctx, b.log) })
@@ -150,12 +154,13 @@ func newBridge(options Options, config config) *bridge {
 		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
 		room: r, link: &link.Link{Room: r, Log: options.Log}, alerts: &alert.Alerts{Room: r, Log: options.Log},
 		power: &checks.Power{Sys: os.DirFS("/sys")}, restarts: options.Restarts, providers: providers{private: options.Restarts.Private()},
+		timers: &timer.Keeper{Room: r, Zone: config.zone, Root: os.DirFS("/"), Synced: doctor.ClockSynced, Log: options.Log},
 	}
 }
 
 func open(options Options, config config) (*bridge, error) {
 	b := newBridge(options, config)
-	for _, restore := range []func() error{b.room.Restore, b.link.Restore, b.alerts.Restore} {
+	for _, restore := range []func() error{b.room.Restore, b.link.Restore, b.alerts.Restore, b.timers.Restore} {
 		if err := restore(); err != nil {
 			return nil, err
 		}
@@ -202,6 +207,7 @@ func (b *bridge) wire() {
 		Zone: c.zone, Quiet: c.Quiet, NoticeFile: c.NoticeFile, Captions: c.Screen.Captions, WakeWord: b.listener.WakeWord,
 	}
 	b.room.Draw, b.room.MuteMic, b.alerts.Audio = b.screen.Draw, b.audio.SetMicMuted, b.audio
+	b.timers.Audio = b.audio
 	b.display.KeepSignal(b.audio.NeedsHDMI)
 	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display, Quiet: c.Quiet}
 	b.panel = &buttons.Panel{Config: c.Pins, Find: pins.ByName, Room: b.room, Speaker: b.speaker, Listener: b.listener, Log: b.log}

@@ -22,6 +22,7 @@ const maxDoctors = 4 // at once
 func (b *bridge) state(context.Context, terminal.None) (terminal.State, error) {
 	now := b.room.Snapshot()
 	state := terminal.State{Parts: b.parts(), Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep}
+	state.Timers = b.timers.ListTimers()
 	if b.audio.Status().Speaker.OK { // or else asking would try to open one
 		if level, err := b.speaker.Volume(); err == nil {
 			state.Volume = &level
@@ -36,7 +37,7 @@ func (b *bridge) parts() []health.Finding {
 	if b.camera.Source != nil {
 		parts = append(parts, b.camera.Finding())
 	}
-	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings(), b.restarts.Findings())
+	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings(), b.timers.Findings(), b.restarts.Findings())
 }
 
 // trueTime is zero until the hub or a time server has given it.

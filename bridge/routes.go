@@ -12,6 +12,7 @@ import (
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/screen"
 	"comstar/internal/terminal/speaker"
+	"comstar/internal/terminal/timer"
 )
 
 // hubRoutes is all that the hub can reach through the tunnel. The routes that carry a client's
@@ -20,7 +21,10 @@ func (b *bridge) hubRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(terminal.MCPPath+terminal.Alias, b.toolsHandler())
 	terminal.HelloRoute.Handle(mux, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
-		b.room.Show(func(s *room.State) { s.Clock.Set(hello.Time) })
+		b.room.Show(func(s *room.State) {
+			s.Clock.Set(hello.Time)
+			s.Clock.ExpectChange(hello.OffsetChange)
+		})
 		capabilities := terminal.Capabilities{Camera: b.config.Vision.Camera != "", Providers: b.providers.describe()}
 		if b.services != nil {
 			b.services.Describe(&capabilities)
@@ -54,14 +58,15 @@ func (b *bridge) hubRoutes() http.Handler {
 	return routes
 }
 
-// tools is client.terminal. Together, these four parts are a terminal.Room.
+// tools is client.terminal. Together, these parts are a terminal.Room.
 func (b *bridge) tools() tool.Set {
 	return recoverTools(b.log, terminal.Tools(struct {
 		*room.Room
 		*listen.Listener
 		*speaker.Speaker
 		*screen.Screen
-	}{b.room, b.listener, b.speaker, b.screen}))
+		*timer.Keeper
+	}{b.room, b.listener, b.speaker, b.screen, b.timers}))
 }
 
 func (b *bridge) serveEvents(w http.ResponseWriter, r *http.Request) {

@@ -65,6 +65,30 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 			s.Mode, s.Listening = CardMode, true
 			s.Card = &Card{Title: "Front door", Text: "A parcel came at ten past nine. It is behind the blue pot.", Image: swatch(640, 480)}
 		}},
+		{name: "timer", change: func(s *Scene) { s.Mode, s.WakeWord, s.Timers = Clock, "Okay Nabu", TimersOf(countdown("pasta", 425)) }},
+		{name: "timers and music", change: func(s *Scene) {
+			s.Mode, s.Link, s.Playing = Clock, Offline, "Radio Three · Gymnopédie No. 1"
+			s.Timers = TimersOf(countdown("", 42), countdown("the slow roast in the lower oven", 5400), wakeUp(), wakeUp())
+		}},
+		{name: "timer by voice", change: func(s *Scene) {
+			s.Heard, s.Said, s.Timers = "set a timer for ten minutes", "Ten minutes, starting now.", TimersOf(countdown("", 600))
+		}},
+		{name: "timer under a card", change: func(s *Scene) {
+			s.Mode, s.Card, s.Timers = CardMode, &Card{Title: "Pasta", Text: "Salt the water well."}, TimersOf(countdown("pasta", 425))
+		}},
+		{name: "missed alarm", change: func(s *Scene) {
+			missed := wakeUp()
+			missed.Missed, missed.Note = true, "Came due while the terminal was off"
+			s.Mode, s.Hour12, s.Timers = Clock, true, TimersOf(missed)
+		}},
+		{name: "ringing", change: func(s *Scene) {
+			s.Mode, s.Timers = TimerMode, TimersOf(Timer{Name: "pasta", Length: time.Minute, Ringing: true})
+		}},
+		{name: "ringing late", change: func(s *Scene) {
+			late := wakeUp()
+			late.Ringing, late.Note = true, "Came due while the terminal was off"
+			s.Mode, s.Link, s.Timers = TimerMode, Offline, TimersOf(late)
+		}},
 		{name: "scripts", change: func(s *Scene) {
 			s.Mode, s.Card = CardMode, &Card{Title: "שלום 12 עולם", Text: "Tiếng Việt, Ελληνικά, Русский, ქართული, Հայերեն, مرحبا, 你好 ☀"}
 		}},

@@ -65,7 +65,11 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 	if s.Mode == Blank {
 		return l
 	}
+	l.strip(c)
 	l.footer(s)
+	if s.Mode == TimerMode {
+		l.ringing(c)
+	}
 	if s.Mode == Clock {
 		l.clock(s, c.minute)
 	}

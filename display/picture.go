@@ -30,6 +30,8 @@ type content struct {
 	minute time.Time // on the wall clock
 	volume volume    // zero unless showing
 	tone   tone      // for the clock; the avatar acts it out
+
+	countdowns [3]int // the timers' seconds left
 }
 
 // picture is the upright, undimmed screen, and knows what in it has changed.
@@ -96,6 +98,9 @@ func (p *picture) contentAt(scene Scene, now time.Time) (content, time.Time) {
 	wall := scene.wallTime(now)
 	c := content{scene: scene, minute: wall.Truncate(time.Minute)}
 	next := now.Add(time.Minute - wall.Sub(c.minute))
+	var tick time.Duration
+	c.countdowns, tick = scene.Timers.countdowns(now)
+	next = earlier(next, now.Add(tick))
 	if now.Before(p.volume.until) {
 		c.volume, next = p.volume, earlier(next, p.volume.until)
 	}

@@ -17,6 +17,8 @@ const (
 	CardMode Mode = "card"
 	// CodeMode shows Scene.Code.
 	CodeMode Mode = "code"
+	// TimerMode shows those of Scene.Timers that ring.
+	TimerMode Mode = "timer"
 )
 
 // Link is how the terminal stands with its hub.
@@ -51,6 +53,7 @@ type Scene struct {
 	Alert  string // takes the whole screen at full brightness, in any mode
 
 	Playing string // what the speaker plays, named in a strip
+	Timers  Timers // counted down there
 
 	// Heard and Said are captions under the clock or the avatar, in the notice's place. WritePNG leaves them out.
 	Heard, Said string

@@ -138,7 +138,7 @@ func (s *Screen) Close() (err error) {
 // Show returns once a frame of the scene is on the device. Without a device it
 // returns ErrNoScreen, and keeps the scene for when one appears.
 func (s *Screen) Show(scene Scene) error {
-	if scene.Mode != Avatar && scene.Mode != Clock && scene.Mode != Blank && scene.Mode != CodeMode &&
+	if scene.Mode != Avatar && scene.Mode != Clock && scene.Mode != Blank && scene.Mode != CodeMode && scene.Mode != TimerMode &&
 		(scene.Mode != CardMode || scene.Card == nil) {
 		return hint.Add(fmt.Errorf("show mode %q: not a mode", scene.Mode), "use avatar, clock or blank")
 	}

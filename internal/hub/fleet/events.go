@@ -114,7 +114,7 @@ func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 				f.handshake(m, t)
 			}
 		case terminal.WakeWord, terminal.StopWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke,
-			terminal.Missed:
+			terminal.TimerRang, terminal.TimerMissed, terminal.Missed:
 			f.report(m, event)
 		default: // of a later release; only its number counts
 			f.report(m, terminal.Event{Number: event.Number})
@@ -126,7 +126,7 @@ func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 func (f *Fleet) handshake(m *member, t *Terminal) {
 	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
 	defer cancel()
-	welcome, err := terminal.HelloRoute.Ask(ctx, t.Post, terminal.Hello{Time: time.Now()})
+	welcome, err := terminal.HelloRoute.Ask(ctx, t.Post, terminal.HelloAt(time.Now()))
 	if err != nil {
 		if t.link.Context().Err() == nil {
 			f.logOf(m).Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", fmt.Sprintf("%.300v", err))

@@ -30,6 +30,14 @@ var (
 // Hello gives the terminal the time.
 type Hello struct {
 	Time time.Time `json:"time"` // with the hub's offset from UTC
+	// OffsetChange is when that offset next changes, given in the new one.
+	OffsetChange time.Time `json:"offset_change,omitzero"`
+}
+
+// HelloAt is the Hello for a time in the hub's zone.
+func HelloAt(now time.Time) Hello {
+	_, change := now.ZoneBounds()
+	return Hello{Time: now, OffsetChange: change}
 }
 
 // Welcome says what the terminal is.

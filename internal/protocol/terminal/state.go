@@ -10,5 +10,6 @@ type State struct {
 	Volume   *Level           `json:"volume,omitempty"` // nil with no speaker
 	Mode     string           `json:"mode"`             // as chosen, though a card may cover it
 	Sleeping bool             `json:"sleeping"`
+	Timers   []Timer          `json:"timers,omitempty"`
 	Parts    []health.Finding `json:"parts"` // speaker, microphone and screen, then whatever else it has
 }

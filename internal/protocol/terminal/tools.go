@@ -34,6 +34,8 @@ type Room interface {
 	SetBrightness(float64) error
 	ShowCard(Card) error
 	WritePNG(io.Writer) error
+	// timer
+	Timers
 }
 
 // tools are those that run on the terminal, in the order listed. To add one, add an entry here.
@@ -115,6 +117,7 @@ var tools = []definition{
 			size, err := png.DecodeConfig(bytes.NewReader(file.Bytes()))
 			return screenshotResult{true, size.Width, size.Height, file.Bytes()}, err
 		}),
+	timerSet, timerList, timerCancel,
 }
 
 // Level is the speaker's volume.

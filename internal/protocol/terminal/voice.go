@@ -114,7 +114,7 @@ var (
 			{Name: "missed", Type: tool.Bool, Required: true},
 		},
 		Description: `Wait for something to happen in the room, or in "all": wake_word, stop, button, person_arrived, person_left, sleep, ` +
-			`awake, online or offline. Pass the cursor on to miss none; missed says if some were lost.`,
+			`awake, timer_rang, timer_missed, online or offline. Pass the cursor on to miss none; missed says if some were lost.`,
 	}
 )
 

@@ -1,6 +1,7 @@
 package room
 
 import (
+	"encoding/binary"
 	"time"
 
 	"comstar/internal/platform/doctor"
@@ -19,6 +20,38 @@ func (c *Clock) Set(now time.Time) {
 	_, offset := now.Zone()
 	*c = Clock{told: now, at: time.Now(), zone: time.FixedZone("hub", offset)}
 }
+
+// ExpectChange follows Set with the moment at which the hub's offset from UTC next changes, given in the new offset.
+// Clocks and alarms then follow summer time with the hub away. A zero time means no change.
+func (c *Clock) ExpectChange(change time.Time) {
+	if change.IsZero() {
+		return
+	}
+	_, before := c.told.Zone()
+	_, after := change.Zone()
+	// Only a zone file (RFC 8536) makes a Location with a change. This one has an empty first part, one change and two offsets.
+	type header struct {
+		Magic                                 [20]byte
+		_                                     [3]uint32
+		Changes, Offsets, AbbreviationsLength uint32
+	}
+	type offset struct {
+		Seconds int32
+		_       [2]byte
+	}
+	magic := [20]byte{'T', 'Z', 'i', 'f', '2'}
+	var file []byte
+	for _, part := range []any{
+		header{Magic: magic}, header{Magic: magic, Changes: 1, Offsets: 2, AbbreviationsLength: 4},
+		change.Unix(), uint8(1), offset{Seconds: int32(before)}, offset{Seconds: int32(after)}, []byte("hub\x00"),
+	} {
+		file, _ = binary.Append(file, binary.BigEndian, part) // all are of fixed size
+	}
+	c.zone, _ = time.LoadLocationFromTZData("hub", file) // it is well formed whatever the values
+}
+
+// Told reports whether the hub has given the time since the bridge started.
+func (c Clock) Told() bool { return !c.at.IsZero() }
 
 // Read returns what to add to the system clock, and the zone to show: the
 // configured one, else the system's, or the hub's if the system's is plain UTC.

@@ -32,7 +32,8 @@ type State struct {
 	Alerts    []terminal.Alert
 	Card      *display.Card
 	Caption   *Caption
-	Playing   string // a title for the screen, while media plays
+	Timers    []display.Timer // those that ring come first
+	Playing   string          // a title for the screen, while media plays
 	Link      Link
 	Clock     Clock
 
@@ -115,6 +116,9 @@ func (r *Room) Show(change func(*State)) {
 	r.Update(change)
 	_ = r.Draw()
 }
+
+// Ringing reports whether a timer or an alarm rings.
+func (s *State) Ringing() bool { return len(s.Timers) > 0 && s.Timers[0].Ringing }
 
 // ListenBlocked says why the terminal may not listen, or is nil if it may.
 func (s *State) ListenBlocked() error {

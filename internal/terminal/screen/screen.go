@@ -23,6 +23,9 @@ import (
 // sleepLight is the share of its brightness that a sleeping screen keeps.
 const sleepLight = 0.2
 
+// ringLight is the least brightness while a timer rings.
+const ringLight = 0.3
+
 // A Screen's methods fail when there is no display.
 type Screen struct {
 	Room       *room.Room
@@ -83,7 +86,7 @@ func (s *Screen) Scene() display.Scene {
 		Mode: cmp.Or(state.Mode, display.Clock), Card: state.Card, Asleep: state.Asleep, Hour12: s.Hour12,
 		MicMuted: state.MicMuted, SpeakerMuted: state.SpeakerMuted(), CameraInUse: state.CameraOn, Listening: state.Listening != nil,
 		Link: display.Unpaired, Room: state.Link.Room, Notice: cmp.Or(notice, state.Link.Notice), Alert: strings.Join(alerts, " · "),
-		Brightness: cmp.Or(state.Brightness, s.Brightness), Playing: state.Playing,
+		Brightness: cmp.Or(state.Brightness, s.Brightness), Playing: state.Playing, Timers: display.TimersOf(state.Timers...),
 	}
 	scene.TimeOffset, scene.Zone, scene.TimeKnown = state.Clock.Read(s.Zone)
 	if state.SettingsDamaged {
@@ -107,6 +110,9 @@ func (s *Screen) Scene() display.Scene {
 	}
 	if state.Asleep {
 		scene.Brightness *= sleepLight
+	}
+	if state.Ringing() {
+		scene.Mode, scene.Brightness = display.TimerMode, max(scene.Brightness, ringLight)
 	}
 	scene.Brightness = max(scene.Brightness, display.MinBrightness)
 	if state.Link.Online {
