@@ -3,14 +3,19 @@ package display
 import (
 	"image"
 	"image/color"
+	"slices"
 	"strings"
+	"time"
 )
+
+// MaxCardText is how many characters a card shows.
+const MaxCardText = 4000
 
 // A Card is words and a picture that fill the screen in CardMode. Any part may
 // be left out. It must not change once it has been shown.
 type Card struct {
 	Title string
-	Text  string // keeps its line breaks
+	Text  string // Markdown that keeps its line breaks, of up to MaxCardText characters
 	Image image.Image
 	// Choices are buttons at its foot: see [Screen.ChoiceAt] and [MaxChoices].
 	Choices []string
@@ -56,40 +61,100 @@ func resample(img image.Image, size image.Point) *image.RGBA {
 	return out
 }
 
-func (l *layout) card(c *Card) {
+// A sheet is what is kept of a card from one frame to the next.
+type sheet struct {
+	blocks []block
+	box    image.Point // that the page was set for
+	page   *page
+	image  *image.RGBA
+	scroll scroll
+}
+
+func newSheet(c *Card, now time.Time) *sheet {
+	return &sheet{blocks: parseMarkdown(c.Text), scroll: scroll{reading: c.ReadingTime(), began: now}}
+}
+
+func (l *layout) card(c *Card, s *sheet) {
 	box := l.stage.Inset(l.em).Add(l.wander(l.em/3, l.em/3))
 	box = l.choices(c.Choices, box)
 	if c.Image != nil && !c.Image.Bounds().Empty() {
-		box = l.cardImage(c, box)
+		box = l.cardImage(c, s, box)
 	}
-	text := strings.TrimSpace(c.Text)
-	titleBox := box.Size()
-	if text != "" {
-		titleBox.Y /= 3
+	if s.page == nil || s.box != box.Size() {
+		s.box, s.page = box.Size(), l.cardPage(c.Title, s.blocks, box.Size())
 	}
-	title, titleSize := l.typeface.fit(c.Title, l.em*5/2, titleBox)
-	head, largest := len(title)*lineHeight(titleSize), l.em*2
-	if len(title) > 0 && text != "" {
-		head, largest = head+l.em*2/3, min(largest, titleSize*3/4)
+	s.scroll.height, s.scroll.view = s.page.height, box.Dy()
+	corner, window := box.Min.Add(image.Pt(0, (box.Dy()-s.page.height)/2)), image.Rectangle{}
+	if hidden := s.page.height - box.Dy(); hidden > 0 {
+		offset := min(s.scroll.offset, hidden)
+		corner.Y = box.Min.Y - offset
+		window = image.Rect(box.Min.X-l.em/2, box.Min.Y, box.Max.X+l.em/4, box.Max.Y)
+		l.scrollBar(box, offset, s.page.height)
 	}
-	lines, size := l.typeface.fitParagraphs(strings.Split(text, "\n"), largest, image.Pt(box.Dx(), box.Dy()-head))
-	middle, y := (box.Min.X+box.Max.X)/2, box.Min.Y+(box.Dy()-head-len(lines)*lineHeight(size))/2
-	l.centre(title, middle, y, titleSize, amber)
-	if !strings.Contains(text, "\n") || startsRightToLeft(text) {
-		l.centre(lines, middle, y+head, size, paper)
-		return
-	}
-	widest := 0 // a list reads best against a straight edge
-	for _, line := range lines {
-		widest = max(widest, l.typeface.width(line, size))
-	}
-	for i, line := range lines {
-		l.text(line, middle-widest/2, y+head+i*lineHeight(size), size, paper)
+	for _, m := range s.page.marks {
+		m.box, m.window = m.box.Add(corner), window
+		if !m.reach().Empty() {
+			l.marks = append(l.marks, m)
+		}
 	}
 }
 
+func (l *layout) scrollBar(box image.Rectangle, offset, height int) {
+	track := image.Rect(box.Max.X+l.em/3, box.Min.Y, box.Max.X+l.em*3/5, box.Max.Y)
+	thumb, length := track, max(l.em, box.Dy()*box.Dy()/height)
+	thumb.Min.Y += (box.Dy() - length) * offset / (height - box.Dy())
+	thumb.Max.Y = thumb.Min.Y + length
+	l.pill(track, l.em, night.mix(haze, 0.18))
+	l.pill(thumb, l.em, haze)
+}
+
+// cardPage sets the words as large as fits the box. Where that would be too small to read across a room, the page is taller.
+func (l *layout) cardPage(title string, blocks []block, box image.Point) *page {
+	t, titleBox := l.typeface, box
+	if len(blocks) > 0 {
+		titleBox.Y /= 3
+	}
+	lines, titleSize := t.fit(title, l.em*5/2, titleBox)
+	head, size, least := len(lines)*lineHeight(titleSize), l.em*2, max(15, l.em*11/10)
+	if len(lines) > 0 && len(blocks) > 0 {
+		head, size = head+l.em*2/3, max(least, min(size, titleSize*3/4))
+	}
+	var letters []rune
+	for _, b := range blocks {
+		letters = append(letters, b.text.text...)
+		for _, cell := range slices.Concat(b.rows...) {
+			letters = append(letters, cell.text...)
+		}
+	}
+	t.fonts.find(letters) // in one search
+
+	body := t.setPage(blocks, size, box.X, atStart)
+	for size > least && (head+body.height > box.Y || body.cramped) {
+		size = max(size*7/8, least)
+		body = t.setPage(blocks, size, box.X, atStart)
+	}
+	align := atStart // a list reads best against a straight edge
+	if len(blocks) == 1 && blocks[0].kind == prose && head+body.height <= box.Y {
+		align = inMiddle
+	}
+	if body.widest > 0 && body.widest < box.X {
+		if narrow := t.setPage(blocks, size, body.widest, align); narrow.height == body.height {
+			body = narrow
+		}
+	} else if align != atStart {
+		body = t.setPage(blocks, size, box.X, align)
+	}
+	for i := range body.marks {
+		body.marks[i].box = body.marks[i].box.Add(image.Pt((box.X-body.width)/2, head))
+	}
+	top := layout{typeface: t}
+	top.centre(lines, box.X/2, 0, titleSize, amber)
+	body.marks, body.height = append(top.marks, body.marks...), head+body.height
+	return body
+}
+
 // cardImage puts the picture beside or above the words, and returns what is left for them.
-func (l *layout) cardImage(c *Card, box image.Rectangle) image.Rectangle {
+func (l *layout) cardImage(c *Card, s *sheet, box image.Rectangle) image.Rectangle {
 	frame, shape := box, c.Image.Bounds().Size()
 	switch {
 	case strings.TrimSpace(c.Title+c.Text) == "":
@@ -102,6 +167,9 @@ func (l *layout) cardImage(c *Card, box image.Rectangle) image.Rectangle {
 	}
 	size := fitted(shape, frame.Size())
 	corner := frame.Min.Add(frame.Size().Sub(size).Div(2))
-	l.marks = append(l.marks, mark{box: image.Rectangle{corner, corner.Add(size)}, image: resample(c.Image, size)})
+	if s.image == nil || s.image.Rect.Size() != size {
+		s.image = resample(c.Image, size)
+	}
+	l.marks = append(l.marks, mark{box: image.Rectangle{corner, corner.Add(size)}, image: s.image})
 	return box
 }

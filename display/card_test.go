@@ -31,13 +31,17 @@ func TestACardStaysOnTheScreenAndClearOfTheBadges(t *testing.T) {
 		if rapid.Bool().Draw(r, "image") {
 			scene.Card.Image = swatch(rapid.IntRange(1, 40).Draw(r, "w"), rapid.IntRange(1, 40).Draw(r, "h"))
 		}
-		marks := layOut(content{scene: scene}, p.canvas.Rect, &p.typeface).marks
-		for i, m := range marks {
-			badgePart := scene.Listening && i < 3
-			if !m.box.In(p.canvas.Rect) || !badgePart &&
-				slices.ContainsFunc(marks[:i], func(o mark) bool { return o.box.Overlaps(m.box) }) {
+		p.update(scene, noon())
+		var taken []image.Rectangle
+		for i, m := range p.layout.marks {
+			box := m.box
+			if !m.window.Empty() {
+				box = box.Intersect(m.window)
+			}
+			if !box.In(p.canvas.Rect) || m.text != "" && (!scene.Listening || i >= 3) && slices.ContainsFunc(taken, box.Overlaps) {
 				r.Fatalf("%q at %v is off the screen, or over something", m.text, m.box)
 			}
+			taken = append(taken, box)
 		}
 	})
 }
@@ -71,25 +75,6 @@ func TestTheMouthFollowsTheSound(t *testing.T) {
 	for second, open := range []bool{true, false, true, false} {
 		if p.update(ordinary(Avatar), noon().Add(time.Duration(second)*time.Second+time.Second/2)); (p.avatar.voice > 0.5) != open {
 			t.Errorf("in second %d the mouth is at %.2f", second, p.avatar.voice)
-		}
-	}
-}
-
-func TestInstalledFontsAreOpenOnlyWhileNeeded(t *testing.T) {
-	p, scene := testPicture(t, 320, 240), ordinary(CardMode)
-	for _, text := range []string{"Café", "ქართული", "Москва"} {
-		scene.Card = &Card{Text: text}
-		p.update(scene, noon())
-		if spare, want := p.typeface.spare, text == "ქართული"; (spare.of['ქ'] != nil) != want || (len(spare.files) > 0) != want {
-			t.Errorf("%s has %d fonts open; this needs fonts-dejavu-core, which `make test` installs", text, len(spare.files))
-		}
-	}
-}
-
-func TestRightToLeftWordsAreReversedButNotTheirNumbers(t *testing.T) {
-	for line, want := range map[string]string{"a אב גד b": "a דג בא b", "אב 12 גד!": "!דג 12 בא", "plain (1)": "plain (1)"} {
-		if got := visualOrder(line); got != want {
-			t.Errorf("%+q is painted as %+q, want %+q", line, got, want)
 		}
 	}
 }

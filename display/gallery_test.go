@@ -15,6 +15,20 @@ import (
 
 var gallery = flag.String("gallery", "", "write pictures of every state to this folder")
 
+const (
+	scripts = "Tiếng Việt, Ελληνικά, Русский, ქართული\n你好，世界。こんにちは 안녕하세요\nनमस्ते, क्षत्रिय हिन्दी किताब · বাংলা · தமிழ்\n" +
+		"สวัสดี น้ำที่นี่ · مرحبا بالعالم\n👍🏽 👩‍👩‍👧 🇯🇵 ❤️ 1️⃣ ✅ ☀"
+	recipe = "For **four**, in *twenty minutes*. From [the blue book](https://example.com/a_(b)).\n\n## You need\n" +
+		"- 250 g flour\n- 500 ml milk\n  - or oat milk\n- [x] 3 eggs\n- [ ] ~~Margarine~~ Butter\n\n## Method\n" +
+		"1. Whisk the flour, the eggs and half of the milk until there are no lumps, then whisk in the rest.\n" +
+		"2. Rest it for **ten minutes**.\n3. Fry thinly, at setting `7`, for a minute on each side.\n\n---\n" +
+		"> The first one always fails.\n```\nif hungry:\n    repeat()\n```"
+	forecast = "| Day | Sky | High |\n|---|---|--:|\n| Monday | ☀️ Sunny | 21 °C |\n" +
+		"| Tuesday | 🌧️ Rain from noon, and **gales** on the coast | 9 °C |\n| Wednesday | ⛅ Cloudy | 14 °C |"
+)
+
+func showing(card Card) func(*Scene) { return func(s *Scene) { s.Mode, s.Card = CardMode, &card } }
+
 // TestEveryStateLooksDifferent also draws the pictures for -gallery.
 func TestEveryStateLooksDifferent(t *testing.T) {
 	states := []struct {
@@ -89,9 +103,14 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 			late.Ringing, late.Note = true, "Came due while the terminal was off"
 			s.Mode, s.Link, s.Timers = TimerMode, Offline, TimersOf(late)
 		}},
-		{name: "scripts", change: func(s *Scene) {
-			s.Mode, s.Card = CardMode, &Card{Title: "שלום 12 עולם", Text: "Tiếng Việt, Ελληνικά, Русский, ქართული, Հայերեն, مرحبا, 你好 ☀"}
-		}},
+		{name: "scripts", change: showing(Card{Title: "שלום 12 עולם", Text: scripts})},
+		{name: "right to left", change: showing(Card{Title: "قائمة التسوق 🛒", Text: "- **حليب** (2 لتر)\n- خُبْز من Lidl\n- שָׁלוֹם, 12.5 ק״ג"})},
+		{name: "recipe", change: showing(Card{Title: "Pancakes 🥞", Text: recipe})},
+		{name: "dragged", change: showing(Card{Text: recipe + "\n" + recipe}), act: func(s *Screen) { s.Drag(0, -9) }},
+		{name: "table", change: showing(Card{Title: "This week", Text: forecast})},
+		{name: "question", change: showing(Card{Title: "Shall I lock the door?", Choices: []string{"Yes", "No"}})},
+		{name: "six choices", change: showing(Card{Title: "What is for dinner?", Choices: []string{
+			"Pizza 🍕", "Soup", "Whatever is left from yesterday", "寿司", "Salad", "Nothing"}})},
 	}
 	sizes := []image.Point{{320, 240}}
 	if *gallery != "" {

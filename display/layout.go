@@ -28,6 +28,20 @@ type mark struct {
 	text   string
 	symbol symbol
 	image  *image.RGBA
+	look   style
+	window image.Rectangle // cuts it off, unless empty
+}
+
+// reach is every pixel that the mark may paint. Accents and slanted letters stand out of their line's box.
+func (m mark) reach() image.Rectangle {
+	r := m.box.Inset(-2)
+	if m.text != "" {
+		r = r.Inset(-m.size / 3)
+	}
+	if !m.window.Empty() {
+		r = r.Intersect(m.window)
+	}
+	return r
 }
 
 // layout is everything on the screen but the avatar.
@@ -74,7 +88,7 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 		l.clock(s, c.minute)
 	}
 	if s.Mode == CardMode {
-		l.card(s.Card)
+		l.card(s.Card, c.sheet)
 	}
 	if s.Mode == CodeMode {
 		l.code(s.Code)

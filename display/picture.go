@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/gomedium"
 	"golang.org/x/image/font/opentype"
 )
@@ -32,6 +31,8 @@ type content struct {
 	tone   tone      // for the clock; the avatar acts it out
 
 	countdowns [3]int // the timers' seconds left
+	sheet      *sheet // nil unless a card shows
+	scrolled   int
 }
 
 // picture is the upright, undimmed screen, and knows what in it has changed.
@@ -46,6 +47,8 @@ type picture struct {
 	typeface typeface
 	content  content
 	layout   layout
+	sheet    *sheet // of the scene's card, even while something covers it
+	card     *Card
 	life     life
 	avatar   avatar
 	damage   []image.Rectangle
@@ -60,7 +63,7 @@ func newPicture(size image.Point, now time.Time) (*picture, error) {
 	return &picture{
 		canvas:   canvas,
 		brush:    brush{canvas: canvas, cover: make([]uint16, size.X), path: make([]point, 0, 128)},
-		typeface: typeface{f, spareFonts{dir: systemFonts}, map[sizedFont]font.Face{}},
+		typeface: typeface{fonts: fonts{builtIn: &fontFile{Font: f}, dir: systemFonts}},
 		life:     newLife(now),
 		avatar:   avatar{columns: make([]column, size.X)},
 	}, nil
@@ -71,8 +74,12 @@ func newPicture(size image.Point, now time.Time) (*picture, error) {
 func (p *picture) update(scene Scene, now time.Time) ([]image.Rectangle, time.Time) {
 	c, next := p.contentAt(scene, now)
 	p.damage = p.damage[:0]
+	p.followCard(&c, scene.Card, now)
 	if c != p.content {
 		p.setLayout(c)
+	}
+	if c.sheet != nil {
+		next = earlier(next, c.sheet.scroll.advance(now, 0)) // only now is the page's height known
 	}
 	p.hurt(p.avatar.bounds)
 	p.avatar.bounds = image.Rectangle{}
@@ -110,6 +117,21 @@ func (p *picture) contentAt(scene Scene, now time.Time) (content, time.Time) {
 	return c, next
 }
 
+// followCard gives the content its card's sheet, scrolled to where it should be.
+func (p *picture) followCard(c *content, card *Card, now time.Time) {
+	if card != p.card {
+		p.card, p.sheet = card, nil
+	}
+	if c.scene.Mode == CardMode && c.scene.Alert == "" {
+		if p.sheet == nil {
+			p.sheet = newSheet(card, now)
+		}
+		p.sheet.scroll.advance(now, p.dragged)
+		c.sheet, c.scrolled = p.sheet, p.sheet.scroll.offset
+	}
+	p.dragged = 0
+}
+
 func (p *picture) setLayout(c content) {
 	old, first := p.layout, p.content.scene.Mode == ""
 	was, is := p.content.scene, c.scene
@@ -123,7 +145,7 @@ func (p *picture) setLayout(c content) {
 	}
 	for _, m := range slices.Concat(old.marks, p.layout.marks) {
 		if !slices.Contains(old.marks, m) || !slices.Contains(p.layout.marks, m) {
-			p.hurt(m.box.Inset(-2))
+			p.hurt(m.reach())
 		}
 	}
 }
@@ -152,7 +174,7 @@ func (p *picture) paint(r image.Rectangle) {
 		p.avatar.paint(b)
 	}
 	for _, m := range p.layout.marks {
-		b.clip = r.Intersect(m.box.Inset(-2))
+		b.clip = r.Intersect(m.reach())
 		if b.clip.Empty() {
 			continue
 		}
@@ -161,7 +183,7 @@ func (p *picture) paint(r image.Rectangle) {
 		case m.image != nil:
 			draw.Draw(p.canvas, b.clip, m.image, b.clip.Min.Sub(m.box.Min), draw.Src)
 		case m.text != "":
-			b.text(&p.typeface, m.text, m.size, m.box.Min.X, m.box.Min.Y+m.size*103/100, m.colour)
+			b.text(&p.typeface, m)
 		case m.symbol > iconAlert:
 			b.place(x+size*digitPen, y+size*digitPen, size)
 			b.digit(m.symbol, m.colour)

@@ -73,6 +73,7 @@ type Screen struct {
 	picture   *picture
 	problem   error // set exactly when panel is nil
 	nextCheck time.Time
+	lastDrag  time.Time
 	version   uint64 // counts changes to what is visible
 }
 

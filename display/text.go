@@ -1,72 +1,42 @@
 package display
 
 import (
-	"cmp"
 	"image"
 	"strings"
-	"unicode"
-
-	"golang.org/x/image/font"
-	"golang.org/x/image/font/opentype"
-	"golang.org/x/image/math/fixed"
-	"golang.org/x/text/unicode/norm"
 )
 
 const maxText, minTextSize = 600, 11
 
 // typeface sets text at any size, in pixels, in the built-in font where it has the letter.
 type typeface struct {
-	font  *opentype.Font
-	spare spareFonts
-	faces map[sizedFont]font.Face
+	fonts fonts
+
+	shaped       map[styledText]shaped
+	shapedGlyphs int
+	stamps       map[stampKey]stamp
+	stampBytes   int
 }
 
-type sizedFont struct {
-	font *opentype.Font
-	size int
-}
-
-func (t *typeface) face(r rune, size int) font.Face {
-	key := sizedFont{cmp.Or(t.spare.of[r], t.font), size}
-	if t.faces[key] == nil {
-		if len(t.faces) >= 16 { // each keeps its own buffers
-			clear(t.faces)
-		}
-		t.faces[key], _ = opentype.NewFace(key.font, &opentype.FaceOptions{Size: float64(size), DPI: 72}) // never fails
-	}
-	return t.faces[key]
-}
-
-// release lets go of the installed fonts.
+// release lets go of the installed fonts, and of all that was made from them.
 func (t *typeface) release() {
-	t.spare.release()
-	clear(t.faces)
+	t.fonts.release()
+	*t = typeface{fonts: t.fonts}
 }
 
-func (t *typeface) width(text string, size int) int {
-	var sum fixed.Int26_6
-	for _, r := range text {
-		advance, _ := t.face(r, size).GlyphAdvance(r)
-		sum += advance
-	}
-	return sum.Ceil()
-}
+func (t *typeface) width(text string, size int) int { return pixels(t.shape(text, 0).width, size) }
 
 func lineHeight(size int) int { return size * 27 / 20 }
 
-// fit wraps text at the largest size, up to the given one, at which it fits
+// fit wraps plain text at the largest size, up to the given one, at which it fits
 // the box. If the smallest is too large, the text is cut.
 func (t *typeface) fit(text string, size int, box image.Point) ([]string, int) {
-	return t.fitParagraphs([]string{text}, size, box)
-}
-
-// fitParagraphs starts a new line for each.
-func (t *typeface) fitParagraphs(paragraphs []string, size int, box image.Point) ([]string, int) {
-	t.spare.find(printable(strings.Join(paragraphs, " ")), t.font)
+	var p paragraph
+	p.add(strings.Join(strings.Fields(printable(text, maxText)), " "), 0)
+	t.fonts.find(p.text)
 	for size = max(size, minTextSize); ; size = max(size*7/8, minTextSize) {
 		var lines []string
-		for _, paragraph := range paragraphs {
-			lines = append(lines, t.wrap(strings.Fields(printable(paragraph)), size, box.X)...)
+		for _, line := range t.wrap(p, size, box.X) {
+			lines = append(lines, string(p.text[line.start:line.end]))
 		}
 		room := max(1, box.Y/lineHeight(size))
 		if len(lines) <= room {
@@ -82,64 +52,72 @@ func (t *typeface) fitParagraphs(paragraphs []string, size int, box image.Point)
 	}
 }
 
-// wrap breaks between words, and within one that is wider than a line.
-func (t *typeface) wrap(words []string, size, width int) []string {
-	var lines []string
-	for _, word := range words {
-		if n := len(lines) - 1; n >= 0 && t.width(lines[n]+" "+word, size) <= width {
-			lines[n] += " " + word
-			continue
+// A paragraph has a style for each character.
+type paragraph struct {
+	text  []rune
+	looks []style
+}
+
+func (p *paragraph) add(text string, look style) {
+	for _, r := range text {
+		p.text, p.looks = append(p.text, r), append(p.looks, look)
+	}
+}
+
+// A span is a stretch of a paragraph.
+type span struct {
+	start, end int
+	midWord    bool // it ends within a word
+}
+
+// measure is a span's width in units.
+func (t *typeface) measure(p paragraph, start, end int) (width int) {
+	for i := start + 1; i <= end; i++ {
+		if i == end || p.looks[i] != p.looks[start] {
+			width += t.shape(string(p.text[start:i]), p.looks[start]).width
+			start = i
 		}
-		start, used := 0, fixed.Int26_6(0)
-		for i, r := range word {
-			advance, _ := t.face(r, size).GlyphAdvance(r)
-			used += advance
-			if used.Ceil() > width && i > start {
-				lines, start, used = append(lines, word[start:i]), i, advance
+	}
+	return width
+}
+
+// words cuts a paragraph wherever a line may end. Each keeps the spaces after it.
+func (p paragraph) words() (list []span) {
+	for start, end := range clusters(p.text) {
+		if start == 0 || mayBreak(p.text[start-1], p.text[start]) {
+			list = append(list, span{start: start})
+		}
+		list[len(list)-1].end = end
+	}
+	return list
+}
+
+// wrap breaks between words, and within one that is wider than a line. No line ends in a space.
+func (t *typeface) wrap(p paragraph, size, width int) (lines []span) {
+	room, used := width*unit/size, 0
+	place := func(start, end, needs int, midWord bool) {
+		if len(lines) == 0 || used > 0 && used+needs > room {
+			if len(lines) > 0 {
+				lines[len(lines)-1].midWord = midWord
+			}
+			lines, used = append(lines, span{start: start}), 0
+		}
+		lines[len(lines)-1].end = end
+		used += needs
+	}
+	for _, word := range p.words() {
+		inked := word.end
+		for inked > word.start && p.text[inked-1] == ' ' {
+			inked--
+		}
+		if needs := t.measure(p, word.start, inked); needs <= room {
+			place(word.start, inked, needs, false)
+		} else {
+			for start, end := range clusters(p.text[word.start:inked]) {
+				place(word.start+start, word.start+end, t.measure(p, word.start+start, word.start+end), true)
 			}
 		}
-		lines = append(lines, word[start:])
+		used += t.measure(p, inked, word.end)
 	}
 	return lines
-}
-
-// printable composes accents, drops what has no shape, and limits the length.
-func printable(text string) string {
-	count := 0
-	for i := range text {
-		count++
-		if count > maxText {
-			text = text[:i] + "…"
-			break
-		}
-	}
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case !unicode.IsGraphic(r) || unicode.Is(unicode.Mn, r) && !unicode.In(r, unicode.Thai, unicode.Lao, unicode.Devanagari):
-			return -1
-		}
-		return r
-	}, norm.NFC.String(text))
-}
-
-// text paints one line from the left end of its baseline.
-func (b *brush) text(t *typeface, text string, size, x, baseline int, c rgb) {
-	dot, colour := fixed.P(x, baseline), c.lanes()
-	for _, r := range visualOrder(text) {
-		box, mask, corner, advance, _ := t.face(r, size).Glyph(dot, r)
-		dot.X += advance
-		alpha, ok := mask.(*image.Alpha)
-		if !ok {
-			continue
-		}
-		seen, shift := box.Intersect(b.clip), corner.Sub(box.Min)
-		for y := seen.Min.Y; y < seen.Max.Y; y++ {
-			row := b.row(seen, y)
-			for i, a := range alpha.Pix[alpha.PixOffset(seen.Min.X+shift.X, y+shift.Y):][:seen.Dx()] {
-				blend(row[i*4:], colour, uint64(a)+uint64(a>>7))
-			}
-		}
-	}
 }

@@ -1,6 +1,9 @@
 package display
 
-import "image"
+import (
+	"image"
+	"time"
+)
 
 // ChoiceAt says which of a card's Choices is under a touch. The touch is in the panel's own coordinates, before
 // rotation: from 0 at its left or top to 1 at its right or bottom. It is false unless that card is what the room sees.
@@ -25,8 +28,16 @@ func (s *Screen) Drag(dx, dy float64) {
 	defer s.mu.Unlock()
 	if s.picture != nil {
 		s.picture.dragged += s.upright(dx, dy).Y - s.upright(0, 0).Y
+		s.lastDrag = time.Now()
 		s.nudge()
 	}
+}
+
+// LastDrag is when Drag last reached a screen, or zero.
+func (s *Screen) LastDrag() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lastDrag
 }
 
 // upright is the picture's pixel at a place on the panel.
