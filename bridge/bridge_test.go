@@ -117,8 +117,8 @@ func TestMissingDevicesAreErrors(t *testing.T) {
 
 func TestACardAtItsLimitsIsShown(t *testing.T) {
 	b := openVirtual(t, Options{}, "screen: {width: 240, height: 240}")
-	full := terminal.Card{Title: strings.Repeat("é", 120), Text: strings.Repeat("é", 600), Seconds: 3600}
-	if err := b.screen.ShowCard(full); err != nil || b.screen.Scene().Card == nil {
+	full := terminal.Card{Title: strings.Repeat("é", 120), Text: strings.Repeat("é", 4000), Seconds: 3600}
+	if _, err := b.screen.ShowCard(full); err != nil || b.screen.Scene().Card == nil {
 		t.Errorf("the scene is %+v: %v", b.screen.Scene(), err)
 	}
 }

@@ -65,8 +65,11 @@ func (t *typeface) outline(key stampKey) *image.Alpha {
 		lean = slant
 	}
 	shifts := []float32{float32(key.phase) / phases}
+	if key.font.file != nil { // installed fonts are lighter than the built-in one
+		shifts = append(shifts, shifts[0]+float32(key.size)/64)
+	}
 	if key.look&bold != 0 {
-		shifts = append(shifts, shifts[0]+float32(key.size)*boldness/unit)
+		shifts = append(shifts, shifts[len(shifts)-1]+float32(key.size)*boldness/unit)
 	}
 	b := segments.Bounds()
 	left, right := float32(b.Min.X)-lean*float32(b.Max.Y), float32(b.Max.X)-lean*float32(b.Min.Y)

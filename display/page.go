@@ -45,7 +45,7 @@ func (t *typeface) setPage(blocks []block, size, width int, align alignment) *pa
 			p.height = p.paragraph(b.text, along, strip{0, width, atStart}, top, size*max(20, 28-3*b.level)/20, amber)
 		case quote:
 			p.height = p.paragraph(b.text, along, strip{size * 3 / 4, width, atStart}, top, size, haze.mix(paper, 0.5))
-			p.add(mark{box: p.mirror(image.Rect(0, top, max(2, size/7), p.height), along), colour: night.mix(haze, 0.6)})
+			p.add(mark{box: p.mirror(image.Rect(0, top, max(2, size/7), p.height), along), size: 1, colour: night.mix(haze, 0.6)})
 		case listing:
 			p.height = p.paragraph(b.text, leftToRight, strip{0, width, atStart}, top, size*9/10, paper)
 			p.height = max(p.height, top+lineHeight(size*9/10))
@@ -80,7 +80,7 @@ func (p *page) add(m mark) { p.marks = append(p.marks, m) }
 
 // line rules across the page.
 func (p *page) line(y, from, to int, strength float64) {
-	p.add(mark{box: image.Rect(from, y, to, y+max(1, p.size/20)), colour: night.mix(haze, strength)})
+	p.add(mark{box: image.Rect(from, y, to, y+max(1, p.size/20)), size: 1, colour: night.mix(haze, strength)})
 }
 
 // paragraph sets text downwards from y, and returns where it ends.
@@ -121,6 +121,6 @@ func (p *page) styled(m mark) {
 	p.add(m)
 	if m.look&struck != 0 {
 		y := m.box.Min.Y + m.size*7/10
-		p.add(mark{box: image.Rect(m.box.Min.X, y, m.box.Max.X, y+max(1, m.size/14)), colour: m.colour})
+		p.add(mark{box: image.Rect(m.box.Min.X, y, m.box.Max.X, y+max(1, m.size/14)), size: 1, colour: m.colour})
 	}
 }

@@ -135,7 +135,8 @@ func (p *picture) followCard(c *content, card *Card, now time.Time) {
 func (p *picture) setLayout(c content) {
 	old, first := p.layout, p.content.scene.Mode == ""
 	was, is := p.content.scene, c.scene
-	if was.Card != is.Card || was.Alert != is.Alert || was.Notice != is.Notice || was.Heard != is.Heard || was.Said != is.Said {
+	if was.Card != is.Card || was.Alert != is.Alert || was.Notice != is.Notice || was.Heard != is.Heard || was.Said != is.Said ||
+		was.Playing != is.Playing || was.Timers != is.Timers {
 		p.typeface.release()
 	}
 	p.content, p.layout = c, layOut(c, p.canvas.Rect, &p.typeface)

@@ -32,7 +32,7 @@ type Room interface {
 	Light() (Light, error)
 	SetMode(mode string) error
 	SetBrightness(float64) error
-	ShowCard(Card) error
+	ShowCard(Card) (seconds int, _ error)
 	WritePNG(io.Writer) error
 	// timer
 	Timers
@@ -89,7 +89,8 @@ var tools = []definition{
 	define("show", idempotent, "Show a card on the room's screen, with any of a title, text and an image, in place of any earlier card. "+
 		"It answers once the card is up; afterwards the screen returns to its mode.",
 		func(_ context.Context, room Room, card Card) (showResult, error) {
-			return showResult{true, card.Seconds}, room.ShowCard(card)
+			seconds, err := room.ShowCard(card)
+			return showResult{true, seconds}, err
 		}),
 	define("screen_set", idempotent, "Set the brightness of the room's screen, from 0 to 1. "+
 		"The answer is what it shows now, which quiet hours, sleep, blank mode or an alert may change.",
@@ -142,9 +143,9 @@ type Light struct {
 // A Card covers the screen for some seconds.
 type Card struct {
 	Title   string `json:"title,omitempty" help:"Up to 120 characters."`
-	Text    string `json:"text,omitempty" help:"Plain text, up to 600 characters. Line breaks are kept."`
+	Text    string `json:"text,omitempty" help:"Markdown or plain text, up to 4000 characters. Line breaks are kept, and long text scrolls."`
 	Image   string `json:"image,omitempty" help:"A PNG or JPEG as base64 or a data: URL, up to 1 MiB and 1920×1080 pixels in all. Other URLs are not fetched."`
-	Seconds int    `json:"seconds" range:"1,3600" default:"15"`
+	Seconds int    `json:"seconds,omitempty" range:"1,3600" help:"Left out: 15, or as long as the text takes to read."`
 }
 
 type (

@@ -3,6 +3,7 @@ package screen
 import (
 	"cmp"
 	"image"
+	"math"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -14,18 +15,23 @@ import (
 	"comstar/internal/terminal/room"
 )
 
-const maxCardTitle, maxCardText = 120, 600 // characters
+const (
+	maxCardTitle, maxCardText = 120, display.MaxCardText // characters
+	// usualCardTime is the least that a card stays if its caller does not say, and how long it stays after a finger has scrolled it.
+	usualCardTime = 15 * time.Second
+)
 
 // ShowCard replaces any earlier card, and returns once this one is up.
-func (s *Screen) ShowCard(in terminal.Card) error {
+func (s *Screen) ShowCard(in terminal.Card) (seconds int, _ error) {
 	card, err := s.makeCard(in)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return s.PutCard(card, time.Duration(in.Seconds)*time.Second)
+	seconds = cmp.Or(in.Seconds, int(math.Ceil(max(usualCardTime, card.ReadingTime()).Seconds())))
+	return seconds, s.PutCard(card, time.Duration(seconds)*time.Second)
 }
 
-// PutCard replaces any earlier card for at most the given time, and returns once this one is up.
+// PutCard replaces any earlier card for the given time, or longer while someone scrolls it, and returns once this one is up.
 // While it is up, it is the room's State.Card.
 func (s *Screen) PutCard(card *display.Card, limit time.Duration) (err error) {
 	s.Room.Update(func(state *room.State) {
@@ -35,9 +41,24 @@ func (s *Screen) PutCard(card *display.Card, limit time.Duration) (err error) {
 		}
 		s.dropCard(state)
 		state.Card = card
-		s.expiry = time.AfterFunc(limit, func() { s.TakeDown(card) })
+		put := time.Now()
+		s.expiry = time.AfterFunc(limit, func() { s.expire(card, put) })
 	})
 	return cmp.Or(err, s.Draw())
+}
+
+func (s *Screen) expire(card *display.Card, put time.Time) {
+	dragged := s.Display.LastDrag()
+	left := usualCardTime - time.Since(dragged)
+	if dragged.Before(put) || left <= 0 {
+		s.TakeDown(card)
+		return
+	}
+	s.Room.Update(func(state *room.State) {
+		if state.Card == card {
+			s.expiry.Reset(left)
+		}
+	})
 }
 
 // TakeDown does nothing if the card has already gone.
