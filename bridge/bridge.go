@@ -31,8 +31,10 @@ import (
 	"comstar/internal/terminal/buttons"
 	"comstar/internal/terminal/camera"
 	"comstar/internal/terminal/checks"
+	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/link"
 	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/question"
 	"comstar/internal/terminal/restart"
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/screen"
@@ -87,6 +89,9 @@ type bridge struct {
 	panel    *buttons.Panel
 	devices  checks.Devices
 	power    *checks.Power
+
+	input     *input.Devices
+	questions *question.Board
 }
 
 // Pair redeems a ticket, stores the keys in the data folder, and returns the room's name.
@@ -138,6 +143,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.power.Run(ctx, b.log) })
 	parts.Go(func() { b.restarts.Run(ctx, b.trueTime) })
 	parts.Go(func() { b.panel.Run(ctx) })
+	parts.Go(func() { b.runInput(ctx) })
 	parts.Go(func() { serve(ctx, listener, control.Handler(b), b.log) })
 	url := "http://" + listener.Addr().String()
 	// The status takes the state's lock, and answers 200 whatever device or hub is missing.
@@ -191,6 +197,7 @@ func (b *bridge) openParts(options Options) (err error) {
 		return errors.Join(err, b.audio.Close(), b.display.Close())
 	}
 	b.wire()
+	b.wireInput(cmp.Or(options.Display, config.Screen.Device), cmp.Or(options.Audio, config.Audio.Backend))
 	if err := b.openServices(); err != nil {
 		b.close()
 		return err

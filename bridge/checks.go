@@ -37,6 +37,7 @@ func (b *bridge) parts() []health.Finding {
 	if b.camera.Source != nil {
 		parts = append(parts, b.camera.Finding())
 	}
+	parts = append(parts, b.input.Findings()...)
 	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings(), b.timers.Findings(), b.restarts.Findings())
 }
 
@@ -70,6 +71,7 @@ func (b *bridge) partChecks() []health.Check {
 	checks := append(b.devices.Active(),
 		health.Check{Part: "settings", Run: func(context.Context) []health.Finding { return b.room.Findings() }},
 		health.Check{Part: "power", Run: func(context.Context) []health.Finding { return append(b.panel.Findings(), b.power.Check()...) }},
+		health.Check{Part: "input", Run: func(context.Context) []health.Finding { return b.input.Findings() }},
 		health.Check{Part: "restart", Run: func(context.Context) []health.Finding { return b.restarts.Findings() }},
 	)
 	if b.camera.Source != nil {

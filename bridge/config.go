@@ -12,6 +12,7 @@ import (
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/terminal/buttons"
 	"comstar/internal/terminal/camera"
+	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/wake"
 )
@@ -29,6 +30,7 @@ type config struct {
 	} `yaml:"audio"`
 	Screen screenConfig    `yaml:"screen"`
 	Pins   buttons.Config  `yaml:"pins"`
+	Input  input.Config    `yaml:"input"`
 	Quiet  room.QuietHours `yaml:"quiet_hours"`
 	Wake   wake.Config     `yaml:"wake_word"`
 	// NoticeFile names a file whose text, while it has any, is shown on the screen.
@@ -49,7 +51,9 @@ type screenConfig struct {
 }
 
 func defaultConfig() config {
-	return config{Screen: screenConfig{Brightness: 1, Captions: true}, Quiet: room.QuietHours{Brightness: 0.1, Volume: 0.3}}
+	return config{
+		Screen: screenConfig{Brightness: 1, Captions: true}, Quiet: room.QuietHours{Brightness: 0.1, Volume: 0.3}, Input: input.Defaults(),
+	}
 }
 
 // CheckConfig returns the mistakes for which [Run] would refuse a configuration file of this name and text.
@@ -115,4 +119,5 @@ func (c *config) check() {
 	c.Vision.Check()
 	c.Resolve(c.At)
 	c.Pins.Check()
+	c.Input.Check()
 }

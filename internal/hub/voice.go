@@ -11,6 +11,7 @@ import (
 	"comstar/internal/hub/voice/speech"
 	"comstar/internal/hub/voice/turn"
 	"comstar/internal/mcp/router"
+	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -21,10 +22,13 @@ func (h *hub) openVoice() {
 		s := h.setup.Load()
 		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}
+	h.voice.MayListen = func(who caller.Caller) bool {
+		return slices.ContainsFunc(h.router.Tools(who), func(l tool.Listing) bool { return l.Name == terminal.ListenTool.Name })
+	}
 	talk := func() *turn.Talk { return h.setup.Load().talk }
 	h.turns = &turn.Host{
 		Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk,
-		Zone: h.fleet.Zone, Followed: h.voice.Events.Followed,
+		Zone: h.fleet.Zone, Followed: h.voice.Events.Followed, Clients: h.voice.Events,
 	}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
 		switch {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/voice/speakable"
+	"comstar/internal/hub/voice/speech"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -28,6 +29,11 @@ type Utterance struct {
 
 // Hear returns at the end of one utterance. Transcribing begins at a pause before that, and lasts no longer than ctx.
 func (v *Voice) Hear(ctx context.Context, room string, wait time.Duration, afterWake bool) (Utterance, error) {
+	return v.hear(ctx, room, wait, afterWake, nil)
+}
+
+// hear expects these phrases, if any, in place of the skills'.
+func (v *Voice) hear(ctx context.Context, room string, wait time.Duration, afterWake bool, likely []speech.Phrase) (Utterance, error) {
 	limit := wait + maxUtterance
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)*3/4) // the rest is for transcribing
@@ -35,7 +41,7 @@ func (v *Voice) Hear(ctx context.Context, room string, wait time.Duration, after
 	listening, ended := context.WithCancel(ctx)
 	var early *transcript
 	var following sync.WaitGroup
-	following.Go(func() { early = v.followPauses(ctx, listening, room, limit) })
+	following.Go(func() { early = v.followPauses(ctx, listening, room, limit, likely) })
 
 	request := terminal.Listen{WaitMs: min(wait, limit).Milliseconds(), MaxMs: limit.Milliseconds(), AfterWake: afterWake}
 	heard, err := terminal.ListenRoute.Ask(ctx, v.Rooms.Link(room), request)
@@ -51,18 +57,18 @@ func (v *Voice) Hear(ctx context.Context, room string, wait time.Duration, after
 	if err != nil {
 		return Utterance{}, err
 	}
-	return Utterance{PCM: heard.PCM, Text: func(ctx context.Context) (string, error) { return v.transcribe(ctx, heard.PCM) }}, nil
+	return Utterance{PCM: heard.PCM, Text: func(ctx context.Context) (string, error) { return v.transcribe(ctx, heard.PCM, likely) }}, nil
 }
 
 // followPauses returns the transcript begun at the last pause, if any. A terminal that reports no pauses is only slower.
-func (v *Voice) followPauses(ctx, listening context.Context, room string, limit time.Duration) (latest *transcript) {
+func (v *Voice) followPauses(ctx, listening context.Context, room string, limit time.Duration, likely []speech.Phrase) (latest *transcript) {
 	for range maxPauses {
 		heard, err := terminal.PauseRoute.Ask(listening, v.Rooms.Link(room), terminal.None{})
 		if err != nil || len(heard.PCM) == 0 || check(heard, room, limit) != nil {
 			break
 		}
 		latest.abandon()
-		latest = v.beginTranscript(ctx, heard.PCM)
+		latest = v.beginTranscript(ctx, heard.PCM, likely)
 	}
 	return latest
 }
@@ -77,11 +83,14 @@ func check(heard terminal.Heard, room string, limit time.Duration) error {
 	return nil
 }
 
-func (v *Voice) transcribe(ctx context.Context, pcm []byte) (string, error) {
+func (v *Voice) transcribe(ctx context.Context, pcm []byte, likely []speech.Phrase) (string, error) {
 	if len(pcm) == 0 {
 		return "", nil
 	}
-	engines, likely := v.Engines()
+	engines, usual := v.Engines()
+	if likely == nil {
+		likely = usual
+	}
 	text, err := engines.Transcribe(ctx, pcm, likely)
 	return speakable.Heard(text), err
 }
@@ -95,13 +104,13 @@ type transcript struct {
 	err    error
 }
 
-func (v *Voice) beginTranscript(ctx context.Context, pcm []byte) *transcript {
+func (v *Voice) beginTranscript(ctx context.Context, pcm []byte, likely []speech.Phrase) *transcript {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &transcript{pcm: pcm, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(t.done)
 		defer cancel()
-		t.text, t.err = v.transcribe(ctx, pcm)
+		t.text, t.err = v.transcribe(ctx, pcm, likely)
 	}()
 	return t
 }

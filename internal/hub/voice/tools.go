@@ -36,8 +36,9 @@ type listenAnswer struct {
 }
 
 type waitArguments struct {
-	After     string `json:"after"`
-	TimeoutMs int64  `json:"timeout_ms"`
+	After      string `json:"after"`
+	TimeoutMs  int64  `json:"timeout_ms"`
+	Utterances bool   `json:"utterances"`
 }
 
 // Tools are the ones in terminal.HubSpecs, but for list_rooms.
@@ -52,6 +53,7 @@ func (v *Voice) Tools() tool.Set {
 			return answer, nil
 		}),
 		tool.Typed(terminal.ListenTool, v.listen),
+		tool.Typed(terminal.AskTool, v.ask),
 		tool.Typed(terminal.WaitForEvent, v.waitForEvent),
 	}
 }
@@ -108,13 +110,20 @@ func (v *Voice) listen(ctx context.Context, call tool.Call, in waitArguments) (l
 }
 
 func (v *Voice) waitForEvent(ctx context.Context, call tool.Call, in waitArguments) (events.Page, error) {
+	var taker string
+	if in.Utterances {
+		if call.Caller.Here != "" || !v.MayListen(call.Caller) {
+			return events.Page{}, tool.Faultf(tool.PermissionDenied, "utterances are only for a token that may call listen")
+		}
+		taker = call.Caller.Token
+	}
 	wait := time.Duration(in.TimeoutMs) * time.Millisecond
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, time.Until(deadline)-time.Second)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	page, err := v.Events.Wait(ctx, v.roomsOf(call), in.After)
+	page, err := v.Events.Take(ctx, v.roomsOf(call), in.After, taker)
 	if err != nil {
 		return page, tool.AsFault(err, tool.InvalidParams)
 	}

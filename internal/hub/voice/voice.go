@@ -7,6 +7,7 @@ import (
 
 	"comstar/internal/hub/voice/events"
 	"comstar/internal/hub/voice/speech"
+	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 )
 
@@ -28,7 +29,10 @@ type Voice struct {
 	Events *events.Log
 	// Engines returns the present configuration's, and the phrases that its skills expect.
 	Engines func() (Engines, []speech.Phrase)
+	// MayListen reports whether a caller has the tool listen.
+	MayListen func(caller.Caller) bool
 
+	asking sync.Map // the rooms with a question open
 	mu     sync.Mutex
 	queues map[string]*queue
 }

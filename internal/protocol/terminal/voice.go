@@ -53,17 +53,18 @@ type Heard struct {
 	Fault *tool.Fault `json:"fault,omitempty"`
 }
 
-// The types of event that callers can wait for. The hub itself adds the last two.
+// The types of event that callers can wait for. The hub itself adds the last three.
 const (
-	WakeWord = "wake_word"
-	StopWord = "stop"   // said while something was playing
-	Button   = "button" // Detail is the button's key under pins
-	Arrived  = "person_arrived"
-	Left     = "person_left" // for both, Detail is the user, or "unknown"
-	Slept    = "sleep"
-	Woke     = "awake"
-	Online   = "online"
-	Offline  = "offline"
+	WakeWord  = "wake_word"
+	StopWord  = "stop"   // said while something was playing
+	Button    = "button" // Detail is the job of the button or key
+	Arrived   = "person_arrived"
+	Left      = "person_left" // for both, Detail is the user, or "unknown"
+	Slept     = "sleep"
+	Woke      = "awake"
+	Utterance = "utterance" // Detail is what was said after a wake word
+	Online    = "online"
+	Offline   = "offline"
 )
 
 // TalkButton is the button that does what the wake word does.
@@ -104,6 +105,8 @@ var (
 		Input: tool.Fields{
 			{Name: "after", Type: tool.String, Description: "The cursor from the last answer. Left out, only new events count."},
 			{Name: "timeout_ms", Type: tool.Int, Range: &[2]float64{0, 25000}, Default: int64(20000)},
+			{Name: "utterances", Type: tool.Bool, Description: "Also get what is said after a wake word, as the detail of an utterance event. " +
+				"You must then answer it, as with speak, since the hub will not."},
 		},
 		Output: tool.Fields{
 			{Name: "events", Type: tool.List, Required: true, Items: tool.Fields{
@@ -120,5 +123,5 @@ var (
 
 // HubSpecs lists them.
 func HubSpecs() []tool.Spec {
-	return []tool.Spec{Speak, StopSpeaking, ListenTool, WaitForEvent, ListRooms}
+	return []tool.Spec{Speak, StopSpeaking, ListenTool, AskTool, WaitForEvent, ListRooms}
 }

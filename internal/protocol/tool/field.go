@@ -19,6 +19,7 @@ const (
 	// maxEscaped bounds its length as json.Marshal writes it.
 	maxEscaped = 5 << 20
 	maxObjects = 1 + 20_000 // itself, and its lists' items
+	maxTexts   = 64 << 10   // bytes of one list of strings
 )
 
 // A Type is the kind of value that a field holds.
@@ -31,7 +32,8 @@ const (
 	Float  Type = "float"
 	Bool   Type = "bool"
 	Enum   Type = "enum"
-	List   Type = "list" // of objects with the fields in Items
+	List   Type = "list"  // of objects with the fields in Items
+	Texts  Type = "texts" // a list of strings
 )
 
 // A Field is one argument of a tool, or one part of its answer.
@@ -51,7 +53,7 @@ type Field struct {
 // Fields describe a JSON object.
 type Fields []Field
 
-// Values are checked fields: string, int64, float64, bool or []Values.
+// Values are checked fields: string, int64, float64, bool, []string or []Values.
 type Values map[string]any
 
 // Names lists the fields' names.
@@ -157,6 +159,11 @@ func (f Field) Check(raw json.RawMessage) (any, error) {
 		if json.Unmarshal(raw, &items) == nil {
 			return f.checkItems(items)
 		}
+	case Texts:
+		var texts []string
+		if len(raw) <= maxTexts && json.Unmarshal(raw, &texts) == nil {
+			return texts, nil
+		}
 	}
 	return nil, fmt.Errorf("%s takes %s", f.Name, f.Takes())
 }
@@ -203,7 +210,7 @@ func (f Field) checkItems(items []rpc.Span) (list []Values, err error) {
 func (f Field) Takes() string {
 	words := map[Type]string{
 		String: "text", Int: "a whole number", Float: "a number", Bool: "true or false",
-		Enum: "one of " + strings.Join(f.Values, ", "), List: "a list",
+		Enum: "one of " + strings.Join(f.Values, ", "), List: "a list", Texts: `a short list of texts, such as ["yes","no"]`,
 	}[f.Type]
 	if f.Range != nil {
 		words += fmt.Sprintf(" from %s to %s", strconv.FormatFloat(f.Range[0], 'f', -1, 64), strconv.FormatFloat(f.Range[1], 'f', -1, 64))

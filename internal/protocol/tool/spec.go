@@ -58,7 +58,9 @@ type Schema struct {
 func (fs Fields) schema() *Schema {
 	object := &Schema{Type: "object", Properties: map[string]Schema{}}
 	for _, f := range fs {
-		name := map[Type]string{String: "string", Enum: "string", Int: "integer", Float: "number", Bool: "boolean", List: "array"}[f.Type]
+		name := map[Type]string{
+			String: "string", Enum: "string", Int: "integer", Float: "number", Bool: "boolean", List: "array", Texts: "array",
+		}[f.Type]
 		property := Schema{Type: name, Description: f.Description, Enum: f.Values, Default: f.Default}
 		if f.Nullable {
 			property.Type, property.AnyOf = nil, []Schema{{Type: name}, {Type: "null"}} // some clients refuse a list of types
@@ -68,6 +70,9 @@ func (fs Fields) schema() *Schema {
 		}
 		if f.Type == List {
 			property.Items = f.Items.schema()
+		}
+		if f.Type == Texts {
+			property.Items = &Schema{Type: "string"}
 		}
 		if f.Required && f.Default == nil {
 			object.Required = append(object.Required, f.Name)

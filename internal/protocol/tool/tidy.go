@@ -78,6 +78,8 @@ func (f Field) meaning(raw json.RawMessage) json.RawMessage {
 		return f.onlyChoice(word)
 	case f.Type == Bool && quoted && (word == "true" || word == "false"):
 		return json.RawMessage(word)
+	case f.Type == Texts && quoted && json.Unmarshal([]byte(text), new([]string)) == nil:
+		return json.RawMessage(strings.TrimSpace(text))
 	case (f.Type == Int || f.Type == Float) && quoted:
 		if number, err := f.Parse(word); err == nil {
 			return marshal(number)

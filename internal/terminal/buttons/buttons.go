@@ -4,7 +4,6 @@ package buttons
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -14,18 +13,15 @@ import (
 
 	"periph.io/x/conn/v3/gpio"
 
-	"comstar/control"
 	"comstar/internal/platform/pins"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/health"
-	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/listen"
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/speaker"
 )
-
-const volumeStep = 10
 
 // Config is the pins section of the configuration.
 type Config struct {
@@ -121,32 +117,13 @@ func (p *Panel) Run(ctx context.Context) {
 			running.Go(func() { p.serve(ctx, name, run) })
 		}
 	}
-	button := func(key, name string, pressed func()) {
-		start(name, func(pin gpio.PinIO) error {
-			return pins.Button(ctx, pin, func() {
-				p.Room.Events.Add(terminal.Event{Type: terminal.Button, Detail: key})
-				pressed()
-			})
-		})
-	}
-	step := func(delta int) func() {
-		return func() {
-			_, err := p.Speaker.ChangeVolume(func(v terminal.Level) terminal.Level { return terminal.Level{Percent: v.Percent + delta} })
-			if err != nil && !errors.Is(err, control.ErrNotSaved) {
-				p.Log.Warn("a volume button had no effect", "why", err)
-			}
-		}
-	}
 	config := p.Config
-	button("sleep", config.Sleep, func() { p.Room.Show(func(s *room.State) { s.Asleep = !s.Asleep }) })
-	button("mic_mute", config.MicMute, func() { _ = p.Room.SetMicMuted(!p.Room.Snapshot().MicMuted) }) // a failure is logged
-	button("volume_up", config.VolumeUp, step(volumeStep))
-	button("volume_down", config.VolumeDown, step(-volumeStep))
-	start(config.Talk, func(pin gpio.PinIO) error {
-		return pins.Button(ctx, pin, func() {
-			p.Listener.Start(ctx, terminal.Event{Type: terminal.Button, Detail: terminal.TalkButton}, p.Listener.Audio.NextFrame())
-		})
-	})
+	for key, name := range map[input.Key]string{
+		sleepKey: config.Sleep, input.MicMute: config.MicMute, input.Talk: config.Talk,
+		input.VolumeUp: config.VolumeUp, input.VolumeDown: config.VolumeDown,
+	} {
+		start(name, func(pin gpio.PinIO) error { return pins.Button(ctx, pin, func() { p.Press(ctx, key) }) })
+	}
 	start(config.LED, func(pin gpio.PinIO) error { return pins.LED(ctx, pin, p.ledPattern) })
 	running.Wait()
 }

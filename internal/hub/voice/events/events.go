@@ -18,6 +18,9 @@ import (
 // kept is how many events a room remembers, and the most that one answer holds.
 const kept = 256
 
+// followedFor is how long after its last wait a client is still taken to be there.
+const followedFor = time.Minute
+
 // An Event is one thing that happened.
 type Event struct {
 	Type   string    `json:"type"`
@@ -25,6 +28,7 @@ type Event struct {
 	At     time.Time `json:"at"`
 	Detail string    `json:"detail,omitempty"`
 	number uint64
+	offer  *offer // only for an utterance
 }
 
 // A Page is what happened after one cursor, up to another.
@@ -44,10 +48,11 @@ type Log struct {
 }
 
 type history struct {
-	events  []Event
-	dropped uint64 // the number of the latest event that is gone
-	stream  position
-	awaited time.Time // when a caller last began or stopped waiting
+	events   []Event
+	dropped  uint64 // the number of the latest event that is gone
+	stream   position
+	awaited  time.Time // when a caller last began or stopped waiting
+	attended time.Time // the same, for one who takes utterances
 }
 
 // New returns an empty log.
@@ -62,25 +67,30 @@ func (l *Log) historyOf(room string) *history {
 }
 
 // add needs mu.
-func (l *Log) add(room, kind, detail string) {
-	h := l.historyOf(room)
+func (l *Log) add(event Event) {
+	h := l.historyOf(event.Room)
 	if len(h.events) == kept {
 		h.dropped, h.events = max(h.dropped, h.events[0].number), h.events[1:]
 	}
 	l.last++
-	now := time.Now().UTC().Truncate(time.Millisecond)
-	h.events = append(h.events, Event{Type: kind, Room: room, At: now, Detail: detail, number: l.last})
+	event.At, event.number = time.Now().UTC().Truncate(time.Millisecond), l.last
+	h.events = append(h.events, event)
 	l.added.Raise()
 }
 
 // Wait returns the events in these rooms after the cursor, or with none, from now on.
 // It waits for the first until ctx ends.
 func (l *Log) Wait(ctx context.Context, rooms []string, cursor string) (Page, error) {
-	l.noteWaiter(rooms)
-	defer l.noteWaiter(rooms)
+	return l.Take(ctx, rooms, cursor, "")
+}
+
+// Take is Wait with the utterances that no other token has taken. With no taker it has none.
+func (l *Log) Take(ctx context.Context, rooms []string, cursor, taker string) (Page, error) {
+	l.noteWaiter(rooms, taker)
+	defer l.noteWaiter(rooms, taker)
 	for {
 		added := l.added.Next()
-		page, err := l.read(rooms, cursor)
+		page, err := l.read(rooms, cursor, taker)
 		if err != nil || len(page.Events) > 0 || page.Missed {
 			return page, err
 		}
@@ -93,11 +103,14 @@ func (l *Log) Wait(ctx context.Context, rooms []string, cursor string) (Page, er
 	}
 }
 
-func (l *Log) noteWaiter(rooms []string) {
+func (l *Log) noteWaiter(rooms []string, taker string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, room := range rooms {
 		l.historyOf(room).awaited = time.Now()
+		if taker != "" {
+			l.historyOf(room).attended = time.Now()
+		}
 	}
 }
 
@@ -105,10 +118,10 @@ func (l *Log) noteWaiter(rooms []string) {
 func (l *Log) Followed(room string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return time.Since(l.historyOf(room).awaited) < time.Minute
+	return time.Since(l.historyOf(room).awaited) < followedFor
 }
 
-func (l *Log) read(rooms []string, cursor string) (Page, error) {
+func (l *Log) read(rooms []string, cursor, taker string) (Page, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	page, after, upTo := Page{Events: []Event{}}, l.last, l.last
@@ -129,9 +142,13 @@ func (l *Log) read(rooms []string, cursor string) (Page, error) {
 			page.Events, page.Missed = append(page.Events, h.events[from:]...), page.Missed || h.dropped > after
 		}
 	}
+	page.Events = slices.DeleteFunc(page.Events, func(e Event) bool { return e.hiddenFrom(taker) })
 	slices.SortFunc(page.Events, func(a, b Event) int { return cmp.Compare(a.number, b.number) })
 	if len(page.Events) > kept {
 		page.Events, upTo = page.Events[:kept], page.Events[kept-1].number
+	}
+	for _, event := range page.Events {
+		event.giveTo(taker)
 	}
 	page.Cursor = l.run + "-" + strconv.FormatUint(upTo, 10)
 	return page, nil

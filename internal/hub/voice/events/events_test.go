@@ -84,7 +84,7 @@ func TestWaitEndsWithItsOwnRoomsEvent(t *testing.T) {
 func (l *Log) Add(room, kind, detail string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.add(room, kind, detail)
+	l.add(Event{Type: kind, Room: room, Detail: detail})
 }
 
 func TestARoomIsFollowedForAMinuteAfterAWait(t *testing.T) {

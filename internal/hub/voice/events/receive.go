@@ -36,6 +36,6 @@ func (l *Log) Receive(room string, event terminal.Event) {
 	switch event.Type {
 	case "", terminal.Greet, terminal.Missed:
 	default:
-		l.add(room, event.Type, event.Detail)
+		l.add(Event{Type: event.Type, Room: room, Detail: event.Detail})
 	}
 }

@@ -66,6 +66,12 @@ type Router interface {
 	CallProvider(ctx context.Context, address string, call tool.Call) (tool.Result, error)
 }
 
+// Clients is *events.Log.
+type Clients interface {
+	Attended(room string) bool
+	Offer(ctx context.Context, room, text string) (taken bool)
+}
+
 // A Host holds the rooms' turns, one at a time in each.
 type Host struct {
 	Voice  Voice
@@ -77,7 +83,9 @@ type Host struct {
 	Zone func(room string) *time.Location
 	// Followed reports whether a client follows a room's events, and so may answer there itself. If it is nil, none does.
 	Followed func(room string) bool
-	Log      *slog.Logger
+	// Clients that take a room's utterances have the first chance at each request. It may be nil.
+	Clients Clients
+	Log     *slog.Logger
 
 	histories histories
 	contest   contest
@@ -177,5 +185,6 @@ func (h *Host) roomFor(talk *Talk, key string) (Room, bool) {
 		return room, true
 	}
 	followed := h.Followed != nil && h.Followed(key)
-	return Room{unlisted: true}, talk.setUp() && !followed
+	attended := h.Clients != nil && h.Clients.Attended(key)
+	return Room{unlisted: true}, attended || talk.setUp() && !followed
 }

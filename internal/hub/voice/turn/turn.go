@@ -54,7 +54,7 @@ type exchange struct {
 
 	heard []string // the request's words, with any wake word and courtesies
 
-	by    string // what answered: command, skill or model
+	by    string // what answered: command, skill, model or client
 	acted bool   // the model has called something with a side effect
 	final bool   // no follow-up is offered
 
@@ -115,7 +115,11 @@ func (e *exchange) run(ctx context.Context, first bool) bool {
 			return false // a noise
 		}
 		e.turns.Go(func() { e.Voice.Caption(ctx, e.turn.room, text) })
-		reply, err = e.answer(inTime, text, resident)
+		if first && text != "" && e.Clients != nil && e.Clients.Offer(e.turn.wanted, e.turn.room, text) {
+			e.by = "client"
+		} else if err = e.turn.wanted.Err(); err == nil {
+			reply, err = e.answer(inTime, text, resident)
+		}
 	}
 	outcome := "ok"
 	if err != nil {
