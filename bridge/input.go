@@ -6,6 +6,7 @@ import (
 
 	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/question"
+	"comstar/internal/terminal/room"
 )
 
 // wireInput leaves this machine's own touchscreen and keys alone where the screen or the sound is not real.
@@ -25,17 +26,37 @@ func (b *bridge) runInput(ctx context.Context) {
 	b.input.Run(ctx, input.Handlers{
 		Tapped:  func(at input.Point) { b.tap(ctx, at) },
 		Dragged: func(by input.Point) { b.display.Drag(by.X, by.Y) },
-		Pressed: func(key input.Key) { b.panel.Press(ctx, key) },
+		Pressed: func(key input.Key) { b.press(ctx, key) },
 	})
 }
 
 // tap does one thing: the first that applies.
 func (b *bridge) tap(ctx context.Context, at input.Point) {
-	switch {
-	case b.room.Asleep():
-		b.room.SetAsleep(false)
+	switch state := b.room.Snapshot(); {
+	case state.Ringing() || state.Asleep:
+		b.rouse(state)
 	case b.questions.Tap(at.X, at.Y):
 	case b.config.Input.TapToListen:
 		b.panel.Press(ctx, input.Talk)
+	}
+}
+
+func (b *bridge) press(ctx context.Context, key input.Key) {
+	state := b.room.Snapshot()
+	if key != input.MicMute { // whoever wants privacy does not want the camera woken
+		b.rouse(state)
+	}
+	if key != input.PlayPause || !state.Ringing() {
+		b.panel.Press(ctx, key)
+	}
+}
+
+// rouse ends any ringing, and wakes the terminal.
+func (b *bridge) rouse(state room.State) {
+	if state.Ringing() {
+		b.room.Playback.Interrupt(room.Addressed)
+	}
+	if state.Asleep {
+		b.room.SetAsleep(false)
 	}
 }

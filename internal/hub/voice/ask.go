@@ -154,7 +154,9 @@ func (q *question) run(ctx context.Context, limit time.Duration) (answer askAnsw
 		}
 	}
 	switch {
-	case chosen.Index != nil && *chosen.Index >= 0 && *chosen.Index < len(q.Choices):
+	case chosen.Index != nil && (*chosen.Index < 0 || *chosen.Index >= len(q.Choices)):
+		return askAnswer{}, tool.Faultf(tool.DeviceError, "the terminal in %s answered with a choice that there is not", q.room)
+	case chosen.Index != nil:
 		return askAnswer{Outcome: "touched", Choice: q.Choices[*chosen.Index]}, nil
 	case chosen.Fault != nil && answer.Text == "":
 		return askAnswer{}, tool.Faultf(tool.DeviceError, "the question was cut short: %s", chosen.Fault)

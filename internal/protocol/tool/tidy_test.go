@@ -118,3 +118,20 @@ func TestAClientsOwnArgumentReachesOnlyAToolThatTakesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAListOfTextsMayComeQuoted(t *testing.T) {
+	fields := Fields{{Name: "choices", Type: Texts}}
+	for given, want := range map[string]string{
+		`["a","b"]`: "[a b]", `"[\"a\", \"b\"]"`: "[a b]", `"a,b"`: "refused", `[1]`: "refused",
+		`["` + strings.Repeat("a", maxTexts-4) + `"]`: "[" + strings.Repeat("a", maxTexts-4) + "]",
+		`["` + strings.Repeat("a", maxTexts-3) + `"]`: "refused",
+	} {
+		got := "refused"
+		if values, err := fields.Check(Spec{Input: fields}.Listing().Tidy([]byte(`{"choices":` + given + `}`))); err == nil {
+			got = fmt.Sprint(values["choices"])
+		}
+		if got != want {
+			t.Errorf("%.40s gives %.40s", given, got)
+		}
+	}
+}

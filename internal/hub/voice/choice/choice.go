@@ -66,7 +66,7 @@ func coresOf(words []string) (cores [][]string) {
 		}
 		end := len(words) - i
 		for _, p := range after {
-			if ends[end] && len(p) <= end && slices.Equal(words[end-len(p):end], p) && !partOfNumber(words[:end]) {
+			if ends[end] && len(p) <= end && slices.Equal(words[end-len(p):end], p) && !endsInOwnOne(words[:end]) {
 				ends[end-len(p)] = true
 			}
 		}
@@ -81,9 +81,9 @@ func coresOf(words []string) (cores [][]string) {
 	return cores
 }
 
-// partOfNumber tells the end of "twenty one" from that of "the red one".
-func partOfNumber(words []string) bool {
-	return len(words) > 1 && words[len(words)-1] == "one" && isNumber(words[len(words)-2])
+// endsInOwnOne tells the end of "twenty one" or "no one" from that of "the red one".
+func endsInOwnOne(words []string) bool {
+	return len(words) > 1 && words[len(words)-1] == "one" && (words[len(words)-2] == "no" || isNumber(words[len(words)-2]))
 }
 
 func isNumber(word string) bool {
