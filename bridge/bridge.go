@@ -34,6 +34,7 @@ import (
 	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/link"
 	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/media"
 	"comstar/internal/terminal/question"
 	"comstar/internal/terminal/restart"
 	"comstar/internal/terminal/room"
@@ -81,6 +82,7 @@ type bridge struct {
 	room     *room.Room
 	screen   *screen.Screen
 	speaker  *speaker.Speaker
+	player   *media.Player
 	listener *listen.Listener
 	camera   *camera.Camera
 	alerts   *alert.Alerts
@@ -139,6 +141,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.alerts.Run(ctx) })
 	parts.Go(func() { b.timers.Run(ctx) })
 	parts.Go(func() { b.listener.Run(ctx) })
+	parts.Go(func() { b.player.Run(ctx) })
 	parts.Go(func() { b.camera.Run(ctx) })
 	parts.Go(func() { b.power.Run(ctx, b.log) })
 	parts.Go(func() { b.restarts.Run(ctx, b.trueTime) })
@@ -217,6 +220,7 @@ func (b *bridge) wire() {
 	b.timers.Audio = b.audio
 	b.display.KeepSignal(b.audio.NeedsHDMI)
 	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display, Quiet: c.Quiet}
+	b.player = &media.Player{Room: b.room, Audio: b.audio, Quiet: c.Quiet}
 	b.panel = &buttons.Panel{Config: c.Pins, Find: pins.ByName, Room: b.room, Speaker: b.speaker, Listener: b.listener, Log: b.log}
 	b.devices = checks.Devices{Audio: b.audio, Screen: b.screen, Listener: b.listener}
 	b.camera = &camera.Camera{Room: b.room, Log: b.log}

@@ -28,6 +28,9 @@ func (b *bridge) state(context.Context, terminal.None) (terminal.State, error) {
 			state.Volume = &level
 		}
 	}
+	if media := b.player.Media(); media.State != terminal.MediaStopped {
+		state.Media = &media
+	}
 	return state, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/terminal/listen"
+	"comstar/internal/terminal/media"
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/screen"
 	"comstar/internal/terminal/speaker"
@@ -42,6 +43,7 @@ func (b *bridge) hubRoutes() http.Handler {
 	terminal.AlertsRoute.Handle(mux, b.alerts.Replace)
 	terminal.UpdateRoute.Handle(mux, b.updates.Step)
 	terminal.SpeakRoute.Handle(mux, b.speaker.Speak)
+	terminal.MediaRoute.Handle(mux, b.player.Take)
 	terminal.ListenRoute.Handle(mux, b.listener.Listen)
 	terminal.PauseRoute.Handle(mux, b.listener.Pause)
 	terminal.CaptionRoute.Handle(mux, b.screen.Caption)
@@ -69,7 +71,8 @@ func (b *bridge) tools() tool.Set {
 		*speaker.Speaker
 		*screen.Screen
 		*timer.Keeper
-	}{b.room, b.listener, b.speaker, b.screen, b.timers}))
+		*media.Player
+	}{b.room, b.listener, b.speaker, b.screen, b.timers, b.player}))
 }
 
 func (b *bridge) serveEvents(w http.ResponseWriter, r *http.Request) {

@@ -20,7 +20,7 @@ func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding,
 		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.configFile()), doctor.HubFolder(h.Data)},
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
 		h.services.JournalChecks(), h.fleet.Checks(), s.engines.Checks(), h.neural.Checks(), s.talk.Checks(h.fleet.Keys()),
-		h.turns.GuestChecks(),
+		h.turns.GuestChecks(), s.config.Media.Checks(),
 	)
 	return health.Run(ctx, admin.CheckLimit, checks), nil
 }

@@ -23,6 +23,7 @@ import (
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hadiscovery"
 	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/media"
 	"comstar/internal/hub/metrics"
 	"comstar/internal/hub/secrets"
 	"comstar/internal/hub/vision"
@@ -65,6 +66,7 @@ type hub struct {
 	hosted    *hosted.Group
 	services  *service.Runtime
 	voice     *voice.Voice
+	media     *media.Player
 	neural    *neural.Servers
 	turns     *turn.Host
 	discovery *hadiscovery.Discovery
@@ -117,6 +119,7 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 	defer h.hosted.Close()
 	h.neural = neural.Open(h.Data, h.hosted.PrivatePaths, h.Log)
 	defer h.neural.Close()
+	defer h.media.Close()
 	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}
 	prometheus := metrics.New(h.router, sources, h.Log)
 	socket, web := h.frontEnds()
@@ -146,6 +149,7 @@ func (h *hub) load() error {
 	if err != nil {
 		return err
 	}
+	h.openMedia()
 	h.openVoice()
 	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())

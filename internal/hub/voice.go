@@ -27,7 +27,7 @@ func (h *hub) openVoice() {
 	}
 	talk := func() *turn.Talk { return h.setup.Load().talk }
 	h.turns = &turn.Host{
-		Voice: h.voice, Router: h.router, Terminal: h.fleet.Call, Log: h.Log, Talk: talk,
+		Voice: h.voice, Router: h.router, Terminal: h.callTerminal, Log: h.Log, Talk: talk,
 		Zone: h.fleet.Zone, Followed: h.voice.Events.Followed, Clients: h.voice.Events,
 	}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
@@ -45,7 +45,7 @@ func (h *hub) openVoice() {
 
 // terminalProvider is client.terminal: the tools that the terminal runs, and those that the hub runs for it.
 func (h *hub) terminalProvider() *router.Provider {
-	atHub := append(h.voice.Tools(), tool.Typed(terminal.ListRooms, h.listRooms))
+	atHub := append(h.voice.Tools(), tool.Typed(terminal.ListRooms, h.listRooms), h.media.Tool())
 	p := &router.Provider{
 		ID: terminal.ID, Rooms: h.fleet, OwnNames: true, NoRoom: []string{terminal.ListRooms.Name},
 		AllRooms: []string{terminal.Speak.Name, terminal.StopSpeaking.Name, terminal.WaitForEvent.Name},
@@ -66,7 +66,7 @@ func (h *hub) terminalProvider() *router.Provider {
 func talkOf(c *config.Hub, engines *speech.Engines) *turn.Talk {
 	given := c.Voice.Chat
 	chat := turn.Chat{URL: given.URL, Key: os.Getenv(given.KeyEnv), Context: given.Context, Effort: given.Effort}
-	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Chat: chat, Engines: engines}
+	talk := &turn.Talk{Rooms: map[string]turn.Room{}, Skills: c.Skills, Stations: c.Media.Names(), Chat: chat, Engines: engines}
 	for _, entry := range c.Voice.Rooms {
 		room := entry.Value
 		agent, _ := c.Agent(room.Agent)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"comstar/internal/hub/fetch"
+	"comstar/internal/hub/media"
 	"comstar/internal/hub/skill"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/mcpconfig"
@@ -24,6 +25,7 @@ type Hub struct {
 	mcpconfig.Providers
 	Vision vision.Config `yaml:"vision"`
 	Voice  Voice         `yaml:"voice"`
+	Media  media.Config  `yaml:"media"`
 	MQTT   MQTT          `yaml:"mqtt"`
 	Fetch  fetch.Config  `yaml:"fetch"`
 	Slow   []string      `yaml:"slow"`
@@ -47,6 +49,7 @@ func Load(file string) (*Hub, error) {
 		c.checkVoice()
 		c.checkMQTT()
 		c.Fetch.Check()
+		c.Media.Check()
 	}
 	c.Warnings, c.ErrorCount = report.Warnings, len(report.Errors)
 	return c, report.Err()

@@ -26,13 +26,19 @@ const maxPayload = 32
 func modes() []string { return terminal.SetDisplay.Input[0].Values }
 
 type arguments struct {
-	Percent *int   `json:"percent,omitempty"`
-	Muted   *bool  `json:"muted,omitempty"`
-	Mode    string `json:"mode,omitempty"`
+	Percent  *int   `json:"percent,omitempty"`
+	Muted    *bool  `json:"muted,omitempty"`
+	Mode     string `json:"mode,omitempty"`
+	Text     string `json:"text,omitempty"`
+	URL      string `json:"url,omitempty"`
+	Announce bool   `json:"announce,omitempty"`
 }
 
 // callFor turns a control's payload into a call, with no caller or room yet.
 func callFor(control string, payload []byte) (tool.Call, error) {
+	if control == announceKey {
+		return announcementOf(payload)
+	}
 	if len(payload) > maxPayload {
 		return tool.Call{}, fmt.Errorf("a command has at most %d bytes", maxPayload)
 	}
@@ -60,7 +66,7 @@ func callFor(control string, payload []byte) (tool.Call, error) {
 		}
 		return callOf(terminal.SleepExit, arguments{})
 	}
-	return tool.Call{}, errors.New("the controls are volume, mute, display and sleep")
+	return tool.Call{}, errors.New("the controls are volume, mute, display, sleep and announce")
 }
 
 func callOf(spec tool.Spec, in arguments) (tool.Call, error) {

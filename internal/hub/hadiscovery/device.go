@@ -77,7 +77,7 @@ type component struct {
 	UniqueID         string         `json:"unique_id"`
 	Icon             string         `json:"icon,omitempty"`
 	DeviceClass      string         `json:"device_class,omitempty"`
-	StateTopic       string         `json:"state_topic"`
+	StateTopic       string         `json:"state_topic,omitempty"`
 	CommandTopic     string         `json:"command_topic,omitempty"`
 	Availability     []availability `json:"availability"`
 	AvailabilityMode string         `json:"availability_mode"`
@@ -109,6 +109,9 @@ func (t topics) describe(id string, v view) string {
 			c.CommandTopic = c.StateTopic + commandLevel
 			c.Availability = append(c.Availability, availability{t.room(id, needs)})
 		}
+		if c.Platform == "notify" { // which has no state
+			c.StateTopic = ""
+		}
 		message.Components[key] = c
 	}
 	add(volumeKey, speakerLeaf, component{Platform: "number", Name: "Volume", Icon: "mdi:volume-high",
@@ -116,6 +119,7 @@ func (t topics) describe(id string, v view) string {
 	add(muteKey, speakerLeaf, component{Platform: "switch", Name: "Mute", Icon: "mdi:volume-off"})
 	add(displayKey, answersLeaf, component{Platform: "select", Name: "Display mode", Icon: "mdi:monitor", Options: modes()})
 	add(sleepKey, answersLeaf, component{Platform: "switch", Name: "Sleep", Icon: "mdi:sleep"})
+	add(announceKey, speakerLeaf, component{Platform: "notify", Name: "Announce", Icon: "mdi:bullhorn"})
 	add(onlineLeaf, "", component{Platform: "binary_sensor", Name: "Online", DeviceClass: "connectivity"})
 	encoded, _ := json.Marshal(message)
 	return string(encoded)

@@ -98,9 +98,11 @@ func (l *link) followRoster(ctx context.Context, running *sync.WaitGroup) {
 		if r == nil {
 			ctx, stop := context.WithCancel(ctx)
 			r = &room{key: key, commands: make(chan command, maxWaiting), pollNow: make(chan struct{}, 1), stop: stop}
+			r.announcements = make(chan command, maxWaiting)
 			l.rooms[id] = r
 			delete(l.gone, id)
 			running.Go(func() { l.runRoom(ctx, r) })
+			running.Go(func() { l.runAnnouncements(ctx, r) })
 		} else if status.Online != r.view.online {
 			nudge(r.pollNow)
 		}
@@ -140,8 +142,12 @@ func (l *link) enqueue(id, control string, payload []byte) error {
 	if r == nil {
 		return errors.New("no terminal is paired with that room")
 	}
+	queue, life := r.commands, commandLife
+	if control == announceKey {
+		queue, life = r.announcements, announcementLife
+	}
 	select {
-	case r.commands <- command{call, time.Now().Add(commandLife)}:
+	case queue <- command{call, time.Now().Add(life)}:
 		return nil
 	default:
 		return fmt.Errorf("%d commands are already waiting for that room", maxWaiting)

@@ -18,13 +18,14 @@ const (
 	pollTimeout = 5 * time.Second
 )
 
-// A room's goroutine alone talks to its terminal, so its commands and readings keep their
+// A room's goroutine alone reads and sets its terminal, so its commands and readings keep their
 // order, and hold up no other room.
 type room struct {
-	key      string
-	commands chan command
-	pollNow  chan struct{}
-	stop     context.CancelFunc
+	key           string
+	commands      chan command
+	announcements chan command
+	pollNow       chan struct{}
+	stop          context.CancelFunc
 
 	view view  // under the link's mu
 	sent *view // by the link's goroutine; nil if the broker may lack some of it

@@ -123,6 +123,9 @@ func (policy Policy) slow(target route) bool {
 	if p.Slow || target.listing.Slow {
 		return true
 	}
+	if p.ID == terminal.ID && strings.HasPrefix(name, "media_") {
+		return false // the default's media_* is for servers that make pictures and video
+	}
 	names := append([]string{string(p.ID), p.ID.Alias()}, p.Aliases...)
 	if name != "" {
 		names = append(names, name)

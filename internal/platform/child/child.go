@@ -46,6 +46,7 @@ type Process struct {
 	Stdout io.Reader // can be read to its end after Done, but not after Stop
 
 	name          string
+	pid           int
 	group         *group
 	stop          context.CancelFunc
 	done, stopped chan struct{}
@@ -82,6 +83,7 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 		_ = stdout.Close()
 		return nil, fmt.Errorf("start %s: %w", name, err)
 	}
+	p.pid = cmd.Process.Pid
 	go func() {
 		defer close(p.done)
 		err := cmd.Wait()

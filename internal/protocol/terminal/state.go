@@ -11,5 +11,6 @@ type State struct {
 	Mode     string           `json:"mode"`             // as chosen, though a card may cover it
 	Sleeping bool             `json:"sleeping"`
 	Timers   []Timer          `json:"timers,omitempty"`
-	Parts    []health.Finding `json:"parts"` // speaker, microphone and screen, then whatever else it has
+	Media    *Media           `json:"media,omitempty"` // nil while nothing plays or is paused
+	Parts    []health.Finding `json:"parts"`           // speaker, microphone and screen, then whatever else it has
 }

@@ -36,6 +36,8 @@ type Room interface {
 	WritePNG(io.Writer) error
 	// timer
 	Timers
+	// media
+	Player
 }
 
 // tools are those that run on the terminal, in the order listed. To add one, add an entry here.
@@ -119,6 +121,7 @@ var tools = []definition{
 			return screenshotResult{true, size.Width, size.Height, file.Bytes()}, err
 		}),
 	timerSet, timerList, timerCancel,
+	mediaStop, mediaPause, mediaResume, mediaStatus,
 }
 
 // Level is the speaker's volume.

@@ -123,5 +123,5 @@ var (
 
 // HubSpecs lists them.
 func HubSpecs() []tool.Spec {
-	return []tool.Spec{Speak, StopSpeaking, ListenTool, AskTool, WaitForEvent, ListRooms}
+	return []tool.Spec{Speak, StopSpeaking, ListenTool, AskTool, WaitForEvent, ListRooms, MediaPlay}
 }

@@ -69,7 +69,7 @@ func toolNames() (names []string) {
 func wantTools(t *testing.T, names []string) {
 	t.Helper()
 	want := append(toolNames(), "speak", "stop_speaking", "listen", "wait_for_event", "show", "screen_set", "sleep_exit", "screenshot", "list_rooms")
-	for _, spec := range terminal.Specs() {
+	for _, spec := range slices.Concat(terminal.Specs(), terminal.HubSpecs()) {
 		want = append(want, spec.Name)
 	}
 	slices.Sort(want)

@@ -27,6 +27,8 @@ type Setting struct {
 	Here  string    // the room's key
 	Rooms []string  // the keys of those that the hub knows
 	Now   time.Time // in the room's zone
+	// Stations are the names of the owner's radio stations.
+	Stations []string
 	// Call runs a service's method for whoever is speaking, or with terminal.ID a tool of this room's terminal.
 	// Its error is ErrNoService or a *tool.Fault.
 	Call func(ctx context.Context, service, method string, arguments tool.Values) (tool.Result, error)
@@ -61,7 +63,7 @@ type wording struct {
 
 // wordings are in the order in which they are tried.
 var wordings = sync.OnceValue(func() (all []wording) {
-	for _, i := range slices.Concat(terminalIntents(), clockIntents(), lightIntents(), climateIntents()) {
+	for _, i := range slices.Concat(terminalIntents(), clockIntents(), lightIntents(), climateIntents(), mediaIntents()) {
 		for _, text := range i.patterns {
 			all = append(all, wording{i, mustParse(text)})
 		}
@@ -92,6 +94,7 @@ func Understand(text string, setting Setting) (Request, bool) {
 		return Request{}, false
 	}
 	slots := slotsFor(append([]string{setting.Here}, setting.Rooms...))
+	slots["station"] = stationSlot(setting.Stations)
 	for _, w := range wordings() {
 		if w.terse && strings.Contains(text, "?") {
 			continue

@@ -48,7 +48,7 @@ func newHouse(t testing.TB) *house {
 
 var inputs = func() map[string]tool.Fields {
 	all := map[string]tool.Fields{}
-	for _, spec := range terminal.Specs() {
+	for _, spec := range append(terminal.Specs(), terminal.MediaPlay) {
 		all[terminal.ID+" "+spec.Name] = spec.Input
 	}
 	for _, name := range []string{"home.lights", "home.thermostat"} {
@@ -74,6 +74,8 @@ func (h *house) call(_ context.Context, name, method string, arguments tool.Valu
 		return nil, ErrNoService
 	case !known:
 		return nil, tool.Faultf(tool.InvalidParams, "there is no room %q", room)
+	case method == "media_status":
+		return tool.Success(terminal.Media{State: terminal.MediaPlaying, Title: "Miles Davis - So What"}), nil
 	case strings.Contains(method, "get"):
 		return tool.Success(json.RawMessage(state)), nil
 	}
@@ -86,7 +88,7 @@ func (h *house) call(_ context.Context, name, method string, arguments tool.Valu
 
 func (h *house) setting() Setting {
 	now := time.Date(2027, time.June, 22, 15, 5, 0, 0, time.FixedZone("", 9*3600))
-	return Setting{Here: "kitchen", Rooms: []string{"sun_porch"}, Now: now, Call: h.call}
+	return Setting{Here: "kitchen", Rooms: []string{"sun_porch"}, Now: now, Stations: []string{"Radio 4", "Jazz FM", "The Current"}, Call: h.call}
 }
 
 // hear gives the reply or the error, which is empty if the text was not understood.

@@ -21,6 +21,7 @@ var commonest = sync.OnceValue(func() (all []grammar.Pattern) {
 		"(louder|quieter|volume {way}|turn the volume {way}|turn {way} the volume)",
 		"set [the] volume to {percent} [percent]",
 		"(mute the speaker|unmute the speaker|turn the sound on|go to sleep|good night|goodnight|never mind)",
+		"((play|stop|pause) the (radio|music)|pause|resume|what's playing)",
 	} {
 		all = append(all, mustParse(text))
 	}

@@ -16,10 +16,11 @@ import (
 
 // Talk is what the present configuration says about spoken turns.
 type Talk struct {
-	Rooms   map[string]Room // by key
-	Skills  []*skill.Skill
-	Chat    Chat
-	Engines Engines // if nil, they speak English and are not set up
+	Rooms    map[string]Room // by key
+	Skills   []*skill.Skill
+	Stations []string
+	Chat     Chat
+	Engines  Engines // if nil, they speak English and are not set up
 
 	models sync.Map // *chatModel, by modelKey
 }

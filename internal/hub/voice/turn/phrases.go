@@ -23,6 +23,9 @@ func (t *Talk) Phrases(paired []string) (likely []speech.Phrase) {
 	for _, places := range everyday.Likely(paired) {
 		likely = append(likely, places)
 	}
+	if len(t.Stations) > 0 {
+		likely = append(likely, everyday.LikelyStations(t.Stations))
+	}
 	rooms := everyday.Rooms(paired)
 	for _, s := range t.Skills {
 		for _, phrase := range s.Phrases {
@@ -41,7 +44,8 @@ func (e *exchange) phrase(ctx context.Context, text string) (reply string, open 
 			return reply, false, err
 		}
 	}
-	request, understood := everyday.Understand(text, everyday.Setting{Here: e.who.Here, Rooms: e.paired(), Now: e.now(), Call: e.callService})
+	setting := everyday.Setting{Here: e.who.Here, Rooms: e.paired(), Now: e.now(), Stations: e.talk.Stations, Call: e.callService}
+	request, understood := everyday.Understand(text, setting)
 	if !understood {
 		return "", true, errNotUnderstood
 	}

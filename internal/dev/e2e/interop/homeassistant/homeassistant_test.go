@@ -78,7 +78,9 @@ func discovers(t *testing.T, ha *core) {
 			ha.post(t, "template", object{"template": "{{ area_entities('Küche') | sort | tojson }}"}, &entities)
 			states = nil
 			for _, id := range entities {
-				states = append(states, ha.state(id))
+				if !strings.HasPrefix(id, "notify.") { // whose state is the time of its last message
+					states = append(states, ha.state(id))
+				}
 			}
 			return strings.Join(states, " ") == want
 		}) {
@@ -86,7 +88,9 @@ func discovers(t *testing.T, ha *core) {
 		}
 	}
 	shows("on 40 clock off off")
-	volume, display, mute, sleep := entities[1], entities[2], entities[3], entities[4]
+	announce, volume, display, mute, sleep := entities[1], entities[2], entities[3], entities[4], entities[5]
+	ha.post(t, "services/notify/send_message", object{"entity_id": announce, "message": "The washing is done."}, new(any))
+	hub.WaitLog(`user=mqtt .*tool=speak room=küche outcome=ok`)
 	ha.post(t, "services/number/set_value", object{"entity_id": volume, "value": 70}, new(any))
 	shows("on 70 clock off off")
 	ha.post(t, "services/switch/turn_on", object{"entity_id": mute}, new(any))
