@@ -23,9 +23,10 @@ func (l *layout) footer(s Scene) {
 func (l *layout) captions(heard, said string) {
 	heardSize, saidSize := l.em*5/4, l.em*3/2
 	width, heardHeight, saidHeight := l.screen.Dx()-3*l.em, lineHeight(heardSize), 2*lineHeight(saidSize)
-	top := l.stage.Max.Y - l.em*3/4 - saidHeight - heardHeight
+	bottom := l.stage.Max.Y
+	top := bottom - l.em*3/4 - saidHeight - heardHeight
 	l.stage.Max.Y = top - l.em/2
-	l.private = image.Rect(0, top-l.em/4, l.screen.Dx(), l.screen.Dy())
+	l.private = image.Rect(0, top-l.em/4, l.screen.Dx(), bottom)
 
 	if heard != "" {
 		box := image.Pt(width, heardHeight)

@@ -146,8 +146,13 @@ func (l *layout) stripLine(icon symbol, text string, colour rgb) {
 
 // oneLine shrinks the text, and then cuts it, to fit the width.
 func (l *layout) oneLine(text string, size, width int) (string, int) {
-	size = max(minTextSize, min(size, size*width/max(1, l.typeface.width(text, size))))
-	lines, size := l.typeface.fit(text, size, image.Pt(width, min(lineHeight(size), 2*lineHeight(minTextSize)-1)))
+	size = max(minTextSize, size*3/4, min(size, size*width/max(1, l.typeface.width(text, size))))
+	for letters, wide := []rune(text), l.typeface.width(text, size); wide > width && len(letters) > 0; {
+		letters = letters[:len(letters)*width/wide]
+		text = string(letters) + "…"
+		wide = l.typeface.width(text, size)
+	}
+	lines, size := l.typeface.fit(text, size, image.Pt(width, lineHeight(size)))
 	if len(lines) == 0 {
 		return "", size
 	}

@@ -59,10 +59,15 @@ func (l *Listener) Run(ctx context.Context) {
 
 // Stop is what the word "stop" does. While the terminal listens, that word belongs to the request instead.
 func (l *Listener) Stop() {
-	if l.Room.Snapshot().Listening == nil {
+	switch state := l.Room.Snapshot(); {
+	case state.Listening != nil:
+		return
+	case state.Ringing():
+		l.Room.Playback.Interrupt(room.Addressed) // which the music outlasts
+	default:
 		l.Room.Playback.Interrupt(room.Stopped)
-		l.Room.Events.Add(terminal.Event{Type: terminal.StopWord})
 	}
+	l.Room.Events.Add(terminal.Event{Type: terminal.StopWord})
 }
 
 func (l *Listener) duck(ctx context.Context) {

@@ -63,7 +63,7 @@ type wording struct {
 
 // wordings are in the order in which they are tried.
 var wordings = sync.OnceValue(func() (all []wording) {
-	for _, i := range slices.Concat(terminalIntents(), clockIntents(), lightIntents(), climateIntents(), mediaIntents()) {
+	for _, i := range slices.Concat(terminalIntents(), timerIntents(), clockIntents(), lightIntents(), climateIntents(), mediaIntents()) {
 		for _, text := range i.patterns {
 			all = append(all, wording{i, mustParse(text)})
 		}

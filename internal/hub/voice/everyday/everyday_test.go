@@ -76,7 +76,7 @@ func (h *house) call(_ context.Context, name, method string, arguments tool.Valu
 		return nil, tool.Faultf(tool.InvalidParams, "there is no room %q", room)
 	case method == "media_status":
 		return tool.Success(terminal.Media{State: terminal.MediaPlaying, Title: "Miles Davis - So What"}), nil
-	case strings.Contains(method, "get"):
+	case strings.Contains(method, "get"), method == "timer_list":
 		return tool.Success(json.RawMessage(state)), nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(arguments)) {

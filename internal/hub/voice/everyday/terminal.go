@@ -42,7 +42,10 @@ func fixed(spec tool.Spec, arguments tool.Values, reply string) func(context.Con
 	}
 }
 
-func dismiss(context.Context, Request) (string, error) { return "Okay.", nil }
+func dismiss(ctx context.Context, r Request) (string, error) {
+	_, _ = r.endRinging(ctx) // an older terminal has no timers, and a bell that goes on speaks for itself
+	return "Okay.", nil
+}
 
 func setVolume(ctx context.Context, r Request) (string, error) {
 	return r.change(ctx, terminal.ID, terminal.VolumeSet.Name, tool.Values{"percent": r.percent()}, "Volume set.")

@@ -2,6 +2,7 @@ package everyday
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ const (
 )
 
 func rules() grammar.Rules {
-	return grammar.Rules{
+	all := grammar.Rules{
 		"whatis":  "what's | what is",
 		"set":     "set | change | turn | put",
 		"bit":     "a bit | a little | a little bit | slightly",
@@ -44,12 +45,14 @@ func rules() grammar.Rules {
 		"heating": "[the] [{name}] (thermostat|heating|heat)",
 		"degrees": "(degrees|degree) [{unit}] | {unit}",
 	}
+	maps.Copy(all, timerRules())
+	return all
 }
 
 func slotsFor(keys []string) grammar.Slots {
 	rooms := grammar.OneOf(Rooms(keys)...)
 	name := grammar.Slot{Read: func(text string) string { return cmp.Or(rooms.Read(text), asName(text)) }}
-	return grammar.Slots{
+	all := grammar.Slots{
 		"room": rooms, "known": rooms, "name": name, "place": name,
 		"here":       grammar.OneOf("here", "in here", "in this room", "in the room"),
 		"floor":      grammar.OneOf("upstairs", "downstairs", "outside"),
@@ -65,6 +68,8 @@ func slotsFor(keys []string) grammar.Slots {
 		"points":     grammar.Number(1, 100),
 		"step":       stepSlot(),
 	}
+	maps.Copy(all, timerSlots())
+	return all
 }
 
 // Rooms gives, as they are said, the rooms with these keys and those that many houses have.
