@@ -1,0 +1,34 @@
+package turn
+
+import (
+	"slices"
+	"testing"
+
+	"comstar/internal/dev/chattest"
+	"comstar/internal/dev/pulsetest"
+	"comstar/internal/dev/rig"
+	"comstar/internal/dev/wait"
+	"comstar/internal/protocol/terminal"
+)
+
+func TestAGuestSetsATimerAndSaysStop(t *testing.T) {
+	t.Parallel()
+	k := start(t, chattest.Start(t).URL, "")
+	k.pulse.Echo(t)
+	stop := pulsetest.Speech(t, "rms", "stop")
+	k.ask(t, "set a timer for five seconds")
+	k.hub.WaitLog(`user=guest by=command outcome=ok`)
+	state := func() string {
+		var list terminal.TimerList
+		k.client.Call("timer_list", rig.Args{"room": "kitchen"}).OK().Decode(&list)
+		if len(list.Timers) != 1 || list.Timers[0].Seconds != 5 {
+			t.Fatalf("the timers are %+v", list.Timers)
+		}
+		return list.Timers[0].State
+	}
+	wait.For(t, "the timer to ring", func() bool { return state() == terminal.StateRinging })
+	room := k.pulse.Record(t)
+	wait.For(t, "the bell", func() bool { return slices.Contains(pulsetest.Pitches(room.Samples()), 880) })
+	k.feed(t, stop)
+	wait.For(t, `"stop" to end it`, func() bool { return state() == terminal.StateStopped })
+}
