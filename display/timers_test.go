@@ -1,7 +1,9 @@
 package display
 
 import (
+	"image"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,4 +31,38 @@ func TestTheScreenCountsDownByItself(t *testing.T) {
 			pass(time.Second)
 		}
 	})
+}
+
+func TestTimersAndTitlesStayOnTheScreen(t *testing.T) {
+	for _, size := range []image.Point{{240, 240}, {480, 800}} {
+		s, scene := openVirtual(t, Config{Width: size.X, Height: size.Y}), ordinary(Clock)
+		long := countdown(strings.Repeat("W", 40), 7*24*3600)
+		long.Note = "May ring late, after a power cut"
+		scene.Playing, scene.Timers = strings.Repeat("Wide words ", 100), TimersOf(long, long, long, long)
+		show(t, s, scene)
+		s.mu.Lock()
+		for _, m := range s.picture.layout.marks {
+			if !m.box.In(image.Rectangle{Max: size}) {
+				t.Errorf("%q is at %v on a screen of %v", m.text, m.box, size)
+			}
+		}
+		s.mu.Unlock()
+	}
+}
+
+// BenchmarkCountdown is what each second of a timer costs.
+func BenchmarkCountdown(b *testing.B) {
+	for _, mode := range []Mode{Clock, CardMode} {
+		b.Run(string(mode), func(b *testing.B) {
+			now, scene := time.Now(), ordinary(mode)
+			p, err := newPicture(image.Pt(800, 480), now)
+			must(b, err)
+			scene.Playing, scene.Timers = "Radio Three", TimersOf(countdown("pasta", 7*24*3600))
+			scene.Card = &Card{Title: "Pasta", Text: strings.Repeat("- Salt the water well.\n", 20), Image: swatch(640, 480)}
+			for b.Loop() {
+				now = now.Add(time.Second)
+				p.update(scene, now)
+			}
+		})
+	}
 }
