@@ -23,6 +23,7 @@ func (b *bridge) state(context.Context, terminal.None) (terminal.State, error) {
 	now := b.room.Snapshot()
 	state := terminal.State{Parts: b.parts(), Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep}
 	state.Timers = b.timers.ListTimers()
+	state.Screen = b.screen.Describe()
 	if b.audio.Status().Speaker.OK { // or else asking would try to open one
 		if level, err := b.speaker.Volume(); err == nil {
 			state.Volume = &level

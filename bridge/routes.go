@@ -50,6 +50,7 @@ func (b *bridge) hubRoutes() http.Handler {
 	terminal.PoseRoute.Handle(mux, b.questions.Pose)
 	terminal.ChoiceRoute.Handle(mux, b.questions.Choice)
 	terminal.TakeDownRoute.Handle(mux, b.questions.Withdraw)
+	terminal.SlideRoute.Handle(mux, b.screen.ShowSlide)
 	terminal.FrameRoute.Handle(mux, b.camera.Frame)
 	mux.HandleFunc("GET "+terminal.EventsPath, b.serveEvents)
 	mux.Handle(terminal.MCPPath+"{alias}", b.providers.handler(true))

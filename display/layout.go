@@ -27,7 +27,7 @@ type mark struct {
 	size   int // of the text or symbol, or the box's corner radius
 	text   string
 	symbol symbol
-	image  *image.RGBA
+	image  image.Image // a pointer
 	look   style
 	window image.Rectangle // cuts it off, unless empty
 }
@@ -75,6 +75,10 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 		l.alert(s.Alert)
 		return l
 	}
+	photo := s.Mode == Clock && s.Photo != nil
+	if photo {
+		l.photo(s.Photo)
+	}
 	l.badges(s)
 	if s.Mode == Blank {
 		return l
@@ -84,7 +88,9 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 	if s.Mode == TimerMode {
 		l.ringing(c)
 	}
-	if s.Mode == Clock {
+	if photo {
+		l.smallClock(s, c.minute)
+	} else if s.Mode == Clock {
 		l.clock(s, c.minute)
 	}
 	if s.Mode == CardMode {

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"image"
 	"math"
 	"time"
 )
@@ -51,6 +52,9 @@ type Scene struct {
 	Code   string // for CodeMode: digits, in groups
 	Notice string // a sentence or two, under the clock or the avatar
 	Alert  string // takes the whole screen at full brightness, in any mode
+
+	// Photo is shown in Clock mode, behind a small clock. It must be a pointer, and must not change once it has been shown.
+	Photo image.Image
 
 	Playing string // what the speaker plays, named in a strip
 	Timers  Timers // counted down there

@@ -43,6 +43,8 @@ type commands struct {
 	Stdio      stdioCommand      `cmd:"" help:"Bridge a stdio-only MCP client to a hub; the token is $COMSTAR_TOKEN."`
 	Help       helpCommand       `cmd:"" help:"Describe a command, or list them all."`
 
+	ScalePicture scalePictureCommand `cmd:"" hidden:""`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

@@ -35,6 +35,10 @@ func (c *serveCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
@@ -42,6 +46,7 @@ func (c *serveCommand) Run(env *cli.Env) error {
 	return hub.Run(env.Ctx, hub.Options{
 		Data: c.Data, Config: c.Config, Reload: hangups, Listen: c.Listen, TunnelListen: c.TunnelListen,
 		TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowHosts: c.AllowHost, URL: c.URL, Log: log,
+		ScaleCommand: []string{self, "scale-picture"},
 	})
 }
 

@@ -16,7 +16,7 @@ func (c *toolsCommand) Run(env *cli.Env) error { return c.hub(env).ListTools(c.L
 type callCommand struct {
 	dataFlag
 	Tool      string   `arg:"" help:"A name from 'comstar tools'."`
-	Arguments []string `arg:"" optional:"" help:"Arguments, as name=value."`
+	Arguments []string `arg:"" optional:"" help:"Arguments, as name=value. For show, image=@FILE sends a picture."`
 }
 
 func (c *callCommand) Run(env *cli.Env) error {

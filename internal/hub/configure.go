@@ -37,6 +37,7 @@ func (h *hub) apply(c *config.Hub) {
 	next.engines.Use(h.neural)
 	next.talk = talkOf(c, next.engines)
 	h.fetch.Apply(c.Fetch)
+	h.slideshow.Apply(c.Slideshow)
 	h.router.SetPolicy(c.Policy())
 	h.router.Replace(vision.ID, next.vision.Providers()...)
 	h.hosted.Apply(c.Hosted)

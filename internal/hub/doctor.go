@@ -18,6 +18,7 @@ func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding,
 	s := h.setup.Load()
 	checks := slices.Concat(
 		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.configFile()), doctor.HubFolder(h.Data)},
+		h.slideshow.Checks(),
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
 		h.services.JournalChecks(), h.fleet.Checks(), s.engines.Checks(), h.neural.Checks(), s.talk.Checks(h.fleet.Keys()),
 		h.turns.GuestChecks(), s.config.Media.Checks(),

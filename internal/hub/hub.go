@@ -25,6 +25,7 @@ import (
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/hub/media"
 	"comstar/internal/hub/metrics"
+	"comstar/internal/hub/picture"
 	"comstar/internal/hub/secrets"
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice"
@@ -48,7 +49,8 @@ type Options struct {
 	TLSCert      string
 	TLSKey       string
 	AllowHosts   []string
-	URL          string // as others reach the hub; optional
+	URL          string   // as others reach the hub; optional
+	ScaleCommand []string // runs picture.Work
 	Log          *slog.Logger
 }
 
@@ -61,6 +63,8 @@ type hub struct {
 	tokens    *access.Tokens
 	fleet     *fleet.Fleet
 	fetch     fetch.Client
+	cards     picture.Cards
+	slideshow *picture.Slideshow
 	router    *router.Router
 	accounts  *google.Accounts
 	hosted    *hosted.Group
@@ -151,6 +155,7 @@ func (h *hub) load() error {
 	}
 	h.openMedia()
 	h.openVoice()
+	h.openPictures()
 	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	h.fleet.Publish(h.router, h.services)
@@ -172,6 +177,7 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	defer background.Wait()
 	background.Go(func() { h.announce(ctx) })
 	background.Go(func() { h.discovery.Run(ctx) })
+	background.Go(func() { h.slideshow.Run(ctx) })
 	background.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })
 
 	all.Go(func() error {

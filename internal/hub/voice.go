@@ -53,6 +53,9 @@ func (h *hub) terminalProvider() *router.Provider {
 			if slices.ContainsFunc(atHub, func(t tool.Tool) bool { return t.Name == call.Tool }) {
 				return atHub.Call(ctx, call)
 			}
+			if call.Tool == terminal.Show.Name {
+				return h.cards.Show(ctx, call)
+			}
 			return h.fleet.Call(ctx, call)
 		},
 	}

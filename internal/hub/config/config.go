@@ -10,6 +10,7 @@ import (
 
 	"comstar/internal/hub/fetch"
 	"comstar/internal/hub/media"
+	"comstar/internal/hub/picture"
 	"comstar/internal/hub/skill"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/mcpconfig"
@@ -30,6 +31,8 @@ type Hub struct {
 	Fetch  fetch.Config  `yaml:"fetch"`
 	Slow   []string      `yaml:"slow"`
 
+	Slideshow picture.Config `yaml:"slideshow"`
+
 	Agents     []Agent
 	Skills     []*skill.Skill
 	Warnings   []string
@@ -49,6 +52,7 @@ func Load(file string) (*Hub, error) {
 		c.checkVoice()
 		c.checkMQTT()
 		c.Fetch.Check()
+		c.Slideshow.Check(c.At)
 		c.Media.Check()
 	}
 	c.Warnings, c.ErrorCount = report.Warnings, len(report.Errors)

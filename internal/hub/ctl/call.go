@@ -9,6 +9,7 @@ import (
 	"comstar/internal/hub/admin"
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/cli"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
 
@@ -21,6 +22,13 @@ func (h Hub) Call(command operator.Command[admin.ToolCall, json.RawMessage], nam
 			return cli.UsageError(fmt.Sprintf("argument %d must be name=value, with each name given once", i+1))
 		}
 		call.Arguments[name] = value
+	}
+	if file, ok := strings.CutPrefix(call.Arguments["image"], "@"); ok && name == terminal.Show.Name {
+		picture, err := h.readPicture(file)
+		if err != nil {
+			return err
+		}
+		call.Arguments["image"] = picture
 	}
 	result, err := command.Send(h.Ctx, h.Data, call)
 	if err != nil {

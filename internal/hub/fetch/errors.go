@@ -31,14 +31,18 @@ func (e *StatusError) Error() string {
 
 // Fault is a fetch's error as a tool's. Each code says that nothing happened.
 func Fault(err error) *tool.Fault {
-	status, answered := errors.AsType[*StatusError](err)
-	switch {
-	case errors.Is(err, ErrRefused):
-		return tool.AsFault(err, tool.PermissionDenied)
-	case errors.Is(err, ErrBadURL), errors.Is(err, ErrTooLarge), answered && status.Status < 500 && status.Status != http.StatusTooManyRequests:
-		return tool.AsFault(err, tool.InvalidParams)
+	if fault, ok := errors.AsType[*tool.Fault](err); ok {
+		return fault
 	}
-	return tool.AsFault(err, tool.Unavailable)
+	code := tool.Unavailable
+	switch status, answered := errors.AsType[*StatusError](err); {
+	case errors.Is(err, ErrRefused):
+		code = tool.PermissionDenied
+	case errors.Is(err, ErrBadURL), errors.Is(err, ErrTooLarge), answered && status.Status < 500 && status.Status != http.StatusTooManyRequests:
+		code = tool.InvalidParams
+	}
+	cause, advice := hint.Split(err)
+	return tool.Faultf(code, "%s", cause).WithHint("%s", advice)
 }
 
 // failed names the host alone, since any other part of a URL may be a secret.

@@ -24,7 +24,7 @@ func checkArguments(call *tool.Call) *tool.Fault {
 	}
 	call.Arguments = rpc.Object(rpc.Members(call.Arguments)) // drops the first of two members with one name
 	if len(call.Arguments) > maxArguments {
-		return tool.Faultf(tool.InvalidParams, "the arguments are over 2 MiB").WithHint("an image may be up to 1 MiB")
+		return tool.Faultf(tool.InvalidParams, "the arguments are over 2 MiB")
 	}
 	return nil
 }

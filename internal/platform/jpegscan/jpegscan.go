@@ -1,4 +1,4 @@
-// Package jpegscan bounds the work of decoding a JPEG, in which a scan of a dozen bytes visits every pixel.
+// Package jpegscan reads the headers of a JPEG, and bounds the work of decoding a JPEG, in which a scan of a dozen bytes visits every pixel.
 package jpegscan
 
 import "bytes"

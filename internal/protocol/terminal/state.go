@@ -9,6 +9,7 @@ var StateRoute = Route[None, State]{Path: "/v1/state", MaxAnswer: 32 << 10}
 type State struct {
 	Volume   *Level           `json:"volume,omitempty"` // nil with no speaker
 	Mode     string           `json:"mode"`             // as chosen, though a card may cover it
+	Screen   *Screen          `json:"screen,omitempty"` // nil with no screen, and from the first release
 	Sleeping bool             `json:"sleeping"`
 	Timers   []Timer          `json:"timers,omitempty"`
 	Media    *Media           `json:"media,omitempty"` // nil while nothing plays or is paused

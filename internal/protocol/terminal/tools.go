@@ -147,7 +147,7 @@ type Light struct {
 type Card struct {
 	Title   string `json:"title,omitempty" help:"Up to 120 characters."`
 	Text    string `json:"text,omitempty" help:"Markdown or plain text, up to 4000 characters. Line breaks are kept, and long text scrolls."`
-	Image   string `json:"image,omitempty" help:"A PNG or JPEG as base64 or a data: URL, up to 1 MiB and 1920×1080 pixels in all. Other URLs are not fetched."`
+	Image   string `json:"image,omitempty" help:"The http(s) URL of a picture (not of a web page), or a small picture as base64 or a data: URL."`
 	Seconds int    `json:"seconds,omitempty" range:"1,3600" help:"Left out: 15, or as long as the text takes to read."`
 }
 

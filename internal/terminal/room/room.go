@@ -7,6 +7,7 @@ package room
 
 import (
 	"context"
+	"image"
 	"log/slog"
 	"sync"
 
@@ -31,6 +32,7 @@ type State struct {
 	Present   []string   // the users whom the camera sees
 	Alerts    []terminal.Alert
 	Card      *display.Card
+	Photo     image.Image // of the slideshow, for when the room is idle
 	Caption   *Caption
 	Timers    []display.Timer // those that ring come first
 	Playing   string          // a title for the screen, while media plays

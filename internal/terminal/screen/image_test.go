@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"comstar/display"
+	"comstar/internal/platform/exif"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
 )
@@ -54,10 +55,10 @@ func photo(order binary.AppendByteOrder, mark string, orientation uint16) []byte
 	draw.Draw(img, image.Rect(0, 0, 8, 8), image.NewUniform(color.White), image.Point{}, draw.Src)
 	var file bytes.Buffer
 	_ = jpeg.Encode(&file, img, nil)
-	exif := order.AppendUint32(order.AppendUint16([]byte("Exif\x00\x00"+mark), 42), 8)
-	exif = order.AppendUint16(order.AppendUint16(order.AppendUint16(exif, 1), 0x112), 3)
-	exif = append(order.AppendUint16(order.AppendUint32(exif, 1), orientation), 0, 0)
-	return slices.Concat([]byte{0xff, 0xd8, 0xff, 0xe1, 0, byte(len(exif) + 2)}, exif, file.Bytes()[2:])
+	tags := order.AppendUint32(order.AppendUint16([]byte("Exif\x00\x00"+mark), 42), 8)
+	tags = order.AppendUint16(order.AppendUint16(order.AppendUint16(tags, 1), 0x112), 3)
+	tags = append(order.AppendUint16(order.AppendUint32(tags, 1), orientation), 0, 0)
+	return slices.Concat([]byte{0xff, 0xd8, 0xff, 0xe1, 0, byte(len(tags) + 2)}, tags, file.Bytes()[2:])
 }
 
 func TestAPhotoIsShownUpright(t *testing.T) {
@@ -80,5 +81,5 @@ func TestAPhotoIsShownUpright(t *testing.T) {
 
 func FuzzOrientation(f *testing.F) {
 	f.Add(photo(binary.BigEndian, "MM", 6)[2:40])
-	f.Fuzz(func(_ *testing.T, data []byte) { jpegOrientation(append([]byte("\xff\xd8"), data...)) })
+	f.Fuzz(func(_ *testing.T, data []byte) { exif.OfJPEG(append([]byte("\xff\xd8"), data...)) })
 }

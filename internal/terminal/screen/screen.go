@@ -42,6 +42,7 @@ type Screen struct {
 	decoding sync.Mutex   // so that only one card's image is ever at full size
 	notice   atomic.Value // the string from NoticeFile
 	expiry   *time.Timer  // of the card; used only inside Room.Update
+	slide    slideState
 }
 
 // Run draws each change of the room until ctx ends. It also catches what changes with time alone, such as quiet hours.
@@ -104,6 +105,9 @@ func (s *Screen) Scene() display.Scene {
 		scene.Mode, scene.Code = display.CodeMode, state.Link.Code
 	} else if state.Mode == "" && (scene.Listening || scene.Heard != "" || len(state.Present) > 0 && !state.Asleep) {
 		scene.Mode = display.Avatar
+	}
+	if state.Photo != nil && s.idle(state, scene) {
+		scene.Mode, scene.Photo, scene.WakeWord = display.Clock, state.Photo, ""
 	}
 	if s.Quiet.Active(state.Clock) {
 		scene.Brightness = min(scene.Brightness, s.Quiet.Brightness)

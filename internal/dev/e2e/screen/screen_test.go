@@ -81,17 +81,15 @@ func TestACardComesAndGoesOnABlankScreen(t *testing.T) {
 
 func TestABadCardIsRefusedWithItsReason(t *testing.T) {
 	t.Parallel()
-	hub, _, client := hall(t)
+	_, _, client := hall(t)
 	small := plain(t, png.Encode, 8, 8, color.White)
 	for reason, args := range map[string]rig.Args{
 		"needs a title":   {"text": " "},
 		"120 characters":  {"title": strings.Repeat("é", 121)},
 		"4000 characters": {"text": strings.Repeat("é", 4001)},
-		"not fetched":     {"image": hub.URL + "/healthz"},
-		"over 1 MiB":      {"image": strings.Repeat("AAAA", 1<<20/3+1)},
-		"PNG or a JPEG":   {"image": "aGVsbG8="},
+		"http(s) URL":     {"image": "/srv/photos/cat.jpg"},
+		"text/plain":      {"image": "aGVsbG8="},
 		"damaged":         {"image": small[:len(small)-24]},
-		"1921×1080":       {"image": plain(t, png.Encode, 1921, 1080, color.White)},
 	} {
 		if fault := client.Call("show", args).Fails(tool.InvalidParams); !strings.Contains(fault.Message, reason) {
 			t.Errorf("%q does not say %q", fault.Message, reason)

@@ -1,34 +1,36 @@
-package screen
+// Package exif reads the tag with which a camera says how it was held, and sets the picture upright.
+package exif
 
 import (
 	"bytes"
 	"encoding/binary"
 	"image"
+
+	"comstar/internal/platform/jpegscan"
 )
 
-// An orientation is what sets a stored picture upright: first the flips, then the swap of x and y.
-type orientation struct{ flipX, flipY, transpose bool }
+// An Orientation is what sets a stored picture upright: first the flips, then the swap of x and y.
+type Orientation struct{ flipX, flipY, transpose bool }
 
-// jpegOrientation reads the EXIF tag with which a camera says how it was held. A missing or broken one changes nothing.
-func jpegOrientation(data []byte) orientation {
-	const app1, scan = 0xe1, 0xda
-	for rest := data[2:]; len(rest) >= 4 && rest[0] == 0xff && rest[1] != scan; {
-		end := 2 + int(binary.BigEndian.Uint16(rest[2:]))
-		if end < 4 || end > len(rest) {
-			break
+const prefix = "Exif\x00\x00"
+
+// OfJPEG is [Read] for a whole JPEG.
+func OfJPEG(jpeg []byte) Orientation {
+	const app1 = 0xe1
+	for marker, content := range jpegscan.Segments(jpeg) {
+		if marker == app1 && bytes.HasPrefix(content, []byte(prefix)) {
+			return Read(content)
 		}
-		if tiff, isExif := bytes.CutPrefix(rest[4:end], []byte("Exif\x00\x00")); isExif && rest[1] == app1 {
-			return exifOrientation(tiff)
-		}
-		rest = rest[end:]
 	}
-	return orientation{}
+	return Orientation{}
 }
 
-func exifOrientation(tiff []byte) orientation {
+// Read takes a block of EXIF data. A missing or broken tag changes nothing.
+func Read(block []byte) Orientation {
+	tiff := bytes.TrimPrefix(block, []byte(prefix))
 	const headerSize, entrySize, orientationTag = 8, 12, 0x0112
 	if len(tiff) < headerSize {
-		return orientation{}
+		return Orientation{}
 	}
 	var order binary.ByteOrder = binary.BigEndian
 	if tiff[0] == 'I' {
@@ -36,12 +38,12 @@ func exifOrientation(tiff []byte) orientation {
 	}
 	directory := tiff[min(order.Uint32(tiff[4:]), uint32(len(tiff))):]
 	if len(directory) < 2 {
-		return orientation{}
+		return Orientation{}
 	}
 	entries := directory[2:]
 	for left := order.Uint16(directory); left > 0 && len(entries) >= entrySize; left-- {
 		if order.Uint16(entries) == orientationTag {
-			return map[uint16]orientation{
+			return map[uint16]Orientation{
 				2: {flipX: true},
 				3: {flipX: true, flipY: true},
 				4: {flipY: true},
@@ -53,23 +55,24 @@ func exifOrientation(tiff []byte) orientation {
 		}
 		entries = entries[entrySize:]
 	}
-	return orientation{}
+	return Orientation{}
 }
 
-func (o orientation) size(of image.Point) image.Point {
+// Size is that of the upright picture, given the stored one, or the other way round.
+func (o Orientation) Size(of image.Point) image.Point {
 	if o.transpose {
 		return image.Pt(of.Y, of.X)
 	}
 	return of
 }
 
-// apply takes an image whose corner is at 0,0.
-func (o orientation) apply(img image.Image) image.Image {
-	if o == (orientation{}) {
+// Apply takes an image whose corner is at 0,0.
+func (o Orientation) Apply(img image.Image) image.Image {
+	if o == (Orientation{}) {
 		return img
 	}
 	size := img.Bounds().Size()
-	upright := image.NewRGBA(image.Rectangle{Max: o.size(size)})
+	upright := image.NewRGBA(image.Rectangle{Max: o.Size(size)})
 	for y := range size.Y {
 		for x := range size.X {
 			to := image.Pt(x, y)
