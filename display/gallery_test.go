@@ -105,7 +105,7 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 		}},
 		{name: "photo", change: func(s *Scene) { s.Mode, s.Photo, s.MicMuted, s.Hour12 = Clock, swatch(800, 480), true, true }},
 		{name: "photo and music", change: func(s *Scene) {
-			s.Mode, s.Photo, s.Playing, s.Timers = Clock, swatch(360, 480), "Radio Three · Gymnopédie No. 1", TimersOf(wakeUp())
+			s.Mode, s.Photo, s.Playing = Clock, swatch(360, 480), "Radio Three · Gymnopédie No. 1"
 		}},
 		{name: "scripts", change: showing(Card{Title: "שלום 12 עולם", Text: scripts})},
 		{name: "right to left", change: showing(Card{Title: "قائمة التسوق 🛒", Text: "- **حليب** (2 لتر)\n- خُبْز من Lidl\n- שָׁלוֹם, 12.5 ק״ג"})},

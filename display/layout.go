@@ -89,6 +89,7 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 		l.ringing(c)
 	}
 	if photo {
+		l.band()
 		l.smallClock(s, c.minute)
 	} else if s.Mode == Clock {
 		l.clock(s, c.minute)

@@ -2,6 +2,7 @@ package display
 
 import (
 	"image"
+	"slices"
 	"time"
 )
 
@@ -16,6 +17,14 @@ func (l *layout) photo(img image.Image) {
 	corner := screen.Sub(size).Div(2)
 	l.background = 0
 	l.marks = append(l.marks, mark{box: image.Rectangle{corner, corner.Add(size)}, image: img})
+}
+
+// band keeps what has been laid out under the stage legible over the photo, which is the first mark.
+func (l *layout) band() {
+	if l.stage.Max.Y < l.screen.Max.Y {
+		box := image.Rect(-l.em, l.stage.Max.Y-l.em/3, l.screen.Max.X+l.em, l.screen.Max.Y+l.em)
+		l.marks = slices.Insert(l.marks, 1, mark{box: box, colour: night, size: 1})
+	}
 }
 
 // smallClock goes in the stage's lower left corner, on a plate that keeps it legible over any photo.

@@ -107,7 +107,7 @@ func (s *Screen) Scene() display.Scene {
 		scene.Mode = display.Avatar
 	}
 	if state.Photo != nil && s.idle(state, scene) {
-		scene.Mode, scene.Photo, scene.WakeWord = display.Clock, state.Photo, ""
+		scene.Mode, scene.Photo, scene.WakeWord, scene.Timers = display.Clock, state.Photo, "", display.Timers{}
 	}
 	if s.Quiet.Active(state.Clock) {
 		scene.Brightness = min(scene.Brightness, s.Quiet.Brightness)

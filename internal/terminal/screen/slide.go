@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -60,10 +61,12 @@ func (s *Screen) Describe() *terminal.Screen {
 	return &terminal.Screen{Width: status.Width, Height: status.Height, Idle: s.idle(state, s.Scene()), Slide: state.Photo != nil}
 }
 
-// idle reports whether the screen has nothing better to show than a photo. Someone merely being in the room is not better.
+// idle reports whether the screen has nothing better to show than a photo.
+// Neither someone who is merely in the room nor tomorrow's alarm is better.
 func (s *Screen) idle(state room.State, scene display.Scene) bool {
 	chosen := state.Mode != "" && state.Mode != display.Clock
 	covered := scene.Mode == display.CardMode || scene.Mode == display.CodeMode || scene.Alert != "" || scene.Notice != ""
 	talking := scene.Listening || state.Caption != nil
-	return !chosen && !covered && !talking && !state.Asleep && !s.Quiet.Active(state.Clock)
+	timing := slices.ContainsFunc(state.Timers, func(t display.Timer) bool { return t.Length > 0 || t.Ringing || t.Missed || t.Note != "" })
+	return !chosen && !covered && !talking && !timing && !state.Asleep && !s.Quiet.Active(state.Clock)
 }
