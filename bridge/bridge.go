@@ -94,6 +94,7 @@ type bridge struct {
 
 	input     *input.Devices
 	questions *question.Board
+	lastTap   atomic.Pointer[time.Time]
 }
 
 // Pair redeems a ticket, stores the keys in the data folder, and returns the room's name.

@@ -3,11 +3,15 @@ package bridge
 import (
 	"context"
 	"os"
+	"time"
 
 	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/question"
 	"comstar/internal/terminal/room"
 )
+
+// doubleTap keeps the second of two quick taps, as on a choice that has just gone, from opening the microphone.
+const doubleTap = 700 * time.Millisecond
 
 // wireInput leaves this machine's own touchscreen and keys alone where the screen or the sound is not real.
 func (b *bridge) wireInput(screen, sound string) {
@@ -32,11 +36,12 @@ func (b *bridge) runInput(ctx context.Context) {
 
 // tap does one thing: the first that applies.
 func (b *bridge) tap(ctx context.Context, at input.Point) {
+	last := b.lastTap.Swap(new(time.Now()))
 	switch state := b.room.Snapshot(); {
 	case state.Ringing() || state.Asleep:
 		b.rouse(state)
 	case b.questions.Tap(at.X, at.Y):
-	case b.config.Input.TapToListen:
+	case b.config.Input.TapToListen && (last == nil || time.Since(*last) > doubleTap):
 		b.panel.Press(ctx, input.Talk)
 	}
 }

@@ -60,11 +60,21 @@ type event struct {
 	Value      int32
 }
 
-func (k *kitchen) tap(at image.Point) {
-	k.check(binary.Write(k.touch, binary.NativeEndian, []event{
-		{Type: 3, Code: 0, Value: int32(at.X)}, {Type: 3, Code: 1, Value: int32(at.Y)}, {Type: 1, Code: 330, Value: 1}, {},
-		{Type: 1, Code: 330}, {},
-	}))
+// stroke puts a finger down at the first place, and lifts it at the last.
+func (k *kitchen) stroke(places ...image.Point) {
+	var events []event
+	for _, at := range places {
+		events = append(events, []event{
+			{Type: 3, Code: 0, Value: int32(at.X)}, {Type: 3, Code: 1, Value: int32(at.Y)}, {Type: 1, Code: 330, Value: 1}, {},
+		}...)
+	}
+	k.check(binary.Write(k.touch, binary.NativeEndian, append(events, event{Type: 1, Code: 330}, event{})))
+}
+
+func (k *kitchen) tap(places ...image.Point) {
+	for _, at := range places {
+		k.stroke(at)
+	}
 }
 
 func (k *kitchen) press(code uint16) {
@@ -182,7 +192,7 @@ func TestATapOrAKeyEndsTheRingingAndDoesNotListen(t *testing.T) {
 	var page struct{ Cursor string }
 	k.client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
 	ringing := func() bool { return strings.Contains(string(k.client.Call("timer_list", nil).OK().Body), `"ringing"`) }
-	for i, end := range []func(){func() { k.tap(image.Pt(9, 9)) }, func() { k.press(164) }} {
+	for i, end := range []func(){func() { k.tap(image.Pt(9, 9), image.Pt(9, 9)) }, func() { k.press(164) }} {
 		k.client.Call("timer_set", rig.Args{"seconds": 1, "name": fmt.Sprint("egg ", i)}).OK()
 		wait.For(t, "the timer to ring", ringing)
 		end()
@@ -191,4 +201,26 @@ func TestATapOrAKeyEndsTheRingingAndDoesNotListen(t *testing.T) {
 	if events := string(k.client.Call("wait_for_event", rig.Args{"after": page.Cursor}).OK().Body); strings.Contains(events, "button") {
 		t.Error(events)
 	}
+}
+
+func TestADragScrollsALongCard(t *testing.T) {
+	k := start(t, 320, 240)
+	k.client.Call("show", rig.Args{"text": strings.Repeat("a\n", 400) + strings.Repeat("WW ", 30), "seconds": 600}).OK()
+	// Only the card's last lines are wide, and by itself it takes minutes to reach them.
+	atEnd := func() bool {
+		screen := k.terminal.Screen()
+		for y := 80; y < 160; y++ {
+			if screen.At(230, y) != screen.At(0, y) {
+				return true
+			}
+		}
+		return false
+	}
+	if atEnd() {
+		t.Fatal("it begins at its end")
+	}
+	for range 100 {
+		k.stroke(image.Pt(100, 230), image.Pt(100, 10))
+	}
+	wait.For(t, "the card's end", atEnd)
 }
