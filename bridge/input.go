@@ -51,8 +51,12 @@ func (b *bridge) press(ctx context.Context, key input.Key) {
 	if key != input.MicMute { // whoever wants privacy does not want the camera woken
 		b.rouse(state)
 	}
-	if key != input.PlayPause || !state.Ringing() {
-		b.panel.Press(ctx, key)
+	if key == input.PlayPause && state.Ringing() {
+		return
+	}
+	b.panel.Press(ctx, key)
+	if key == input.PlayPause {
+		_, _ = b.player.ToggleMedia() // with no music, the event is all
 	}
 }
 

@@ -5,7 +5,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"image"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -29,7 +32,8 @@ type kitchen struct {
 
 func start(t *testing.T, width, height int) *kitchen {
 	t.Parallel()
-	k := &kitchen{t: t, hub: rig.StartHub(t)}
+	agent := filepath.Join(rig.Files(t, map[string]string{"agent.yaml": "fetch: {allow: [127.0.0.1]}"}), "agent.yaml")
+	k := &kitchen{t: t, hub: rig.StartHub(t, rig.Flags("--config", agent))}
 	k.touch, k.keys = k.pipe(), k.pipe()
 	dir := rig.Files(t, map[string]string{"bridge.yaml": fmt.Sprintf(`screen: {width: %d, height: %d}
 input: {touch: %q, keys: %q, x_range: [0, %[1]d], y_range: [0, %[2]d]}`, width, height, k.touch.Name(), k.keys.Name())})
@@ -185,6 +189,17 @@ func TestKeysAndATap(t *testing.T) {
 	if report := k.hub.Run("doctor").Stdout; !strings.Contains(report, "last touched at x 100, y 100") {
 		t.Error(report)
 	}
+
+	dir := t.TempDir()
+	k.check(exec.CommandContext(t.Context(), "ffmpeg", "-f", "lavfi", "-i", "sine=r=8000:d=120", filepath.Join(dir, "tone.wav")).Run())
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	k.client.Call("media_play", rig.Args{"url": server.URL + "/tone.wav"}).OK()
+	k.press(164)
+	k.await("media_status", `{"state":"paused"}`)
+	k.press(164)
+	k.await("media_status", `{"state":"playing"}`)
+	k.client.Call("media_stop", nil).OK()
 }
 
 func TestATapOrAKeyEndsTheRingingAndDoesNotListen(t *testing.T) {

@@ -3,8 +3,10 @@
 package image
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,12 +38,12 @@ func TestTouchAndKeysThroughUinput(t *testing.T) {
 		return d.hub.Online("kitchen") && d.hub.Run("call", "sleep_status").Code == 0
 	})
 	d.client = d.hub.Connect("/mcp", d.hub.Token("resident"))
-	d.shell("modprobe uinput; mount -t vfat -o ro /dev/comstar-boot /boot/firmware; install /boot/firmware/uinput /tmp; umount /boot/firmware")
+	d.shell("modprobe uinput; mkdir /tmp/boot; mount -t vfat /dev/comstar-boot /tmp/boot; install /tmp/boot/uinput /tmp; umount /tmp/boot")
 
 	d.takesASpeakerphonesKeys()
 	d.leavesAKeyboardAlone()
-	d.takesTouches("multi", "47,53,54,57", "3 57 7,3 53 %d,3 54 %d,0 0 0", "3 57 -1,0 0 0")
-	d.takesTouches("single", "0,1", "3 0 %d,3 1 %d,1 330 1,0 0 0", "1 330 0,0 0 0")
+	d.takesTouches("multitouch", "47,53,54,57", "3 57 7,3 53 %d,3 54 %d,0 0 0", "3 57 -1,0 0 0")
+	d.takesTouches("singletouch", "0,1", "3 0 %d,3 1 %d,1 330 1,0 0 0", "1 330 0,0 0 0")
 }
 
 // plug returns the device's node.
@@ -58,14 +60,7 @@ func (d *desk) plug(name, keys, axes string) string {
 
 // awaitDoctor waits until the hub's doctor lists the device, or no longer does.
 func (d *desk) awaitDoctor(name string, listed bool) {
-	d.await("the bridge to notice "+name, time.Second, func() bool {
-		for line := range strings.Lines(d.hub.Run("doctor").Stdout) {
-			if strings.HasSuffix(strings.TrimSpace(line), " "+name) || strings.Contains(line, name+", last touched") {
-				return listed
-			}
-		}
-		return !listed
-	})
+	d.await("the bridge to notice "+name, time.Second, func() bool { return strings.Contains(d.hub.Run("doctor").Stdout, name) == listed })
 }
 
 func (d *desk) send(name, events string) {
@@ -96,37 +91,48 @@ func (d *desk) takesASpeakerphonesKeys() {
 func (d *desk) leavesAKeyboardAlone() {
 	node := d.plug("keyboard", d.shell("seq -s, 1 120"), "")
 	d.expect("stat -c '%U %G %a' "+node, "root input 660")
-	d.expect("grep -c '^input:.*comstar' /etc/group || true", "0")
+	const groups = "grep Groups /proc/$(systemctl show -p MainPID --value comstar-bridge)/status"
+	if ids := strings.Fields(d.shell(groups)); slices.Contains(ids, d.shell("stat -c %g "+node)) {
+		d.t.Errorf("the bridge is in the keyboard's group: %v", ids)
+	}
 }
 
 func (d *desk) takesTouches(name, axes, down, up string) {
 	d.plug(name, "330", axes)
 	d.awaitDoctor(name, true)
 	tap := func(x, y int) { d.send(name, fmt.Sprintf(down, x, y)+","+up) }
-	const leftButton, rightButton, buttonRow = 1000, 3000, 2800
 
+	// The kernel leaves out each reading that is the same as the last tap's.
+	var row int
+	for i, want := range []string{"Tea", "Coffee"} {
+		answer := d.client.Go("ask", rig.Args{"question": "Tea or coffee?", "choices": []string{"Tea", "Coffee"}, "timeout_ms": 30000})
+		d.await("the buttons", 200*time.Millisecond, func() bool { return d.buttonRow("question") > 0 })
+		time.Sleep(time.Second) // a touch in a question's first moments is ignored
+		row = cmp.Or(row, d.buttonRow("question"))
+		tap(1000+2000*i, row)
+		answer().Is(`{"outcome":"touched","choice":"` + want + `"}`)
+		d.await("the buttons to go", 200*time.Millisecond, func() bool { return d.buttonRow("answered") == 0 })
+	}
 	d.client.Call("sleep_enter", nil).OK()
-	tap(leftButton, buttonRow)
+	tap(3000, row)
 	d.awaitAnswer("sleep_status", `{"sleeping":false}`)
 
-	// The kernel leaves out the first of these taps' position, and the second's height, since they have not changed.
-	for _, step := range []struct {
-		x    int
-		want string
-	}{{leftButton, "Tea"}, {rightButton, "Coffee"}} {
-		d.await("a screen with no buttons", 200*time.Millisecond, func() bool { return !d.showsButtons() })
-		answer := d.client.Go("ask", rig.Args{"question": "Tea or coffee?", "choices": []string{"Tea", "Coffee"}, "timeout_ms": 30000})
-		d.await("the buttons", 200*time.Millisecond, d.showsButtons)
-		time.Sleep(time.Second) // a touch in a question's first moments is ignored
-		tap(step.x, buttonRow)
-		answer().Is(`{"outcome":"touched","choice":"` + step.want + `"}`)
-	}
 	d.shell("kill $(cat /tmp/" + name + ".pid)")
 	d.awaitDoctor(name, false)
 }
 
-// showsButtons looks near the left end of the first, where no label or clock is.
-func (d *desk) showsButtons() bool {
-	picture := d.screenshot("question")
-	return rgb(picture, 70, 330) != rgb(picture, 2, 330)
+// buttonRow is the reading at the height of two wide buttons, or 0 if the display shows none.
+func (d *desk) buttonRow(picture string) int {
+	screen := d.screenshot(picture)
+	for y, run := 479, 0; y > 200; y-- {
+		if colour := rgb(screen, 90, y); colour == rgb(screen, 710, y) && colour != rgb(screen, 1, y) {
+			run++
+		} else {
+			run = 0
+		}
+		if run == 50 {
+			return (y + run/2) * 4095 / 480
+		}
+	}
+	return 0
 }
