@@ -23,9 +23,15 @@ func (p *Panel) Press(ctx context.Context, key input.Key) {
 		return
 	}
 	p.Room.Events.Add(event)
+	state := p.Room.Snapshot()
+	if state.Ringing() && key != input.MicMute {
+		p.Room.Playback.Interrupt(room.Addressed)
+	}
 	switch key {
 	case sleepKey:
-		p.Room.Show(func(s *room.State) { s.Asleep = !s.Asleep })
+		if !state.Ringing() {
+			p.Room.Show(func(s *room.State) { s.Asleep = !s.Asleep })
+		}
 	case input.MicMute:
 		_ = p.Room.SetMicMuted(!p.Room.Snapshot().MicMuted) // a failure is logged
 	case input.VolumeUp:

@@ -114,14 +114,14 @@ func (k *Keeper) CancelTimers(choice terminal.TimerChoice) (terminal.TimersCance
 }
 
 func chooser(choice terminal.TimerChoice) (func(timer) bool, error) {
-	switch name := tidy(choice.Name); {
-	case choice == terminal.TimerChoice{}:
+	switch name := tidy(choice.Name); choice {
+	case terminal.TimerChoice{}:
 		return func(t timer) bool { return t.State != terminal.StateRunning }, nil
-	case choice == terminal.TimerChoice{All: true}:
+	case terminal.TimerChoice{All: true}:
 		return func(timer) bool { return true }, nil
-	case choice == terminal.TimerChoice{ID: choice.ID}:
+	case terminal.TimerChoice{ID: choice.ID}:
 		return func(t timer) bool { return t.ID == choice.ID }, nil
-	case choice == terminal.TimerChoice{Name: choice.Name}:
+	case terminal.TimerChoice{Name: choice.Name}:
 		return func(t timer) bool { return name != "" && strings.EqualFold(t.Name, name) }, nil
 	}
 	return nil, tool.Faultf(tool.InvalidParams, "timer_cancel takes only one of id, name and all").WithHint("leave the others out")
