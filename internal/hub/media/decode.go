@@ -62,7 +62,10 @@ func (d decoder) command() []string {
 func (d decoder) decode(ctx context.Context, content io.Reader) error {
 	rules := sandbox.Hide(d.private()...)
 	rules.DenySockets()
-	ffmpeg, err := child.Start(ctx, child.Config{Command: d.command(), Sandbox: rules})
+	ffmpeg, err := child.Start(ctx, child.Config{
+		Command: d.command(), Sandbox: rules,
+		Env: []string{"OPENBLAS_NUM_THREADS=1"}, // Debian's ffmpeg may load it, and each thread would count against maxMemory
+	})
 	if errors.Is(err, exec.ErrNotFound) {
 		return errNoDecoder
 	} else if err != nil {

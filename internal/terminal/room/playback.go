@@ -28,7 +28,8 @@ type sound struct {
 }
 
 // Join returns the context in which to play a sound, and leave, which must be called after it.
-// Stopped ends every sound, and Addressed only those that joined until then.
+// Addressed ends those that joined until then. So does Stopped, and only if there are none does it end the rest:
+// "stop" said to a timer leaves the music.
 func (p *Playback) Join(ctx context.Context, until Interruption) (_ context.Context, leave func()) {
 	ctx, stop := context.WithCancelCause(ctx)
 	s := &sound{until, stop}
@@ -50,8 +51,14 @@ func (p *Playback) Join(ctx context.Context, until Interruption) (_ context.Cont
 func (p *Playback) Interrupt(by Interruption) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	ending := by
 	for s := range p.sounds {
-		if by == Stopped || by == s.until {
+		if s.until == Addressed {
+			ending = Addressed
+		}
+	}
+	for s := range p.sounds {
+		if s.until == ending {
 			s.stop(by)
 		}
 	}

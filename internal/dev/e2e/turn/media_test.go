@@ -19,8 +19,10 @@ func TestAGuestPlaysAStationByVoiceAndPausesItOverTheMusic(t *testing.T) {
 	mp3 := mediatest.Tone(t, "a.mp3", 220, 2, "-ar", "16000", "-write_xing", "0", "-id3v2_version", "0")
 	server := mediatest.Serve(t, map[string]http.HandlerFunc{"/": mediatest.Shoutcast(mp3, slices.Repeat([]string{"A song"}, 100)...)})
 	dir := rig.Files(t, map[string]string{"agent.yaml": fmt.Sprintf(
-		"fetch: {allow: [%q]}\nmedia: {stations: {News: %s/news, Radio 4: %[2]s}}\nvoice: {rooms: {kitchen: {}}}",
-		strings.TrimPrefix(server, "http://"), server)})
+		"fetch: {allow: [%q]}\nmedia: {stations: {News: %s/news, Radio 4: %[2]s}}\noverlay: o\nvoice: {rooms: {kitchen: {agent: house}}}",
+		strings.TrimPrefix(server, "http://"), server),
+		"o/agent_providers/house.yaml": "id: client.house\nmcp_providers: []",
+	})
 	k := kitchen{pulse: pulsetest.Start(t), hub: rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "agent.yaml")))}
 	k.terminal = k.hub.AddTerminal("kitchen", rig.Env(k.pulse.Env()...), rig.Flags("--audio", "pulse"))
 	k.client = k.hub.Connect("/mcp", k.hub.Token("resident"))
