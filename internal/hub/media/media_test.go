@@ -362,3 +362,16 @@ func FuzzAStationsTitleIsOneShortLine(f *testing.F) {
 		}))
 	})
 }
+
+func TestAnMP3WithALargeCoverPlays(t *testing.T) {
+	t.Parallel()
+	mp3 := mediatest.Tone(t, "a.mp3", 440, 1, "-f", "lavfi", "-i", "color=s=400x400:d=0.04,noise=alls=100", "-map", "0", "-map", "1",
+		"-c:v", "png", "-metadata", "title=Covered")
+	if id3Size(mp3) <= bufferBytes {
+		t.Fatalf("the tag has only %d bytes", id3Size(mp3))
+	}
+	r := newRoom(t, paths{"/a": mediatest.File("audio/mpeg", mp3)})
+	if r.hear("/a"); math.Abs(r.seconds()-1) > 0.06 || r.titles[0] != "Covered" {
+		t.Errorf("%v s of %q", r.seconds(), r.titles)
+	}
+}

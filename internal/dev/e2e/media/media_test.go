@@ -69,15 +69,30 @@ func (k kitchen) awaitSilence(room *pulsetest.Recording) {
 	wait.For(k.t, "silence", func() bool { return pulsetest.Peak(latest(room)) < 0.001 })
 }
 
+// showsTitle looks for the strip's green at the foot of the screen.
+func (k kitchen) showsTitle() bool {
+	screen := k.terminal.Screen()
+	size := screen.Bounds().Size()
+	for y := size.Y * 7 / 8; y < size.Y; y++ {
+		for x := range size.X {
+			if r, g, _, _ := screen.At(x, y).RGBA(); g > r+0x2000 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func TestRadioPlaysPausesOutlastsTheLinkAndStops(t *testing.T) {
 	t.Parallel()
-	k := start(t, "", rig.Proxied())
+	k := start(t, "", rig.Proxied(), rig.FullScreen())
 	k.client.Call("media_pause", nil).Fails(tool.Unavailable)
 	room := k.pulse.Record(t)
 	k.client.Call("media_play", rig.Args{"url": k.server + "/radio?key=sesame"}).OK()
 	k.awaitMusic(room)
 	k.client.Call("media_play", rig.Args{"url": k.server + "/missing"}).Fails(tool.InvalidParams) // and the radio goes on
 	wait.For(t, "the next title", func() bool { return k.status().Title == "Second" })
+	wait.For(t, "the title on the screen", k.showsTitle)
 
 	k.client.Call("media_pause", nil).OK()
 	k.awaitSilence(room)
@@ -94,6 +109,7 @@ func TestRadioPlaysPausesOutlastsTheLinkAndStops(t *testing.T) {
 		t.Errorf("%+v, then %s", paused, stopped.Body)
 	}
 	k.awaitSilence(room)
+	wait.For(t, "the title to go", func() bool { return !k.showsTitle() })
 	if strings.Contains(k.hub.Log()+k.hub.Run("operations", "--json").OK(), "sesame") {
 		t.Error("the log or the journal holds the URL")
 	}

@@ -33,6 +33,7 @@ func mediaIntents() []intent {
 		{do: control("media_stop", "Okay."), final: true, patterns: []string{
 			"(stop playing [" + theMusic + "]|(stop|turn off|switch off) " + theMusic + "|(turn|switch) " + theMusic + " off)",
 		}},
+		{do: stopSound, final: true, patterns: []string{"stop"}},
 		{do: tellMedia, final: true, patterns: []string{
 			"(<whatis> (playing|this song|on the radio)|what (song|station) is (this|playing)|what am i listening to)",
 		}},
@@ -75,6 +76,14 @@ func control(method, reply string) func(context.Context, Request) (string, error
 		}
 		return said, err
 	}
+}
+
+// stopSound leaves the music if there was a timer to end.
+func stopSound(ctx context.Context, r Request) (string, error) {
+	if ended, _ := r.endRinging(ctx); len(ended) == 0 {
+		_, _ = r.Call(ctx, terminal.ID, "media_stop", tool.Values{}) // an older terminal has no music
+	}
+	return "Okay.", nil
 }
 
 func tellMedia(ctx context.Context, r Request) (string, error) {

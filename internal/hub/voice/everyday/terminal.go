@@ -14,7 +14,7 @@ const volumeStep = 10 // percentage points
 func terminalIntents() []intent {
 	return []intent{
 		{do: fixed(terminal.SleepEnter, tool.Values{}, "Good night."), final: true, patterns: []string{"(go to sleep|good night|goodnight)"}},
-		{do: dismiss, final: true, patterns: []string{"(never mind|nevermind|forget it|stop|cancel)"}},
+		{do: dismiss, final: true, patterns: []string{"(never mind|nevermind|forget it|cancel)"}},
 		{do: fixed(terminal.VolumeMute, tool.Values{"muted": true}, "Muted."), patterns: []string{
 			"(mute [the] (speaker|sound|volume)|turn the sound off|turn off the sound)",
 		}},
