@@ -26,5 +26,24 @@ voice:
   rooms:
     kitchen: {agent: voice_responder}
 
+routines: # try one with `comstar routines run NAME`
+  morning_briefing:
+    at: 07:30 # on the room's clock
+    days: weekdays
+    room: kitchen # whose agent answers aloud
+    user: ada
+    allow: [workspace] # her calendar, which anyone in the kitchen will hear
+    prompt: >
+      Wish {user} a good morning, and give today's date. Then look up today's calendar,
+      and say what is on it, in order. Keep it under a minute.
+  greeting: # needs a terminal with a camera and attention, and `comstar face enroll`
+    on: person_arrived
+    except: unknown
+    cooldown: 30m # for each person
+    room: kitchen
+    user: guest # a greeting needs no access
+    agent: greeter
+    prompt: "{detail} has just come into the {room}."
+
 # These get ten minutes, and conversational agents do not see them.
 slow: ["media_*", "*arxiv*", "*web_search*"]

@@ -33,6 +33,7 @@ type commands struct {
 	Reload     reloadCommand     `cmd:"" help:"Make the hub read its configuration again."`
 	Services   servicesCommand   `cmd:"" help:"List the services, with each one's health."`
 	Skill      skillCommands     `cmd:"" help:"Run skills."`
+	Routines   routineCommands   `cmd:"" help:"List the routines, or fire one now."`
 	Operations operationsCommand `cmd:"" help:"Show recent side effects, newest first."`
 	Reconcile  reconcileCommand  `cmd:"" help:"List or settle the side effects whose outcome is unknown."`
 	Voice      voiceCommands     `cmd:"" help:"Install the engines that hear and say free speech."`

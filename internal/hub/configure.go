@@ -46,6 +46,7 @@ func (h *hub) apply(c *config.Hub) {
 	if old := h.setup.Swap(next); old != nil {
 		old.vision.Close()
 	}
+	h.routines.Apply(c.Routines)
 }
 
 func (h *hub) applyServices(c *config.Hub) {

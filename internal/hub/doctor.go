@@ -21,7 +21,7 @@ func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding,
 		h.slideshow.Checks(),
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
 		h.services.JournalChecks(), h.fleet.Checks(), s.engines.Checks(), h.neural.Checks(), s.talk.Checks(h.fleet.Keys()),
-		h.turns.GuestChecks(), s.config.Media.Checks(),
+		h.turns.GuestChecks(), s.config.Media.Checks(), h.routines.Checks(),
 	)
 	return health.Run(ctx, admin.CheckLimit, checks), nil
 }

@@ -26,6 +26,7 @@ import (
 	"comstar/internal/hub/media"
 	"comstar/internal/hub/metrics"
 	"comstar/internal/hub/picture"
+	"comstar/internal/hub/routine"
 	"comstar/internal/hub/secrets"
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice"
@@ -69,6 +70,7 @@ type hub struct {
 	accounts  *google.Accounts
 	hosted    *hosted.Group
 	services  *service.Runtime
+	routines  *routine.Runner
 	voice     *voice.Voice
 	media     *media.Player
 	neural    *neural.Servers
@@ -156,6 +158,7 @@ func (h *hub) load() error {
 	h.openMedia()
 	h.openVoice()
 	h.openPictures()
+	h.openRoutines()
 	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	h.fleet.Publish(h.router, h.services)
@@ -173,6 +176,7 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	frontEnds.Go(func() error { return serveHTTP(ctx, h.listeners.operator, socket, h.Log) })
 	frontEnds.Go(func() error { return h.reloadOnSignal(ctx) })
 	frontEnds.Go(func() error { return h.turns.Run(ctx) })
+	frontEnds.Go(func() error { return h.routines.Run(ctx) })
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { h.announce(ctx) })

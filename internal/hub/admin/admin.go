@@ -16,6 +16,7 @@ import (
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/routine"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/mcp/router"
@@ -36,6 +37,7 @@ type Hub struct {
 	Services *service.Runtime
 	Hosted   *hosted.Group
 	Accounts *google.Accounts
+	Routines *routine.Runner
 	Log      *slog.Logger
 	// A reload replaces these two, so they are fetched at each use.
 	Config func() *config.Hub

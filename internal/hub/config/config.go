@@ -11,6 +11,7 @@ import (
 	"comstar/internal/hub/fetch"
 	"comstar/internal/hub/media"
 	"comstar/internal/hub/picture"
+	"comstar/internal/hub/routine"
 	"comstar/internal/hub/skill"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/mcpconfig"
@@ -31,9 +32,11 @@ type Hub struct {
 	Fetch  fetch.Config  `yaml:"fetch"`
 	Slow   []string      `yaml:"slow"`
 
-	Slideshow picture.Config `yaml:"slideshow"`
+	Slideshow      picture.Config                    `yaml:"slideshow"`
+	RoutineSection yamlfile.Entries[routine.Routine] `yaml:"routines"`
 
 	Agents     []Agent
+	Routines   []*routine.Routine
 	Skills     []*skill.Skill
 	Warnings   []string
 	ErrorCount int
@@ -50,6 +53,7 @@ func Load(file string) (*Hub, error) {
 		c.loadAgents()
 		c.loadSkills()
 		c.checkVoice()
+		c.loadRoutines()
 		c.checkMQTT()
 		c.Fetch.Check()
 		c.Slideshow.Check(c.At)
@@ -97,6 +101,9 @@ func (c *Hub) Summary() string {
 		providers = append(providers, vision.ID)
 	}
 	summary := fmt.Sprintf("providers %v, agents %v", providers, agents)
+	if len(c.Routines) > 0 {
+		summary += fmt.Sprintf(", routines %v", c.Routines)
+	}
 	if c.MQTT.URL != "" {
 		summary += fmt.Sprintf(", discovery under %s on %s", c.MQTT.DiscoveryPrefix, c.MQTT.URL)
 	}

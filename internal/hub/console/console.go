@@ -64,6 +64,9 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("GET /console/provider", c.page("provider", c.provider))
 	mux.Handle("POST /console/call", c.action(c.try))
 
+	mux.Handle("GET /console/routines", c.page("routines", c.routines))
+	mux.Handle("POST /console/routines/run", c.action(c.runRoutine))
+
 	mux.Handle("GET /console/activity", c.page("activity", c.activity))
 	mux.Handle("POST /console/settle", c.action(c.settle))
 

@@ -30,6 +30,8 @@ import (
 type Fleet struct {
 	// OnEvent is told what happens in each room, and must not block. Set it before any terminal connects.
 	OnEvent func(room string, event terminal.Event)
+	// OnZone is told the time zone that a room's terminal names at each greeting, or nil if it names none.
+	OnZone func(room string, zone *time.Location)
 	// Lobby holds the terminals that wait for [Fleet.Approve]. Give it to the tunnel.
 	Lobby tunnel.Lobby
 

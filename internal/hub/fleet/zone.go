@@ -26,6 +26,9 @@ func (f *Fleet) setZone(m *member, name string) {
 				"room", m.room, "zone", fmt.Sprintf("%.64s", name))
 		}
 	}
+	if f.OnZone != nil {
+		f.OnZone(m.room, zone)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.zone = zone

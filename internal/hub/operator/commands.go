@@ -11,6 +11,7 @@ import (
 	"comstar/internal/hub/connect"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
+	"comstar/internal/hub/routine"
 	"comstar/internal/hub/vision"
 	"comstar/internal/platform/footprint"
 	"comstar/internal/protocol/health"
@@ -55,6 +56,9 @@ const (
 	Operations        Command[int, []journal.Operation]        = "operations"
 	UnknownOperations Command[None, []journal.Operation]       = "reconcile/list"
 	Resolve           Command[admin.Resolution, None]          = "reconcile/resolve"
+
+	Routines   Command[None, []routine.Status]        = "routine/list"
+	RunRoutine Command[routine.Trial, routine.Firing] = "routine/run"
 )
 
 // These concern the hub's process, and only the socket offers them. Package hub handles all but Runtime.
@@ -113,6 +117,8 @@ func Routes(s *admin.Service) *http.ServeMux {
 	Operations.Handle(mux, s.Operations)
 	UnknownOperations.Handle(mux, noInput(s.UnknownOperations))
 	Resolve.Handle(mux, noOutput(s.Resolve))
+	Routines.Handle(mux, getter(s.Routines))
+	RunRoutine.Handle(mux, s.RunRoutine)
 	Runtime.Handle(mux, getter(footprint.Read))
 	return mux
 }

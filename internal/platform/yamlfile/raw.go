@@ -1,6 +1,8 @@
 package yamlfile
 
 import (
+	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -43,4 +45,26 @@ func (r Raw) Texts() (texts []string) {
 	}
 	slices.Sort(texts)
 	return texts
+}
+
+// Text returns a section that is a single value, as it was typed.
+func (r Raw) Text() (text string, single bool) {
+	if !r.Given() || r.node.Kind != yaml.ScalarNode {
+		return "", false
+	}
+	return r.node.Value, true
+}
+
+// JSON returns the section with YAML's own types. It fails for one that JSON cannot hold, or that has a key with no value,
+// which is what unquoted text in braces reads as.
+func (r Raw) JSON() (_ json.RawMessage, ok bool) {
+	var value any
+	if !r.Given() || r.node.Decode(&value) != nil {
+		return nil, false
+	}
+	if mapping, is := value.(map[string]any); is && slices.Contains(slices.Collect(maps.Values(mapping)), nil) {
+		return nil, false
+	}
+	data, err := json.Marshal(value)
+	return data, err == nil
 }

@@ -42,7 +42,7 @@ func TestOnlyALinkLogsInAndOnlyOnce(t *testing.T) {
 	rig.HTTP(t, http.MethodGet, link, "").Want(http.StatusUnauthorized)
 
 	name, session, _ := strings.Cut(cookie, "=")
-	for _, path := range []string{"", "providers", "provider?id=client.terminal", "activity", "people", "rooms/hall/screen.png"} {
+	for _, path := range []string{"", "providers", "provider?id=client.terminal", "routines", "activity", "people", "rooms/hall/screen.png"} {
 		rig.HTTP(t, http.MethodGet, hub.URL+"/console/"+path, "", "Authorization: Bearer "+token, name+"="+token).Want(http.StatusUnauthorized)
 	}
 	hub.Post("/mcp", session, "{}", cookie).Want(http.StatusUnauthorized)

@@ -13,7 +13,8 @@ import (
 // A saying is one thing that an exchange says, in the background.
 type saying struct {
 	done  chan struct{}
-	heard bool // all of it, aloud; read it after done
+	heard bool  // all of it, aloud; read it after done
+	err   error // likewise
 }
 
 func (e *exchange) say(reply string) {
@@ -31,12 +32,12 @@ func (e *exchange) speak(ctx context.Context, say func(context.Context) (muted b
 			<-before.done
 		}
 		if ctx.Err() == nil {
-			s.heard = e.utter(ctx, say)
+			s.heard, s.err = e.utter(ctx, say)
 		}
 	}()
 }
 
-func (e *exchange) utter(ctx context.Context, say func(context.Context) (muted bool, _ error)) (heard bool) {
+func (e *exchange) utter(ctx context.Context, say func(context.Context) (muted bool, _ error)) (heard bool, _ error) {
 	limited, cancel := context.WithTimeout(ctx, sayLimit)
 	defer cancel()
 	muted, err := say(limited)
@@ -49,7 +50,7 @@ func (e *exchange) utter(ctx context.Context, say func(context.Context) (muted b
 	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.InvalidParams {
 		_, _ = e.Voice.Say(limited, e.turn.room, sayUnspeakable) // after silence, the request would be made again
 	}
-	return err == nil && !muted
+	return err == nil && !muted, err
 }
 
 // finishSpeaking reports whether the room heard the last thing said.
