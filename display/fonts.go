@@ -32,7 +32,7 @@ type fontFile struct {
 func (f *fontFile) shaping() *harfbuzz.Font {
 	if !f.tried && f.file != nil {
 		f.tried = true
-		f.shaper, _ = harfbuzz.Open(f.file.Name()) // CheckFonts reports it
+		f.shaper, _ = harfbuzz.Open(f.file.Name()) // MissingFonts reports it
 	}
 	return f.shaper
 }
@@ -166,7 +166,7 @@ func (s *fonts) likelyFirst(letters []rune) []string {
 		}
 	}
 	slices.Sort(best)
-	best = append(best, "DejaVuSans.ttf", "NotoSansCJK-Regular.ttc", "wqy-microhei.ttc")
+	best = append(best, "DejaVuSans.ttf", "NotoSansCJK-Regular.ttc")
 	rank := func(path string) int {
 		name := filepath.Base(path)
 		if at := slices.Index(best, name); at >= 0 {
@@ -199,6 +199,32 @@ func (s *fonts) choose(cluster []rune, look style) *fontFile {
 		}
 	}
 	return s.builtIn
+}
+
+// MissingFonts names the Debian packages without which some scripts or emoji are drawn wrongly, or as boxes.
+func MissingFonts() []string {
+	installed := fonts{dir: systemFonts}
+	defer installed.release()
+	return installed.missing()
+}
+
+func (s *fonts) missing() (packages []string) {
+	shaped := true
+	for name, file := range map[string]string{
+		"fonts-dejavu-core": "DejaVuSans.ttf", "fonts-noto-core": "NotoSansDevanagari-Regular.ttf",
+		"fonts-noto-cjk": "NotoSansCJK-Regular.ttc", "fonts-noto-color-emoji": emojiFont,
+	} {
+		if f := s.named(file); f == nil {
+			packages = append(packages, name)
+		} else if f.shaping() == nil {
+			shaped = false
+		}
+	}
+	if !shaped {
+		packages = append(packages, "libharfbuzz0b")
+	}
+	slices.Sort(packages)
+	return packages
 }
 
 func (s *fonts) release() {

@@ -16,6 +16,7 @@ func noon() time.Time { return time.Date(2026, 9, 30, 12, 0, 0, 0, time.UTC) }
 func testPicture(t testing.TB, width, height int) *picture {
 	p, err := newPicture(image.Pt(width, height), noon())
 	must(t, err)
+	t.Cleanup(p.typeface.release)
 	return p
 }
 
