@@ -34,16 +34,18 @@ typedef struct { int32_t x_advance, y_advance, x_offset, y_offset, private; } po
 	F(void *, ot_color_glyph_reference_png, void *, uint32_t)
 
 typedef struct {
-	void *library, *font, *buffer, *png;
+	void *font, *buffer, *png;
 	info *infos;
 	position *positions;
 #define FIELD(result, name, ...) result (*name)(__VA_ARGS__);
 	FUNCTIONS(FIELD)
 } shaper;
 
+// The library stays, because each unloading leaks a little.
 static int load(shaper *s) {
-	if (!(s->library = dlopen("libharfbuzz.so.0", RTLD_LAZY))) return 0;
-#define FIND(result, name, ...) if (!(s->name = dlsym(s->library, "hb_" #name))) { dlclose(s->library); return 0; }
+	void *library = dlopen("libharfbuzz.so.0", RTLD_LAZY);
+	if (!library) return 0;
+#define FIND(result, name, ...) if (!(s->name = dlsym(library, "hb_" #name))) return 0;
 	FUNCTIONS(FIND)
 	return 1;
 }
@@ -83,7 +85,6 @@ static void close_font(shaper *s) {
 	s->blob_destroy(s->png);
 	s->buffer_destroy(s->buffer);
 	s->font_destroy(s->font);
-	dlclose(s->library);
 }
 */
 import "C"
@@ -128,5 +129,5 @@ func (f *Font) PNG(glyph uint16) []byte {
 	return C.GoBytes(unsafe.Pointer(data), C.int(length))
 }
 
-// Close unmaps the file, and with the last font the library.
+// Close unmaps the file.
 func (f *Font) Close() { C.close_font(f.shaper) }

@@ -1,4 +1,4 @@
-// Package harfbuzz shapes text with the system's HarfBuzz, which is loaded only while a font is open.
+// Package harfbuzz shapes text with the system's HarfBuzz, which is loaded when the first font is opened.
 // A shaper linked into the program would cost every idle terminal over 3 MiB.
 package harfbuzz
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"comstar/audio"
+	"comstar/display"
 	"comstar/internal/protocol/health"
 )
 
@@ -113,7 +114,11 @@ func (d Devices) checkScreen(context.Context) health.Finding {
 	case err != nil:
 		return health.Blame(found.Part, err, "check the screen's cable")
 	}
-	return health.Good(found.Part, "%s, shows the current frame", found.Detail)
+	found.Detail += ", shows the current frame"
+	if missing := display.MissingFonts(); len(missing) > 0 {
+		found.Detail += "; for every script and emoji, install " + strings.Join(missing, " ")
+	}
+	return found
 }
 
 // checkWord waits for an engine that is starting.
