@@ -76,12 +76,13 @@ func pieces(depths []uint8, differs func(i int) bool) (list []piece) {
 		list[len(list)-1].end = i + 1
 	}
 	for level := uint8(2); level > 0; level-- { // printable drops the controls that would nest deeper
-		for start, end := 0, 0; start < len(list); start = end + 1 {
-			end = start
+		for start := 0; start < len(list); {
+			end := start
 			for end < len(list) && list[end].level >= level {
 				end++
 			}
 			slices.Reverse(list[start:end])
+			start = end + 1
 		}
 	}
 	return list

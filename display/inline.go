@@ -67,9 +67,10 @@ func link(text string) (label string, length int) {
 		return "", 0
 	}
 	for i, open := end+1, 0; i < len(text); i++ {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			open++
-		} else if text[i] == ')' {
+		case ')':
 			open--
 		}
 		if open == 0 {
