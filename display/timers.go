@@ -140,6 +140,7 @@ func (l *layout) stripLine(icon symbol, text string, colour rgb) {
 	line, size := l.oneLine(text, em, l.screen.Dx()-4*em)
 	shift := l.wander(em/2, em/4)
 	x, y := (l.screen.Dx()-l.typeface.width(line, size)-em*3/2)/2+shift.X, l.stage.Max.Y+em/4+shift.Y
+	l.pill(image.Rect(x-em/2, y, x+2*em+l.typeface.width(line, size), y+height), height, night) // it may lie over a photo
 	l.icon(icon, x, y+(height-em)/2, em, colour)
 	l.text(line, x+em*3/2, y+(height-lineHeight(size))/2, size, colour)
 }

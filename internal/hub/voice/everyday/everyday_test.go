@@ -210,6 +210,8 @@ func TestWhatIsLikelyIsUnderstood(t *testing.T) {
 func FuzzARequestMakesAtMostOneValidChange(f *testing.F) {
 	f.Add("Okay Nabu, dim the sun porch lights by 12.5%, please")
 	f.Add("set the bedroom thermostat to twenty and a half °C")
+	f.Add("set a pasta timer for 1.5 hours and 10 secs")
+	f.Add("wake me at quarter to 7am tomorrow")
 	f.Add(strings.Repeat("turn on the ", 1000))
 	f.Fuzz(func(t *testing.T, text string) {
 		h := newHouse(t)

@@ -14,6 +14,7 @@ import (
 
 const (
 	snoozeSeconds = 9 * 60
+	longestTimer  = 7 * 24 * 3600 // seconds
 
 	// notInLabels would make a timer's name of a verb, as in "pause timer for five minutes".
 	notInLabels = "timer timers alarm alarms new another set start cancel stop delete remove clear end kill pause resume extend add " +
@@ -96,6 +97,9 @@ func setAlarm(ctx context.Context, r Request) (string, error) {
 }
 
 func (r Request) startTimer(ctx context.Context, arguments tool.Values, name string) (string, error) {
+	if r.seconds() > longestTimer {
+		return "", refuse("Sorry, a timer runs for a week at most.")
+	}
 	if name != "" {
 		arguments["name"] = name
 	}
