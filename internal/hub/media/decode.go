@@ -9,6 +9,7 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+	"sync"
 
 	"comstar/internal/platform/child"
 	"comstar/internal/platform/hint"
@@ -76,10 +77,12 @@ func (d decoder) decode(ctx context.Context, content io.Reader) error {
 		return err
 	}
 	fed := make(chan error, 1)
-	go func() {
+	var feeding sync.WaitGroup
+	defer feeding.Wait()
+	feeding.Go(func() {
 		defer ffmpeg.Stdin.Close()
 		fed <- feed(ffmpeg.Stdin, content)
-	}()
+	})
 	sounded, err := d.read(ffmpeg.Stdout)
 	if err != nil {
 		ffmpeg.Stop()
@@ -90,7 +93,6 @@ func (d decoder) decode(ctx context.Context, content io.Reader) error {
 	case broken = <-fed:
 	default: // it did not read to the end
 		d.hangUp()
-		<-fed
 	}
 	switch {
 	case err != nil:
@@ -101,7 +103,8 @@ func (d decoder) decode(ctx context.Context, content io.Reader) error {
 		return hint.Add(fmt.Errorf("it is MP4 with no AAC or ALAC sound, or with its index at the end, which %w", errNotPlayed),
 			"save it again with `ffmpeg -i IN -movflags +faststart OUT.m4a`")
 	case ffmpeg.Err() != nil:
-		return hint.Add(fmt.Errorf("it is damaged, or %s with a codec that %w (%.300s)", d.format, errNotPlayed, ffmpeg.Err()), "try another")
+		said := fmt.Sprintf("%.300s", ffmpeg.Err())
+		return hint.Add(fmt.Errorf("it is damaged, or %s with a codec that %w (%s)", d.format, errNotPlayed, said), "try another")
 	}
 	return nil
 }
@@ -111,8 +114,8 @@ func feed(to io.Writer, from io.Reader) error {
 	buffer := make([]byte, 16<<10)
 	for {
 		n, err := from.Read(buffer)
-		if _, refused := to.Write(buffer[:n]); refused != nil || err == io.EOF { //nolint:errorlint,nilerr // a reader's end is io.EOF itself
-			return nil
+		if _, refused := to.Write(buffer[:n]); refused != nil || err == io.EOF { //nolint:errorlint // a reader's end is io.EOF itself
+			return nil //nolint:nilerr // see above
 		}
 		if err != nil {
 			return err
