@@ -20,8 +20,9 @@ func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding,
 		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.configFile()), doctor.HubFolder(h.Data)},
 		h.slideshow.Checks(),
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
-		h.services.JournalChecks(), h.fleet.Checks(), s.engines.Checks(), h.neural.Checks(), s.talk.Checks(h.fleet.Keys()),
-		h.turns.GuestChecks(), s.config.Media.Checks(), h.routines.Checks(),
+		h.services.JournalChecks(), h.routines.Checks(), h.fleet.Checks(), s.engines.Checks(), h.neural.Checks(),
+		s.talk.Checks(h.fleet.Keys()),
+		h.turns.GuestChecks(), s.config.Media.Checks(),
 	)
 	return health.Run(ctx, admin.CheckLimit, checks), nil
 }

@@ -22,9 +22,20 @@ const (
 
 const whyBacklog = "its event happened while the terminal was not linked, or just as it linked"
 
+// causable are the events that an action can bring about.
+var causable = []string{terminal.Slept, terminal.Woke, terminal.TimerRang}
+
 type event struct {
 	room, kind, detail string
 	received           time.Time
+}
+
+// subject is the detail, unless anyone could have spoken it, as they can a timer's name.
+func (e event) subject() string {
+	if slices.Contains(detailed, e.kind) {
+		return e.detail
+	}
+	return ""
 }
 
 // Notice takes a room's event. It does not block, and takes no lock.
@@ -52,8 +63,8 @@ func (r *Runner) fireOn(e event) {
 	stale := e.kind != terminal.Online && e.kind != terminal.Offline && e.received.Sub(r.linked[e.room]) < backlog
 	for _, routine := range r.routines {
 		switch {
-		case !routine.matches(e) || r.record.Routines[routine.Name].cools(e.detail, now, routine.Cooldown):
-		case (e.kind == terminal.Slept || e.kind == terminal.Woke) && r.chain.has(routine.Name):
+		case !routine.matches(e) || r.record.Routines[routine.Name].cools(e.subject(), now, routine.Cooldown):
+		case slices.Contains(causable, e.kind) && r.chain.has(routine.Name):
 			r.options.Log.Warn("a routine did not fire on an event that it may have caused", "name", routine.Name, "type", e.kind)
 		case stale:
 			r.miss(routine, now, 1, whyBacklog)
@@ -65,13 +76,13 @@ func (r *Runner) fireOn(e event) {
 
 // fireEvent keeps an event for later if the routine is busy, so that of two who arrive together, both are greeted.
 func (r *Runner) fireEvent(routine *Routine, e event, now time.Time) {
-	_, _, err := r.fire(routine, newCause(e.kind, e.detail), func(h *history) { h.cool(e.detail, now) })
+	_, _, err := r.fire(routine, newCause(e.kind, e.subject()), func(h *history) { h.cool(e.subject(), now) })
 	h := r.record.Routines[routine.Name]
 	switch {
 	case err == nil:
 	case !errors.Is(err, errRunning):
 		r.miss(routine, now, 1, whyDiskFull)
-	case slices.ContainsFunc(h.waiting, func(other event) bool { return other.detail == e.detail }):
+	case slices.ContainsFunc(h.waiting, func(other event) bool { return other.subject() == e.subject() }):
 	case len(h.waiting) < maxWaiting:
 		h.waiting = append(h.waiting, e)
 	default:

@@ -72,6 +72,17 @@ func TestOnlySoManyDetailsCoolAtOnce(t *testing.T) {
 	})
 }
 
+func TestATimersNameSelectsAndIsNotStored(t *testing.T) {
+	inHouse(t, noon, "r: {on: timer_rang, only: Pasta, room: kitchen, user: ada, tool: feed}", func(h *house) {
+		h.happens(terminal.TimerRang, "tea")
+		h.happens(terminal.TimerRang, "pasta")
+		h.called("feed")
+		if _, stored := h.record.Routines["r"].Cooling["pasta"]; stored {
+			t.Error("the record has what was said")
+		}
+	})
+}
+
 func TestNoticeNeverBlocks(t *testing.T) {
 	inHouse(t, noon, greeting, func(h *house) {
 		h.stop()

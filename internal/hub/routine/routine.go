@@ -34,10 +34,11 @@ var (
 	namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 	placeholder = regexp.MustCompile(`\{\s*([A-Za-z_]+)\s*\}`)
 
-	// detailed are the events whose detail is a name that the owner chose. What people say is never a trigger.
+	// detailed are the events whose detail is a name that the owner chose. What people say never reaches an action.
 	detailed = []string{terminal.Arrived, terminal.Left, terminal.Button}
+	named    = append([]string{terminal.TimerRang}, detailed...)
 	triggers = append([]string{terminal.WakeWord, terminal.StopWord, terminal.Slept, terminal.Woke, terminal.Online, terminal.Offline},
-		detailed...)
+		named...)
 )
 
 // A Routine is one entry of the routines section.
@@ -86,6 +87,7 @@ func Load(section yamlfile.Entries[Routine], skills []*skill.Skill) (routines []
 		r.checkTrigger()
 		r.checkAction(skills)
 		r.checkAccess()
+		r.checkLoop()
 		routines = append(routines, r)
 	}
 	return routines
@@ -125,8 +127,8 @@ func (r *Routine) checkEvent() {
 	r.On = strings.NewReplacer(" ", "_", "-", "_").Replace(word(r.On))
 	if !slices.Contains(triggers, r.On) {
 		r.At.Errorf("on", "on takes one of %s", strings.Join(triggers, ", "))
-	} else if !slices.Contains(detailed, r.On) {
-		r.refuse("goes with "+strings.Join(detailed, ", "), "only", "except")
+	} else if !slices.Contains(named, r.On) {
+		r.refuse("goes with "+strings.Join(named, ", "), "only", "except")
 	}
 	if r.At.Has("only") && len(r.Only) == 0 {
 		r.At.Errorf("only", "only takes one or more names; for all, remove it")
@@ -214,6 +216,13 @@ func (r *Routine) findSkill(skills []*skill.Skill) {
 		if entity.Required && !given && (entity.Name != "room" || r.Room == "") {
 			r.At.Errorf("skill", "%s needs %s; give it under arguments", r.skill.Name, entity.Name)
 		}
+	}
+}
+
+// checkLoop finds the one loop that is too slow for a chain to catch.
+func (r *Routine) checkLoop() {
+	if r.Tool == "timer_set" && r.matches(event{room: r.Room, kind: terminal.TimerRang, detail: word(r.texts["name"])}) {
+		r.At.Errorf("tool", "the timer that it sets would fire it again; name that timer, and list the name under except")
 	}
 }
 

@@ -37,7 +37,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		event + "at: }":                            "from 1 to 24 times",
 		event + "on: utterance}":                   "on takes one of",
 		event + "on: sleep, days: mon}":            "days goes with `at`",
-		event + "on: sleep, only: ada}":            "only goes with person_arrived",
+		event + "on: sleep, only: ada}":            "only goes with timer_rang",
 		event + "on: button, only: []}":            "one or more names",
 		event + "on: sleep, cooldown: 999ms}":      "at least 1s",
 		event + "on: sleep, rooms: kitchen}":       "add hall",
@@ -52,10 +52,12 @@ func TestMistakesAreNamed(t *testing.T) {
 		timed + "arguments: {text: }}":             "takes a value",
 		timed + "arguments: {idempotency_key: a}}": "a key of its own",
 		timed + "}, R: {}":                         "here twice",
-		"good morning: {}":                         "cannot name a routine",
-		"r: {at: 7:30, tool: feed}":                "needs a user",
-		"r: {at: 7:30, user: ada, prompt: Hi}":     "needs a room",
-		"r: {at: 7:30, user: ada, skill: lights}":  "there is no skill",
+		"r: {on: timer_rang, room: hall, user: ada, tool: timer_set}":                           "would fire it again",
+		"r: {on: timer_rang, room: hall, user: ada, tool: show, arguments: {text: '{detail}'}}": "have a {detail}",
+		"good morning: {}":                        "cannot name a routine",
+		"r: {at: 7:30, tool: feed}":               "needs a user",
+		"r: {at: 7:30, user: ada, prompt: Hi}":    "needs a room",
+		"r: {at: 7:30, user: ada, skill: lights}": "there is no skill",
 	} {
 		if _, report := read(text); !strings.Contains(fmt.Sprint(report.Err()), want) {
 			t.Errorf("%s gives %v", text, report.Err())
