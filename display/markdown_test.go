@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -82,4 +83,22 @@ func TestACardShowsItsLimitAndMarksWhatIsCut(t *testing.T) {
 	if outline(full) != full || outline(full+"x") != full+"…" {
 		t.Error("the text is cut in the wrong place")
 	}
+}
+
+func FuzzMarkdownInventsNoText(f *testing.F) {
+	for _, text := range []string{recipe, forecast, "***a** b* ``c`d`` ![e](f(g)) \\| __h__", "```\n", "|\n|-"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		typed := printable(text, MaxCardText)
+		for _, b := range parseMarkdown(text) {
+			for _, p := range append(slices.Concat(b.rows...), b.text) {
+				for _, r := range p.text {
+					if r != ' ' && !strings.ContainsRune(typed, r) || r == '\n' || r == '\t' {
+						t.Fatalf("%q has %q", string(p.text), r)
+					}
+				}
+			}
+		}
+	})
 }
