@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"comstar/audio"
 	"comstar/display"
@@ -16,6 +17,8 @@ import (
 
 const (
 	longest = time.Minute
+	// maxHeadline is the longest question, in characters, that is set as large as a title.
+	maxHeadline = 60
 	// settle keeps a finger that was already on its way from answering a question that nobody has read.
 	settle = 400 * time.Millisecond
 )
@@ -41,29 +44,40 @@ type question struct {
 
 // Pose serves terminal.PoseRoute. It refuses a question that nobody could answer.
 func (b *Board) Pose(_ context.Context, in terminal.Question) (terminal.Posed, error) {
+	return b.pose(in), nil
+}
+
+func (b *Board) pose(in terminal.Question) terminal.Posed {
 	state := b.Room.Snapshot()
 	if fault := obstacle(state); fault != nil {
-		return terminal.Posed{Fault: fault}, nil
+		return terminal.Posed{Fault: fault}
 	}
 	if state.Listening != nil && state.Listening.Stop != nil {
-		return terminal.Posed{Fault: tool.Faultf(tool.Unavailable, "the terminal is listening to someone").WithHint("ask in a few seconds")}, nil
+		return terminal.Posed{Fault: tool.Faultf(tool.Unavailable, "the terminal is listening to someone").WithHint("ask in a few seconds")}
 	}
 	shown := b.Screen.Draw() == nil
 	touchable := shown && len(in.Choices) > 0 && b.Touchable()
 	if err := b.deaf(state); err != nil && !touchable {
-		return terminal.Posed{Fault: tool.AsFault(err, tool.DeviceError)}, nil
+		return terminal.Posed{Fault: tool.AsFault(err, tool.DeviceError)}
 	}
-	q := &question{id: in.ID, card: &display.Card{Text: in.Text, Choices: in.Choices}, shown: shown, since: time.Now()}
+	q := &question{id: in.ID, card: cardOf(in), shown: shown, since: time.Now()}
 	b.mu.Lock()
 	b.latest = q
 	b.mu.Unlock()
 	if shown {
 		if err := b.Screen.PutCard(q.card, min(time.Duration(in.LimitMs)*time.Millisecond, longest)); err != nil {
 			b.Screen.TakeDown(q.card)
-			return terminal.Posed{Fault: tool.AsFault(err, tool.DeviceError)}, nil
+			return terminal.Posed{Fault: tool.AsFault(err, tool.DeviceError)}
 		}
 	}
-	return terminal.Posed{Shown: shown, Touchable: touchable}, nil
+	return terminal.Posed{Shown: shown, Touchable: touchable}
+}
+
+func cardOf(in terminal.Question) *display.Card {
+	if utf8.RuneCountInString(in.Text) > maxHeadline {
+		return &display.Card{Text: in.Text, Choices: in.Choices}
+	}
+	return &display.Card{Title: in.Text, Choices: in.Choices}
 }
 
 // obstacle is what rules out any question.
