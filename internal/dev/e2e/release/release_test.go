@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"comstar/internal/dev/phototest"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/protocol/tool"
@@ -73,6 +74,7 @@ func (h *house) works(t *testing.T) {
 	if got := client.Call("feeder_feed", grams(13, "")).Fails(tool.Unknown).Operation; got != h.doubt {
 		t.Errorf("the doubt is %s, want %s", got, h.doubt)
 	}
+	client.Call("show", rig.Args{"image": phototest.Portrait(t, 2400, 1800)}).OK() // more than that bridge would take itself
 	client.Call("volume_set", rig.Args{"percent": 30}).OK()
 	for range 2 {
 		client.Call("kitchen_feeder_feed", grams(20, "tuesday")).OK().Is(`{"total":4}`)

@@ -3,6 +3,7 @@
 package heif_test
 
 import (
+	"bytes"
 	"encoding/base64"
 	"image"
 	"os"
@@ -17,6 +18,15 @@ import (
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
+
+// turned says the quarter turn twice, as an iPhone does: in EXIF, and in the irot box, which alone counts.
+// An older heif-enc writes no such box, so that of the bit depths, which a decoder can do without, becomes one.
+func turned(file []byte) []byte {
+	if bytes.Contains(file, []byte("irot")) {
+		return file
+	}
+	return bytes.Replace(file, []byte("pixi\x00"), []byte("irot\x03"), 1)
+}
 
 func TestAPortraitInHEICAndAVIFIsShownUpright(t *testing.T) {
 	peer.Meet(t, "libheif", "the system's")
@@ -36,6 +46,7 @@ func TestAPortraitInHEICAndAVIFIsShownUpright(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		file = turned(file)
 		client.Call("set_display", rig.Args{"mode": "blank"}).OK()
 		client.Call("show", rig.Args{"image": base64.StdEncoding.EncodeToString(file), "seconds": 600}).OK()
 		if !phototest.Upright(term.Screen(), image.Rect(340, 180, 460, 300)) {
