@@ -75,9 +75,9 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 		l.alert(s.Alert)
 		return l
 	}
-	photo := s.Mode == Clock && s.Photo != nil
-	if photo {
-		l.photo(s.Photo)
+	photo := backdrop(s, screen.Size())
+	if photo != nil {
+		l.photo(photo)
 	}
 	l.badges(s)
 	if s.Mode == Blank {
@@ -88,13 +88,12 @@ func layOut(c content, screen image.Rectangle, t *typeface) layout {
 	if s.Mode == TimerMode {
 		l.ringing(c)
 	}
-	if photo {
-		l.band()
-		l.smallClock(s, c.minute)
+	if photo != nil {
+		l.overPhoto(s, c.minute)
 	} else if s.Mode == Clock {
 		l.clock(s, c.minute)
 	}
-	if s.Mode == CardMode {
+	if s.Mode == CardMode && photo == nil {
 		l.card(s.Card, c.sheet)
 	}
 	if s.Mode == CodeMode {

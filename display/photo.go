@@ -3,14 +3,33 @@ package display
 import (
 	"image"
 	"slices"
+	"strings"
 	"time"
 )
+
+// backdrop is the picture that goes from edge to edge, if any: the slideshow's, or a photo that is a whole card.
+// A card's margins would cost a copy of it, which is 7 MiB at 1920×1080.
+func backdrop(s Scene, screen image.Point) image.Image {
+	if s.Mode == Clock {
+		return s.Photo
+	}
+	if c := s.Card; s.Mode == CardMode && strings.TrimSpace(c.Title+c.Text) == "" && len(c.Choices) == 0 {
+		if photo, ok := c.Image.(*image.YCbCr); ok && fills(photo, screen) {
+			return photo
+		}
+	}
+	return nil
+}
+
+func fills(img image.Image, screen image.Point) bool {
+	size := img.Bounds().Size()
+	return size.X == screen.X && size.Y <= screen.Y || size.Y == screen.Y && size.X <= screen.X
+}
 
 // photo fills the screen, under whatever is laid out after it.
 func (l *layout) photo(img image.Image) {
 	size, screen := img.Bounds().Size(), l.screen.Size()
-	fills := size.X == screen.X && size.Y <= screen.Y || size.Y == screen.Y && size.X <= screen.X
-	if !fills || img.Bounds().Min != (image.Point{}) { // one that fills it is drawn with no copy
+	if !fills(img, screen) || img.Bounds().Min != (image.Point{}) { // one that fills it is drawn with no copy
 		size = fitted(size, screen)
 		img = resample(img, size)
 	}
@@ -19,11 +38,14 @@ func (l *layout) photo(img image.Image) {
 	l.marks = append(l.marks, mark{box: image.Rectangle{corner, corner.Add(size)}, image: img})
 }
 
-// band keeps what has been laid out under the stage legible over the photo, which is the first mark.
-func (l *layout) band() {
+// overPhoto puts a band between the photo, which is the first mark, and what has been laid out under the stage.
+func (l *layout) overPhoto(s Scene, t time.Time) {
 	if l.stage.Max.Y < l.screen.Max.Y {
 		box := image.Rect(-l.em, l.stage.Max.Y-l.em/3, l.screen.Max.X+l.em, l.screen.Max.Y+l.em)
 		l.marks = slices.Insert(l.marks, 1, mark{box: box, colour: night, size: 1})
+	}
+	if s.Mode == Clock {
+		l.smallClock(s, t)
 	}
 }
 

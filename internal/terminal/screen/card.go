@@ -27,6 +27,9 @@ func (s *Screen) ShowCard(in terminal.Card) (seconds int, _ error) {
 	if err != nil {
 		return 0, err
 	}
+	if card.Image != nil {
+		defer debug.FreeOSMemory() // of the card that this one replaces
+	}
 	seconds = cmp.Or(in.Seconds, int(math.Ceil(max(usualCardTime, card.ReadingTime()).Seconds())))
 	return seconds, s.PutCard(card, time.Duration(seconds)*time.Second)
 }
