@@ -97,7 +97,7 @@ func (c *Client) Open(ctx context.Context, request Request) (*Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	late := time.AfterFunc(AnswerTime, func() { cancel(fmt.Errorf("%w for %s", ErrStalled, AnswerTime)) })
 	defer late.Stop()
-	answer, u, err := c.follow(ctx, u, request.Header)
+	answer, u, err := c.follow(ctx, u, request.Header) //nolint:bodyclose // the caller closes it
 	if err != nil {
 		cancel(nil)
 		return nil, failed(u, err)

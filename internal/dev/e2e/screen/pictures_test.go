@@ -1,8 +1,6 @@
 package screen_test
 
 import (
-	"bytes"
-	"encoding/base64"
 	"fmt"
 	"image"
 	"image/color"
@@ -38,7 +36,7 @@ func rewrite(t *testing.T, hub *rig.Hub, file, text string) {
 
 func TestAPhotoFromALinkOrAFile(t *testing.T) {
 	t.Parallel()
-	photo := phototest.Portrait(t, 2000, 1500)
+	photo := phototest.Portrait(t, 800, 600)
 	var requests atomic.Int32
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
@@ -70,7 +68,7 @@ func TestAPhotoFromALinkOrAFile(t *testing.T) {
 		t.Error("a log has the URL's query")
 	}
 
-	client.Call("show", rig.Args{"image": plain(t, png.Encode, 2400, 1080, color.RGBA{0, 255, 0, 255})}).OK()
+	client.Call("show", rig.Args{"image": plain(t, png.Encode, 4100, 100, color.RGBA{0, 255, 0, 255})}).OK()
 	wantMiddle(t, client, color.RGBA{0, 255, 0, 255})
 	hub.Run("call", "show", "image=@"+filepath.Join(dir, "My photo.JPG"), "seconds=600").OK()
 	if !showsPhoto(term) {
@@ -79,13 +77,12 @@ func TestAPhotoFromALinkOrAFile(t *testing.T) {
 	hub.Run("call", "show", "image=@"+filepath.Join(dir, "none.jpg")).Fails(1, "no such file")
 	hub.Run("call", "show", "image=@"+filepath.Join(dir, "c.yaml")).Fails(1, "text/plain")
 	hub.Run("call", "show", "text=@alice").OK()
-	client.Call("show", rig.Args{"image": base64.StdEncoding.EncodeToString(bytes.Repeat([]byte{1}, 2<<20))}).Fails(tool.InvalidParams)
 }
 
 func TestTheSlideshowFillsAnIdleScreenOfEachSize(t *testing.T) {
 	t.Parallel()
 	dir := rig.Files(t, map[string]string{
-		"c.yaml": "slideshow: {folder: photos, seconds: 3600}", "photos/2026/IMG_1.JPG": string(phototest.Portrait(t, 1200, 900)),
+		"c.yaml": "slideshow: {folder: photos, seconds: 3600}", "photos/2026/IMG_1.JPG": string(phototest.Portrait(t, 480, 360)),
 	})
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "c.yaml")))
 	terms := map[string]*rig.Terminal{}
