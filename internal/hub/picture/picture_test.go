@@ -100,8 +100,8 @@ func TestWhatFitsIsLeftAsItIsUnlessForASlide(t *testing.T) {
 func TestNoiseStillFitsATerminal(t *testing.T) {
 	noise := image.NewGray(image.Rect(0, 0, 1100, 1000))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
-	if _, format := scaled(t, asPNG(t, noise), Target{}); format != "jpeg" {
-		t.Errorf("it is a %s", format)
+	if file, err := encode(noise, true); err != nil || len(file) > terminal.MaxImageBytes {
+		t.Errorf("%d bytes: %v", len(file), err)
 	}
 }
 

@@ -46,14 +46,19 @@ func wantFault(t *testing.T, err error, code tool.Code, words string) {
 	}
 }
 
-func TestAFileAtAndOverItsLimit(t *testing.T) {
-	file := make([]byte, MaxFile+1)
-	copy(file, phototest.Portrait(t, 160, 120))
-	out, err := newScaler(t).Scale(t.Context(), bytes.NewReader(file[:MaxFile]), small)
+func TestAWorkerScalesAPhoto(t *testing.T) {
+	out, err := newScaler(t).Scale(t.Context(), bytes.NewReader(phototest.Portrait(t, 160, 120)), small)
 	if img, _, _ := image.Decode(bytes.NewReader(out)); err != nil || !phototest.Upright(img, img.Bounds()) {
+		t.Errorf("it is not upright: %v", err)
+	}
+}
+
+func TestAFileAtAndOverItsLimit(t *testing.T) {
+	file, scaler := make([]byte, MaxFile+1), newScaler(t, "sh", "-c", "cat >/dev/null; echo {}")
+	if _, err := scaler.Scale(t.Context(), bytes.NewReader(file[:MaxFile]), small); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
-	_, err = newScaler(t, "sh", "-c", "cat >/dev/null").Scale(t.Context(), bytes.NewReader(file), small)
+	_, err := scaler.Scale(t.Context(), bytes.NewReader(file), small)
 	wantFault(t, err, tool.InvalidParams, "over 64 MiB")
 }
 
