@@ -58,9 +58,6 @@ func (b *bridge) press(ctx context.Context, key input.Key) {
 	if key == input.PlayPause {
 		_, _ = b.player.ToggleMedia() // with no music, the event is all
 	}
-	if key == input.PlayPause && !state.Ringing() {
-		_, _ = b.player.ToggleMedia() // with no music, there is nothing to do
-	}
 }
 
 // rouse ends any ringing, and wakes the terminal.
