@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"context"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -36,4 +37,28 @@ func TestPeopleEndATimerAndNothingElse(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARingingTimerEndsAQuestionAndRefusesTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := openVirtual(t, Options{Audio: "virtual", Display: "off"}, "")
+		var running sync.WaitGroup
+		t.Cleanup(running.Wait)
+		running.Go(func() { b.timers.Run(t.Context()) })
+		question := terminal.Question{QuestionID: terminal.QuestionID{ID: "q"}, Text: "Tea?", LimitMs: 50000}
+		if posed, _ := b.questions.Pose(t.Context(), question); posed.Fault != nil {
+			t.Fatal(posed.Fault)
+		}
+		if _, err := b.timers.SetTimer(terminal.TimerRequest{Seconds: 1}); err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+		defer cancel()
+		if chosen, _ := b.questions.Choice(ctx, question.QuestionID); chosen.Fault == nil || ctx.Err() != nil {
+			t.Error("the question outlasted the bell")
+		}
+		if posed, _ := b.questions.Pose(t.Context(), question); posed.Fault == nil {
+			t.Error("a question was put under the bell")
+		}
+	})
 }

@@ -104,10 +104,14 @@ func (v *Voice) ask(ctx context.Context, call tool.Call, in askArguments) (askAn
 
 	q := &question{Voice: v, askArguments: in, room: call.Room, id: terminal.QuestionID{ID: rand.Text()}}
 	answer, err := q.run(ctx, limit)
-	if err != nil {
-		return askAnswer{}, tool.Explain(err, terminal.AskTool.Traits)
+	if err == nil {
+		return answer, nil
 	}
-	return answer, nil
+	fault := *tool.Explain(err, terminal.AskTool.Traits)
+	if fault.Code == tool.Unavailable && q.said { // which would promise that nothing ran, and invite a repeat
+		fault.Code, fault.Message = tool.DeviceError, "the question was said, but not answered: "+fault.Message
+	}
+	return askAnswer{}, &fault
 }
 
 // A question is one call of ask.
@@ -117,6 +121,7 @@ type question struct {
 	room  string
 	id    terminal.QuestionID
 	posed terminal.Posed
+	said  bool
 }
 
 // run lets the screen and the microphone race for the answer.
@@ -167,6 +172,7 @@ func (q *question) run(ctx context.Context, limit time.Duration) (answer askAnsw
 // converse says the question and listens. Where that fails and the choices can be touched, it waits for that instead.
 func (q *question) converse(ctx context.Context) (askAnswer, error) {
 	muted, err := q.Say(ctx, q.room, q.script())
+	q.said = err == nil
 	switch {
 	case errors.Is(err, ErrInterrupted):
 		return askAnswer{Outcome: "interrupted"}, nil

@@ -111,6 +111,7 @@ func TestHowAQuestionEnds(t *testing.T) {
 		},
 		{"muted, and no touch", parlour{posed: touchable, deaf: muted}, `12s {"outcome":"no_answer","note":"only a touch could answer: muted"}`},
 		{"muted meanwhile", parlour{deaf: muted}, `2s DEVICE_ERROR`},
+		{"someone else listens first", parlour{deaf: tool.Faultf(tool.Unavailable, "busy")}, `2s DEVICE_ERROR`},
 		{"asleep", parlour{posed: terminal.Posed{Fault: asleep}}, `0s UNAVAILABLE`},
 		{"asleep meanwhile", parlour{chosen: terminal.Chosen{Fault: asleep}, after: 5 * time.Second}, `5s DEVICE_ERROR`},
 		{"the wake word", parlour{spoken: terminal.Spoken{Interrupted: true}}, `2s {"outcome":"interrupted"}`},

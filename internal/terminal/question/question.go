@@ -87,6 +87,8 @@ func obstacle(state room.State) *tool.Fault {
 		return tool.Faultf(tool.Unavailable, "the terminal is asleep").WithHint("call sleep_exit first")
 	case len(state.Alerts) > 0:
 		return tool.Faultf(tool.Unavailable, "an alert has the room").WithHint("ask once it is cleared")
+	case state.Ringing(): // it covers the buttons, and "stop" would be taken for the answer
+		return tool.Faultf(tool.Unavailable, "a timer is ringing").WithHint("ask once someone has stopped it, or call timer_cancel")
 	}
 	return nil
 }
