@@ -8,12 +8,12 @@ import (
 )
 
 // backdrop is the picture that goes from edge to edge, if any: the slideshow's, or a photo that is a whole card.
-// A card's margins would cost a copy of it, which is 7 MiB at 1920×1080.
+// A card's margins would cost a copy of it, which is 7 MiB at 1920×1080. Timers would hide its lower third, so then it has them.
 func backdrop(s Scene, screen image.Point) image.Image {
 	if s.Mode == Clock {
 		return s.Photo
 	}
-	if c := s.Card; s.Mode == CardMode && strings.TrimSpace(c.Title+c.Text) == "" && len(c.Choices) == 0 {
+	if c := s.Card; s.Mode == CardMode && strings.TrimSpace(c.Title+c.Text) == "" && len(c.Choices) == 0 && s.Timers.count == 0 {
 		if photo, ok := c.Image.(*image.YCbCr); ok && fills(photo, screen) {
 			return photo
 		}

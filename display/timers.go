@@ -206,5 +206,9 @@ func (l *layout) ringing(c content) {
 	if note != "" {
 		line(note, 8, em*5/4, coral)
 	}
-	line("Say “stop”, or press or tap to end it", 9, em, haze.mix(paper, 0.5))
+	advice := "Say “stop”, or press or tap to end it"
+	if s.MicMuted {
+		advice = "Press or tap to end it"
+	}
+	line(advice, 9, em, haze.mix(paper, 0.5))
 }

@@ -50,6 +50,19 @@ func TestTimersAndTitlesStayOnTheScreen(t *testing.T) {
 	}
 }
 
+func TestAMutedTerminalDoesNotAskForStop(t *testing.T) {
+	s, scene := openVirtual(t, Config{Width: 480, Height: 320}), ordinary(TimerMode)
+	scene.Timers = TimersOf(Timer{Ringing: true})
+	for _, scene.MicMuted = range []bool{false, true} {
+		show(t, s, scene)
+		s.mu.Lock()
+		if slices.ContainsFunc(s.picture.layout.marks, func(m mark) bool { return strings.Contains(m.text, "stop") }) == scene.MicMuted {
+			t.Errorf("muted is %v, and the advice does not fit", scene.MicMuted)
+		}
+		s.mu.Unlock()
+	}
+}
+
 // BenchmarkCountdown is what each second of a timer costs.
 func BenchmarkCountdown(b *testing.B) {
 	for _, mode := range []Mode{Clock, CardMode} {
