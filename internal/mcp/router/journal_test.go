@@ -83,6 +83,26 @@ func TestADoubtAboutASoundLapses(t *testing.T) {
 	})
 }
 
+// Otherwise one lost answer would refuse every later timer of that length.
+func TestADoubtAboutATimerLapses(t *testing.T) {
+	var calls atomic.Int32
+	p := speaker(time.Hour, &calls)
+	for _, spec := range terminal.Specs() {
+		p.Tools = append(p.Tools, spec.Listing())
+	}
+	journalled(t, p, func(r *Router) {
+		for range 2 {
+			if code := codeOf(context.Background(), r, "timer_set"); code != tool.Unknown || calls.Load() != 1 {
+				t.Errorf("got %q after %d calls", code, calls.Load())
+			}
+		}
+		time.Sleep(12 * time.Minute)
+		if codeOf(context.Background(), r, "timer_set"); calls.Load() != 2 {
+			t.Error("it is still refused")
+		}
+	})
+}
+
 func TestAForwardedSideEffectIsFollowedToItsAnswer(t *testing.T) {
 	const answer = `{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`
 	p := hung("mail", "send")

@@ -73,7 +73,7 @@ type TimerList struct {
 }
 
 var (
-	timerSet = define("timer_set", tool.Traits{},
+	timerSet = define("timer_set", tool.Traits{Lapses: true},
 		"Start a timer (give seconds) or set an alarm clock (give at) in the room. It rings once, even when muted or asleep.",
 		func(_ context.Context, room Room, in TimerRequest) (TimerSet, error) { return room.SetTimer(in) })
 	timerList = define("timer_list", readOnly, "List the room's timers and alarm clocks, with the time left, and any that were missed.",

@@ -48,7 +48,7 @@ type Call struct {
 	Shown json.RawMessage
 
 	Idempotent bool
-	// Sound is tool.Traits' Sound.
+	// Sound is tool.Traits' Sound or Lapses.
 	Sound bool
 	// Urgent work goes ahead even if the journal cannot be written.
 	Urgent bool

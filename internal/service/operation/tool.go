@@ -43,7 +43,7 @@ type Tool struct {
 func (t *Tracker) DoTool(ctx context.Context, target Tool, call tool.Call) (tool.Result, error) {
 	c := Call{
 		User: call.Caller.User, Service: target.Provider, Room: target.Room, Method: call.Tool,
-		Shown: notKept, Sound: target.Listing.Sound, Attended: true,
+		Shown: notKept, Sound: target.Listing.Sound || target.Listing.Lapses, Attended: true,
 	}
 	if err := c.readArguments(target, &call); err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (t *Tracker) DoTool(ctx context.Context, target Tool, call tool.Call) (tool
 		if !run.Send() {
 			return Refuse(run.op, tool.Faultf(tool.Unavailable, "the call ended before it was sent"))
 		}
-		detached, end := detach(ctx, run.Alive, c.Sound)
+		detached, end := detach(ctx, run.Alive, target.Listing.Sound)
 		defer end()
 		own.result, own.err = target.Call(detached, call)
 		outcome := target.outcomeOf(run.op, own)
