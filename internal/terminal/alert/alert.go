@@ -98,12 +98,14 @@ func (a *Alerts) Replace(ctx context.Context, sent terminal.Alerts) (terminal.Al
 	return devices, nil
 }
 
-// Run repeats the tone while an alert stands, until ctx ends.
+// Run repeats the tone while an alert stands, until ctx ends. Music stays low between two tones.
 func (a *Alerts) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		started := a.Room.AlertStarted.Next()
 		var again <-chan time.Time
+		release := func() {}
 		if len(a.Room.Snapshot().Alerts) > 0 {
+			release = a.Audio.Duck()
 			tone, _ := audio.Tone("attention")
 			tone.Urgent = true
 			_, _ = a.Audio.Play(ctx, tone) // a missing speaker shows in the status, and may be back next time
@@ -114,6 +116,7 @@ func (a *Alerts) Run(ctx context.Context) {
 		case <-again:
 		case <-ctx.Done():
 		}
+		release()
 	}
 }
 

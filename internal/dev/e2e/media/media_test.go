@@ -125,6 +125,23 @@ func TestPlayingIsOKOnlyWithASpeakerAndSaysWhenItIsMuted(t *testing.T) {
 	k.client.Call("media_play", rig.Args{"station": "jazz"}).Fails(tool.DeviceError)
 }
 
+func TestMusicStaysLowBetweenAnAlertsTones(t *testing.T) {
+	t.Parallel()
+	k := start(t, "mcp: {services: [{builtin: iot.alert, backend: {type: terminals}}]}")
+	room := k.pulse.Record(t)
+	k.client.Call("media_play", rig.Args{"station": "Jazz"}).OK()
+	loud := func() bool { return pulsetest.Peak(latest(room)) > 0.3 }
+	wait.For(t, "the music", loud)
+	k.client.Call("iot_alert_trigger", rig.Args{"message": "Smoke"}).OK()
+	wait.For(t, "a second of the music alone, and low", func() bool {
+		samples := room.Samples()
+		samples = samples[max(0, len(samples)-pulsetest.Rate):]
+		return pulsetest.Peak(samples) < 0.1 && slices.Equal(pulsetest.Pitches(samples), []int{music})
+	})
+	k.client.Call("iot_alert_clear", nil).OK()
+	wait.For(t, "the music to come up", loud)
+}
+
 func TestHomeAssistantAnnouncesAndTheMusicGoesOn(t *testing.T) {
 	t.Parallel()
 	mosquitto := brokertest.Start(t)
