@@ -58,7 +58,7 @@ build: models
 	scripts/sign $(BIN)/comstar-bridge
 
 demo: build
-	@scripts/need $(SPEECH_PACKAGES)
+	@scripts/need $(SPEECH_PACKAGES) ffmpeg
 	@go build -o .tools/demo ./internal/dev/demo
 	@exec .tools/demo -bin $(BIN) $(if $(filter-out 0,$(ONCE)),-once)
 

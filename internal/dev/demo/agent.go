@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -76,12 +77,25 @@ func (a agent) tour(ctx context.Context, out io.Writer) error {
 		{Tool: "feeder_feed", Arguments: `{"grams":40}`, Fails: tool.Unknown},
 		{Tool: "speak", Arguments: `{"text":"The kitchen lights are on."}`},
 	} {
-		began := time.Now()
-		answer, err := a.call(ctx, c)
-		if err != nil {
+		if _, err := a.report(ctx, out, c); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "  %-54s %7.1f ms  %s\n", c.Tool+" "+c.Arguments, time.Since(began).Seconds()*1000, answer)
 	}
 	return nil
+}
+
+// report is call, and prints the answer.
+func (a agent) report(ctx context.Context, out io.Writer, c call) (string, error) {
+	began := time.Now()
+	answer, err := a.call(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	const column = 54
+	request := c.Tool + " " + c.Arguments
+	if len(request) > column {
+		request += "\n  " + strings.Repeat(" ", column)
+	}
+	fmt.Fprintf(out, "  %-*s %7.1f ms  %s\n", column, request, time.Since(began).Seconds()*1000, answer)
+	return answer, nil
 }

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -26,22 +25,24 @@ var configuration embed.FS
 // A home is a hub and one terminal, set up by the commands that a user types.
 type home struct {
 	bin, dir string
+	site     string // HOST:PORT
 	out      io.Writer
 
 	hub, bridge   *child
 	mcpURL, token string
 	control       string // the terminal's URL
 	speaker       string
+	panel         *panel
 	borrowed      *volume // the machine's volume at the start; nil with a virtual speaker
 }
 
-func (h *home) open(ctx context.Context, feederURL string) (err error) {
+func (h *home) open(ctx context.Context) (err error) {
 	if err := os.CopyFS(h.dir, configuration); err != nil {
 		return err
 	}
 	config := filepath.Join(h.dir, "config", "agent.yaml")
 	text, _ := configuration.ReadFile("config/agent.yaml")
-	if err := os.WriteFile(config, []byte(strings.Replace(string(text), "FEEDER_URL", strconv.Quote(feederURL), 1)), 0o600); err != nil {
+	if err := os.WriteFile(config, []byte(strings.ReplaceAll(string(text), "SITE", h.site)), 0o600); err != nil {
 		return err
 	}
 	h.hub, h.mcpURL, err = start(ctx, h.dir, "mcp", h.comstar(), "serve", "--data", h.data(), "--config", config, "--listen", freePort, "--tunnel-listen", freePort)
@@ -66,7 +67,7 @@ func (h *home) open(ctx context.Context, feederURL string) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(h.out, "\nHub       %s\nTerminal  %s, paired and online\nSpeaker   %s\nScreen    virtual (simulated)\nLights    simulated\nFeeder    simulated, and never answers\n", h.mcpURL, room, h.speaker)
+	fmt.Fprintf(h.out, "\nHub       %s\nTerminal  %s, paired and online\nSpeaker   %s\nScreen    virtual (simulated), as is the finger that touches it\nLights    simulated\nFeeder    simulated, and never answers\n", h.mcpURL, room, h.speaker)
 	return nil
 }
 
@@ -86,8 +87,13 @@ func (h *home) openTerminal(ctx context.Context, ticket string) error {
 	if _, err := output(pair); err != nil {
 		return err
 	}
+	var err error
+	if h.panel, err = newPanel(h.dir); err != nil {
+		return err
+	}
 	runWith := func(audio string) (err error) {
-		h.bridge, h.control, err = start(ctx, h.dir, "control", bridge, "run", data, "--control", freePort, "--display", "virtual", "--audio", audio)
+		h.bridge, h.control, err = start(ctx, h.dir, "control", bridge, "run", data,
+			"--config", h.panel.config, "--control", freePort, "--display", "virtual", "--audio", audio)
 		return err
 	}
 	if err := runWith("auto"); err != nil {
@@ -106,6 +112,7 @@ func (h *home) openTerminal(ctx context.Context, ticket string) error {
 func (h *home) close() {
 	h.bridge.stop()
 	h.hub.stop()
+	h.panel.close()
 }
 
 var errNoSpeaker = errors.New("no speaker")
