@@ -13,18 +13,25 @@ import (
 // platform ends the name of an npm package that holds a native program.
 var platform = "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 
+const claudePackage, claudeVersion = "@anthropic-ai/claude-code", "2.1.358"
+
 func TestClaudeCode(t *testing.T) {
-	h := meet(t, "Claude Code", "@anthropic-ai/claude-code", "2.1.358")
+	h := meet(t, "Claude Code", claudePackage, claudeVersion)
 	if h == nil {
 		return
 	}
-	m := startModel(t, h.steps, anthropicMessages, "mcp__comstar__")
+	m, agent := h.claudeCode(t, h.scripted)
+	h.converse(t, m, agent)
+}
+
+func (h *house) claudeCode(t *testing.T, next plan) (*model, *exec.Cmd) {
+	m := startModel(t, next, anthropicMessages, "mcp__comstar__")
 	h.paste(t, "claude-code", "~/.claude.json")
 	env := []string{
 		"ANTHROPIC_API_KEY=made-up", "ANTHROPIC_BASE_URL=" + m.URL,
 		"ENABLE_TOOL_SEARCH=false", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 	}
-	h.converse(t, m, h.command(t, env, "@anthropic-ai/claude-code-"+platform+"/claude", "-p", "hi", "--allowedTools", "mcp__comstar"))
+	return m, h.command(t, env, claudePackage+"-"+platform+"/claude", "-p", "hi", "--allowedTools", "mcp__comstar")
 }
 
 const codexModel = `model = "scripted"
@@ -37,15 +44,22 @@ env_key = "SCRIPTED_KEY"
 wire_api = "responses"
 `
 
-// Codex gets no flag or setting about approval, so it runs only the tools whose annotations it trusts.
+// codexApproval is what docs/reference/clients.md says to add.
+const codexApproval = `
+[mcp_servers.comstar.tools.media_play]
+approval_mode = "approve"
+`
+
+// Codex has leave only for media_play, so it runs the other tools because it trusts their annotations.
 func TestCodex(t *testing.T) {
 	h := meet(t, "Codex", "@openai/codex", "0.177.3")
 	if h == nil {
 		return
 	}
-	m := startModel(t, h.steps, openAIResponses, "")
+	m := startModel(t, h.scripted, openAIResponses, "")
 	h.write(t, "~/.codex/config.toml", fmt.Sprintf(codexModel, m.URL))
 	h.paste(t, "codex", "~/.codex/config.toml")
+	h.write(t, "~/.codex/config.toml", codexApproval)
 	h.converse(t, m, h.command(t, []string{"SCRIPTED_KEY=made-up"}, ".bin/codex", "exec", "--skip-git-repo-check", "hi"))
 }
 
@@ -54,7 +68,7 @@ func TestGeminiCLI(t *testing.T) {
 	if h == nil {
 		return
 	}
-	m := startModel(t, h.steps, gemini, "mcp_comstar_")
+	m := startModel(t, h.scripted, gemini, "mcp_comstar_")
 	h.paste(t, "gemini", "~/.gemini/settings.json")
 	// A project's settings choose the kind of key, so that the user's hold only what was printed.
 	h.write(t, "work/.gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`)
@@ -78,7 +92,7 @@ func TestOpencode(t *testing.T) {
 	if h == nil {
 		return
 	}
-	m := startModel(t, h.steps, openAIChat, "comstar_")
+	m := startModel(t, h.scripted, openAIChat, "comstar_")
 	h.paste(t, "opencode", "~/.config/opencode/opencode.json")
 	env := []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_CONFIG_CONTENT=" + fmt.Sprintf(opencodeModel, m.URL)}
 	h.converse(t, m, h.command(t, env, "opencode-"+platform+"/bin/opencode", "run", "hi"))

@@ -51,9 +51,12 @@ mcp:
       backend: {type: simulated, rooms: [kitchen]}
     - path: feeder.yaml
       backend: {type: http, url: %q}
+fetch: {allow: [%q]}
+routines:
+  eggs: {on: timer_rang, only: egg, room: kitchen, user: tester, tool: home_lights_set_state, arguments: {state: "on"}}
 `
 
-// A house is a hub with a terminal, lights and a cat feeder, and the home folder of someone who has installed a client.
+// A house is a hub with lights, a cat feeder and a web site, and the home folder of someone who has installed a client.
 type house struct {
 	*rig.Hub
 	steps   []step // the script, for this client
@@ -63,9 +66,18 @@ type house struct {
 	node    string
 }
 
-// meet installs a client. It returns a house in the test's isolated run, and nil once that has ended.
+// meet is moveIn, with a simulated terminal in the kitchen.
 func meet(t *testing.T, name, npmPackage, version string) *house {
 	t.Parallel()
+	h := moveIn(t, name, npmPackage, version)
+	if h != nil {
+		h.AddTerminal("kitchen")
+	}
+	return h
+}
+
+// moveIn installs a client. It returns a house in the test's isolated run, and nil once that has ended.
+func moveIn(t *testing.T, name, npmPackage, version string) *house {
 	peer.Meet(t, name, version)
 	h := &house{modules: filepath.Join(peer.NPM(t, npmPackage+"@"+version), "node_modules"), node: peer.Node(t)}
 	if !rig.Isolated(t, "-slow="+slow.String()) {
@@ -74,10 +86,10 @@ func meet(t *testing.T, name, npmPackage, version string) *house {
 	h.steps = slices.DeleteFunc(slices.Clone(script), func(s step) bool { return s.except == name })
 	device := httptest.NewServer(http.HandlerFunc(h.serveFeeder))
 	t.Cleanup(device.Close)
-	files := rig.Files(t, map[string]string{"feeder.yaml": feeder, "agent.yaml": fmt.Sprintf(configuration, device.URL)})
+	serveSite(t)
+	files := rig.Files(t, map[string]string{"feeder.yaml": feeder, "agent.yaml": fmt.Sprintf(configuration, device.URL, site)})
 	h.home = t.TempDir()
 	h.Hub = rig.StartHub(t, rig.Flags("--config", filepath.Join(files, "agent.yaml")))
-	h.AddTerminal("kitchen")
 	client := h.Connect("/mcp", h.Token("tester"))
 	wait.For(t, "the feeder's tools", func() bool { return slices.Contains(client.Names(), "feeder_feed") })
 	return h

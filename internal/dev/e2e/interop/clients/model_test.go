@@ -27,10 +27,21 @@ type wire struct {
 	finish  func() []object
 }
 
-// A model makes the script's calls, one to a request, and keeps what it is sent.
+// A plan gives the call that follows these answers, or false at the end.
+type plan func([]answer) (step, bool)
+
+// scripted is the plan that follows the house's steps.
+func (h *house) scripted(answers []answer) (step, bool) {
+	if len(answers) >= len(h.steps) {
+		return step{}, false
+	}
+	return h.steps[len(answers)], true
+}
+
+// A model makes a plan's calls, one to a request, and keeps what it is sent.
 type model struct {
-	URL   string
-	steps []step
+	URL  string
+	next plan
 
 	mu      sync.Mutex
 	first   string // the text of the first request that offered comstar's tools
@@ -38,8 +49,8 @@ type model struct {
 }
 
 // startModel serves a wire. Prefix is what the client puts before the name of each of comstar's tools.
-func startModel(t *testing.T, steps []step, w wire, prefix string) *model {
-	m := &model{steps: steps}
+func startModel(t *testing.T, next plan, w wire, prefix string) *model {
+	m := &model{next: next}
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		var request object
 		body, _ := io.ReadAll(r.Body)
@@ -70,10 +81,10 @@ func (m *model) reply(w wire, prefix string, request object) []object {
 		m.first = w.read(request).text
 	}
 	m.answers = w.answers(request)
-	if len(m.answers) >= len(m.steps) {
+	next, more := m.next(m.answers)
+	if !more {
 		return w.finish()
 	}
-	next := m.steps[len(m.answers)]
 	return w.call(fmt.Sprintf("call_%d", len(m.answers)), prefix+next.tool, next.arguments())
 }
 

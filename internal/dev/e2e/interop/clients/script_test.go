@@ -34,6 +34,18 @@ var script = []step{
 	{tool: "feeder_feed", args: rig.Args{"grams": 20}, want: []string{`"code":"UNKNOWN"`, `"operation":`}},
 	{tool: "feeder_feed", args: rig.Args{"grams": 20}, want: []string{`"code":"UNKNOWN"`, `"operation":`}}, // must not act
 
+	{tool: "timer_set", args: rig.Args{"seconds": 3600, "name": "stew"}, want: []string{`"state":"running"`}},
+	{tool: "timer_list", want: []string{`"name":"stew"`, `"seconds_left":`}},
+	{tool: "timer_cancel", args: rig.Args{"name": "stew"}, want: []string{`"ok":true`, `"name":"stew"`}},
+	{tool: "show", args: rig.Args{"image": photoURL, "seconds": 21}, want: []string{`"ok":true`, `"seconds":21`}},
+	{tool: "media_play", args: rig.Args{"url": tuneURL}, want: []string{`"ok":true`, `"title":"Hum"`}},
+	{tool: "media_pause", want: []string{`"state":"paused"`}},
+	{tool: "media_status", want: []string{`"state":"paused"`, `"title":"Hum"`}},
+	{tool: "media_resume", want: []string{`"ok":true`, `"title":"Hum"`}},
+	{tool: "media_stop", want: []string{`"state":"stopped"`}},
+	{tool: "ask", args: rig.Args{"question": "Tea?", "choices": []string{"Yes", "No"}, "timeout_ms": 100}, want: []string{`"no_answer"`}},
+	{tool: "wait_for_event", args: rig.Args{"utterances": true, "timeout_ms": 0}, want: []string{`"cursor":`}},
+
 	// Gemini CLI refuses this itself, by the schema.
 	{tool: "volume_set", args: rig.Args{"percent": "41"}, want: []string{`"percent":41`}, except: "Gemini CLI"},
 	// This outlasts a minute. Only the Inspector's web page heeds requestTimeout, and its command line cannot be made to wait.
