@@ -13,7 +13,6 @@ import (
 	"comstar/internal/hub/voice"
 	"comstar/internal/mcp/router"
 	"comstar/internal/platform/wakeup"
-	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/operation"
 )
@@ -83,6 +82,7 @@ func explain(fault *tool.Fault) string {
 func (r *Runner) attempt(ctx context.Context, routine *Routine, c cause) (muted bool, err error) {
 	call := tool.Call{Caller: routine.caller()}
 	var result tool.Result
+	var sound bool
 	switch {
 	case routine.Prompt != "":
 		return r.options.Prompt(ctx, call.Caller, routine.fill(routine.Prompt, c))
@@ -97,15 +97,16 @@ func (r *Runner) attempt(ctx context.Context, routine *Routine, c cause) (muted 
 			return false, tool.Faultf(tool.Unavailable, "there is no tool %.80q", routine.Tool).WithHint("`comstar tools` lists them")
 		}
 		call.Tool, call.Arguments = routine.Tool, routine.argumentsFor(listing, c)
+		sound = listing.Sound
 		result, err = r.options.Router.Call(ctx, call)
 	}
 	if err != nil {
 		return false, err
 	}
-	return judge(result, routine.Tool == terminal.Speak.Name)
+	return judge(result, sound)
 }
 
-func judge(result tool.Result, spoken bool) (muted bool, _ error) {
+func judge(result tool.Result, sound bool) (muted bool, _ error) {
 	if fault := result.Fault(); fault != nil {
 		if fault.Message == voice.ErrInterrupted.Message {
 			return false, voice.ErrInterrupted
@@ -117,7 +118,7 @@ func judge(result tool.Result, spoken bool) (muted bool, _ error) {
 	if output["success"] == false || output["ok"] == false { // as when some of a room's lights are offline
 		return false, tool.Faultf(tool.DeviceError, "it did not work, or only in part")
 	}
-	return spoken && output["muted"] == true, nil
+	return sound && output["muted"] == true, nil
 }
 
 func (r *Routine) argumentsFor(listing tool.Listing, c cause) json.RawMessage {

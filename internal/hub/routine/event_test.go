@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/voice"
+	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -186,4 +187,18 @@ func TestAResultIsJudgedByWhatItSays(t *testing.T) {
 	if _, err := judge(voice.ErrInterrupted.Result(), true); !errors.Is(err, voice.ErrInterrupted) {
 		t.Errorf("speech that was interrupted gives %v", err)
 	}
+}
+
+func TestMusicThatNobodyCouldHearIsRecordedAsMuted(t *testing.T) {
+	inHouse(t, noon, "radio: {at: 9:00, user: ada, tool: media_play, arguments: {station: jazz}}", func(h *house) {
+		h.router.Replace("test", &router.Provider{
+			ID: terminal.ID, OwnNames: true, Tools: []tool.Listing{terminal.MediaPlay.Listing()},
+			Call: func(context.Context, tool.Call) (tool.Result, error) {
+				return tool.Success(tool.Values{"ok": true, "title": "Jazz", "muted": true}), nil
+			},
+		})
+		if firing, err := h.Try(h.t.Context(), Trial{Name: "radio"}); err != nil || firing.Outcome != Muted {
+			t.Errorf("%+v, %v", firing, err)
+		}
+	})
 }
