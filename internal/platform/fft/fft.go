@@ -64,7 +64,9 @@ func (p *Plan) untangle(z []complex64, scale float32) {
 	}
 }
 
-// butterflies transforms z, which is in bit-reversed order, two stages at a time.
+// butterflies transforms z, which is in bit-reversed order, two stages at a time. The race detector would make it ten times slower.
+//
+//go:norace
 func (p *Plan) butterflies(z []complex64) {
 	span := 1
 	if bits.Len(uint(len(z)))%2 == 0 {

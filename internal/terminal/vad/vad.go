@@ -121,6 +121,9 @@ func (c convolution) apply(buffer, in []float32) []float32 {
 }
 
 // dot uses as much of b as a is long. Its four sums keep the processor from waiting on one.
+// Under the race detector it would fall behind the microphone.
+//
+//go:norace
 func dot(a, b []float32) float32 {
 	var s0, s1, s2, s3 float32
 	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {

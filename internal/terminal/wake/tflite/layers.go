@@ -74,7 +74,9 @@ func (l *layer) run(sum func(in []byte, channel int) int) func() {
 	}
 }
 
-// dense weighs all of the input for each channel.
+// dense weighs all of the input for each channel. Under the race detector, it and apart would take most of a core.
+//
+//go:norace
 func (l *layer) dense(in []byte, channel int) (sum int) {
 	weights, zero := l.weights.data[channel*len(in):][:len(in)], l.in.zero
 	for i, value := range in {
@@ -84,6 +86,8 @@ func (l *layer) dense(in []byte, channel int) (sum int) {
 }
 
 // apart weighs only a channel's own input.
+//
+//go:norace
 func (l *layer) apart(in []byte, channel int) (sum int) {
 	weights, zero, channels := l.weights.data[:len(in)], l.in.zero, len(l.bias)
 	for i := channel; i < len(in); i += channels {
