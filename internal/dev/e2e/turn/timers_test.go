@@ -21,7 +21,7 @@ func TestAGuestSetsATimerAndSaysStop(t *testing.T) {
 		word = "stop"
 	}
 	stop := pulsetest.Speech(t, "rms", word)
-	k.ask(t, "set a timer for five seconds")
+	k.ask(t, "start a timer for five seconds")
 	k.hub.WaitLog(`user=guest by=command outcome=ok`)
 	state := func() string {
 		var list terminal.TimerList

@@ -18,7 +18,7 @@ var commonest = sync.OnceValue(func() (all []grammar.Pattern) {
 		"(make it (warmer|cooler)|turn the (heat|heating) ({way}|{state})|turn {way} the heat)",
 		"set the (thermostat|temperature) to {target} [degrees]",
 		"(what time is it|what's the time|what day is it|what's the date|what's the temperature)",
-		"set a timer for {count} (seconds|minutes|minute|hours|hour)",
+		"(set|start) a timer for {count} (seconds|minutes|minute|hours|hour)",
 		"(wake me at|wake me up at|set an alarm for) {hour} [fifteen|thirty|forty five]",
 		"(how long is left|cancel the timer|stop the timer|cancel the alarm|cancel all timers|snooze|stop)",
 		"(louder|quieter|volume {way}|turn the volume {way}|turn {way} the volume)",
