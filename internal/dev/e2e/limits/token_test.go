@@ -34,7 +34,7 @@ func TestArgumentsOfManyValuesStopAtTheHub(t *testing.T) {
 	h.WaitOffline("den")
 	client := h.Connect("/mcp", h.token)
 	client.Call("volume_get", rig.Args{"loud": true}).Fails(tool.InvalidParams)
-	client.Call("show", rig.Args{"image": strings.Repeat("x", 2<<20)}).Fails(tool.InvalidParams)
+	client.Call("show", rig.Args{"text": strings.Repeat("x", 2<<20)}).Fails(tool.InvalidParams)
 	client.Call("volume_get", nil).Fails(tool.Unavailable)
 }
 

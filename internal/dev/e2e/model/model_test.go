@@ -50,7 +50,8 @@ func TestAHouse(t *testing.T) {
 		if hints.Title == "" || hints.DestructiveHint == nil || hints.OpenWorldHint == nil {
 			t.Fatalf("%s has the annotations %+v", listed.Name, hints)
 		}
-		if cautious := listed.Name == "kitchen_feeder_feed"; *hints.DestructiveHint != cautious || *hints.OpenWorldHint != cautious {
+		cautious := listed.Name == "kitchen_feeder_feed"
+		if *hints.DestructiveHint != cautious || *hints.OpenWorldHint != (cautious || listed.Name == "media_play") {
 			t.Errorf("%s is destructive: %v, open: %v", listed.Name, *hints.DestructiveHint, *hints.OpenWorldHint)
 		}
 		if (listed.OutputSchema == nil) != (listed.Name == "screenshot" || listed.Name == "kitchen_feeder_feed") {
