@@ -156,6 +156,7 @@ func save(t *testing.T, name string, img image.Image) {
 	if *gallery == "" {
 		return
 	}
+	must(t, os.MkdirAll(*gallery, 0o755))
 	f, err := os.Create(filepath.Join(*gallery, name))
 	must(t, err)
 	must(t, png.Encode(f, img))
