@@ -45,7 +45,7 @@ func (h *hub) openVoice() {
 
 // terminalProvider is client.terminal: the tools that the terminal runs, and those that the hub runs for it.
 func (h *hub) terminalProvider() *router.Provider {
-	atHub := append(h.voice.Tools(), tool.Typed(terminal.ListRooms, h.listRooms), h.media.Tool())
+	atHub := append(h.voice.Tools(), tool.Typed(terminal.ListRooms, h.listRooms))
 	p := &router.Provider{
 		ID: terminal.ID, Rooms: h.fleet, OwnNames: true, NoRoom: []string{terminal.ListRooms.Name},
 		AllRooms: []string{terminal.Speak.Name, terminal.StopSpeaking.Name, terminal.WaitForEvent.Name},
@@ -53,16 +53,25 @@ func (h *hub) terminalProvider() *router.Provider {
 			if slices.ContainsFunc(atHub, func(t tool.Tool) bool { return t.Name == call.Tool }) {
 				return atHub.Call(ctx, call)
 			}
-			if call.Tool == terminal.Show.Name {
-				return h.cards.Show(ctx, call)
-			}
-			return h.fleet.Call(ctx, call)
+			return h.callTerminal(ctx, call)
 		},
 	}
 	for _, spec := range slices.Concat(terminal.Specs(), terminal.HubSpecs()) {
 		p.Tools = append(p.Tools, spec.Listing())
 	}
 	return p
+}
+
+// callTerminal runs a tool in a room, with no check of access. The hub first fetches any sound or picture for it.
+// The everyday wordings call it with no token, so they name stations, and never a URL.
+func (h *hub) callTerminal(ctx context.Context, call tool.Call) (tool.Result, error) {
+	switch call.Tool {
+	case terminal.MediaPlay.Name:
+		return tool.Set{h.media.Tool()}.Call(ctx, call)
+	case terminal.Show.Name:
+		return h.cards.Show(ctx, call)
+	}
+	return h.fleet.Call(ctx, call)
 }
 
 // talkOf is what a configuration says about spoken turns.
