@@ -34,6 +34,7 @@ type outcome struct {
 	Results []string
 	Images  []template.URL
 	Card    template.URL // comstar.yaml
+	Next    string       // a page of the console to go to, if this one is no more
 }
 
 func (c *Console) page(name string, view func(*http.Request) (any, error)) http.Handler {

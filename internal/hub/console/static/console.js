@@ -1,4 +1,12 @@
-// The pages work without this. It keeps them current, and sends their forms in place.
+// The pages work without this. It keeps them current, and sends their forms in place. A page asks for that with attributes:
+//
+//   data-live     on an element with an id: it follows the hub. Give each row in it an id. What a person is doing in it is kept.
+//   data-every    on one live element: the milliseconds after which the hub looks for a change that nothing announced.
+//   data-keep     on an element in a live one: it is left alone.
+//   data-scope    around a form and a {{template "slot"}}, where the form's outcome appears.
+//   data-confirm  on a form or its button: the question to ask first. {name} stands for what the form's field "name" holds.
+//   data-auto     on a form: a change sends it.
+//   data-plain    on a form: the browser sends it, and leaves the page.
 "use strict";
 
 // load resolves to the status and the page that the hub answers, which is null if there is none.
@@ -92,6 +100,7 @@ async function send(form, button) {
   const { status, page } = await load("POST", form.getAttribute("action"), body);
   if (page?.getElementById("login")) return location.reload();
   const outcome = page?.getElementById("outcome") ?? noOutcome(status);
+  if (outcome.dataset.next) return location.assign(outcome.dataset.next);
   outcome.removeAttribute("id");
   if (!outcome.hasAttribute("data-silent")) {
     slot.replaceChildren(outcome);
@@ -107,7 +116,9 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.hasAttribute("data-plain")) return;
   event.preventDefault();
-  if (!form.hasAttribute("aria-busy") && (!form.dataset.confirm || confirm(form.dataset.confirm))) send(form, event.submitter);
+  const fields = new FormData(form, event.submitter);
+  const question = (event.submitter?.dataset.confirm ?? form.dataset.confirm)?.replace(/{(\w+)}/g, (text, name) => fields.get(name) ?? text);
+  if (!form.hasAttribute("aria-busy") && (!question || confirm(question))) send(form, event.submitter);
 });
 
 // The hub can answer between the two halves of a double click, or the repeats of a held key.
