@@ -36,6 +36,14 @@ var migrations = [...]string{`
 	-- Format 1 kept a ticket usable after a later one had paired its room.
 	DELETE FROM invites WHERE used_by IS NULL
 		AND rowid < (SELECT max(used.rowid) FROM invites AS used WHERE used.room = invites.room AND used.used_by IS NOT NULL)`,
+
+	// A release that reads only format 2 would take an expired token for a good one. Times are Unix milliseconds.
+	`ALTER TABLE tokens ADD COLUMN last_used INTEGER;
+	CREATE TABLE clock (only INTEGER PRIMARY KEY CHECK (only = 1), latest INTEGER NOT NULL);
+
+	-- The serial numbers of an OAuth grant's refresh tokens: the last that was used, and the last that was given out.
+	ALTER TABLE tokens ADD COLUMN refresh_used INTEGER NOT NULL DEFAULT 0;
+	ALTER TABLE tokens ADD COLUMN refresh_issued INTEGER NOT NULL DEFAULT 0`,
 }
 
 // Open opens or creates hub.db at path.
