@@ -1,6 +1,8 @@
 // Package health is how every check reports: on a terminal, in `doctor` and in the console.
 package health
 
+import "time"
+
 // A State is a check's verdict.
 type State string
 
@@ -20,4 +22,9 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	Fix    string `json:"fix,omitempty"` // what to do about a warning or failure
 	Log    string `json:"log,omitempty"` // lines that bear on it, oldest first
+	// Since is when the hub first saw this warning or failure.
+	Since time.Time `json:"since,omitzero"`
 }
+
+// Bad reports whether the state wants a person.
+func (s State) Bad() bool { return s == Warning || s == Failed }

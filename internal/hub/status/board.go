@@ -1,0 +1,2 @@
+// Package status holds the hub's one account of what works.
+package status
