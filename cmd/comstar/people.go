@@ -22,6 +22,19 @@ type grantFlags struct {
 	Agent *string  `help:"Reach only this agent's providers." placeholder:"ID"`
 	Rooms []string `help:"Reach only these rooms." placeholder:"A,B"`
 	Allow []string `help:"With --rooms, also reach these providers that belong to no room, such as home.security." placeholder:"NAME"`
+
+	Expires *string `help:"End it after this long: 90m, 12h, 7d or never. By default a guest's lasts 24h, and others never expire." placeholder:"TIME"`
+}
+
+func (f grantFlags) request(user string) (in admin.TokenRequest, err error) {
+	if f.Expires != nil {
+		in.Expires, err = access.ParseLifetime(*f.Expires)
+		if err != nil {
+			return in, cli.UsageError("--expires: " + err.Error())
+		}
+	}
+	in.Grant, err = f.grant(user)
+	return in, err
 }
 
 // grant refuses an empty limit, as from an unset shell variable, which would grant everything.
@@ -47,14 +60,14 @@ type tokenCreateCommand struct {
 }
 
 func (c *tokenCreateCommand) Run(env *cli.Env) error {
-	grant, err := c.grant(c.User)
+	in, err := c.request(c.User)
 	if err != nil {
 		return err
 	}
-	if c.Metrics && grant.Limited() {
+	if c.Metrics && in.Limited() {
 		return cli.UsageError("a --metrics token reaches no tool, so it takes no --guest, --agent, --rooms or --allow")
 	}
-	return c.hub(env).CreateToken(grant, c.Metrics)
+	return c.hub(env).CreateToken(in, c.Metrics)
 }
 
 type tokenListCommand struct{ listFlags }
@@ -88,11 +101,11 @@ func (c *connectCommand) Run(env *cli.Env) error {
 	if err != nil {
 		return cli.UsageError(err.Error())
 	}
-	grant, err := c.grant(user)
+	in, err := c.request(user)
 	if err != nil {
 		return err
 	}
-	return c.hub(env).Connect(admin.Connection{Client: client.ID, Grant: grant, URL: c.URL})
+	return c.hub(env).Connect(admin.Connection{Client: client.ID, Grant: in.Grant, Expires: in.Expires, URL: c.URL})
 }
 
 type faceCommands struct {

@@ -180,6 +180,7 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	background.Go(func() { h.announce(ctx) })
+	background.Go(func() { h.tokens.Run(ctx) })
 	background.Go(func() { h.discovery.Run(ctx) })
 	background.Go(func() { h.slideshow.Run(ctx) })
 	background.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })

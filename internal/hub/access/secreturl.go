@@ -32,6 +32,10 @@ func (t *Tokens) ServeSecretURL(w http.ResponseWriter, r *http.Request, next Han
 			"`comstar connect home-assistant` makes one, and other tokens go in the Authorization header")
 		return true
 	}
+	if err := t.use(token); err != nil {
+		refuse(w, http.StatusNotFound, err.Error())
+		return true
+	}
 	r = r.Clone(r.Context())
 	r.URL = &url.URL{Path: "/" + rest}
 	r.RequestURI = r.URL.RequestURI()

@@ -14,10 +14,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/internal/hub/hubdb"
-	"comstar/internal/platform/database"
 	"comstar/internal/protocol/caller"
 )
 
@@ -32,6 +32,11 @@ type Token struct {
 	InURL   bool      `json:"inUrl,omitempty"`   // it also works as part of a URL
 	Metrics bool      `json:"metrics,omitempty"` // it reaches /metrics and nothing else
 	Created time.Time `json:"created"`
+	// Lifetime is what Create is asked for, and turns into Expires.
+	Lifetime Lifetime  `json:"-"`
+	Expires  time.Time `json:"expires,omitzero"` // zero if it never does
+	Expired  bool      `json:"expired,omitempty"`
+	LastUsed time.Time `json:"lastUsed,omitzero"`
 }
 
 // inEffect corrects what earlier releases stored: a placeholder grant in a metrics token, and full access for an anonymous user.
@@ -73,58 +78,88 @@ func (t Token) Details() []slog.Attr {
 			details = append(details, attr)
 		}
 	}
+	if !t.Expires.IsZero() {
+		details = append(details, slog.Time("expires", t.Expires))
+	}
 	return details
 }
 
 type liveToken struct {
 	Token
 	hash   hubdb.ID
-	valid  context.Context // ends when it is revoked
+	valid  context.Context // ends when it is revoked, or expires
 	revoke context.CancelCauseFunc
+	mortal bool         // it has a term
+	term   term         // guarded by Tokens.mu, like Token.Expired
+	used   atomic.Int64 // when it was last used, in Unix seconds
+	saved  progress     // what the store has; only save touches it
+}
+
+// describe needs Tokens.mu.
+func (live *liveToken) describe(now moment) Token {
+	token := live.Token
+	token.Expires = live.term.date.Truncate(time.Second)
+	if !token.Expired {
+		token.Expires = live.term.end(now)
+	}
+	if used := live.used.Load(); used != 0 {
+		token.LastUsed = time.Unix(used, 0).UTC()
+	}
+	return token
 }
 
 // Tokens holds every token, by the SHA-256 of its secret.
 type Tokens struct {
 	// ForSecretURL, if set, wraps the handler of every request to a secret URL. Set it before serving.
 	ForSecretURL func(Handler) Handler
+	// Authority, if set, lets Require take OAuth's access tokens too. Set it before serving.
+	Authority Authority
 
-	store  *hubdb.Store
+	store   *hubdb.Store
+	wall    func() time.Time
+	started time.Time
+	created chan struct{} // wakes Run
+
 	mu     sync.RWMutex
 	byHash map[hubdb.ID]*liveToken
+	byID   map[string]*liveToken
 }
 
 // LoadTokens reads the tokens table.
-func LoadTokens(store *hubdb.Store) (*Tokens, error) {
-	stored := map[hubdb.ID]Token{}
-	err := database.Each(store.DB, func(rows *sql.Rows) error {
-		var hash hubdb.ID
-		var record []byte
-		if err := rows.Scan(&hash, &record); err != nil {
-			return err
-		}
-		var token Token
-		err := json.Unmarshal(record, &token)
-		stored[hash] = token
-		return err
-	}, "SELECT hash, record FROM tokens")
+func LoadTokens(store *hubdb.Store) (*Tokens, error) { return loadTokens(store, time.Now) }
+
+func loadTokens(store *hubdb.Store, wall func() time.Time) (*Tokens, error) {
+	stored, err := readTokens(store.DB)
 	if err != nil {
 		return nil, fmt.Errorf("read the tokens: %w", err)
 	}
-	t := &Tokens{store: store, byHash: map[hubdb.ID]*liveToken{}}
-	for hash, token := range stored {
-		if !store.Revoked(hash) {
-			t.admit(hash, token.inEffect())
+	t := &Tokens{
+		store: store, wall: wall, started: time.Now(), created: make(chan struct{}, 1),
+		byHash: map[hubdb.ID]*liveToken{}, byID: map[string]*liveToken{},
+	}
+	for _, live := range stored {
+		if !store.Revoked(live.hash) {
+			live.Expired = store.Revoked(expiryMark(live.hash))
+			t.admit(live)
 		}
 	}
+	t.expire()
 	return t, nil
 }
 
-func (t *Tokens) admit(hash hubdb.ID, token Token) {
-	live := &liveToken{Token: token, hash: hash}
+func (t *Tokens) admit(live *liveToken) {
 	live.valid, live.revoke = context.WithCancelCause(context.Background())
+	live.mortal = !live.term.endless()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.byHash[hash] = live
+	t.byHash[live.hash] = live
+	t.byID[live.ID] = live
+}
+
+// drop needs Tokens.mu.
+func (t *Tokens) drop(live *liveToken) {
+	delete(t.byHash, live.hash)
+	delete(t.byID, live.ID)
 }
 
 // Create completes a token with its id and date, and stores it. Its secret cannot be had again.
@@ -134,19 +169,38 @@ func (t *Tokens) Create(token Token, by hubdb.Source) (_ Token, secret string, e
 		return Token{}, "", err
 	}
 	token = token.inEffect()
-	token.ID, token.Created = strings.ToLower(rand.Text()[:8]), time.Now().UTC().Truncate(time.Second)
+	length, err := token.Lifetime.length(token.Guest)
+	if err != nil {
+		return Token{}, "", err
+	}
+	now := t.now()
+	token.ID, token.Created = strings.ToLower(rand.Text()[:8]), now.wall.UTC().Truncate(time.Second)
+	var life term
+	if length > 0 {
+		life = term{date: now.wall.Add(length).UTC(), deadline: now.running + length}
+	}
+	token.Expires = life.date.Truncate(time.Second)
 	secret = "cst_" + strings.ToLower(rand.Text()+rand.Text()[:14])
 	hash := hubdb.ID(sha256.Sum256([]byte(secret)))
 	record, _ := json.Marshal(token)
+	live := &liveToken{Token: token, hash: hash, term: life}
+	live.saved = live.progress(now)
 	err = t.store.Commit(func(tx *sql.Tx) error {
 		_, err := tx.Exec("INSERT INTO tokens (id, hash, record, created) VALUES (?, ?, ?, ?)",
 			token.ID, hash, record, token.Created.UnixMilli())
-		return err
+		if err != nil {
+			return err
+		}
+		return live.saved.write(tx, token.ID)
 	}, token.change(hubdb.TokenCreated, hash, by))
 	if err != nil {
 		return Token{}, "", fmt.Errorf("store the token: %w", err)
 	}
-	t.admit(hash, token)
+	t.admit(live)
+	select {
+	case t.created <- struct{}{}:
+	default:
+	}
 	return token, secret, nil
 }
 
@@ -154,9 +208,10 @@ func (t *Tokens) Create(token Token, by hubdb.Source) (_ Token, secret string, e
 func (t *Tokens) List() []Token {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
+	now := t.now()
 	tokens := make([]Token, 0, len(t.byHash))
 	for _, live := range t.byHash {
-		tokens = append(tokens, live.Token)
+		tokens = append(tokens, live.describe(now))
 	}
 	slices.SortFunc(tokens, func(a, b Token) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
 	return tokens
@@ -178,13 +233,35 @@ func (t *Tokens) Revoke(id string, by hubdb.Source) error {
 func (t *Tokens) remove(id string) *liveToken {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for hash, live := range t.byHash {
-		if live.ID == id {
-			delete(t.byHash, hash)
-			return live
-		}
+	live := t.byID[id]
+	if live != nil {
+		t.drop(live)
 	}
-	return nil
+	return live
+}
+
+// ErrNoToken is Use's error for a token that was revoked, or never was.
+var ErrNoToken = errors.New("the token was revoked, or never existed")
+
+// Use notes a use of the token with this id, as by an OAuth refresh, or says why it cannot be used.
+// Every error but ErrClockWrong is final.
+func (t *Tokens) Use(id string) (Token, error) {
+	live := t.findID(id)
+	if live == nil {
+		return Token{}, ErrNoToken
+	}
+	if err := t.use(live); err != nil {
+		return Token{}, err
+	}
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return live.describe(t.now()), nil
+}
+
+func (t *Tokens) findID(id string) *liveToken {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.byID[id]
 }
 
 func (t *Tokens) find(secret string) *liveToken {

@@ -21,13 +21,19 @@ type NewToken struct {
 	URL    string // where to send it
 }
 
-func (s *Service) CreateToken(_ context.Context, grant access.Grant) (NewToken, error) {
-	return s.issue(access.Token{Grant: grant}, "/mcp")
+// A TokenRequest says what a new token may reach, and for how long.
+type TokenRequest struct {
+	access.Grant
+	Expires access.Lifetime
 }
 
-// CreateMetricsToken makes a token that reaches only /metrics.
-func (s *Service) CreateMetricsToken(_ context.Context, user string) (NewToken, error) {
-	return s.issue(access.Token{Grant: access.Grant{User: user}, Metrics: true}, "/metrics")
+func (s *Service) CreateToken(_ context.Context, in TokenRequest) (NewToken, error) {
+	return s.issue(access.Token{Grant: in.Grant, Lifetime: in.Expires}, "/mcp")
+}
+
+// CreateMetricsToken makes a token that reaches only /metrics. Of the grant, it takes only the user.
+func (s *Service) CreateMetricsToken(_ context.Context, in TokenRequest) (NewToken, error) {
+	return s.issue(access.Token{Grant: access.Grant{User: in.User}, Metrics: true, Lifetime: in.Expires}, "/metrics")
 }
 
 func (s *Service) issue(token access.Token, path string) (NewToken, error) {
@@ -64,9 +70,10 @@ func (s *Service) checkProvider(name string) error {
 
 // A Connection names a client, and what it may reach.
 type Connection struct {
-	Client string
-	Grant  access.Grant // with no user, the client's id is the user
-	URL    string       // where the client finds the hub; optional
+	Client  string
+	Grant   access.Grant // with no user, the client's id is the user
+	Expires access.Lifetime
+	URL     string // where the client finds the hub; optional
 }
 
 // Connect makes a token for a client, and says what to paste into it. If it fails, no token was made.
@@ -92,7 +99,7 @@ func (s *Service) Connect(_ context.Context, in Connection) (connect.Setup, erro
 		return connect.Setup{}, fmt.Errorf("find the path of comstar: %w", err)
 	}
 	in.Grant.User = cmp.Or(in.Grant.User, client.ID)
-	token, err := s.issue(access.Token{Grant: in.Grant, Client: client.ID, InURL: client.NeedsSecretURL()}, "/mcp")
+	token, err := s.issue(access.Token{Grant: in.Grant, Client: client.ID, InURL: client.NeedsSecretURL(), Lifetime: in.Expires}, "/mcp")
 	if err != nil {
 		return connect.Setup{}, err
 	}

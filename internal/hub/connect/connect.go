@@ -96,5 +96,8 @@ func (c Client) Setup(hub Target, token access.Token, secret string) Setup {
 	}
 	setup.Notes = append(setup.Notes,
 		fmt.Sprintf("The secret is shown only now, and acts as the user %s. `comstar token revoke %s` ends it.", token.User, token.ID))
+	if note := access.ExpiryNote(token); note != "" {
+		setup.Notes = append(setup.Notes, note)
+	}
 	return setup
 }

@@ -17,20 +17,22 @@ import (
 )
 
 // CreateToken prints a new token. A metrics token takes only the grant's user.
-func (h Hub) CreateToken(grant access.Grant, metrics bool) (err error) {
-	var token admin.NewToken
+func (h Hub) CreateToken(in admin.TokenRequest, metrics bool) error {
+	command := operator.CreateToken
 	if metrics {
-		token, err = operator.CreateMetricsToken.Send(h.Ctx, h.Data, grant.User)
-	} else {
-		token, err = operator.CreateToken.Send(h.Ctx, h.Data, grant)
+		command = operator.CreateMetricsToken
 	}
+	token, err := command.Send(h.Ctx, h.Data, in)
 	if err != nil {
 		return err
 	}
-	if token.Token.Guest && !grant.Guest {
+	if token.Token.Guest && !in.Guest {
 		h.Hintf("%s", access.AnonymousNote(token.Token.User))
 	}
 	h.Hintf("Token %s is shown only now. Send it to %s as `Authorization: Bearer TOKEN`.", token.Token.ID, token.URL)
+	if note := access.ExpiryNote(token.Token); note != "" {
+		h.Hintf("%s", note)
+	}
 	return h.printSecret(token.Token.ID, token.Secret)
 }
 

@@ -54,12 +54,18 @@ func (h Hub) ListTickets(format cli.Listing) error {
 }
 
 func (h Hub) ListTokens(format cli.Listing) error {
-	return list(h, format, operator.Tokens, "ID\tUSER\tGUEST\tAGENT\tROOMS\tALLOW\tCREATED\tCLIENT", func(t access.Token) []string {
+	const heading = "ID\tUSER\tGUEST\tAGENT\tROOMS\tALLOW\tCREATED\tCLIENT\tEXPIRES\tLAST USED"
+	return list(h, format, operator.Tokens, heading, func(t access.Token) []string {
+		rooms, client := cmp.Or(strings.Join(t.Rooms, ","), "all"), t.Client
 		if t.Metrics {
-			return []string{t.ID, t.User, "false", "", "none", "", when(t.Created), "(metrics)"}
+			rooms, client = "none", "(metrics)"
 		}
-		rooms := cmp.Or(strings.Join(t.Rooms, ","), "all")
-		return []string{t.ID, t.User, strconv.FormatBool(t.Guest), t.Agent, rooms, strings.Join(t.Allow, ","), when(t.Created), t.Client}
+		expires := cmp.Or(when(t.Expires), "never")
+		if t.Expired {
+			expires = "expired " + expires
+		}
+		guest, allow := strconv.FormatBool(t.Guest), strings.Join(t.Allow, ",")
+		return []string{t.ID, t.User, guest, t.Agent, rooms, allow, when(t.Created), client, expires, when(t.LastUsed)}
 	})
 }
 

@@ -35,6 +35,7 @@ type Action string
 const (
 	TokenCreated    Action = "created a token"
 	TokenRevoked    Action = "revoked a token"
+	TokenExpired    Action = "a token expired"
 	TicketCreated   Action = "created a ticket"
 	TicketUsed      Action = "used a ticket"
 	TicketWithdrawn Action = "withdrew a ticket"
@@ -46,7 +47,7 @@ const (
 
 // ends reports whether the action leaves a tombstone.
 func (a Action) ends() bool {
-	return a == TokenRevoked || a == TicketUsed || a == TicketWithdrawn || a == Unpaired
+	return a == TokenRevoked || a == TokenExpired || a == TicketUsed || a == TicketWithdrawn || a == Unpaired
 }
 
 // A Source is the way by which a change came.

@@ -39,7 +39,10 @@ var migrations = [...]string{`
 
 	// A release that reads only format 2 would take an expired token for a good one. Times are Unix milliseconds.
 	`ALTER TABLE tokens ADD COLUMN last_used INTEGER;
-	CREATE TABLE clock (only INTEGER PRIMARY KEY CHECK (only = 1), latest INTEGER NOT NULL);
+
+	-- A token that expires ends at this time, or once the hub has run for so many more milliseconds.
+	ALTER TABLE tokens ADD COLUMN expires INTEGER;
+	ALTER TABLE tokens ADD COLUMN remaining INTEGER;
 
 	-- The serial numbers of an OAuth grant's refresh tokens: the last that was used, and the last that was given out.
 	ALTER TABLE tokens ADD COLUMN refresh_used INTEGER NOT NULL DEFAULT 0;

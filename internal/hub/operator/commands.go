@@ -36,11 +36,11 @@ const (
 	Update Command[admin.RoomUpdate, terminal.UpdateStatus] = "update"
 	Backup Command[None, []byte]                            = "backup"
 
-	Connect            Command[admin.Connection, connect.Setup] = "connect"
-	CreateToken        Command[access.Grant, admin.NewToken]    = "token/create"
-	CreateMetricsToken Command[string, admin.NewToken]          = "token/metrics"
-	Tokens             Command[None, []access.Token]            = "token/list"
-	RevokeToken        Command[string, None]                    = "token/revoke"
+	Connect            Command[admin.Connection, connect.Setup]    = "connect"
+	CreateToken        Command[admin.TokenRequest, admin.NewToken] = "token/create"
+	CreateMetricsToken Command[admin.TokenRequest, admin.NewToken] = "token/metrics"
+	Tokens             Command[None, []access.Token]               = "token/list"
+	RevokeToken        Command[string, None]                       = "token/revoke"
 
 	EnrolFace      Command[vision.Enrolment, string] = "face/enroll"
 	Faces          Command[None, []string]           = "face/list"
