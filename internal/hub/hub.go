@@ -25,6 +25,7 @@ import (
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/hub/media"
 	"comstar/internal/hub/metrics"
+	"comstar/internal/hub/oauth"
 	"comstar/internal/hub/picture"
 	"comstar/internal/hub/routine"
 	"comstar/internal/hub/secrets"
@@ -62,6 +63,7 @@ type hub struct {
 	key       ed25519.PrivateKey
 	listeners *listeners
 	tokens    *access.Tokens
+	oauth     *oauth.Server
 	fleet     *fleet.Fleet
 	fetch     fetch.Client
 	cards     picture.Cards
@@ -119,6 +121,11 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 		return err
 	}
 	defer h.listeners.close()
+	h.oauth = oauth.New(oauth.Options{
+		Key: h.key, Site: h.listeners.site, Hosts: h.listeners.origin.Hosts, Tokens: h.tokens, DB: h.store.DB, Fetch: &h.fetch, Log: h.Log,
+	})
+	defer h.oauth.Close()
+	h.tokens.Authority = h.oauth
 	h.hosted = hosted.NewGroup(hosted.Options{
 		Data: h.Data, Config: h.Config, Private: []string{h.TLSKey}, Router: h.router, Credentials: h.accounts, Log: h.Log,
 	})
@@ -200,12 +207,16 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 func (h *hub) publicRoutes(prometheus, web http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", h.serveHealth)
-	mux.Handle("/mcp", h.tokens.Require(h.router.Serve))
-	mux.Handle("/mcp/", h.tokens.Require(h.router.Serve))
+	mux.Handle("/mcp", oauth.CORS(h.tokens.Require(h.router.Serve)))
+	mux.Handle("/mcp/", oauth.CORS(h.tokens.Require(h.router.Serve)))
+	h.oauth.Route(mux)
 	mux.Handle("GET /metrics", h.tokens.RequireUnlimited(prometheus))
 	mux.Handle(console.Path, web)
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if oauth.OpenToPages(r.URL.Path) {
+			r.Header.Del("Origin")
+		}
 		if !h.listeners.origin.Allows(r) {
 			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`",
 				http.StatusForbidden)

@@ -21,9 +21,9 @@ func (h *hub) frontEnds() (socket, web http.Handler) {
 	parts := admin.Hub{
 		Data: h.Data, Key: key, Site: site, Origin: h.listeners.origin, Tunnel: h.listeners.tunnel.Addr().(*net.TCPAddr),
 		Router: h.router, Fleet: h.fleet, Tokens: h.tokens, Services: h.services, Hosted: h.hosted, Accounts: h.accounts, Log: h.Log,
-		Routines: h.routines,
-		Config:   func() *config.Hub { return h.setup.Load().config },
-		Vision:   func() *vision.Service { return h.setup.Load().vision },
+		Routines: h.routines, OAuth: h.oauth,
+		Config: func() *config.Hub { return h.setup.Load().config },
+		Vision: func() *vision.Service { return h.setup.Load().vision },
 	}
 	options := console.Options{ID: hex.EncodeToString(key[:4]), URL: site.Public, Log: h.Log}
 	pages := console.New(admin.New(parts, hubdb.FromConsole), options)

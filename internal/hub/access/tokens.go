@@ -32,6 +32,8 @@ type Token struct {
 	InURL   bool      `json:"inUrl,omitempty"`   // it also works as part of a URL
 	Metrics bool      `json:"metrics,omitempty"` // it reaches /metrics and nothing else
 	Created time.Time `json:"created"`
+	// OAuth is set for a grant, whose client holds access and refresh tokens instead of the secret.
+	OAuth *OAuthClient `json:"oauth,omitempty"`
 	// Lifetime is what Create is asked for, and turns into Expires.
 	Lifetime Lifetime  `json:"-"`
 	Expires  time.Time `json:"expires,omitzero"` // zero if it never does
@@ -77,6 +79,9 @@ func (t Token) Details() []slog.Attr {
 		if attr.Value.Any() != "" && attr.Value.Any() != false {
 			details = append(details, attr)
 		}
+	}
+	if t.OAuth != nil {
+		details = append(details, slog.String("oauth", t.OAuth.Name), slog.String("sent_to", t.OAuth.Destination))
 	}
 	if !t.Expires.IsZero() {
 		details = append(details, slog.Time("expires", t.Expires))

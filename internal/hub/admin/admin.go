@@ -16,6 +16,7 @@ import (
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/oauth"
 	"comstar/internal/hub/routine"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/hosted"
@@ -34,6 +35,7 @@ type Hub struct {
 	Router   *router.Router
 	Fleet    *fleet.Fleet
 	Tokens   *access.Tokens
+	OAuth    *oauth.Server
 	Services *service.Runtime
 	Hosted   *hosted.Group
 	Accounts *google.Accounts

@@ -70,6 +70,9 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("GET /console/activity", c.page("activity", c.activity))
 	mux.Handle("POST /console/settle", c.action(c.settle))
 
+	mux.HandleFunc("GET /console/oauth", c.reviewClient)
+	mux.Handle("POST /console/oauth", c.guard(c.answerClient))
+
 	mux.Handle("GET /console/people", c.page("people", c.people))
 	mux.Handle("POST /console/connect", c.action(c.connect))
 	mux.Handle("POST /console/revoke", c.action(c.revoke))

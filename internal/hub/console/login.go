@@ -119,7 +119,7 @@ func (c *Console) login(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead { // a link checker
 		return
 	}
-	if secret, secure := c.logins.redeem(r.URL.Query().Get("code")); secret != "" {
+	if secret, secure := c.logins.redeem(pastedCode(r.URL.Query().Get("code"))); secret != "" {
 		cookie := c.cookie(secret, sessionLife)
 		cookie.Secure = secure || r.TLS != nil
 		http.SetCookie(w, cookie)
@@ -128,7 +128,7 @@ func (c *Console) login(w http.ResponseWriter, r *http.Request) {
 		c.render(w, r, http.StatusUnauthorized, "login", nil, "That link has been used, or is too old.")
 		return
 	}
-	http.Redirect(w, r, Path, http.StatusSeeOther)
+	http.Redirect(w, r, c.afterLogin(w, r), http.StatusSeeOther)
 }
 
 func (c *Console) logout(w http.ResponseWriter, r *http.Request, session *pass) {
