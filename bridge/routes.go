@@ -30,9 +30,10 @@ func (b *bridge) hubRoutes() http.Handler {
 		if b.services != nil {
 			b.services.Describe(&capabilities)
 		}
+		b.link.Rename(hello.Room)
 		b.updates.Reconnected()
 		return terminal.Welcome{
-			Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0,
+			Room: hello.Room, Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0,
 			TimeZone: strings.TrimSpace(b.config.TimeZone),
 		}, nil
 	})

@@ -54,6 +54,7 @@ func (h *hub) applyServices(c *config.Hub) {
 	env := driver.Env{Data: h.Data, Terminals: h.fleet, Call: func(ctx context.Context, name, method string) (tool.Result, error) {
 		return h.router.CallProvider(ctx, name, tool.Call{Caller: caller.Operator(), Tool: method})
 	}}
+	env.RoomIDs = &h.fleet.IDs
 	h.services.Operations().Configure(c.Operations())
 	for _, s := range h.services.Apply(c.MCP.Services, env) {
 		providers = append(providers, s.Provider())

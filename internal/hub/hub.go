@@ -162,11 +162,13 @@ func (h *hub) load() error {
 	if err != nil {
 		return err
 	}
+	h.router.RoomIDs = &h.fleet.IDs
+	h.router.Operations.SetRooms(&h.fleet.IDs)
 	h.openMedia()
 	h.openVoice()
 	h.openPictures()
 	h.openRoutines()
-	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, Call: h.router.Call, Log: h.Log}
+	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, IDs: &h.fleet.IDs, Call: h.router.Call, Log: h.Log}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	h.fleet.Publish(h.router, h.services)
 	return nil

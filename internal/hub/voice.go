@@ -18,10 +18,11 @@ import (
 
 // openVoice joins the terminals' events to those who wait for them, and to spoken turns.
 func (h *hub) openVoice() {
-	h.voice = &voice.Voice{Rooms: h.fleet, Events: events.New(), Engines: func() (voice.Engines, []speech.Phrase) {
+	h.voice = &voice.Voice{Rooms: h.fleet, IDs: &h.fleet.IDs, Events: events.New(), Engines: func() (voice.Engines, []speech.Phrase) {
 		s := h.setup.Load()
 		return s.engines, s.talk.Phrases(h.fleet.Keys())
 	}}
+	h.voice.Events.IDs = &h.fleet.IDs
 	h.voice.MayListen = func(who caller.Caller) bool {
 		return slices.ContainsFunc(h.router.Tools(who), func(l tool.Listing) bool { return l.Name == terminal.ListenTool.Name })
 	}

@@ -52,7 +52,7 @@ func (r *Runtime) askAll() (remaining bool) {
 	unknown, err := r.journal.Unknown()
 	hung := map[*Service]bool{}
 	for _, op := range unknown {
-		s := r.Service(op.Room, op.Service)
+		s := r.Service(r.operations.RoomOf(op), op.Service)
 		if s == nil {
 			continue // a reload or a terminal's greeting brings it back, and rechecks
 		}
@@ -96,7 +96,7 @@ func (r *Runtime) Resolve(ctx context.Context, id string, happened bool) error {
 	if err != nil {
 		return err
 	}
-	if s := r.Service(op.Room, op.Service); s != nil && op.Room != "" {
+	if s := r.Service(r.operations.RoomOf(op), op.Service); s != nil && op.Room != "" {
 		s.driver.(*remote).reportSettled(ctx, op)
 	}
 	return nil

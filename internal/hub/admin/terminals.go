@@ -106,7 +106,7 @@ func (s *Service) Update(ctx context.Context, in RoomUpdate) (terminal.UpdateSta
 	}
 	status, err := terminal.UpdateRoute.Ask(ctx, t.Post, in.Step)
 	if err == nil && in.Step.Try != nil {
-		s.hub.Log.Info("sent a terminal an update", "room", t.Room, "sha256", in.Step.Try.SHA256, "outcome", status.Outcome)
+		s.hub.Log.Info("sent a terminal an update", "room", t.Room(), "sha256", in.Step.Try.SHA256, "outcome", status.Outcome)
 	}
 	return status, err
 }

@@ -60,12 +60,12 @@ func (s *Service) Services(ctx context.Context) ([]service.Status, error) {
 
 // Operations lists recent side effects, newest first.
 func (s *Service) Operations(_ context.Context, limit int) ([]journal.Operation, error) {
-	return s.hub.Services.Journal().Recent(limit)
+	return s.inPresentRooms(s.hub.Services.Journal().Recent(limit))
 }
 
 // UnknownOperations lists the side effects that may or may not have happened.
 func (s *Service) UnknownOperations(context.Context) ([]journal.Operation, error) {
-	return s.hub.Services.Journal().Unknown()
+	return s.inPresentRooms(s.hub.Services.Journal().Unknown())
 }
 
 // A Resolution says whether an unknown operation happened.

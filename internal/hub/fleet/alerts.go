@@ -90,13 +90,13 @@ func (f *Fleet) WithdrawAlerts() {
 
 // sendMissedAlerts gives a terminal that has just been greeted the alerts and clears that it missed.
 func (f *Fleet) sendMissedAlerts(ctx context.Context, t *Terminal, welcome terminal.Welcome) {
-	switch alerts := f.alertsIn(t.Room); {
+	switch alerts := f.alertsIn(t.Room()); {
 	case alerts.Revision == 0:
 	case len(alerts.Standing) == 0 && !welcome.Alerting:
 		t.alerted.CompareAndSwap(0, alerts.Revision) // unless a delivery has overtaken the welcome
 	default:
 		if _, err := t.deliver(ctx, alerts); err != nil && t.link.Context().Err() == nil {
-			f.log.Warn("a terminal did not take its alerts", "room", t.Room, "why", fmt.Sprintf("%.300v", err))
+			f.log.Warn("a terminal did not take its alerts", "room", t.Room(), "why", fmt.Sprintf("%.300v", err))
 		}
 	}
 }

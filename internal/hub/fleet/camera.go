@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
 )
 
@@ -21,5 +22,9 @@ func (f *Fleet) CameraRooms() []string {
 
 // Frame fetches a picture from the terminal's camera.
 func (f *Fleet) Frame(ctx context.Context, room string) (terminal.Frame, error) {
-	return terminal.FrameRoute.Ask(ctx, f.Link(room), terminal.None{})
+	t, err := f.Terminal(room) // a camera that the configuration lists under a former name is not this terminal's
+	if err != nil {
+		return terminal.Frame{}, &rpc.NotSent{Cause: err}
+	}
+	return terminal.FrameRoute.Ask(ctx, t.Post, terminal.None{})
 }

@@ -30,7 +30,7 @@ var aliasPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,63}$`)
 func (f *Fleet) accept(m *member, capabilities terminal.Capabilities) {
 	record, _ := json.Marshal(capabilities)
 	if len(record) > terminal.MaxCapabilities || len(capabilities.Providers)+len(capabilities.Services) > maxProviders {
-		f.logOf(m).Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room)
+		f.logOf(m).Warn("ignored a terminal's providers: more than 64, or their tool lists over 1 MiB", "room", m.room())
 		return
 	}
 	f.writing.Lock()
@@ -38,8 +38,8 @@ func (f *Fleet) accept(m *member, capabilities terminal.Capabilities) {
 	if m.paired.Err() != nil || bytes.Equal(record, m.capabilities) || (m.capabilities == nil && string(record) == "{}") {
 		return
 	}
-	if _, err := f.store.DB.Exec("UPDATE terminals SET offer = ? WHERE room = ?", record, m.room); err != nil {
-		f.log.Warn("a terminal's tools will be unlisted after a restart, until it connects; check the disk", "room", m.room, "why", err)
+	if _, err := f.store.DB.Exec("UPDATE terminals SET offer = ? WHERE room = ?", record, m.room()); err != nil {
+		f.log.Warn("a terminal's tools will be unlisted after a restart, until it connects; check the disk", "room", m.room(), "why", err)
 	}
 	f.publish(m, record)
 }
@@ -53,17 +53,17 @@ func (f *Fleet) publish(m *member, record []byte) {
 		if !aliasPattern.MatchString(declared.Alias) || router.ID(declared.Alias).Alias() != declared.Alias ||
 			strings.EqualFold(declared.Alias, terminal.Alias) {
 			f.logOf(m).Warn("ignored a terminal's provider with a reserved or invalid alias",
-				"room", m.room, "alias", fmt.Sprintf("%.64s", declared.Alias))
+				"room", m.room(), "alias", fmt.Sprintf("%.64s", declared.Alias))
 			continue
 		}
-		p := f.provider(m.room, declared)
+		p := f.provider(m.room(), declared)
 		if missing := len(declared.Tools) - len(p.Tools); missing > 0 { // an older terminal passes on what a newer one leaves out itself
 			f.logOf(m).Warn("left out a terminal's tools that are not valid, or over the limits",
-				"room", m.room, "provider", p.ID, "tools", missing)
+				"room", m.room(), "provider", p.ID, "tools", missing)
 		}
 		providers = append(providers, p)
 	}
-	providers = f.replace(m.room, capabilities, providers...)
+	providers = f.replace(m.room(), capabilities, providers...)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.capabilities, m.Camera, m.Providers = record, capabilities.Camera, addressesOf(providers)

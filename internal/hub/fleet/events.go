@@ -41,17 +41,17 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 		f.mu.Unlock()
 		return
 	}
-	t := newTerminal(m.room, link)
+	t := newTerminal(m, link)
 	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
 	f.mu.Unlock()
 	f.linked.Raise()
-	f.logOf(m).Info("terminal online", "room", m.room, "from", link.Addr())
+	f.logOf(m).Info("terminal online", "room", m.room(), "from", link.Addr())
 	f.report(m, terminal.Event{Type: terminal.Online})
 	defer context.AfterFunc(m.paired, func() { _ = link.Close() })()
 
 	f.followEvents(m, t)
 
-	f.logOf(m).Info("terminal offline", "room", m.room, "why", context.Cause(link.Context()))
+	f.logOf(m).Info("terminal offline", "room", m.room(), "why", context.Cause(link.Context()))
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if m.live == t {
@@ -74,7 +74,7 @@ func (f *Fleet) followEvents(m *member, t *Terminal) {
 		if !wakeup.Sleep(ctx, pause) {
 			return
 		}
-		f.logOf(m).Warn("a terminal's events stopped; asking for them again", "room", m.room, "why", fmt.Sprintf("%.300v", err))
+		f.logOf(m).Warn("a terminal's events stopped; asking for them again", "room", m.room(), "why", fmt.Sprintf("%.300v", err))
 		f.report(m, terminal.Event{Type: terminal.Missed})
 	}
 }
@@ -126,10 +126,10 @@ func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 func (f *Fleet) handshake(m *member, t *Terminal) {
 	ctx, cancel := context.WithTimeout(t.link.Context(), 30*time.Second)
 	defer cancel()
-	welcome, err := terminal.HelloRoute.Ask(ctx, t.Post, terminal.HelloAt(time.Now()))
+	welcome, err := f.greet(ctx, t)
 	if err != nil {
 		if t.link.Context().Err() == nil {
-			f.logOf(m).Warn("a terminal did not answer the hub's greeting", "room", t.Room, "why", fmt.Sprintf("%.300v", err))
+			f.logOf(m).Warn("a terminal did not answer the hub's greeting", "room", t.Room(), "why", fmt.Sprintf("%.300v", err))
 		}
 		return
 	}
@@ -147,6 +147,6 @@ func (f *Fleet) handshake(m *member, t *Terminal) {
 
 func (f *Fleet) report(m *member, event terminal.Event) {
 	if f.OnEvent != nil {
-		f.OnEvent(m.room, event)
+		f.OnEvent(m.room(), event)
 	}
 }

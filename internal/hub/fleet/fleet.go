@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -21,6 +22,7 @@ import (
 	"comstar/internal/platform/database"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/service"
 	"comstar/tunnel"
@@ -34,6 +36,8 @@ type Fleet struct {
 	OnZone func(room string, zone *time.Location)
 	// Lobby holds the terminals that wait for [Fleet.Approve]. Give it to the tunnel.
 	Lobby tunnel.Lobby
+	// IDs outlast the renaming of rooms. Only the fleet changes them.
+	IDs roomid.Table
 
 	store    *hubdb.Store
 	log      *slog.Logger
@@ -52,7 +56,7 @@ type Fleet struct {
 type member struct {
 	Status
 	id           hubdb.ID // of the pairing
-	room         string   // key
+	roomKey      atomic.Pointer[string]
 	key          ed25519.PublicKey
 	paired       context.Context // ends when it is unpaired or replaced
 	drop         context.CancelFunc
@@ -96,6 +100,9 @@ func Load(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the terminals: %w", err)
 	}
+	if err := hubdb.ReadRoomIDs(store.DB, &f.IDs); err != nil {
+		return nil, fmt.Errorf("read the renamed rooms: %w", err)
+	}
 	for _, m := range members {
 		if !store.Revoked(m.id) {
 			f.add(m)
@@ -116,22 +123,26 @@ func (f *Fleet) Publish(r *router.Router, services *service.Runtime) {
 }
 
 func newMember(id hubdb.ID, name string, key ed25519.PublicKey, paired time.Time) *member {
-	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, id: id, room: caller.RoomKey(name), key: key}
+	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, id: id, key: key}
+	m.roomKey.Store(new(caller.RoomKey(name)))
 	m.Providers = addressesOf(nil)
 	m.greetings, m.lines = rate.NewLimiter(1, greetingBurst), rate.NewLimiter(1, lineBurst)
 	m.paired, m.drop = context.WithCancel(context.Background())
 	return m
 }
 
+// room is its key, which a rename may change at any time.
+func (m *member) room() string { return *m.roomKey.Load() }
+
 func (m *member) change(action hubdb.Action, by hubdb.Source, why string) hubdb.Change {
-	return hubdb.Change{Action: action, ID: m.id, By: by, Why: why, Details: hubdb.PairingDetails(m.room, m.key)}
+	return hubdb.Change{Action: action, ID: m.id, By: by, Why: why, Details: hubdb.PairingDetails(m.room(), m.key)}
 }
 
 // add puts a terminal in its room, in place of any other with that room or key.
 func (f *Fleet) add(m *member) {
-	f.forget(f.rooms[m.room])
+	f.forget(f.rooms[m.room()])
 	f.forget(f.keys[string(m.key)])
-	f.rooms[m.room], f.keys[string(m.key)] = m, m
+	f.rooms[m.room()], f.keys[string(m.key)] = m, m
 }
 
 // logOf is the log for one line that a terminal causes. Past its rate, the line is dropped.
@@ -145,8 +156,8 @@ func (f *Fleet) logOf(m *member) *slog.Logger {
 func (f *Fleet) forget(m *member) {
 	if m != nil {
 		m.drop()
-		f.replace(m.room, terminal.Capabilities{})
-		delete(f.rooms, m.room)
+		f.replace(m.room(), terminal.Capabilities{})
+		delete(f.rooms, m.room())
 		delete(f.keys, string(m.key))
 	}
 }
@@ -225,7 +236,7 @@ func (f *Fleet) Twin(key ed25519.PublicKey, address string) {
 	if m := f.keys[string(key)]; m != nil {
 		if time.Since(m.cloneSeen) > time.Minute {
 			f.log.Warn("a terminal with a cloned key was turned away; if its card is a copy, flash it afresh",
-				"room", m.room, "twin", address)
+				"room", m.room(), "twin", address)
 		}
 		m.ClonedKey, m.cloneSeen = address, time.Now()
 	}

@@ -104,7 +104,11 @@ func (f *Fleet) pair(name string, key ed25519.PublicKey, i *invite, by hubdb.Sou
 	}
 	changes = append(changes, m.change(hubdb.Paired, by, whyPaired))
 
+	ids := f.IDs.Founding(room)
 	err := f.store.Commit(func(tx *sql.Tx) error {
+		if err := hubdb.WriteRoomIDs(tx, ids); err != nil {
+			return err
+		}
 		if i != nil {
 			if _, err := tx.Exec("UPDATE invites SET used_by = ? WHERE hash = ?", []byte(key), i.id); err != nil {
 				return err
@@ -123,6 +127,7 @@ func (f *Fleet) pair(name string, key ed25519.PublicKey, i *invite, by hubdb.Sou
 		i.usedBy = key
 	}
 	f.forgetInvites(withdrawn)
+	f.IDs.Put(ids...)
 	f.add(m)
 	return nil
 }

@@ -24,14 +24,14 @@ import (
 
 // A Terminal is one that is online.
 type Terminal struct {
-	Room      string // key
+	member    *member
 	link      *tunnel.Link
 	transport *http.Transport
 	alerted   atomic.Int64 // the revision of the alerts that it has confirmed
 }
 
-func newTerminal(room string, link *tunnel.Link) *Terminal {
-	return &Terminal{Room: room, link: link, transport: &http.Transport{
+func newTerminal(m *member, link *tunnel.Link) *Terminal {
+	return &Terminal{member: m, link: link, transport: &http.Transport{
 		DialContext:            func(context.Context, string, string) (net.Conn, error) { return link.Dial() },
 		MaxIdleConnsPerHost:    64,
 		IdleConnTimeout:        10 * time.Second,
@@ -39,6 +39,9 @@ func newTerminal(room string, link *tunnel.Link) *Terminal {
 		DisableCompression:     true,
 	}}
 }
+
+// Room is its key.
+func (t *Terminal) Room() string { return t.member.room() }
 
 // Terminal returns the terminal of the room with this key, or a fault if it is not online.
 func (f *Fleet) Terminal(room string) (*Terminal, error) {
@@ -51,10 +54,12 @@ func (f *Fleet) Terminal(room string) (*Terminal, error) {
 		WithHint("check its power and network; it reconnects by itself")
 }
 
-// Link leads to whichever terminal the room has when it is used.
+// Link leads to whichever terminal the room has when it is used. It follows a rename, so that work under way goes on;
+// new work must first check the name, as with Has.
 func (f *Fleet) Link(room string) terminal.Link {
+	id := f.IDs.ID(room)
 	return func(ctx context.Context, path string, request, response any) error {
-		t, err := f.Terminal(room)
+		t, err := f.Terminal(f.IDs.Key(id))
 		if err != nil {
 			return &rpc.NotSent{Cause: err}
 		}
@@ -67,7 +72,7 @@ func (f *Fleet) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	if fault := checkArguments(&call); fault != nil {
 		return nil, fault
 	}
-	t, err := f.Terminal(call.Room)
+	t, err := f.Terminal(f.IDs.Follow(call.Room))
 	if err != nil {
 		return nil, err
 	}
@@ -83,10 +88,10 @@ func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.
 	send := func(request *http.Request) (*http.Response, error) { return t.send(path, call.Caller, request) }
 	result, err := rpc.Post(ctx, send, "tools/call", params.JSON(), call.Notify)
 	if status, ok := errors.AsType[*rpc.StatusError](err); ok && status.Status < 500 {
-		return nil, tool.Faultf(tool.Unavailable, "the terminal in %s did not take the call: %s", t.Room, status)
+		return nil, tool.Faultf(tool.Unavailable, "the terminal in %s did not take the call: %s", t.Room(), status)
 	}
 	if refusal, ok := errors.AsType[*rpc.Error](err); ok && refusal.Code == mcp.INVALID_PARAMS && path == terminal.MCPPath+terminal.Alias {
-		return nil, tool.Faultf(tool.DeviceError, "the terminal in %s refused the call: %.200s", t.Room, refusal.Message).
+		return nil, tool.Faultf(tool.DeviceError, "the terminal in %s refused the call: %.200s", t.Room(), refusal.Message).
 			WithHint("it may be older than the hub; upgrade it")
 	}
 	return tool.Result(result), t.explain(err)
@@ -101,7 +106,7 @@ func (t *Terminal) send(path string, who caller.Caller, request *http.Request) (
 // explain blames the link for an error that came with its loss.
 func (t *Terminal) explain(err error) error {
 	if err != nil && !rpc.Unsent(err) && t.link.Context().Err() != nil {
-		return fmt.Errorf("the link to %s dropped (%w)", t.Room, context.Cause(t.link.Context()))
+		return fmt.Errorf("the link to %s dropped (%w)", t.Room(), context.Cause(t.link.Context()))
 	}
 	return err
 }
@@ -122,16 +127,16 @@ func (t *Terminal) Post(ctx context.Context, path string, in, answer any) error 
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
-		return tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room).
+		return tool.Faultf(tool.DeviceError, "the terminal in %s is too old for this", t.Room()).
 			WithHint("send it a newer bridge with `comstar update`")
 	}
 	if response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusRequestEntityTooLarge {
-		return &rpc.NotSent{Cause: tool.Faultf(tool.Unavailable, "the terminal in %s has no room for so large a request", t.Room).
+		return &rpc.NotSent{Cause: tool.Faultf(tool.Unavailable, "the terminal in %s has no room for so large a request", t.Room()).
 			WithHint("send less, or wait for its other large calls to end")}
 	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 500))
-		return tool.Faultf(tool.DeviceError, "the terminal in %s answered: %s", t.Room, bytes.TrimSpace(text))
+		return tool.Faultf(tool.DeviceError, "the terminal in %s answered: %s", t.Room(), bytes.TrimSpace(text))
 	}
 	return t.explain(rpc.Messages(response, func(data []byte) error { return json.Unmarshal(data, answer) }))
 }

@@ -23,11 +23,11 @@ func (f *Fleet) setZone(m *member, name string) {
 		zone, err = time.LoadLocation(name)
 		if err != nil {
 			f.logOf(m).Warn("the hub does not know a terminal's time zone, and uses its own; check time_zone, or upgrade the hub",
-				"room", m.room, "zone", fmt.Sprintf("%.64s", name))
+				"room", m.room(), "zone", fmt.Sprintf("%.64s", name))
 		}
 	}
 	if f.OnZone != nil {
-		f.OnZone(m.room, zone)
+		f.OnZone(m.room(), zone)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

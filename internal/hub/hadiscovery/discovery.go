@@ -13,6 +13,7 @@ import (
 	"comstar/internal/hub/fleet"
 	"comstar/internal/platform/broker"
 	"comstar/internal/platform/wakeup"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -33,7 +34,8 @@ type Terminals interface {
 type Discovery struct {
 	Hub       ed25519.PublicKey
 	Terminals Terminals
-	Call      tool.Func // the router's
+	IDs       *roomid.Table // so that a renamed room keeps its device
+	Call      tool.Func     // the router's
 	Log       *slog.Logger
 
 	mu       sync.Mutex

@@ -91,13 +91,13 @@ func (l *link) followRoster(ctx context.Context, running *sync.WaitGroup) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, status := range roster {
-		key := caller.RoomKey(status.Room)
-		id := roomID(key)
+		lasting := l.IDs.ID(caller.RoomKey(status.Room))
+		id := roomID(lasting)
 		paired[id] = true
 		r := l.rooms[id]
 		if r == nil {
 			ctx, stop := context.WithCancel(ctx)
-			r = &room{key: key, commands: make(chan command, maxWaiting), pollNow: make(chan struct{}, 1), stop: stop}
+			r = &room{id: lasting, commands: make(chan command, maxWaiting), pollNow: make(chan struct{}, 1), stop: stop}
 			r.announcements = make(chan command, maxWaiting)
 			l.rooms[id] = r
 			delete(l.gone, id)

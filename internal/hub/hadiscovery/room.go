@@ -21,7 +21,7 @@ const (
 // A room's goroutine alone reads and sets its terminal, so its commands and readings keep their
 // order, and hold up no other room.
 type room struct {
-	key           string
+	id            string // in Discovery.IDs
 	commands      chan command
 	announcements chan command
 	pollNow       chan struct{}
@@ -55,7 +55,7 @@ func (l *link) runRoom(ctx context.Context, r *room) {
 func (l *link) read(ctx context.Context, r *room) {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	state, _, err := l.Terminals.State(ctx, r.key)
+	state, _, err := l.Terminals.State(ctx, l.IDs.Key(r.id))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	next := reading{mode: r.view.mode}
@@ -76,14 +76,15 @@ func (l *link) read(ctx context.Context, r *room) {
 
 // execute runs a command once. Whatever comes of it, only the next reading is published.
 func (l *link) execute(ctx context.Context, r *room, c command) {
+	key := l.IDs.Key(r.id)
 	ctx, cancel := context.WithDeadline(ctx, c.expires)
 	defer cancel()
 	if ctx.Err() != nil {
-		l.warn("dropped a command from MQTT", "room", r.key, "tool", c.call.Tool, "why", "it waited too long for the terminal")
+		l.warn("dropped a command from MQTT", "room", key, "tool", c.call.Tool, "why", "it waited too long for the terminal")
 		return
 	}
 	// The router limits calls by token, so each room has its own.
-	c.call.Caller, c.call.Room = caller.Caller{User: "mqtt", Token: "mqtt:" + r.key, Rooms: []string{r.key}}, r.key
+	c.call.Caller, c.call.Room = caller.Caller{User: "mqtt", Token: "mqtt:" + key, Rooms: []string{key}}, key
 	result, err := l.Call(ctx, c.call)
 	if err == nil {
 		if fault := result.Fault(); fault != nil {
@@ -91,7 +92,7 @@ func (l *link) execute(ctx context.Context, r *room, c command) {
 		}
 	}
 	if err != nil {
-		l.warn("a command from MQTT failed", "room", r.key, "tool", c.call.Tool, "why", err)
+		l.warn("a command from MQTT failed", "room", key, "tool", c.call.Tool, "why", err)
 	}
 }
 

@@ -36,8 +36,8 @@ func (t topics) config(id string) string     { return t.prefix + "/device/" + t.
 func (t topics) status() string              { return "comstar/" + t.hub + "/status" }
 func (t topics) room(id, leaf string) string { return "comstar/" + t.hub + "/" + id + "/" + leaf }
 
-// maxID is for a key of 40 characters, each at its longest.
-const maxID = 40 * len("-10ffff-")
+// maxID is for a key of 40 characters, each at its longest, and what package roomid may add.
+const maxID = 40*len("-10ffff-") + 10
 
 // roomID spells a room's key in the characters that a discovery topic allows. No two keys share one.
 func roomID(key string) string {

@@ -41,6 +41,7 @@ const (
 	TicketWithdrawn Action = "withdrew a ticket"
 	Paired          Action = "paired a terminal"
 	Unpaired        Action = "unpaired a terminal"
+	Renamed         Action = "renamed a room"
 	GoogleLinked    Action = "linked a Google account"
 	GoogleUnlinked  Action = "unlinked a Google account"
 )

@@ -46,7 +46,10 @@ var migrations = [...]string{`
 
 	-- The serial numbers of an OAuth grant's refresh tokens: the last that was used, and the last that was given out.
 	ALTER TABLE tokens ADD COLUMN refresh_used INTEGER NOT NULL DEFAULT 0;
-	ALTER TABLE tokens ADD COLUMN refresh_issued INTEGER NOT NULL DEFAULT 0`,
+	ALTER TABLE tokens ADD COLUMN refresh_issued INTEGER NOT NULL DEFAULT 0;
+
+	-- See package roomid.
+	CREATE TABLE room_ids (room TEXT PRIMARY KEY, id TEXT NOT NULL, former INTEGER NOT NULL) WITHOUT ROWID`,
 }
 
 // Open opens or creates hub.db at path.

@@ -91,10 +91,11 @@ func (v *Voice) ask(ctx context.Context, call tool.Call, in askArguments) (askAn
 	if err := in.check(); err != nil {
 		return askAnswer{}, err
 	}
-	if _, busy := v.asking.LoadOrStore(call.Room, true); busy {
+	id := v.IDs.ID(call.Room)
+	if _, busy := v.asking.LoadOrStore(id, true); busy {
 		return askAnswer{}, tool.Faultf(tool.Unavailable, "%s is being asked something else", call.Room).WithHint("ask again in a minute")
 	}
-	defer v.asking.Delete(call.Room)
+	defer v.asking.Delete(id)
 	limit := askLimit
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)-withdrawLimit)

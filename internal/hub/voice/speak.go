@@ -99,14 +99,15 @@ type queue struct {
 
 func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, leave func(), _ error) {
 	ctx, stop := context.WithCancelCause(ctx)
+	id := v.IDs.ID(room)
 	v.mu.Lock()
 	if v.queues == nil {
 		v.queues = map[string]*queue{}
 	}
-	q := v.queues[room]
+	q := v.queues[id]
 	if q == nil {
 		q = &queue{speaker: make(chan struct{}, 1)}
-		v.queues[room] = q
+		v.queues[id] = q
 	}
 	q.members = append(q.members, &stop)
 	full := len(q.members) > maxQueued
@@ -117,7 +118,7 @@ func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, l
 		defer v.mu.Unlock()
 		q.members = slices.DeleteFunc(q.members, func(m *context.CancelCauseFunc) bool { return m == &stop })
 		if len(q.members) == 0 {
-			delete(v.queues, room)
+			delete(v.queues, id)
 		}
 	}
 	if !full {
@@ -144,7 +145,7 @@ func (v *Voice) Interrupt(room string) { v.endAll(room, ErrInterrupted) }
 func (v *Voice) endAll(room string, why error) int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	q := v.queues[room]
+	q := v.queues[v.IDs.ID(room)]
 	if q == nil {
 		return 0
 	}

@@ -8,6 +8,7 @@ import (
 	"comstar/internal/hub/voice/events"
 	"comstar/internal/hub/voice/speech"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/terminal"
 )
 
@@ -26,13 +27,14 @@ type Engines interface {
 // A Voice outlives any one configuration, so that a reload lets no two voices overlap.
 type Voice struct {
 	Rooms  Rooms
+	IDs    *roomid.Table // may be nil
 	Events *events.Log
 	// Engines returns the present configuration's, and the phrases that its skills expect.
 	Engines func() (Engines, []speech.Phrase)
 	// MayListen reports whether a caller has the tool listen.
 	MayListen func(caller.Caller) bool
 
-	asking sync.Map // the rooms with a question open
+	asking sync.Map // the ids of the rooms with a question open
 	mu     sync.Mutex
-	queues map[string]*queue
+	queues map[string]*queue // by room id
 }

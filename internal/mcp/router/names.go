@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"comstar/internal/platform/database"
+	"comstar/internal/protocol/roomid"
 )
 
 const (
@@ -30,7 +31,7 @@ type Names struct {
 	db      *sql.DB
 	mu      sync.Mutex
 	byTool  map[toolKey]string
-	taken   map[string]bool
+	taken   map[string]toolKey // empty for a reserved name
 	perRoom map[string]int
 	rooms   map[string]bool // their prefixes
 }
@@ -40,9 +41,9 @@ type toolKey struct{ provider, room, tool string }
 // LoadNames reads the tool_names table. With a nil db, nothing is stored.
 // Reserved names are kept for providers that use their own; a tool that got one before it was reserved gets another.
 func LoadNames(db *sql.DB, reserved []string) (*Names, error) {
-	n := &Names{db: db, byTool: map[toolKey]string{}, taken: map[string]bool{}, perRoom: map[string]int{}, rooms: map[string]bool{}}
+	n := &Names{db: db, byTool: map[toolKey]string{}, taken: map[string]toolKey{}, perRoom: map[string]int{}, rooms: map[string]bool{}}
 	for _, name := range reserved {
-		n.taken[name] = true
+		n.taken[name] = toolKey{}
 	}
 	if db == nil {
 		return n, nil
@@ -69,7 +70,7 @@ func LoadNames(db *sql.DB, reserved []string) (*Names, error) {
 }
 
 func (n *Names) keep(key toolKey, name string) {
-	n.byTool[key], n.taken[name] = name, true
+	n.byTool[key], n.taken[name] = name, key
 	n.perRoom[key.room]++
 	if key.room != "" {
 		n.rooms[roomPrefix(key.room)] = true
@@ -155,11 +156,25 @@ func (n *Names) choose(wanted string, key toolKey) string {
 		wanted = prefix + "_" + strings.TrimPrefix(wanted, prefix)
 	}
 	name := wanted
-	for try := 0; n.taken[name] || len(name) > maxName; try++ {
+	for try := 0; n.isTaken(name) || len(name) > maxName; try++ {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %d", key, try))
 		name = fmt.Sprintf("%.*s_%x", maxName-7, wanted, sum[:3])
 	}
 	return name
+}
+
+func (n *Names) isTaken(name string) bool {
+	_, taken := n.taken[name]
+	return taken
+}
+
+// successor is the present name of a tool whose room has been renamed, or "".
+func (n *Names) successor(name string, ids *roomid.Table) string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	key := n.taken[name]
+	key.room = ids.Follow(key.room)
+	return n.byTool[key]
 }
 
 // prefix is what goes before the provider's own tool names on /mcp.

@@ -15,6 +15,7 @@ import (
 	"comstar/internal/platform/budget"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/operation"
@@ -24,6 +25,8 @@ import (
 type Router struct {
 	// Operations journals the side effects. Set it before the first call. It is nil on a terminal, whose hub journals for it.
 	Operations *operation.Tracker
+	// RoomIDs, if set before the first call, keeps a tool's name working after its room is renamed.
+	RoomIDs *roomid.Table
 
 	log       *slog.Logger
 	names     *Names
@@ -126,6 +129,9 @@ func (r *Router) Providers() ([]*Provider, <-chan struct{}) {
 	return slices.SortedFunc(maps.Values(r.providers), byAddress), r.changed.Next()
 }
 
+// Announce tells clients to list the tools again, as when what their tokens reach has changed.
+func (r *Router) Announce() { r.changed.Raise() }
+
 // Drain ends the notification streams, so that only calls keep a server from shutting down.
 func (r *Router) Drain() { r.drain() }
 
@@ -155,9 +161,15 @@ func (r *Router) Find(name string) (tool.Listing, bool) {
 // resolve also finds a tool of a hosted server that has not listed any yet, so that the caller learns why.
 func (r *Router) resolve(name string) (target route, found bool) {
 	r.mu.RLock()
-	defer r.mu.RUnlock()
 	target, found = r.routes[name]
+	r.mu.RUnlock()
 	if found {
+		return target, true
+	}
+	successor := r.names.successor(name, r.RoomIDs)
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if target, found = r.routes[successor]; found {
 		return target, true
 	}
 	for _, p := range r.providers {

@@ -32,6 +32,8 @@ type Hello struct {
 	Time time.Time `json:"time"` // with the hub's offset from UTC
 	// OffsetChange is when that offset next changes, given in the new one.
 	OffsetChange time.Time `json:"offset_change,omitzero"`
+	// Room is its name now, which may not be the one that it was paired with.
+	Room string `json:"room,omitempty"`
 }
 
 // HelloAt is the Hello for a time in the hub's zone.
@@ -48,6 +50,8 @@ type Welcome struct {
 	Alerting bool `json:"alerting,omitempty"`
 	// TimeZone is the IANA name that its configuration gives, if any.
 	TimeZone string `json:"time_zone,omitempty"`
+	// Room repeats the Hello's, to say that the terminal shows it.
+	Room string `json:"room,omitempty"`
 }
 
 // Capabilities are what a terminal has besides client.terminal.

@@ -9,6 +9,7 @@ import (
 
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -100,6 +101,7 @@ type Env struct {
 	// Terminals are the hub's. With OnTerminal set, they are that terminal alone.
 	Terminals  Terminals
 	OnTerminal bool
+	RoomIDs    *roomid.Table // nil on a terminal
 	// Call runs a method that takes no arguments, scheduled and journalled like any other call.
 	Call func(ctx context.Context, service, method string) (tool.Result, error)
 }

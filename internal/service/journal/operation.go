@@ -33,7 +33,7 @@ type Operation struct {
 	Method     string          `json:"method"`
 	Key        string          `json:"key"` // the caller's
 	User       string          `json:"user"`
-	Room       string          `json:"room,omitempty"`   // whose terminal runs it
+	Room       string          `json:"room,omitempty"`   // the id of the one whose terminal runs it
 	Device     string          `json:"device,omitempty"` // which device it was sent to, if that can be asked
 	Arguments  json.RawMessage `json:"arguments"`        // with secrets masked
 	RepeatOf   string          `json:"repeat_of,omitempty"`

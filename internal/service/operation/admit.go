@@ -37,6 +37,7 @@ func (t *Tracker) Do(ctx context.Context, call Call) Outcome {
 	if len(c.Key) > MaxKey || len(c.RepeatOf) > MaxKey {
 		return refuse(tool.Faultf(tool.InvalidParams, "%s and %s take text of up to %d bytes", KeyArgument, RepeatArgument, MaxKey))
 	}
+	c.Room = t.rooms.Load().ID(c.Room)
 	c.identify(t.digests)
 	for {
 		found, err := t.admit(ctx, c, t.awaitDeliveries(ctx, c))

@@ -9,8 +9,10 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/service/journal"
 )
 
@@ -43,6 +45,7 @@ type Tracker struct {
 	settling sync.Mutex
 	working  sync.WaitGroup
 	tidy     chan struct{}
+	rooms    atomic.Pointer[roomid.Table]
 
 	open, alive     context.Context // for starting actions, and for finishing them
 	refuse, abandon context.CancelFunc
@@ -87,6 +90,12 @@ func (t *Tracker) window() time.Duration {
 	defer t.mu.Unlock()
 	return cmp.Or(t.settings.RetryWindow, defaultRetryWindow)
 }
+
+// SetRooms has operations stored under their rooms' ids, so that a rename frees no key and ends no doubt. Call it before the first call.
+func (t *Tracker) SetRooms(ids *roomid.Table) { t.rooms.Store(ids) }
+
+// RoomOf is the present key of an operation's room.
+func (t *Tracker) RoomOf(op journal.Operation) string { return t.rooms.Load().Key(op.Room) }
 
 // Journal is for reading.
 func (t *Tracker) Journal() *journal.Journal { return t.journal }

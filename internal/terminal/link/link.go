@@ -7,7 +7,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"log/slog"
-	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -34,9 +33,13 @@ type Link struct {
 	// Hubs finds the hubs to which a pairing code is offered. If it is nil, only a ticket pairs the terminal.
 	Hubs func(context.Context) []string
 
+	// storing keeps a new name in the identity file from being taken for a new pairing.
+	storing sync.Mutex
+
 	mu         sync.Mutex // the rest changes only inside update
 	identity   identity
-	keyDamaged bool // found so at the start
+	name       string // as the hub last gave it, which a full card may lack
+	keyDamaged bool   // found so at the start
 	online     bool
 	problem    error
 	refusal    string // the hub's reason for turning the terminal away
@@ -58,7 +61,7 @@ func (l *Link) update(change func()) {
 			s.Link.Code, s.Link.HubFound = l.code.code.String(), l.code.hubFound
 			s.Link.Advice = strings.TrimSpace(l.whyUnpaired() + " " + l.code.advice())
 		case l.identity.Pairing != nil:
-			s.Link.Paired, s.Link.Room = true, l.identity.Pairing.Room
+			s.Link.Paired, s.Link.Room = true, cmp.Or(l.name, l.identity.Pairing.Room)
 		case l.keyDamaged:
 			s.Link.Advice = cmp.Or(s.Link.Advice, "The stored pairing was damaged. "+invite)
 		default:
@@ -109,7 +112,7 @@ func (l *Link) Run(ctx context.Context) {
 	redeeming.Go(func() { l.redeemTickets(ctx, &dialer) })
 	for ctx.Err() == nil {
 		l.update(func() {
-			l.identity = id
+			l.identity, l.name = id, ""
 			l.online, l.problem, l.refusal = false, nil, ""
 			l.disowned, l.code = false, codeState{}
 		})
@@ -144,7 +147,7 @@ func (l *Link) awaitNewPairing(ctx context.Context, old identity) identity {
 		if !wakeup.Sleep(ctx, pollEvery) {
 			return old
 		}
-		if id, err := loadIdentity(l.Room.Data); err == nil && id.Pairing != nil && !reflect.DeepEqual(id, old) {
+		if id, current := l.stored(); id.Pairing != nil && !current {
 			return id
 		}
 	}

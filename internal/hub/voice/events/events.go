@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/wakeup"
+	"comstar/internal/protocol/roomid"
 )
 
 // kept is how many events a room remembers, and the most that one answer holds.
@@ -40,14 +41,18 @@ type Page struct {
 
 // A Log lives in memory, so a cursor from before a restart has missed events.
 type Log struct {
+	// IDs, if set before the first use, lets a wait and a cursor outlast the renaming of a room.
+	IDs *roomid.Table
+
 	run   string
 	added wakeup.Signal
 	mu    sync.Mutex
 	last  uint64
-	rooms map[string]*history
+	rooms map[string]*history // by id
 }
 
 type history struct {
+	id       string
 	events   []Event
 	dropped  uint64 // the number of the latest event that is gone
 	stream   position
@@ -60,10 +65,20 @@ func New() *Log { return &Log{run: strings.ToLower(rand.Text()[:6]), rooms: map[
 
 // historyOf needs mu.
 func (l *Log) historyOf(room string) *history {
-	if l.rooms[room] == nil {
-		l.rooms[room] = &history{}
+	id := l.IDs.ID(room)
+	if l.rooms[id] == nil {
+		l.rooms[id] = &history{id: id}
 	}
-	return l.rooms[room]
+	return l.rooms[id]
+}
+
+func (l *Log) historiesOf(rooms []string) (histories []*history) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, room := range rooms {
+		histories = append(histories, l.historyOf(room))
+	}
+	return histories
 }
 
 // add needs mu.
@@ -86,11 +101,12 @@ func (l *Log) Wait(ctx context.Context, rooms []string, cursor string) (Page, er
 
 // Take is Wait with the utterances that no other token has taken. With no taker it has none.
 func (l *Log) Take(ctx context.Context, rooms []string, cursor, taker string) (Page, error) {
-	l.noteWaiter(rooms, taker)
-	defer l.noteWaiter(rooms, taker)
+	histories := l.historiesOf(rooms)
+	l.noteWaiter(histories, taker)
+	defer l.noteWaiter(histories, taker)
 	for {
 		added := l.added.Next()
-		page, err := l.read(rooms, cursor, taker)
+		page, err := l.read(histories, cursor, taker)
 		if err != nil || len(page.Events) > 0 || page.Missed {
 			return page, err
 		}
@@ -103,13 +119,13 @@ func (l *Log) Take(ctx context.Context, rooms []string, cursor, taker string) (P
 	}
 }
 
-func (l *Log) noteWaiter(rooms []string, taker string) {
+func (l *Log) noteWaiter(histories []*history, taker string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, room := range rooms {
-		l.historyOf(room).awaited = time.Now()
+	for _, h := range histories {
+		h.awaited = time.Now()
 		if taker != "" {
-			l.historyOf(room).attended = time.Now()
+			h.attended = time.Now()
 		}
 	}
 }
@@ -121,7 +137,7 @@ func (l *Log) Followed(room string) bool {
 	return time.Since(l.historyOf(room).awaited) < followedFor
 }
 
-func (l *Log) read(rooms []string, cursor, taker string) (Page, error) {
+func (l *Log) read(histories []*history, cursor, taker string) (Page, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	page, after, upTo := Page{Events: []Event{}}, l.last, l.last
@@ -136,11 +152,13 @@ func (l *Log) read(rooms []string, cursor, taker string) (Page, error) {
 			after, page.Missed = 0, true
 		}
 	}
-	for _, room := range rooms {
-		if h := l.rooms[room]; h != nil {
-			from, _ := slices.BinarySearchFunc(h.events, after+1, func(e Event, number uint64) int { return cmp.Compare(e.number, number) })
-			page.Events, page.Missed = append(page.Events, h.events[from:]...), page.Missed || h.dropped > after
+	for _, h := range histories {
+		from, _ := slices.BinarySearchFunc(h.events, after+1, func(e Event, number uint64) int { return cmp.Compare(e.number, number) })
+		for _, event := range h.events[from:] {
+			event.Room = l.IDs.Key(h.id)
+			page.Events = append(page.Events, event)
 		}
+		page.Missed = page.Missed || h.dropped > after
 	}
 	page.Events = slices.DeleteFunc(page.Events, func(e Event) bool { return e.hiddenFrom(taker) })
 	slices.SortFunc(page.Events, func(a, b Event) int { return cmp.Compare(a.number, b.number) })

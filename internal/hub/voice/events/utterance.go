@@ -36,6 +36,7 @@ func (l *Log) Offer(ctx context.Context, room, text string) bool {
 	}
 	o := &offer{taken: make(chan struct{})}
 	l.mu.Lock()
+	h := l.historyOf(room)
 	l.add(Event{Type: terminal.Utterance, Room: room, Detail: text, offer: o})
 	l.mu.Unlock()
 	select {
@@ -47,20 +48,19 @@ func (l *Log) Offer(ctx context.Context, room, text string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if o.taker == "" {
-		l.forget(room, o)
+		h.forget(o)
 		return false
 	}
 	time.AfterFunc(wordsKept, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.forget(room, o)
+		h.forget(o)
 	})
 	return true
 }
 
-// forget needs mu.
-func (l *Log) forget(room string, o *offer) {
-	h := l.historyOf(room)
+// forget needs the log's mu.
+func (h *history) forget(o *offer) {
 	h.events = slices.DeleteFunc(h.events, func(e Event) bool { return e.offer == o })
 }
 

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"comstar/internal/platform/yamlfile"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
 )
@@ -49,6 +50,8 @@ type alerts struct {
 	path   string
 	log    *slog.Logger
 	outlet outlet
+	// ids is set if the rooms are terminals'. The stored board names them by id, so that an alert outlasts a rename.
+	ids *roomid.Table
 	// closed ends the work in the background, and refuses calls.
 	closed context.Context
 	shut   context.CancelFunc
@@ -85,7 +88,10 @@ func opener(at yamlfile.At, service driver.Service, open func(*alerts, driver.En
 	}
 }
 
-func (a *alerts) standing() board {
+// standing names rooms by key.
+func (a *alerts) standing() board { return a.byID().withRooms(a.ids.Key) }
+
+func (a *alerts) byID() board {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.board
@@ -144,8 +150,8 @@ func (a *alerts) commit(c change) (effect, error) {
 	if a.closed.Err() != nil {
 		return effect{}, driver.Stopped()
 	}
-	next, done := c.applyTo(a.board)
-	a.board = next
+	next, done := c.applyTo(a.board.withRooms(a.ids.Key))
+	a.board = next.withRooms(a.ids.ID)
 	for _, e := range done.dropped {
 		a.log.Warn("too many alerts stand, so the oldest was dropped; clear those that are over", "id", e.ID, "room", e.Room)
 	}

@@ -79,6 +79,18 @@ func (b board) clear(id, room string) (next board, ended []string) {
 	return next, ended
 }
 
+// withRooms passes each room that it names through a function.
+func (b board) withRooms(convert func(string) string) board {
+	next := slices.Clone(b)
+	for i, e := range next {
+		next[i].Room, next[i].ClearedIn = convert(e.Room), slices.Clone(e.ClearedIn)
+		for j, p := range e.ClearedIn {
+			next[i].ClearedIn[j].Room = convert(p.Room)
+		}
+	}
+	return next
+}
+
 // seenBy leaves out what a token with --rooms does not reach.
 func (b board) seenBy(who caller.Caller) board {
 	seen := board{}

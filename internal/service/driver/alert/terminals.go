@@ -11,6 +11,7 @@ import (
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
 )
@@ -38,7 +39,8 @@ func LoadTerminals(section yamlfile.Raw, service driver.Service) driver.Opener {
 	}
 	return opener(cfg.At, service, func(a *alerts, env driver.Env) outlet {
 		t := &terminals{Terminals: env.Terminals, alerts: a, alone: env.OnTerminal}
-		t.PostAlerts(a.standing().in)
+		a.ids = env.RoomIDs
+		t.postStanding()
 		if !t.alone {
 			t.retrying.Go(t.retry)
 		}
@@ -78,8 +80,13 @@ func (t *terminals) post(commit func() error) error {
 	if err := commit(); err != nil {
 		return err
 	}
-	t.PostAlerts(t.alerts.standing().in)
+	t.postStanding()
 	return nil
+}
+
+func (t *terminals) postStanding() {
+	standing := t.alerts.byID()
+	t.PostAlerts(func(room string) []terminal.Alert { return standing.in(t.alerts.ids.ID(room)) })
 }
 
 func (t *terminals) carry(ctx context.Context, c change, commit func() error) (report, error) {
