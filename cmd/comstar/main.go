@@ -20,6 +20,7 @@ type commands struct {
 	Ticket     ticketCommands    `cmd:"" help:"List or withdraw the tickets that can still pair a terminal."`
 	Card       cardCommand       `cmd:"" help:"Write comstar.yaml onto a flashed card; needs no hub."`
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
+	Rename     renameCommand     `cmd:"" help:"Give a room another name; it keeps its terminal and its tokens."`
 	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`
 	Update     updateCommand     `cmd:"" help:"Send terminals a new system or bridge; each goes back if it fails."`
 	Connect    connectCommand    `cmd:"" help:"Make a token for an MCP client, and print what to paste into it."`

@@ -94,7 +94,9 @@ func challenge(w http.ResponseWriter, r *http.Request, authority Authority, why 
 func (token *liveToken) serve(w http.ResponseWriter, r *http.Request, next Handler) {
 	ctx, release := caller.WithGrant(r.Context(), token.valid)
 	defer release()
-	next(w, r.WithContext(ctx), token.Caller())
+	who := token.Caller()
+	who.Rooms = token.rooms()
+	next(w, r.WithContext(ctx), who)
 }
 
 func refuse(w http.ResponseWriter, status int, why string) {

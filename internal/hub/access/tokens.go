@@ -92,7 +92,8 @@ func (t Token) Details() []slog.Attr {
 type liveToken struct {
 	Token
 	hash   hubdb.ID
-	valid  context.Context // ends when it is revoked, or expires
+	moved  atomic.Pointer[[]string] // stands for Rooms after a rename
+	valid  context.Context          // ends when it is revoked, or expires
 	revoke context.CancelCauseFunc
 	mortal bool         // it has a term
 	term   term         // guarded by Tokens.mu, like Token.Expired
@@ -103,6 +104,7 @@ type liveToken struct {
 // describe needs Tokens.mu.
 func (live *liveToken) describe(now moment) Token {
 	token := live.Token
+	token.Rooms = live.rooms()
 	token.Expires = live.term.date.Truncate(time.Second)
 	if !token.Expired {
 		token.Expires = live.term.end(now)

@@ -54,16 +54,17 @@ func (c comparison) supersedes(old credential) bool {
 		return false
 	}
 	earlier, inBoth := c.backup.live[old.id]
+	pairing, named := c.inBackupsNames(old.pairing)
 	switch {
 	case old.kind == googleKind:
 		return inBoth && !c.backupIsLater && old.account.Problem == ""
-	case old.kind != pairingKind:
+	case old.kind != pairingKind || !named:
 		return false
 	case inBoth:
-		return !c.backupIsLater && earlier.pairing.room != old.pairing.room
+		return !c.backupIsLater && earlier.pairing.room != pairing.room
 	}
 	for _, x := range c.backup.live {
-		related := x.pairing.room == old.pairing.room || bytes.Equal(x.pairing.key, old.pairing.key)
+		related := x.pairing.room == pairing.room || bytes.Equal(x.pairing.key, old.pairing.key)
 		if related && c.ended(x) {
 			return true
 		}
@@ -98,6 +99,7 @@ func (c *carry) carryAccess() error {
 		return result.unread
 	}
 	c.listChanges(both, result)
+	c.warnOfRenames(both)
 	return database.Transact(db, func(tx *sql.Tx) error {
 		return errors.Join(writeRestored(tx, both, result), c.writeGap(tx, both))
 	})
@@ -150,7 +152,7 @@ func (c *carry) copySuccessors(db *sql.DB, both comparison) error {
 		case x.kind == googleKind:
 			err = copyFile(accountFile(x), c.from, c.to)
 		default:
-			p := x.pairing
+			p, _ := both.inBackupsNames(x.pairing)
 			_, err = db.Exec("INSERT OR REPLACE INTO terminals (room, name, key, paired, offer, pairing) "+
 				"VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ?3))",
 				p.room, p.name, p.key, p.paired, p.capabilities, x.id)

@@ -12,6 +12,7 @@ import (
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/platform/database"
+	"comstar/internal/protocol/roomid"
 )
 
 // A kind of credential is known by the actions that begin and end one.
@@ -62,6 +63,7 @@ type roster struct {
 	// and false if it left that in effect or found it revoked.
 	restored map[hubdb.ID]bool
 	gap      gap
+	rooms    roomid.Table
 	unread   error // the first failure
 }
 
@@ -119,6 +121,9 @@ func (r *roster) readStore(path string) {
 		r.addTombstones(hubdb.ReadIDs(db, "SELECT id FROM tombstones"))
 		r.succeeded(database.Each(db, r.scanRestored, "SELECT id, displaced FROM restored"))
 		r.succeeded(database.Each(db, r.scanGap, "SELECT since, until FROM restore_gap"))
+	}
+	if version > 2 {
+		r.succeeded(hubdb.ReadRoomIDs(db, &r.rooms))
 	}
 	r.succeeded(db.QueryRow("SELECT max(seed) FROM identity").Scan(&r.seed))
 	r.readKind(db, tokenKind, scanToken, "SELECT hash, "+created+" IS NOT NULL, record FROM tokens")

@@ -19,6 +19,7 @@ import (
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/health"
+	"comstar/internal/service"
 )
 
 // Hub is agent.yaml.
@@ -38,6 +39,7 @@ type Hub struct {
 	Agents     []Agent
 	Routines   []*routine.Routine
 	Skills     []*skill.Skill
+	Files      []string // all that it was read from
 	Warnings   []string
 	ErrorCount int
 }
@@ -60,6 +62,8 @@ func Load(file string) (*Hub, error) {
 		c.Media.Check()
 	}
 	c.Warnings, c.ErrorCount = report.Warnings, len(report.Errors)
+	builtin := func(path string) bool { return service.Builtin(path) != nil }
+	c.Files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(report.Files))), builtin)
 	return c, report.Err()
 }
 

@@ -31,6 +31,7 @@ const (
 	WithdrawTicket Command[string, None]                   = "ticket/withdraw"
 	Terminals      Command[None, []fleet.Status]           = "terminals"
 	Unpair         Command[string, None]                   = "unpair"
+	Rename         Command[admin.Renaming, admin.Renamed]  = "rename"
 	Logs           Command[admin.RoomLog, terminal.Log]    = "logs"
 
 	Update Command[admin.RoomUpdate, terminal.UpdateStatus] = "update"
@@ -96,6 +97,7 @@ func Routes(s *admin.Service) *http.ServeMux {
 	WithdrawTicket.Handle(mux, noOutput(s.WithdrawTicket))
 	Terminals.Handle(mux, getter(s.Terminals))
 	Unpair.Handle(mux, noOutput(s.Unpair))
+	Rename.Handle(mux, s.Rename)
 	Logs.Handle(mux, s.Logs)
 	Update.Handle(mux, s.Update)
 	Backup.Handle(mux, noInput(s.Backup))

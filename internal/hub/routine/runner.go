@@ -91,6 +91,9 @@ func (r *Runner) Apply(routines []*Routine) {
 			h = &history{}
 			r.record.Routines[routine.Name] = h
 		}
+		if zone := r.zones[routine.Room]; zone != nil && r.record.Zones[routine.Room] != zone.String() {
+			r.dirty = true
+		}
 		if h.Trigger != routine.trigger() {
 			h.Trigger, h.Settled, r.dirty = routine.trigger(), r.now(), true
 		}
@@ -127,6 +130,14 @@ func (r *Runner) SetZone(room string, zone *time.Location) {
 		r.flush()
 		r.changed.Raise()
 	}
+}
+
+// CopyZone gives a renamed room its zone, since its terminal may be long in naming it again.
+func (r *Runner) CopyZone(from, to string) {
+	r.mu.Lock()
+	zone := r.zones[from]
+	r.mu.Unlock()
+	r.SetZone(to, zone)
 }
 
 // zone needs mu.

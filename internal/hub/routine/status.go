@@ -108,7 +108,7 @@ func (r *Runner) obstacle(routine *Routine) (obstacle, fix string) {
 	if !found {
 		return fmt.Sprintf("there is no tool %.80q", routine.Tool), "`comstar tools` lists them"
 	}
-	if !slices.ContainsFunc(r.options.Router.Tools(routine.caller()), func(l tool.Listing) bool { return l.Name == routine.Tool }) {
+	if !slices.ContainsFunc(r.options.Router.Tools(routine.caller()), func(l tool.Listing) bool { return l.Name == listing.Name }) {
 		return "it may not use " + routine.Tool, widenAccess
 	}
 	input := listing.Input()

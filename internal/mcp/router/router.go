@@ -149,11 +149,14 @@ func (r *Router) Tools(who caller.Caller) []tool.Listing {
 	return listings
 }
 
-// Find returns the tool that has this name on /mcp.
+// Find returns the tool that has this name on /mcp, or had it before its room was renamed.
 func (r *Router) Find(name string) (tool.Listing, bool) {
 	target, ok := r.resolve(name)
 	if !ok {
 		return tool.Listing{}, false
+	}
+	if target.provider.Room != "" {
+		name = cmp.Or(r.names.successor(name, r.RoomIDs), name)
 	}
 	return target.shown(name), true
 }

@@ -14,7 +14,7 @@ import (
 // Prepend returns a file with an item at the head of the list that keys lead to, making whatever is not there yet.
 // It adds lines and changes none, unless the way to the list is in brackets. Comments stay in either case. The result is UTF-8.
 func Prepend(file []byte, keys []string, item any) ([]byte, error) {
-	text := decodeText(file)
+	text := Text(file)
 	root, mistake := parse([]byte(text))
 	if mistake != nil {
 		return nil, errors.New(mistake.cause)

@@ -14,6 +14,8 @@ import (
 type Report struct {
 	Errors   []string
 	Warnings []string
+	// Files are the paths that have been decoded.
+	Files []string
 	// Lenient ignores unknown keys in every struct.
 	Lenient bool
 }

@@ -30,7 +30,7 @@ func asSeen(text string) string {
 // misplacedSpace names an odd character that makes the file mean something other than it seems to.
 // Root is what the file was parsed into, or nil if it could not be.
 func misplacedSpace(data []byte, root *yaml.Node) *syntaxError {
-	text := decodeText(data)
+	text := Text(data)
 	if !strings.ContainsFunc(text, isOdd) {
 		return nil
 	}

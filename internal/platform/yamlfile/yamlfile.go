@@ -71,6 +71,7 @@ func Read(path string) ([]byte, error) {
 // Decode is Load for a file that is already in memory.
 func (r *Report) Decode(path string, data []byte, into any) bool {
 	top := At{File: path, report: r}
+	r.Files = append(r.Files, path)
 	if len(data) > maxSize {
 		top.Errorf("", "the file is larger than 1 MiB")
 		return false
@@ -125,7 +126,7 @@ func parse(data []byte) (*yaml.Node, *syntaxError) {
 
 // advice says how to fix a syntax error. The parser's line may be the one before the mistake.
 func advice(data []byte, line int) string {
-	lines := strings.Split(decodeText(data), "\n")
+	lines := strings.Split(Text(data), "\n")
 	for _, text := range lines[min(max(line-1, 0), len(lines)):min(line+1, len(lines))] {
 		text = strings.TrimLeft(text, " ")
 		switch {
@@ -140,8 +141,8 @@ func advice(data []byte, line int) string {
 	return "save it as UTF-8, indent with spaces, and quote text that holds : or #"
 }
 
-// decodeText reads UTF-8, or UTF-16 with its byte order mark, as the parser does.
-func decodeText(data []byte) string {
+// Text reads UTF-8, or UTF-16 with its byte order mark, as the parser does.
+func Text(data []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return string(text)
 }
