@@ -111,7 +111,7 @@ func TestWhatIsPrintedConnects(t *testing.T) {
 	if got, _ := json.Marshal(users); string(got) != want {
 		t.Errorf("the clients' users are %s", got)
 	}
-	contains(t, hub.Run("token", "list").OK(), "CLIENT\n", " vscode")
+	contains(t, hub.Run("token", "list").OK(), "CLIENT ", " vscode")
 
 	elsewhere := hub.Run("connect", "home-assistant", "--rooms", "hall").OK()
 	rig.Connect(t, &mcp.StreamableClientTransport{Endpoint: elsewhere}, rig.Session, nil).

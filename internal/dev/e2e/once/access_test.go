@@ -52,6 +52,15 @@ func TestARevokedTokensQueuedCallsDoNotStart(t *testing.T) {
 	h.drained(d, feed, release)
 }
 
+func TestAnExpiredTokensQueuedCallsDoNotStart(t *testing.T) {
+	t.Parallel()
+	d := newDevice(t)
+	h := start(t, d.feeder("concurrency: 1"), "feeder_feed")
+	_, release := h.queue(d, h.Token("tenant", "--expires", "5s"), "feeder_feed")
+	h.WaitLog("a token expired")
+	h.drained(d, "feeder_feed", release)
+}
+
 func TestAReloadTakesQueuedCallsFromAGuest(t *testing.T) {
 	t.Parallel()
 	d := newDevice(t)
