@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"comstar/internal/hub/toolform"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
@@ -24,14 +25,19 @@ type ToolCall struct {
 // Call runs a tool, by the name that Tools gives it, as the operator.
 func (s *Service) Call(ctx context.Context, in ToolCall) (json.RawMessage, error) {
 	listing, _ := s.hub.Router.Find(in.Tool)
-	result, err := s.hub.Router.Call(ctx, tool.Call{Caller: caller.Operator(), Tool: in.Tool, Arguments: listing.Arguments(in.Arguments)})
+	arguments := toolform.Of(listing).Arguments(in.Arguments)
+	result, err := s.hub.Router.Call(ctx, tool.Call{Caller: caller.Operator(), Tool: in.Tool, Arguments: arguments})
 	return json.RawMessage(result), err
 }
 
 // CallProvider runs a tool by the name that its provider gives it.
 func (s *Service) CallProvider(ctx context.Context, who caller.Caller, p *router.Provider, in ToolCall) (tool.Result, error) {
 	listing, _ := p.Find(in.Tool)
-	call := tool.Call{Caller: who, Tool: in.Tool, Arguments: p.Shown(listing).Arguments(in.Arguments)}
+	return s.CallExactly(ctx, p, tool.Call{Caller: who, Tool: in.Tool, Arguments: toolform.Of(p.Shown(listing)).Arguments(in.Arguments)})
+}
+
+// CallExactly is CallProvider for arguments that are already JSON.
+func (s *Service) CallExactly(ctx context.Context, p *router.Provider, call tool.Call) (tool.Result, error) {
 	return s.hub.Router.CallProvider(ctx, p.Address(), call)
 }
 

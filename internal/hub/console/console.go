@@ -17,7 +17,7 @@ import (
 const Path = "/console/"
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+	"media-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 //go:embed pages static
 var files embed.FS
@@ -62,6 +62,7 @@ func (c *Console) Handler() http.Handler {
 
 	mux.Handle("GET /console/providers", c.page("providers", c.providers))
 	mux.Handle("GET /console/provider", c.page("provider", c.provider))
+	mux.Handle("POST /console/form", c.page("form", c.redraw))
 	mux.Handle("POST /console/call", c.action(c.try))
 
 	mux.Handle("GET /console/routines", c.page("routines", c.routines))

@@ -2,101 +2,130 @@ package console
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"net/http"
+	"net/url"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
+	"comstar/internal/hub/admin"
+	"comstar/internal/hub/toolform"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 )
 
-// argumentPrefix keeps a tool's arguments apart from a form's own fields.
-const argumentPrefix = "arg."
-
-// A form is made from a tool's input schema.
+// A form calls one tool.
 type form struct {
+	Provider          string // its address
 	Tool, Description string
 	ReadOnly          bool
-	Fields            []field
+	Users             []string // whose accounts it can act with
+	User              string
+	Arguments         *toolform.Field
+	Problem           error // why it takes only JSON
+	Open              bool
 }
 
-type field struct {
-	Name, Description string
-	Kind              string // text, number, choice or json
-	Required          bool
-	Choices           []string
-	Default           string
-	Min, Max, Step    string
-}
-
-func formOf(p *router.Provider, listing tool.Listing) form {
-	f := form{Tool: listing.Name, Description: clip(listing.Description(), maxProblem), ReadOnly: listing.ReadOnly}
-	schema := p.Shown(listing).Input()
-	for name, property := range schema.Properties {
-		made := fieldOf(name, property)
-		made.Required = slices.Contains(schema.Required, name)
-		if name == "room" && p.Rooms != nil {
-			made.Kind, made.Choices = "choice", slices.Sorted(slices.Values(p.Rooms.Keys()))
-			if slices.Contains(p.AllRooms, listing.Name) {
-				made.Choices = append(made.Choices, caller.AllRooms)
-			}
-		}
-		f.Fields = append(f.Fields, made)
+func (c *Console) forms(p *router.Provider) (forms []form) {
+	users := c.accountsFor(p)
+	for _, listing := range p.Tools {
+		f := formOf(p, listing, nil)
+		f.Users = users
+		forms = append(forms, f)
 	}
-	slices.SortFunc(f.Fields, func(a, b field) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Name, b.Name)) })
+	return forms
+}
+
+func (c *Console) accountsFor(p *router.Provider) (users []string) {
+	if !p.Personal {
+		return nil
+	}
+	for _, account := range c.admin.GoogleAccounts() {
+		if account.Problem == "" {
+			users = append(users, account.User)
+		}
+	}
+	return users
+}
+
+func formOf(p *router.Provider, listing tool.Listing, posted url.Values) form {
+	schema := toolform.Of(p.Shown(listing))
+	if p.Rooms != nil {
+		rooms := slices.Sorted(slices.Values(p.Rooms.Keys()))
+		if slices.Contains(p.AllRooms, listing.Name) {
+			rooms = append(rooms, caller.AllRooms)
+		}
+		schema.Offer("room", rooms)
+	}
+	f := form{Provider: p.Address(), Tool: listing.Name, Description: clip(listing.Description(), maxProblem), ReadOnly: listing.ReadOnly}
+	f.Arguments, f.Problem = schema.Form(posted)
+	f.User, f.Open = posted.Get("user"), posted != nil
 	return f
 }
 
-// rank puts first what must be filled in, and last what the runtime adds to every side effect.
-func (f field) rank() int {
-	switch {
-	case f.Required:
-		return 0
-	case f.Name == "idempotency_key" || f.Name == "repeat_of":
-		return 2
+func (c *Console) postedForm(r *http.Request) (*router.Provider, form, error) {
+	p := c.find(r.PostFormValue("provider"))
+	if p == nil {
+		return nil, form{}, errNoProvider
 	}
-	return 1
+	listing, listed := p.Find(r.PostFormValue("tool"))
+	if !listed {
+		return nil, form{}, errNoProvider
+	}
+	return p, formOf(p, listing, r.PostForm), nil
 }
 
-func fieldOf(name string, property tool.Schema) field {
-	f := field{Name: name, Description: clip(property.Description, maxProblem), Kind: "json"}
-	if text, isText := property.Default.(string); isText {
-		f.Default = text
-	} else if property.Default != nil {
-		value, _ := json.Marshal(property.Default)
-		f.Default = string(value)
+// redraw shows a form again, with an entry more or less, or another way chosen. It calls nothing.
+func (c *Console) redraw(r *http.Request) (any, error) {
+	p, f, err := c.postedForm(r)
+	if err != nil {
+		return nil, err
 	}
-	switch property.Type {
-	case "string":
-		f.Kind, f.Choices = "text", property.Enum
-		if len(f.Choices) > 0 {
-			f.Kind = "choice"
-		}
-	case "boolean":
-		f.Kind, f.Choices = "choice", []string{"true", "false"}
-	case "integer":
-		f.Kind, f.Step, f.Min, f.Max = "number", "1", bound(property.Minimum), bound(property.Maximum)
-	case "number":
-		f.Kind, f.Step, f.Min, f.Max = "number", "any", bound(property.Minimum), bound(property.Maximum)
-	}
-	return f
+	f.Users = c.accountsFor(p)
+	return struct{ Forms []form }{[]form{f}}, nil
 }
 
-func bound(limit *float64) string {
-	if limit == nil {
-		return ""
+// try calls a tool from its form.
+func (c *Console) try(r *http.Request) (outcome, error) {
+	p, f, err := c.postedForm(r)
+	if err != nil {
+		return outcome{}, err
 	}
-	return strconv.FormatFloat(*limit, 'f', -1, 64)
+	arguments, err := f.Arguments.Value()
+	if err = cmp.Or(f.Problem, err); err != nil {
+		return outcome{Failed: true, Text: clip("Nothing was called: "+err.Error()+".", maxProblem)}, nil
+	}
+	who := asOperator()
+	who.User = cmp.Or(f.User, who.User)
+	began := time.Now()
+	result, err := c.admin.CallExactly(r.Context(), p, tool.Call{Caller: who, Tool: f.Tool, Arguments: arguments})
+	if err != nil && result.Fault() == nil {
+		return outcome{}, err
+	}
+	return outcomeOf(result, time.Since(began)), nil
 }
 
-// argumentTexts leaves out the fields that were left empty.
+// call returns a tool's failure as its error.
+func (c *Console) call(ctx context.Context, who caller.Caller, address, name string, texts map[string]string) (tool.Parts, error) {
+	p := c.find(address)
+	if p == nil {
+		return tool.Parts{}, errNoProvider
+	}
+	result, err := c.admin.CallProvider(ctx, who, p, admin.ToolCall{Tool: name, Arguments: texts})
+	parts := result.Parts()
+	if fault := parts.Fault(); fault != nil {
+		return parts, fault
+	}
+	return parts, err
+}
+
+// argumentTexts reads the fields named arg.NAME of a form that was written by hand. It leaves out the empty ones.
 func argumentTexts(r *http.Request) map[string]string {
 	texts := map[string]string{}
 	for key, values := range r.PostForm {
-		if name, ok := strings.CutPrefix(key, argumentPrefix); ok && values[0] != "" {
+		if name, ok := strings.CutPrefix(key, "arg."); ok && values[0] != "" {
 			texts[name] = strings.ReplaceAll(values[0], "\r\n", "\n") // as browsers send a line break
 		}
 	}

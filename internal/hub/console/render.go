@@ -27,14 +27,13 @@ type frame struct {
 
 // An outcome is what an action has to say.
 type outcome struct {
-	Failed  bool
-	Text    string
-	Paste   string // to be copied
-	Notes   []string
-	Results []string
-	Images  []template.URL
-	Card    template.URL // comstar.yaml
-	Next    string       // a page of the console to go to, if this one is no more
+	Failed bool
+	Text   string
+	Paste  string // to be copied
+	Notes  []string
+	Answer *answer      // a tool's
+	Card   template.URL // comstar.yaml
+	Next   string       // a page of the console to go to, if this one is no more
 }
 
 func (c *Console) page(name string, view func(*http.Request) (any, error)) http.Handler {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/hub/toolform"
 	"comstar/internal/hub/voice"
 	"comstar/internal/mcp/router"
 	"comstar/internal/platform/wakeup"
@@ -127,7 +128,7 @@ func (r *Routine) argumentsFor(listing tool.Listing, c cause) json.RawMessage {
 		texts = r.keyed(texts, c)
 	}
 	var typed map[string]json.RawMessage
-	_ = json.Unmarshal(listing.Arguments(texts), &typed)
+	_ = json.Unmarshal(toolform.Of(listing).Arguments(texts), &typed)
 	maps.Copy(typed, r.nested)
 	arguments, _ := json.Marshal(typed)
 	return arguments

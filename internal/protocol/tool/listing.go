@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	"comstar/internal/protocol/rpc"
 )
@@ -157,6 +156,15 @@ func (l Listing) Input() (schema Schema) {
 	return schema
 }
 
+// InputSchema is the whole of the tool's input schema.
+func (l Listing) InputSchema() json.RawMessage { return l.parts["inputSchema"] }
+
+// Secret reports whether an argument of one of comstar's own tools is a secret.
+func (l Listing) Secret(name string) bool {
+	field, _ := l.input.Find(name)
+	return field.Secret
+}
+
 // Takes reports whether the tool declares this argument.
 func (l Listing) Takes(name string) bool {
 	return rpc.Members(rpc.Members(l.parts["inputSchema"])["properties"])[name] != nil
@@ -194,21 +202,4 @@ func (l Listing) with(name string, part json.RawMessage) Listing {
 	parts[name] = part
 	l.parts = parts
 	return l
-}
-
-// Arguments turns typed text into arguments. A value is text where the schema
-// says so; elsewhere it is JSON if it reads as JSON.
-func (l Listing) Arguments(texts map[string]string) json.RawMessage {
-	properties := l.Input().Properties
-	object := map[string]json.RawMessage{}
-	for name, text := range texts {
-		object[name] = marshal(text)
-		if properties[name].Type == "boolean" {
-			text = strings.ToLower(text)
-		}
-		if properties[name].Type != "string" && json.Valid([]byte(text)) {
-			object[name] = json.RawMessage(text)
-		}
-	}
-	return marshal(object)
 }

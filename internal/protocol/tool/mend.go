@@ -108,7 +108,7 @@ func eachSchema(value any, at string, visit func(node) error) error {
 // mendReference refuses a $ref that leads to no schema within root. One into a tuple follows it to prefixItems.
 func mendReference(root, schema node) error {
 	reference, has := schema["$ref"].(string)
-	if !has || follow(root, reference) != nil {
+	if !has || Follow(root, reference) != nil {
 		return nil
 	}
 	steps := strings.Split(reference, "/")
@@ -118,14 +118,14 @@ func mendReference(root, schema node) error {
 		}
 	}
 	schema["$ref"] = strings.Join(steps, "/")
-	if follow(root, strings.Join(steps, "/")) == nil {
+	if Follow(root, strings.Join(steps, "/")) == nil {
 		return fmt.Errorf("the $ref %.80q leads to nothing within the schema", reference)
 	}
 	return nil
 }
 
-// follow returns the schema that a JSON pointer leads to, or nil.
-func follow(root node, reference string) (at any) {
+// Follow returns the schema that a JSON pointer leads to, or nil.
+func Follow(root map[string]any, reference string) (at any) {
 	pointer, _ := url.PathUnescape(reference)
 	steps := strings.Split(pointer, "/")
 	if steps[0] != "#" {

@@ -100,7 +100,7 @@ func (g *gathering) add(value any, binding bool) {
 	reference, _ := schema["$ref"].(string)
 	if isDefinition(reference) && !g.seen[reference] {
 		g.seen[reference] = true
-		g.add(follow(g.root, reference), binding)
+		g.add(Follow(g.root, reference), binding)
 	}
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
 		parts, _ := schema[keyword].([]any)

@@ -74,10 +74,10 @@ func TestHostileTextStaysTextAndOtherSitesCanDoNothing(t *testing.T) {
 	for _, name := range []string{"answers", "fails"} {
 		b.press("[data-tool=" + name + "] summary")
 		b.keys("[data-tool="+name+"] textarea", "[1, 2]")
-		b.press("[data-tool=" + name + "] button")
+		b.press("[data-tool=" + name + "] .primary")
 		shown("[data-tool=" + name + "] .outcome")
 	}
-	b.see("[data-tool=answers] .outcome", `{"list":[1,2]}`)
+	b.see("[data-tool=answers] .outcome", `{{.CSRF}}":"[1, 2]"}`)
 	b.look("hostile-provider")
 	b.open(hub.URL + "/console/providers")
 	shown("#provider-odd")
