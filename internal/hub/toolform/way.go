@@ -54,6 +54,9 @@ func (r *resolver) ways(shapes []node, required bool) (ways []Way) {
 	case len(choices) > 0:
 		ways = slices.Insert(ways, 0, Way{Label: "a choice", Kind: Choice, Choices: tellApart(choices)})
 	}
+	if len(ways) == 1 && ways[0].Kind == Object {
+		ways[0].Label = "fields" // there is nothing to tell it from
+	}
 	numberAlike(ways)
 	return ways
 }

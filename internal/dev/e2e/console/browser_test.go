@@ -128,7 +128,7 @@ func (b *browser) look(name string) {
 			b.photograph(fmt.Sprintf("%s-%d", name, width))
 		}
 	}
-	const nameless = `[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button")].filter(e => !e.labels.length && !(e.matches("button") && e.textContent)).map(e => e.outerHTML).join()`
+	const nameless = `[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button")].filter(e => !e.labels.length && !e.ariaLabel && !(e.matches("button") && e.textContent)).map(e => e.outerHTML).join()`
 	if controls := run(b, chromedp.Evaluate[string](nameless)); controls != "" {
 		b.t.Errorf("%s has controls with no name: %s", name, controls)
 	}
