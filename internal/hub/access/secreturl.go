@@ -13,7 +13,7 @@ const secretPrefix = "/secret/"
 func SecretPath(secret string) string { return secretPrefix + secret + "/mcp" }
 
 // secretLike matches a secret URL however it was mistyped, and a secret anywhere else, even cut short.
-var secretLike = regexp.MustCompile(`(?i)^[/.]*secret/|cst_[a-z2-7]{24}`)
+var secretLike = regexp.MustCompile(`(?i)^[/.]*secret/|cst_[a-z2-7]{24}|\bcs[ar]1_[\w-]{24}`)
 
 // ServeSecretURL answers a request whose URL may hold a secret, and reports whether it was one.
 // It comes before any mux, whose redirects repeat the path. Next sees /mcp…, with the secret gone.

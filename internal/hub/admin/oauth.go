@@ -18,6 +18,9 @@ func (s *Service) WaitingClient(sealed string) (oauth.Request, error) {
 
 // ApproveClient makes a token for an OAuth client, and returns the URL that takes the approval to it.
 func (s *Service) ApproveClient(_ context.Context, request oauth.Request, in TokenRequest) (string, error) {
+	if room := request.Room(); room != "" && len(in.Rooms) == 0 { // or after a rename, it would reach the next room of that name
+		in.Rooms = []string{room}
+	}
 	token, err := s.issue(access.Token{Grant: in.Grant, Lifetime: in.Expires, OAuth: request.Client()}, "")
 	if err != nil {
 		return "", err

@@ -134,6 +134,13 @@ func (q *Request) readTerms(query url.Values) (refused *refusal) {
 	return refused
 }
 
+// Room is the room in an audience of the form /mcp/ID/ROOM, or "".
+func (q *Request) Room() string {
+	address := strings.TrimPrefix(q.Audience, wholeHub)
+	_, room, _ := strings.Cut(strings.TrimPrefix(address, "/"), "/")
+	return room
+}
+
 // answer is the URL that takes a browser back to the client.
 func (q *Request) answer(parameters url.Values) string {
 	parameters.Set("iss", q.Issuer)

@@ -63,7 +63,7 @@ func theSDKLogsIn(t *testing.T, c *client) {
 		transport := &mcp.StreamableClientTransport{
 			Endpoint: c.hub.URL + path, OAuthHandler: handler, HTTPClient: &http.Client{Transport: c.http.Transport},
 		}
-		if names := rig.Connect(t, transport, "", nil).Names(); len(names) == 0 {
+		if names := rig.Connect(t, transport, "2026-07-28", nil).Names(); len(names) == 0 {
 			t.Errorf("%s lists no tool", path)
 		}
 	}
@@ -76,7 +76,7 @@ func listedAndRevoked(t *testing.T, c *client) {
 		t.Errorf("the grant is %+v for %+v, and its access token lasts %d s", grant, grant.OAuth, got.ExpiresIn)
 	}
 	c.call("/mcp/client.terminal/kitchen", got, http.StatusForbidden)
-	headers := []string{"Authorization: Bearer " + got.Access, "Accept: text/event-stream"}
+	headers := []string{"Authorization: Bearer " + got.Access, "Accept: text/event-stream", "Mcp-Protocol-Version: 2025-11-25"}
 	stream := rig.Open(t, http.MethodGet, c.hub.URL+"/mcp", "", headers...) //nolint:bodyclose // closed by Open's cleanup
 	c.hub.Run("token", "revoke", grant.ID).OK()
 	if _, err := io.ReadAll(stream.Body); err != nil || stream.StatusCode != http.StatusOK {
@@ -119,10 +119,16 @@ func boundAudience(t *testing.T, c *client) {
 	}
 	c.refused(with(got.refreshing(), "resource", c.hub.URL+"/mcp"), "invalid_target")
 
+	c.exchange(c.code(c.request("resource", c.hub.URL+terminal+"/Hall"), "user", "one-room"))
+	if rooms := c.grants("one-room")[0].Rooms; len(rooms) != 1 || rooms[0] != "hall" {
+		t.Errorf("a grant for one room's URL has the rooms %v", rooms)
+	}
+
 	whole := c.login()
 	c.call(terminal, whole, http.StatusOK)
 	c.call("/mcp", c.exchange(with(whole.refreshing(), "resource", c.hub.URL+terminal)), http.StatusUnauthorized)
 	rig.HTTP(t, http.MethodGet, c.hub.URL+"/metrics", "", "Authorization: Bearer "+whole.Access).Want(http.StatusUnauthorized)
+	c.call("/mcp/"+whole.Access, whole, http.StatusNotFound) // and not into the log
 	c.call("/mcp", tokens{Access: whole.Refresh}, http.StatusUnauthorized)
 	c.refused(tokens{Refresh: whole.Access}.refreshing(), "invalid_grant")
 }
