@@ -17,7 +17,7 @@ import (
 func TestApprovingAClientFromAnotherSite(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
-	hub.Pair("hall")
+	hub.AddTerminal("hall").Stop()
 	// The client's callback sends the browser on to a third origin, as hosted clients do.
 	var site *httptest.Server
 	site = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
