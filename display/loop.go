@@ -58,7 +58,7 @@ func (s *Screen) frame(now time.Time) time.Time {
 	damage, next := s.picture.update(s.scene, now)
 	light := s.scene.light()
 	if len(damage) > 0 || light != s.panel.light {
-		s.version++
+		s.version.Add(1)
 	}
 	if err := s.panel.present(s.picture.canvas, damage, light); err != nil {
 		s.lose(err)
@@ -89,7 +89,7 @@ func (s *Screen) checkDevice(now time.Time) {
 	}
 	found.log = s.log
 	s.panel, s.picture, s.problem = found, pic, nil
-	s.version++
+	s.version.Add(1)
 	name := found.drawer.String()
 	s.status.Store(&Status{OK: true, Name: name, Width: size.X, Height: size.Y})
 	s.log.Info("screen found", "name", name, "width", size.X, "height", size.Y, "backlight", found.backlight != nil)

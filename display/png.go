@@ -69,7 +69,7 @@ func (s *Screen) encodePNG() ([]byte, error) {
 func (s *Screen) copyCanvas() (_ *pngScratch, version uint64, light float64, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.problem != nil || s.version == s.png.version {
+	if s.problem != nil || s.Frame() == s.png.version {
 		return nil, 0, 0, s.problem
 	}
 	canvas := s.picture.canvas
@@ -80,7 +80,7 @@ func (s *Screen) copyCanvas() (_ *pngScratch, version uint64, light float64, _ e
 	}
 	copy(scratch.shot.Pix, canvas.Pix)
 	s.picture.hideCaptions(scratch.shot)
-	return scratch, s.version, s.panel.light, nil
+	return scratch, s.Frame(), s.panel.light, nil
 }
 
 func dim(img *image.RGBA, gain float64) {

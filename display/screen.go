@@ -74,7 +74,7 @@ type Screen struct {
 	problem   error // set exactly when panel is nil
 	nextCheck time.Time
 	lastDrag  time.Time
-	version   uint64 // counts changes to what is visible
+	version   atomic.Uint64 // counts changes to what is visible
 }
 
 const minSide, maxSide = 240, 4096
@@ -172,6 +172,9 @@ func (s *Screen) FlashVolume(percent int, muted bool) {
 
 // Status does not wait for drawing or for the device.
 func (s *Screen) Status() Status { return *s.status.Load() }
+
+// Frame changes whenever the picture does. Like Status, it does not wait.
+func (s *Screen) Frame() uint64 { return s.version.Load() }
 
 func (s *Screen) nudge() {
 	select {

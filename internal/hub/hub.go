@@ -135,7 +135,7 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 	defer h.media.Close()
 	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}
 	prometheus := metrics.New(h.router, sources, h.Log)
-	socket, web := h.frontEnds()
+	socket, web := h.frontEnds(ctx)
 	h.apply(c)
 	defer func() { h.setup.Load().vision.Close() }()
 	return h.serve(ctx, h.publicRoutes(prometheus, web), socket)

@@ -16,7 +16,7 @@ import (
 )
 
 // frontEnds returns the handlers of the operator's socket and of the web console.
-func (h *hub) frontEnds() (socket, web http.Handler) {
+func (h *hub) frontEnds(ctx context.Context) (socket, web http.Handler) {
 	key, site := h.publicKey(), h.listeners.site
 	parts := admin.Hub{
 		Data: h.Data, Key: key, Site: site, Origin: h.listeners.origin, Tunnel: h.listeners.tunnel.Addr().(*net.TCPAddr),
@@ -25,7 +25,7 @@ func (h *hub) frontEnds() (socket, web http.Handler) {
 		Config: func() *config.Hub { return h.setup.Load().config },
 		Vision: func() *vision.Service { return h.setup.Load().vision },
 	}
-	options := console.Options{ID: hex.EncodeToString(key[:4]), URL: site.Public, Log: h.Log}
+	options := console.Options{ID: hex.EncodeToString(key[:4]), URL: site.Public, Log: h.Log, Serving: ctx}
 	pages := console.New(admin.New(parts, hubdb.FromConsole), options)
 
 	mux := operator.Routes(admin.New(parts, hubdb.FromSocket))
@@ -42,5 +42,8 @@ func (h *hub) frontEnds() (socket, web http.Handler) {
 		pages.LogOutAll()
 		return operator.None{}, nil
 	})
-	return mux, pages.Handler()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mux.ServeHTTP(w, r)
+		pages.Changed()
+	}), pages.Handler()
 }

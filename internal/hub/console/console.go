@@ -3,6 +3,7 @@
 package console
 
 import (
+	"context"
 	"embed"
 	"html/template"
 	"log/slog"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"comstar/internal/hub/admin"
+	"comstar/internal/mcp/router"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
 )
 
@@ -27,6 +30,8 @@ type Options struct {
 	ID  string // keeps apart the cookies of two hubs on one host
 	URL string // where others reach the hub, if it was told; a proxy there may rewrite Host
 	Log *slog.Logger
+	// Serving ends when the hub begins to stop, and the pages' streams with it.
+	Serving context.Context
 }
 
 // A Console keeps its logins and the recent calls in memory.
@@ -35,13 +40,17 @@ type Console struct {
 	options   Options
 	logins    logins
 	recent    recent
+	changed   wakeup.Signal
 	templates *template.Template
 }
 
 // New starts observing the router's calls, so it comes before the first.
 func New(service *admin.Service, options Options) *Console {
 	c := &Console{admin: service, options: options, templates: parseTemplates()}
-	service.ObserveCalls(c.recent.add)
+	service.ObserveCalls(func(record router.Record) {
+		c.recent.add(record)
+		c.Changed()
+	})
 	return c
 }
 
@@ -57,6 +66,7 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/rooms/{room}/do/{tool}", c.action(c.control))
 	mux.Handle("POST /console/rooms/{room}/remove", c.action(c.removeRoom))
 	mux.Handle("POST /console/rooms", c.action(c.addRoom))
+	mux.Handle("POST /console/card", c.action(c.cardFile))
 	mux.Handle("POST /console/approve", c.action(c.approve))
 	mux.Handle("POST /console/withdraw", c.action(c.withdraw))
 

@@ -17,9 +17,9 @@ func TestLinksAndSessionsExpire(t *testing.T) {
 		var l logins
 		early, late := l.links.issue(pass{}, LinkLife), l.links.issue(pass{}, LinkLife)
 		time.Sleep(LinkLife - time.Second)
-		session, _ := l.redeem(early)
+		session, _ := l.redeem(early, "")
 		time.Sleep(time.Second)
-		if tooLate, _ := l.redeem(late); tooLate != "" || l.sessions.find(session) == nil {
+		if tooLate, _ := l.redeem(late, ""); tooLate != "" || l.sessions.find(session) == nil {
 			t.Fatal("a link must last ten minutes exactly")
 		}
 		if time.Sleep(sessionLife); l.sessions.find(session) != nil {

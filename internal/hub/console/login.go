@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +30,7 @@ type pass struct {
 	secure      bool                // its link is https, though a proxy may end the TLS
 	csrf        string              // a session's token for its forms
 	submissions [][sha256.Size]byte // hashes of a session's latest forms
+	streams     *atomic.Int32       // how many pages a session follows
 }
 
 type passes []*pass
@@ -71,10 +73,12 @@ func (c *Console) LogOutAll() {
 	c.logins.mu.Lock()
 	defer c.logins.mu.Unlock()
 	c.logins.links, c.logins.sessions = nil, nil
+	c.Changed() // which ends their streams
 }
 
 // redeem swaps a link's code for a session's secret, which is empty if the code is no good.
-func (l *logins) redeem(code string) (secret string, secure bool) {
+// A browser that holds a session's secret keeps that session, so that its other tabs go on working.
+func (l *logins) redeem(code, held string) (secret string, secure bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	link := l.links.find(code)
@@ -82,7 +86,11 @@ func (l *logins) redeem(code string) (secret string, secure bool) {
 		return "", false
 	}
 	l.links.end(link)
-	return l.sessions.issue(pass{csrf: rand.Text()}, sessionLife), link.secure
+	if session := l.sessions.find(held); session != nil {
+		session.expires = time.Now().Add(sessionLife)
+		return held, link.secure
+	}
+	return l.sessions.issue(pass{csrf: rand.Text(), streams: new(atomic.Int32)}, sessionLife), link.secure
 }
 
 // firstSubmission is false for a request that the browser has sent again by itself, as on a reload or a broken connection.
@@ -105,21 +113,25 @@ func (c *Console) cookie(secret string, life time.Duration) *http.Cookie {
 	}
 }
 
-func (c *Console) session(r *http.Request) *pass {
+func (c *Console) heldSecret(r *http.Request) string {
 	cookie, err := r.Cookie(c.cookie("", 0).Name)
 	if err != nil {
-		return nil
+		return ""
 	}
+	return cookie.Value
+}
+
+func (c *Console) session(r *http.Request) *pass {
 	c.logins.mu.Lock()
 	defer c.logins.mu.Unlock()
-	return c.logins.sessions.find(cookie.Value)
+	return c.logins.sessions.find(c.heldSecret(r))
 }
 
 func (c *Console) login(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead { // a link checker
 		return
 	}
-	if secret, secure := c.logins.redeem(pastedCode(r.URL.Query().Get("code"))); secret != "" {
+	if secret, secure := c.logins.redeem(pastedCode(r.URL.Query().Get("code")), c.heldSecret(r)); secret != "" {
 		cookie := c.cookie(secret, sessionLife)
 		cookie.Secure = secure || r.TLS != nil
 		http.SetCookie(w, cookie)
@@ -135,6 +147,7 @@ func (c *Console) logout(w http.ResponseWriter, r *http.Request, session *pass) 
 	c.logins.mu.Lock()
 	c.logins.sessions.end(session)
 	c.logins.mu.Unlock()
+	c.Changed()
 	http.SetCookie(w, c.cookie("", -time.Second))
 	http.Redirect(w, r, Path, http.StatusSeeOther)
 }

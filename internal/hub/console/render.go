@@ -1,12 +1,13 @@
 package console
 
 import (
-	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"html/template"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -23,6 +24,13 @@ type frame struct {
 	Unknown int
 	Version string
 	View    any
+	Parent  any // see With
+}
+
+// With is the frame for a template that draws one part of the view, and has forms.
+func (f frame) With(part any) frame {
+	f.View, f.Parent = part, f.View
+	return f
 }
 
 // An outcome is what an action has to say.
@@ -32,21 +40,33 @@ type outcome struct {
 	Paste  string // to be copied
 	Notes  []string
 	Answer *answer      // a tool's
+	Ticket string       // for which to offer a card's file
 	Card   template.URL // comstar.yaml
+	While  string       // the id of an element on the page, with which this goes
 	Next   string       // a page of the console to go to, if this one is no more
 }
 
 func (c *Console) page(name string, view func(*http.Request) (any, error)) http.Handler {
 	return c.guard(func(w http.ResponseWriter, r *http.Request, session *pass) {
-		v, err := view(r)
-		switch {
-		case errors.Is(err, errNoProvider):
-			c.render(w, r, http.StatusNotFound, "done", session, failure(err))
-		case err != nil:
-			c.render(w, r, http.StatusInternalServerError, "done", session, failure(err))
-		default:
-			c.render(w, r, http.StatusOK, name, session, v)
+		look := func() (status int, template string, _ any) {
+			v, err := view(r)
+			switch {
+			case errors.Is(err, errNoProvider):
+				return http.StatusNotFound, "done", failure(err)
+			case err != nil:
+				return http.StatusInternalServerError, "done", failure(err)
+			}
+			return http.StatusOK, name, v
 		}
+		if r.Header.Get("Accept") != "text/event-stream" {
+			status, template, v := look()
+			c.render(w, r, status, template, session, v)
+			return
+		}
+		c.follow(w, r, session, func(sending string) (string, error) {
+			_, template, v := look()
+			return c.draw(r.Context(), session, frame{Page: template, Sending: sending, View: v})
+		})
 	})
 }
 
@@ -54,6 +74,7 @@ func (c *Console) page(name string, view func(*http.Request) (any, error)) http.
 func (c *Console) action(act func(*http.Request) (outcome, error)) http.Handler {
 	return c.guard(func(w http.ResponseWriter, r *http.Request, session *pass) {
 		result, err := act(r)
+		c.Changed()
 		if err != nil {
 			result = failure(err)
 		}
@@ -78,24 +99,29 @@ func failure(err error) outcome {
 }
 
 func (c *Console) render(w http.ResponseWriter, r *http.Request, status int, name string, session *pass, view any) {
-	f := frame{Page: name, View: view}
-	if session != nil {
-		unknown, _ := c.admin.UnknownOperations(r.Context()) // Activity reports the error
-		f.CSRF, f.Sending, f.Unknown, f.Version = session.csrf, rand.Text(), len(unknown), build.Version
-	}
-	var page bytes.Buffer
-	if err := c.templates.ExecuteTemplate(&page, name, f); err != nil {
+	page, err := c.draw(r.Context(), session, frame{Page: name, Sending: rand.Text(), View: view})
+	if err != nil {
 		http.Error(w, "draw the page: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = page.WriteTo(w)
+	_, _ = io.WriteString(w, page)
+}
+
+func (c *Console) draw(ctx context.Context, session *pass, f frame) (string, error) {
+	if session != nil {
+		unknown, _ := c.admin.UnknownOperations(ctx) // Activity reports the error
+		f.CSRF, f.Unknown, f.Version = session.csrf, len(unknown), build.Version
+	}
+	var page strings.Builder
+	err := c.templates.ExecuteTemplate(&page, f.Page, f)
+	return page.String(), err
 }
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"ago": ago, "until": until, "took": took, "prose": prose, "join": strings.Join,
+		"ago": ago, "until": until, "countdown": countdown, "took": took, "prose": prose, "join": strings.Join,
 		"words": func(words ...string) []string { return words },
 		"lower": func(v any) string { return strings.ToLower(fmt.Sprint(v)) },
 	}).ParseFS(files, "pages/*.html"))
@@ -130,6 +156,14 @@ func prose(text string) template.HTML {
 func ago(t time.Time) string { return roughly(time.Since(t)) + " ago" }
 
 func until(t time.Time) string { return roughly(time.Until(t)) }
+
+func countdown(t time.Time) string {
+	left := max(0, (time.Until(t)+time.Second-1)/time.Second)
+	if left < 3600 {
+		return fmt.Sprintf("%d:%02d", left/60, left%60)
+	}
+	return fmt.Sprintf("%d:%02d:%02d", left/3600, left/60%60, left%60)
+}
 
 func roughly(d time.Duration) string {
 	switch {

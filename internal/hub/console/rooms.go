@@ -2,209 +2,170 @@ package console
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"comstar/internal/hub/admin"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+	"golang.org/x/text/search"
+
+	"comstar/internal/hub/access"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/protocol/caller"
-	"comstar/internal/protocol/card"
-	"comstar/internal/protocol/health"
-	"comstar/internal/protocol/terminal"
 	"comstar/tunnel"
 )
 
 const (
-	roomsPerPage  = 24
-	stateTimeout  = 2 * time.Second
-	screenTimeout = 10 * time.Second
-	ticketLife    = 24 * time.Hour
+	roomsPerPage = 24
+	// fewRooms is how many are shown with their screens and controls open, and with no search.
+	fewRooms     = 6
+	stateTimeout = 2 * time.Second
+	maxSearch    = 200
 )
 
 type roomsView struct {
-	Rooms          []room
-	Invited        []room // those with tickets and no terminal
+	Rooms          []*roomCard
+	Tickets        []fleet.Ticket // of every room, shown or not
 	Waiting        []tunnel.Waiting
 	Online, Paired int
-	Previous, Next int // page numbers; 0 for none
+	Many           bool
+	Search, Show   string
+	Filters        []roomFilter
+	Found          int
+	First, Last    int    // of those found, counting from 1
+	Previous, Next string // links, or empty
+	HasToken       bool
+	HasClient      bool // a token has been used
 }
 
-type room struct {
-	fleet.Status
-	Key     string
-	Tickets []fleet.Ticket
-	State   *terminal.State // nil if it is offline or did not say
-	Trip    time.Duration
-	Problem string // why it did not say
-}
-
-func (r room) Quality() string {
-	switch {
-	case r.Trip < 100*time.Millisecond:
-		return "good"
-	case r.Trip < 500*time.Millisecond:
-		return "fair"
-	}
-	return "poor"
-}
-
-// NeedsAttention reports whether something about an online room needs a person.
-func (r room) NeedsAttention() bool {
-	return r.State == nil || r.ClonedKey != "" ||
-		slices.ContainsFunc(r.State.Parts, func(f health.Finding) bool { return f.State == health.Failed || f.State == health.Warning })
-}
-
-// HasScreen takes a terminal that did not say to have one.
-func (r room) HasScreen() bool {
-	return r.Online && (r.State == nil || !slices.ContainsFunc(r.State.Parts, func(f health.Finding) bool {
-		return f.Part == "screen" && (f.State == health.Failed || f.State == health.Off)
-	}))
+type roomFilter struct {
+	Show  standing // empty for all
+	Label string
+	Count int
+	Link  string
 }
 
 func (c *Console) rooms(r *http.Request) (any, error) {
-	all := c.admin.Terminals()
-	view := roomsView{Paired: len(all), Waiting: c.admin.Waiting()}
-	for _, status := range all {
-		if status.Online {
+	query, tokens := r.URL.Query(), c.admin.Tokens()
+	view := roomsView{
+		Waiting: c.admin.Waiting(), Tickets: c.admin.Tickets(), Search: fmt.Sprintf("%.*s", maxSearch, query.Get("q")), Show: query.Get("show"),
+		HasToken: len(tokens) > 0, HasClient: slices.ContainsFunc(tokens, func(t access.Token) bool { return !t.LastUsed.IsZero() }),
+	}
+	all := c.allRooms(view.Tickets)
+	for _, room := range all {
+		if room.Online {
 			view.Online++
 		}
+		if room.Standing() != standingInvited {
+			view.Paired++
+		}
 	}
-	pages := max(1, (len(all)+roomsPerPage-1)/roomsPerPage)
-	page, _ := strconv.Atoi(r.URL.Query().Get("page"))
-	page = min(max(page, 1), pages)
-	view.Previous = page - 1
-	if page < pages {
-		view.Next = page + 1
-	}
-	shown := all[(page-1)*roomsPerPage : min(page*roomsPerPage, len(all))]
-
-	ctx, cancel := context.WithTimeout(r.Context(), stateTimeout)
-	defer cancel()
-	var asking sync.WaitGroup
-	view.Rooms = make([]room, len(shown))
-	for i, status := range shown {
-		asking.Go(func() { view.Rooms[i] = c.room(ctx, status) })
-	}
-	asking.Wait()
-	view.addTickets(c.admin.Tickets())
+	view.Many = len(all) > fewRooms
+	page, _ := strconv.Atoi(query.Get("page"))
+	view.turnTo(page, view.filter(named(all, view.Search)))
+	c.addRoutines(view.Rooms)
+	c.askTerminals(r.Context(), view.Rooms)
 	return view, nil
 }
 
-// addTickets takes them in the order of their rooms.
-func (view *roomsView) addTickets(tickets []fleet.Ticket) {
-	byRoom := map[string][]fleet.Ticket{}
+// allRooms lists the paired and the invited as a person would: "attic", "Room 2", "Room 10", "Zen".
+func (c *Console) allRooms(tickets []fleet.Ticket) (all []*roomCard) {
+	byKey := map[string]*roomCard{}
+	for _, status := range c.admin.Terminals() {
+		key := caller.RoomKey(status.Room)
+		byKey[key] = &roomCard{Status: status, Key: key, Health: c.admin.RoomHealth(key)}
+		all = append(all, byKey[key])
+	}
 	for _, ticket := range tickets {
 		key := caller.RoomKey(ticket.Room)
-		if !ticket.Replaces && byRoom[key] == nil {
-			view.Invited = append(view.Invited, room{Status: fleet.Status{Room: ticket.Room}, Key: key})
+		if byKey[key] == nil {
+			byKey[key] = &roomCard{Status: fleet.Status{Room: ticket.Room}, Key: key, Invited: true}
+			all = append(all, byKey[key])
 		}
-		byRoom[key] = append(byRoom[key], ticket)
+		byKey[key].Tickets = append(byKey[key].Tickets, ticket)
 	}
-	for _, rooms := range [][]room{view.Rooms, view.Invited} {
-		for i := range rooms {
-			rooms[i].Tickets = byRoom[rooms[i].Key]
+	order := collate.New(language.Und, collate.Numeric)
+	slices.SortStableFunc(all, func(a, b *roomCard) int { return order.CompareString(a.Key, b.Key) })
+	return all
+}
+
+// named keeps the rooms whose names hold the text, whatever its case and accents.
+func named(rooms []*roomCard, text string) []*roomCard {
+	key := caller.RoomKey(strings.Join(strings.Fields(text), " "))
+	if key == "" {
+		return rooms
+	}
+	pattern := search.New(language.Und, search.Loose).CompileString(key)
+	return slices.DeleteFunc(slices.Clone(rooms), func(room *roomCard) bool {
+		start, _ := pattern.IndexString(room.Key)
+		return start < 0
+	})
+}
+
+// filter counts the rooms for each filter, and returns those of the chosen one.
+func (view *roomsView) filter(rooms []*roomCard) (chosen []*roomCard) {
+	for _, f := range []roomFilter{
+		{Label: "All"}, {Show: standingAttention, Label: "Need attention"},
+		{Show: standingOffline, Label: "Offline"}, {Show: standingInvited, Label: "Invited"},
+	} {
+		passed := slices.DeleteFunc(slices.Clone(rooms), func(room *roomCard) bool { return f.Show != "" && room.Standing() != f.Show })
+		if string(f.Show) == view.Show {
+			chosen = passed
+		}
+		f.Count, f.Link = len(passed), view.link(string(f.Show), 1)
+		view.Filters = append(view.Filters, f)
+	}
+	return chosen
+}
+
+func (view *roomsView) turnTo(page int, found []*roomCard) {
+	pages := max(1, (len(found)+roomsPerPage-1)/roomsPerPage)
+	page = min(max(page, 1), pages)
+	view.Found, view.First, view.Last = len(found), (page-1)*roomsPerPage+1, min(page*roomsPerPage, len(found))
+	view.Rooms = found[view.First-1 : view.Last]
+	if page > 1 {
+		view.Previous = view.link(view.Show, page-1)
+	}
+	if page < pages {
+		view.Next = view.link(view.Show, page+1)
+	}
+}
+
+func (view *roomsView) link(show string, page int) string {
+	return Path + "?" + url.Values{"q": {view.Search}, "show": {show}, "page": {strconv.Itoa(page)}}.Encode()
+}
+
+// addRoutines gives each room the routine that is next due in it.
+func (c *Console) addRoutines(rooms []*roomCard) {
+	for _, routine := range c.admin.Routines() {
+		key := caller.RoomKey(routine.Room)
+		i := slices.IndexFunc(rooms, func(room *roomCard) bool { return room.Key == key })
+		if i >= 0 && !routine.Next.IsZero() && (rooms[i].Routine == nil || routine.Next.Before(rooms[i].Routine.Next)) {
+			rooms[i].Routine = &routine
 		}
 	}
 }
 
-func (c *Console) room(ctx context.Context, status fleet.Status) room {
-	r := room{Status: status, Key: caller.RoomKey(status.Room)}
-	if !r.Online {
-		return r
-	}
-	state, trip, err := c.admin.TerminalState(ctx, r.Key)
-	switch {
-	case err == nil:
-		r.State, r.Trip = &state, trip
-	case ctx.Err() != nil:
-		r.Problem = fmt.Sprintf("It gave no answer in %s. Its link may be weak, or about to drop.", stateTimeout)
-	default:
-		r.Problem = err.Error()
-	}
-	return r
-}
-
-func (c *Console) screen(w http.ResponseWriter, r *http.Request, _ *pass) {
-	ctx, cancel := context.WithTimeout(r.Context(), screenTimeout)
+// askTerminals gets the volume, timers and picture as they are now, from those shown that are known to answer.
+func (c *Console) askTerminals(ctx context.Context, rooms []*roomCard) {
+	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
 	defer cancel()
-	result, _ := c.admin.Screenshot(ctx, asOperator(), r.PathValue("room"))
-	for _, block := range result.Parts().Content {
-		if block.MIMEType == "image/png" {
-			w.Header().Set("Content-Type", "image/png")
-			_, _ = w.Write(block.Data)
-			return
+	var asking sync.WaitGroup
+	for _, room := range rooms {
+		if room.Health.Terminal == nil {
+			continue
 		}
+		asking.Go(func() {
+			if state, trip, err := c.admin.TerminalState(ctx, room.Key); err == nil {
+				room.Health.Terminal, room.Health.Trip, room.Health.Read = &state, trip, time.Now()
+			}
+		})
 	}
-	http.Error(w, "the terminal gave no picture", http.StatusBadGateway)
-}
-
-// control calls one of a room's client.terminal tools.
-func (c *Console) control(r *http.Request) (outcome, error) {
-	texts := argumentTexts(r)
-	texts["room"] = r.PathValue("room")
-	parts, err := c.call(r.Context(), asOperator(), terminal.ID, r.PathValue("tool"), texts)
-	if err != nil {
-		return outcome{}, err
-	}
-	var answer struct{ Muted bool }
-	if sounds := r.PathValue("tool") != "volume_mute"; sounds && json.Unmarshal(parts.Structured, &answer) == nil && answer.Muted {
-		return outcome{Text: "Nobody could hear that: the speaker is muted, or at 0%."}, nil
-	}
-	return outcome{}, nil
-}
-
-func (c *Console) addRoom(r *http.Request) (outcome, error) {
-	name := strings.TrimSpace(r.PostFormValue("room"))
-	settings := card.Settings{WiFi: card.WiFi{
-		Name: r.PostFormValue("wifi"), Password: r.PostFormValue("password"), Country: strings.TrimSpace(r.PostFormValue("country")),
-	}}
-	settings.WiFi.Open = settings.WiFi.Name != "" && settings.WiFi.Password == ""
-	if settings.WiFi.Name == "" && settings.WiFi.Password != "" {
-		return outcome{Failed: true, Text: "The Wi-Fi password needs its network's name."}, nil
-	}
-	if _, _, err := card.Render(nil, settings); err != nil { // before there is a ticket to waste
-		return outcome{}, err
-	}
-	invitation := admin.Invitation{Room: name, Addresses: strings.Fields(r.PostFormValue("address")), TTL: ticketLife}
-	ticket, err := c.admin.Invite(r.Context(), invitation)
-	if err != nil {
-		return outcome{}, err
-	}
-	settings.Ticket = ticket.Text
-	file, warnings, err := card.Render(nil, settings)
-	if err != nil {
-		return outcome{}, err
-	}
-	if ticket.Replaces {
-		warnings = append(warnings, name+" already has a terminal, which this one will replace.")
-	}
-	return outcome{
-		Text: "Copy the file onto a flashed card's partition COMSTAR, and power on. " +
-			"Or, on a machine that has the bridge, run these lines.",
-		Paste: "comstar-bridge pair - <<END\n" + ticket.Text + "\nEND\ncomstar-bridge run",
-		Card:  dataURL("application/yaml", file),
-		Notes: append(warnings, "The ticket works once, within 24 hours. The terminal will dial "+strings.Join(ticket.Addresses, ", ")+"."),
-	}, nil
-}
-
-func (c *Console) approve(r *http.Request) (outcome, error) {
-	approved, err := c.admin.Approve(r.Context(), admin.Approval{Code: r.PostFormValue("code"), Room: r.PostFormValue("room")})
-	if err != nil {
-		return outcome{}, err
-	}
-	return outcome{Text: approved.Summary(), Notes: approved.Notes()}, nil
-}
-
-func (c *Console) removeRoom(r *http.Request) (outcome, error) {
-	return outcome{}, c.admin.Unpair(r.Context(), r.PathValue("room"))
-}
-
-func (c *Console) withdraw(r *http.Request) (outcome, error) {
-	return outcome{}, c.admin.WithdrawTicket(r.Context(), r.PostFormValue("ticket"))
+	asking.Wait()
 }

@@ -79,6 +79,8 @@ type Status struct {
 	ClonedKey string    `json:"twin,omitempty"` // the address of a second terminal with this key, turned away in the last minute
 	Providers []string  `json:"providers"`      // their addresses
 	cloneSeen time.Time
+
+	Update *UpdateProgress `json:"-"` // nil unless there was one lately
 }
 
 // Load reads the terminals and invites tables.
@@ -198,6 +200,9 @@ func (f *Fleet) List() []Status {
 		status := m.Status
 		if time.Since(status.cloneSeen) > time.Minute {
 			status.ClonedKey = ""
+		}
+		if status.Update != nil && time.Since(status.Update.At) > updateMemory {
+			status.Update = nil
 		}
 		list = append(list, status)
 	}

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"database/sql"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/platform/database"
 	"comstar/internal/protocol/caller"
+	"comstar/tunnel"
 )
 
 // An invite is the hub's record of a ticket.
@@ -80,6 +82,12 @@ type Ticket struct {
 	Room     string    `json:"room"`
 	Expires  time.Time `json:"expires"`
 	Replaces bool      `json:"replaces"` // its room has a terminal
+}
+
+// TicketID is the id under which the ticket with this text is listed.
+func TicketID(text string) string {
+	ticket, _ := tunnel.ParseTicket(text)
+	return hubdb.ID(sha256.Sum256(ticket.Secret[:])).Short()
 }
 
 // Tickets lists them all, by room.

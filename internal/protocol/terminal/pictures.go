@@ -31,6 +31,8 @@ type Screen struct {
 	Height int  `json:"height"`
 	Idle   bool `json:"idle,omitempty"`  // a slide would be seen now
 	Slide  bool `json:"slide,omitempty"` // it holds one
+
+	Frame uint64 `json:"frame,omitempty"` // changes whenever the picture does
 }
 
 // ImageBytes reads base64, or a data: URL. Its error follows the word "image".

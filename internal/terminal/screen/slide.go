@@ -58,7 +58,9 @@ func (s *Screen) Describe() *terminal.Screen {
 	if status.Width == 0 {
 		return nil
 	}
-	return &terminal.Screen{Width: status.Width, Height: status.Height, Idle: s.idle(state, s.Scene()), Slide: state.Photo != nil}
+	return &terminal.Screen{
+		Width: status.Width, Height: status.Height, Idle: s.idle(state, s.Scene()), Slide: state.Photo != nil, Frame: s.Display.Frame(),
+	}
 }
 
 // idle reports whether the screen has nothing better to show than a photo.

@@ -5,117 +5,66 @@
 //   data-keep     on an element in a live one: it is left alone.
 //   data-scope    around a form and a {{template "slot"}}, where the form's outcome appears.
 //   data-confirm  on a form or its button: the question to ask first. {name} stands for what the form's field "name" holds.
-//   data-auto     on a form: a change sends it.
+//                 Put {{template "sure"}} in the form too, which asks where no script runs.
+//   data-auto     on a form: a change sends it. An <output> in it follows its slider.
+//   data-reset    on a form: success empties it.
+//   data-search   on a GET form: the page follows what is typed.
 //   data-plain    on a form: the browser sends it, and leaves the page.
-"use strict";
+import { adoptLogin, follow, load, start } from "./live.js";
+import { noOutcome, showOutcome } from "./messages.js";
+import { edited, showDefault } from "./morph.js";
 
-// load resolves to the status and the page that the hub answers, which is null if there is none.
-function load(method, url, body) {
-  return new Promise((resolve) => {
-    const request = new XMLHttpRequest();
-    request.open(method, url);
-    request.responseType = "document";
-    request.timeout = method === "GET" ? 10000 : 0;
-    request.onloadend = () => resolve({ status: request.status, page: request.response });
-    request.send(body);
-  });
+const pageSlot = document.getElementById("said");
+
+function slotOf(form) {
+  const scope = form.closest("[data-scope]");
+  const slots = [...(scope?.querySelectorAll(".slot") ?? [])];
+  return slots.find((slot) => slot.closest("[data-scope]") === scope) ?? pageSlot;
 }
 
-// morph makes old look like fresh with few changes, so that focus and typing survive.
-function morph(old, fresh) {
-  if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.data !== fresh.data) old.data = fresh.data;
-    return;
-  }
-  if (old.hasAttribute("data-keep") || old.hasAttribute("aria-busy")) return;
-  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (name === "open") continue; // the reader's choice
-    const value = fresh.getAttribute(name);
-    if (value === null) old.removeAttribute(name);
-    else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
-  }
-  if (old.type === "range" && !old.matches(":active")) old.value = old.defaultValue;
-
-  const wanted = new Set([...fresh.children].map((child) => child.id));
-  for (const child of [...old.children]) if (child.id && !wanted.has(child.id)) child.remove();
-  let next = old.firstChild;
-  for (const child of [...fresh.childNodes]) {
-    let match = next;
-    while (child.id && match && match.id !== child.id) match = match.nextSibling;
-    if (!match || match.nodeName !== child.nodeName || match.id !== child.id) {
-      old.insertBefore(child, next);
-      continue;
-    }
-    while (next !== match) next = discard(next);
-    next = match.nextSibling;
-    morph(match, child);
-  }
-  while (next) next = discard(next);
-}
-
-function discard(node) {
-  const next = node.nextSibling;
-  node.remove();
-  return next;
-}
-
-let refreshes = 0;
-
-async function refresh() {
-  const mine = ++refreshes;
-  const { page } = await load("GET", location.href);
-  if (mine !== refreshes) return;
-  if (page?.getElementById("login")) return location.reload();
-  const regions = [...document.querySelectorAll("[data-live]")].map((old) => [old, page?.getElementById(old.id)]);
-  document.getElementById("adrift").hidden = regions.every(([, fresh]) => fresh);
-  for (const [old, fresh] of regions) if (fresh) morph(old, fresh);
-  for (const screen of document.querySelectorAll("[data-screen]")) {
-    const { top, bottom } = screen.getBoundingClientRect();
-    if (screen.complete && bottom > 0 && top < innerHeight) screen.src = screen.src.split("?")[0] + "?" + Date.now();
-  }
-}
-
-async function keepCurrent(pause) {
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    if (!document.hidden) await refresh();
-  }
-}
-
-function noOutcome(status) {
-  const outcome = document.createElement("p");
-  outcome.className = "outcome failed";
-  outcome.textContent = status === 403
-    ? `Nothing was done: the hub takes no forms from this address. Start it with --url ${location.origin}, or use the link that "comstar console" prints.`
-    : "The hub gave no answer, so this may or may not have happened.";
-  return outcome;
+async function post(form, body) {
+  body.set("sending", crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const answer = await load("POST", form.getAttribute("action"), body);
+  if (answer.status !== 403 || !adoptLogin(answer.page)) return answer;
+  body.set("csrf", form.elements.csrf.value); // it was refused for its earlier login, so nothing was done
+  return load("POST", form.getAttribute("action"), body);
 }
 
 async function send(form, button) {
-  const slot = form.closest("[data-scope]").querySelector(".slot");
+  const slot = slotOf(form);
   const body = new URLSearchParams(new FormData(form, button));
-  body.set("sending", crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const sent = new Map([...form.elements].map((field) => [field, field.value + field.checked]));
   form.setAttribute("aria-busy", "true");
   slot.replaceChildren();
-  const { status, page } = await load("POST", form.getAttribute("action"), body);
-  if (page?.getElementById("login")) return location.reload();
+  const { status, page } = await post(form, body);
+  form.removeAttribute("aria-busy");
+  if (page?.getElementById("login")) return location.assign("/console/");
   const outcome = page?.getElementById("outcome") ?? noOutcome(status);
   if (outcome.dataset.next) return location.assign(outcome.dataset.next);
   outcome.removeAttribute("id");
-  if (!outcome.hasAttribute("data-silent")) {
-    slot.replaceChildren(outcome);
-    outcome.scrollIntoView({ block: "nearest" });
+  if (!outcome.hasAttribute("data-silent")) showOutcome(outcome, form, slot.isConnected ? slot : pageSlot);
+  outcome.querySelector("a[data-save]")?.click();
+
+  const auto = form.hasAttribute("data-auto");
+  const unchanged = [...sent.keys()].filter((field) => sent.get(field) === field.value + field.checked);
+  if (auto && unchanged.length < sent.size) return send(form); // it moved meanwhile
+  if (auto || status === 200) {
+    for (const field of unchanged) if (edited.delete(field) && form.hasAttribute("data-reset")) showDefault(field);
   }
-  form.removeAttribute("aria-busy");
-  const slider = form.querySelector("[type=range]");
-  if (slider && slider.value !== body.get(slider.name)) return send(form); // it moved meanwhile
-  if (live) await refresh();
+  follow();
+}
+
+function search(form) {
+  const query = [...new FormData(form)].filter(([, value]) => value);
+  history.replaceState(null, "", query.length ? `?${new URLSearchParams(query)}` : location.pathname);
+  follow();
 }
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.hasAttribute("data-plain")) return;
   event.preventDefault();
+  if (form.hasAttribute("data-search")) return search(form);
   const fields = new FormData(form, event.submitter);
   const question = (event.submitter?.dataset.confirm ?? form.dataset.confirm)?.replace(/{(\w+)}/g, (text, name) => fields.get(name) ?? text);
   if (!form.hasAttribute("aria-busy") && (!question || confirm(question))) send(form, event.submitter);
@@ -131,6 +80,21 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && event.target.matches("input, button")) event.preventDefault();
 });
 
+let typing = 0;
+
+document.addEventListener("input", ({ target }) => {
+  const form = target.form;
+  if (!form) return;
+  const figure = target.type === "range" && form.querySelector("output");
+  if (figure) figure.firstChild.data = figure.firstChild.data.replace(/\d+/, target.value);
+  if (target.type !== "range" || !form.hasAttribute("data-auto")) edited.add(target); // a slider may end where it began, unsent
+  form.closest("[data-scope]")?.querySelector("a[data-save]")?.closest(".outcome").remove(); // that file lacks this change
+  if (form.hasAttribute("data-search")) {
+    clearTimeout(typing);
+    typing = setTimeout(search, 200, form);
+  }
+});
+
 document.addEventListener("change", ({ target }) => {
   if (target.form?.hasAttribute("data-auto")) target.form.requestSubmit();
 });
@@ -142,5 +106,4 @@ document.addEventListener("click", ({ target }) => {
   target.textContent = document.execCommand("copy") ? "Copied" : "Selected";
 });
 
-const live = document.querySelector("[data-every]");
-if (live) keepCurrent(Number(live.dataset.every));
+start();

@@ -1,5 +1,5 @@
 // A tool's form works without this, a page at a time. With it, the hub's new fields take the place of the old ones.
-"use strict";
+import { load } from "./live.js";
 
 async function redraw(form, button) {
   const body = new URLSearchParams(new FormData(form, button));

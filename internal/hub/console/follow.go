@@ -1,0 +1,121 @@
+package console
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"comstar/internal/platform/wakeup"
+	"comstar/internal/protocol/rpc"
+)
+
+const (
+	// maxStreams is for each login. A browser has six connections to a host, and needs some for forms and pictures.
+	maxStreams = 3
+	// pushGap is the least time between two drawings of a followed page.
+	pushGap = 250 * time.Millisecond
+	// heartbeat keeps a proxy from closing a quiet stream, and lets the script notice a dead one.
+	heartbeat = 15 * time.Second
+)
+
+// Changed has every open page drawn again.
+func (c *Console) Changed() { c.changed.Raise() }
+
+// follow sends a page as server-sent events: all of it, and then its changes. A login with
+// too many streams gets one event, so that the browser asks again.
+func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, draw func(sending string) (string, error)) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // for nginx
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(c.options.Serving, cancel)()
+	open := session.streams.Add(1)
+	defer session.streams.Add(-1)
+
+	sending, every := rand.Text(), lookEvery(r)
+	var sent []string
+	var lastWrite time.Time
+	for c.session(r) == session {
+		changed, healthChanged := c.changed.Next(), c.admin.HealthChanged()
+		page, err := draw(sending)
+		if err != nil || ctx.Err() != nil {
+			return
+		}
+		lines := strings.Split(page, "\n")
+		if differs := !slices.EqualFunc(sent, lines, sameButForAges); differs || time.Since(lastWrite) >= heartbeat {
+			if differs {
+				err = rpc.Push(w, pageEvent(patch(sent, lines)))
+				sent = lines
+			} else {
+				err = rpc.Push(w, []byte("event: beat\ndata:\n\n"))
+			}
+			lastWrite = time.Now()
+		}
+		if err != nil || open > maxStreams || !wakeup.Sleep(ctx, pushGap) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-healthChanged:
+		case <-time.After(min(every-pushGap, heartbeat-time.Since(lastWrite))):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// lookEvery is the page's data-every, as the script passes it on.
+func lookEvery(r *http.Request) time.Duration {
+	ms, err := strconv.ParseUint(r.URL.Query().Get("every"), 10, 16)
+	if err != nil {
+		return heartbeat
+	}
+	return time.Duration(ms) * time.Millisecond
+}
+
+// pageEvent has the hub's time as its id, since the browser's clock may differ.
+func pageEvent(pieces []any) []byte {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(pieces) // one line, with its newline
+	return fmt.Appendf(nil, "retry: 2000\nid: %d\ndata: %s\n", time.Now().UnixMilli(), data.String())
+}
+
+// ages matches the texts that the script keeps current by itself.
+var ages = regexp.MustCompile(` data-clock="\w+">[^<]*`)
+
+func sameButForAges(a, b string) bool {
+	return a == b || ages.ReplaceAllString(a, "") == ages.ReplaceAllString(b, "")
+}
+
+// A span is the lines from its first number up to its second.
+type span [2]int
+
+// patch gives the new lines in terms of the old. Each piece is a string, which is one line, or a *span of old.
+func patch(old, lines []string) (pieces []any) {
+	first := make(map[string]int, len(old))
+	for i, line := range slices.Backward(old) {
+		first[line] = i
+	}
+	var run *span
+	for _, line := range lines {
+		if run != nil && run[1] < len(old) && old[run[1]] == line {
+			run[1]++
+		} else if i, found := first[line]; found {
+			run = &span{i, i + 1}
+			pieces = append(pieces, run)
+		} else {
+			run = nil
+			pieces = append(pieces, line)
+		}
+	}
+	return pieces
+}
