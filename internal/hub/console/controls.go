@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
+	"comstar/internal/hub/fleet"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/protocol/tool"
 )
 
 const screenTimeout = 10 * time.Second

@@ -18,7 +18,7 @@ func TestARoomsLabelsEachFitOneLine(t *testing.T) {
 	b.see("#volume-kitchen", "Volume")
 	const lines = `[...document.querySelectorAll(".controls form:not([hidden])")].map(form => {
 		const text = document.createRange()
-		text.selectNodeContents(form.querySelector("label, span"))
+		text.selectNodeContents(form.querySelector(".caption"))
 		return text + " " + text.getClientRects().length
 	}).join()`
 	for _, width := range []int64{320, 1200} {

@@ -5,11 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
@@ -17,7 +16,10 @@ import (
 	"comstar/internal/dev/wait"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	rig.Main(m)
+	stopChromium()
+}
 
 var pictures = flag.String("pictures", "", "a folder for a picture of every page: wide and on a phone, light and dark")
 
@@ -27,22 +29,46 @@ type browser struct {
 	ctx context.Context
 }
 
-func openBrowser(t *testing.T) *browser {
-	t.Helper()
+// chromium is started once, for all the tests.
+var chromium = sync.OnceValues(func() (context.Context, error) {
 	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(wait.Patience),
 		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
 	ctx, stop := chromedp.NewContext(ctx)
-	var watching sync.WaitGroup
-	t.Cleanup(func() {
+	stopChromium = func() {
 		_ = chromedp.Cancel(ctx)
 		stop()
 		stopAll()
+	}
+	return ctx, chromedp.Do(ctx)
+})
+
+var stopChromium = func() {}
+
+// openBrowser opens a window with no cookies.
+func openBrowser(t *testing.T) *browser {
+	t.Helper()
+	ctx, err := chromium()
+	if err != nil {
+		t.Fatalf("start Chromium, which `make test` installs: %v", err)
+	}
+	return openWindow(t, ctx, chromedp.WithNewBrowserContext())
+}
+
+// newTab opens another window, which shares this one's cookies and connections.
+func (b *browser) newTab() *browser { b.t.Helper(); return openWindow(b.t, b.ctx) }
+
+func openWindow(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *browser {
+	t.Helper()
+	ctx, stop := chromedp.NewContext(parent, append(options, chromedp.WithNewWindow(true))...)
+	var watching sync.WaitGroup
+	t.Cleanup(func() {
+		stop()
 		watching.Wait()
 	})
 	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("start Chromium, which `make test` installs: %v", err)
+		t.Fatalf("open a window: %v", err)
 	}
 	messages, dialogs := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening)
 	watching.Go(func() {
@@ -78,6 +104,14 @@ func run[T any](b *browser, action chromedp.Action[T]) T {
 	return result
 }
 
+// command sends one command of the DevTools protocol.
+func command[In, Out any](b *browser, name cdp.Command[In, Out], in In) {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, name, in); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
 func (b *browser) open(url string) { b.t.Helper(); run(b, chromedp.Navigate(url)) }
 
 // until waits for a script's expression to be true.
@@ -110,40 +144,8 @@ func (b *browser) read(selector, property string) string {
 // keys focuses an element, once its form is at rest, and types.
 func (b *browser) keys(selector, keys string) {
 	b.t.Helper()
-	b.until("(e => !e.closest('[aria-busy]') && (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector)
+	b.until("document.readyState === 'complete' && (e => !e.closest('[aria-busy]') && (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector)
 	run(b, chromedp.KeyEvent(keys))
 }
 
 func (b *browser) press(selector string) { b.t.Helper(); b.keys(selector, "\r") }
-
-// look checks that the page fits a phone and that every control has a name.
-func (b *browser) look(name string) {
-	b.t.Helper()
-	for _, width := range []int64{360, 1200} {
-		run(b, chromedp.EmulateViewport(width, 800))
-		if over := run(b, chromedp.Evaluate[int]("document.documentElement.scrollWidth - innerWidth")); over > 0 {
-			b.t.Errorf("%s is %d px too wide for %d px", name, over, width)
-		}
-		if *pictures != "" {
-			b.photograph(fmt.Sprintf("%s-%d", name, width))
-		}
-	}
-	const nameless = `[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button")].filter(e => !e.labels.length && !e.ariaLabel && !(e.matches("button") && e.textContent)).map(e => e.outerHTML).join()`
-	if controls := run(b, chromedp.Evaluate[string](nameless)); controls != "" {
-		b.t.Errorf("%s has controls with no name: %s", name, controls)
-	}
-}
-
-func (b *browser) photograph(name string) {
-	for _, scheme := range []string{"dark", "light"} {
-		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		})
-		if err == nil {
-			err = os.WriteFile(filepath.Join(*pictures, name+"-"+scheme+".png"), run(b, chromedp.FullScreenshot(100)), 0o644)
-		}
-		if err != nil {
-			b.t.Fatal(err)
-		}
-	}
-}

@@ -74,7 +74,10 @@ func TestMishapsAtTheConsole(t *testing.T) {
 
 	hub.Run("invite", "Hall").OK()
 	b.open(public)
+	b.press("#invited-hall button")
+	b.until("document.activeElement.matches('[type=checkbox]:invalid')") // it asks first, with no script
 	hub.AddTerminal("Hall")
+	b.keys("#invited-hall [type=checkbox]", " ")
 	b.press("#invited-hall button")
 	if b.see("#outcome", "has been used"); !hub.Online("Hall") {
 		t.Error("withdrawing a used ticket unpaired its terminal")

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,8 +19,6 @@ import (
 	"comstar/internal/dev/recognizertest"
 	"comstar/internal/dev/rig"
 	"comstar/internal/platform/recognizer"
-	"comstar/internal/platform/yamlfile"
-	"comstar/internal/protocol/card"
 	"comstar/internal/protocol/tool"
 )
 
@@ -71,10 +68,11 @@ mcp:
 	b.look("login")
 	b.open(hub.Run("console").OK())
 	b.see("main", "No terminal is paired yet")
+	b.look("first-visit")
 
 	addRoomAndUseIt(t, b, hub)
 
-	b.open(hub.URL + "/console/people")
+	b.press("#first-steps a[href$='#connect']")
 	b.keys("#connect select", "Cursor")
 	b.keys("#connect [name=user]", "Resident\r")
 	var pasted struct {
@@ -90,6 +88,10 @@ mcp:
 	secret := strings.TrimPrefix(server.Headers["Authorization"], "Bearer ")
 	client := rig.Connect(t, rig.Transport(server.URL, secret, nil), rig.Session, nil)
 	b.see("#user-resident", "home.lights")
+
+	b.open(hub.URL)
+	b.see("#room-kitchen", "offline")
+	b.miss("#first-steps")
 
 	b.open(hub.URL + "/console/activity")
 	client.Call("home_lights_set_state", rig.Args{"room": "kitchen", "state": "on"}).OK()
@@ -153,17 +155,9 @@ mcp:
 }
 
 func addRoomAndUseIt(t *testing.T, b *browser, hub *rig.Hub) {
-	b.press("#add summary")
-	b.keys("#add [name=wifi]", "Home: 5 GHz")
-	b.keys("#add [name=password]", "#open sesame")
+	b.press("#first-steps a[href='#add']")
 	b.keys("#add [name=room]", "Kitchen\r")
-	_, encoded, _ := strings.Cut(b.read("#add a[download='comstar.yaml']", "href"), ",")
-	file, _ := base64.StdEncoding.DecodeString(encoded)
-	var report yamlfile.Report
-	settings := card.Parse(card.FileName, file, &report)
-	if report.Err() != nil || settings.WiFi.Name != "Home: 5 GHz" || settings.WiFi.Password != "#open sesame" {
-		t.Fatalf("the card's file reads as %+v: %v", settings.WiFi, report.Err())
-	}
+	settings := downloadCard(t, b)
 	b.see("#add pre", settings.Ticket)
 	b.see("#invited-kitchen", "Waiting")
 	b.look("add")
@@ -172,7 +166,8 @@ func addRoomAndUseIt(t *testing.T, b *browser, hub *rig.Hub) {
 	kitchen := rig.NewTerminal(t, rig.Env(sound.Env()...), rig.Flags("--audio", "pulse"))
 	kitchen.Run("pair", settings.Ticket).OK()
 	kitchen.Start()
-	b.see("#room-kitchen .facts", " ms")
+	b.see("#room-kitchen .facts", "link ")
+	b.miss("#add .outcome") // the ticket has been used
 	b.miss("#invited-kitchen")
 	b.until("document.getElementById('screen-kitchen').naturalWidth > 100")
 

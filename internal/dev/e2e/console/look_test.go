@@ -1,0 +1,82 @@
+package console
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"comstar/internal/dev/rig"
+)
+
+// look checks that the page fits a phone, with text of twice the size too, and that axe-core finds nothing serious in it.
+func (b *browser) look(name string) {
+	b.t.Helper()
+	run(b, chromedp.EmulateViewport(360, 800))
+	b.setTextSize(32)
+	b.fits(name + "-large")
+	b.setTextSize(16)
+	b.fits(name + "-360")
+	run(b, chromedp.EmulateViewport(1200, 800))
+	b.fits(name + "-1200")
+
+	axe, err := os.ReadFile(filepath.Join(rig.NodeDir(b.t), "node_modules", "axe-core", "axe.min.js"))
+	if err != nil {
+		b.t.Fatalf("%v; `make test` installs it", err)
+	}
+	if !run(b, chromedp.Evaluate[bool]("'axe' in window")) {
+		run(b, chromedp.Evaluate[bool](string(axe)+"\n;true"))
+	}
+	b.setScheme("dark")
+	b.audit(name+", dark,", `runOnly: ["color-contrast", "link-in-text-block"]`) // the rules that colours bear on
+	b.setScheme("light")
+	b.audit(name, `rules: {"target-size": {enabled: true}}`)
+}
+
+func (b *browser) setTextSize(pixels int64) {
+	command(b, page.SetFontSizes, page.SetFontSizesParams{FontSizes: &page.FontSizes{Standard: pixels}})
+	b.until(`getComputedStyle(document.documentElement).fontSize === "%dpx"`, pixels)
+}
+
+func (b *browser) setScheme(scheme string) {
+	command(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+}
+
+// fits also finds a control that a card would cut off rather than widen the page.
+func (b *browser) fits(name string) {
+	b.t.Helper()
+	const wide = `(width => document.documentElement.scrollWidth > width ? [...document.querySelectorAll("body *")] :
+		[...document.querySelectorAll("a, button, input, select, textarea, .pill")])(innerWidth)
+		.filter(e => e.checkVisibility() && e.getBoundingClientRect().right > innerWidth + 1).slice(-3).map(e => e.outerHTML.slice(0, 120))`
+	over := run(b, chromedp.Evaluate[int]("document.documentElement.scrollWidth - innerWidth"))
+	if elements := run(b, chromedp.Evaluate[[]string](wide)); over > 0 || len(elements) > 0 {
+		b.t.Errorf("%s is %d px too wide, at %q", name, over, elements)
+	}
+	if *pictures == "" {
+		return
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		b.setScheme(scheme)
+		if err := os.WriteFile(filepath.Join(*pictures, name+"-"+scheme+".png"), run(b, chromedp.FullScreenshot(100)), 0o644); err != nil {
+			b.t.Fatal(err)
+		}
+	}
+}
+
+func (b *browser) audit(name, options string) {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool](fmt.Sprintf(`window.found = null
+		axe.run({preload: false, resultTypes: ["violations"], %s}).then(result => found = result.violations
+			.filter(v => ["serious", "critical"].includes(v.impact))
+			.map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary), error => found = [String(error)])
+		true`, options)))
+	b.until("found")
+	for _, violation := range run(b, chromedp.Evaluate[[]string]("found")) {
+		b.t.Errorf("%s breaks %s", name, violation)
+	}
+}
