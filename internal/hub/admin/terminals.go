@@ -108,9 +108,9 @@ func (s *Service) Update(ctx context.Context, in RoomUpdate) (terminal.UpdateSta
 	status, err := terminal.UpdateRoute.Ask(ctx, t.Post, in.Step)
 	switch {
 	case status.Outcome != "":
-		s.hub.Fleet.NoteUpdate(t.Room, fmt.Sprintf("%.40s", status.Outcome), fmt.Sprintf("%.300s", status.Why))
+		s.hub.Fleet.NoteUpdate(t.Room(), fmt.Sprintf("%.40s", status.Outcome), fmt.Sprintf("%.300s", status.Why))
 	case err == nil && in.Step.Piece != nil:
-		s.hub.Fleet.NoteUpdate(t.Room, "sending", fmt.Sprintf("%d MiB so far", in.Step.Offset>>20))
+		s.hub.Fleet.NoteUpdate(t.Room(), "sending", fmt.Sprintf("%d MiB so far", in.Step.Offset>>20))
 	}
 	if err == nil && in.Step.Try != nil {
 		s.hub.Log.Info("sent a terminal an update", "room", t.Room(), "sha256", in.Step.Try.SHA256, "outcome", status.Outcome)
