@@ -64,9 +64,6 @@ func Open(config Config) (*System, error) {
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
-	if config.Backend == backendVirtual {
-		config.Speaker, config.Mic = "", ""
-	}
 	ctx, stop := context.WithCancel(context.Background())
 	shared := &timeline{}
 	s := &System{speaker: newSpeaker(config, shared), mic: newMic(config, shared), stop: stop}
@@ -145,6 +142,24 @@ func (s *System) Play(ctx context.Context, sound Sound) (heard bool, err error) 
 // SetMicMuted closes the capture device, or tries to open it again, before it returns.
 func (s *System) SetMicMuted(muted bool) { s.mic.setMuted(muted) }
 
+// UseSpeaker replaces Config.Speaker, and says why that device does not work, if it does not. The choice stands either way.
+// The volume and mute carry over. Sounds that are playing on another device fail.
+func (s *System) UseSpeaker(name string) error {
+	s.speaker.mu.Lock()
+	defer s.speaker.mu.Unlock()
+	s.speaker.slot.setWant(name)
+	return s.speaker.slot.refresh(false)
+}
+
+// UseMic is UseSpeaker for Config.Mic. A muted microphone stays closed, which is an error.
+func (s *System) UseMic(name string) error {
+	s.mic.mu.Lock()
+	defer s.mic.mu.Unlock()
+	s.mic.slot.setWant(name)
+	s.mic.update()
+	return s.mic.slot.problem
+}
+
 // Status never waits for a device.
 func (s *System) Status() Status {
 	return Status{Speaker: *s.speaker.slot.status.Load(), Mic: s.mic.status()}
@@ -152,7 +167,7 @@ func (s *System) Status() Status {
 
 // NeedsHDMI reports whether powering the screen down would silence the speaker. It never waits for a device.
 func (s *System) NeedsHDMI() bool {
-	return s.speaker.slot.status.Load().hdmi || isHDMI(s.speaker.slot.want)
+	return s.speaker.slot.status.Load().hdmi || s.speaker.slot.wantsHDMI.Load()
 }
 
 // Status is the health of both devices.

@@ -50,6 +50,17 @@ func Devices(backend string) ([]Device, error) {
 	return devices, nil
 }
 
+// Find says why a name, as in Config, fits no one device of this kind, or is nil if it does. It opens no device.
+func Find(backend, kind, name string) error {
+	backends := newBackends(backend)
+	defer backends.close()
+	_, endpoints, err := backends.list(func() {})
+	if err == nil {
+		_, err = choose(endpoints, kind, name)
+	}
+	return err
+}
+
 type endpoint struct {
 	Device
 	index    uint32 // the sound server's, new at every plugging-in

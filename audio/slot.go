@@ -18,7 +18,7 @@ const (
 )
 
 // A slot keeps the speaker or the microphone attached to the right device as
-// devices come and go. Its owner's lock guards everything but status.
+// devices come and go. Its owner's lock guards everything but status and wantsHDMI.
 type slot struct {
 	kind, want string
 	log        *slog.Logger
@@ -31,6 +31,8 @@ type slot struct {
 	problem error // why there is none
 	closed  bool
 	status  atomic.Pointer[DeviceStatus]
+
+	wantsHDMI atomic.Bool
 
 	// Failing to open is costly and noisy, so the same choices are tried ever
 	// more rarely, and new ones at once.
@@ -53,10 +55,18 @@ func (b *backoff) extend() {
 }
 
 func newSlot(kind, want string, config Config, attach func() error, release func()) *slot {
-	return &slot{
-		kind: kind, want: want, log: config.Log,
-		backends: newBackends(config.Backend), attach: attach, release: release,
+	s := &slot{kind: kind, log: config.Log, backends: newBackends(config.Backend), attach: attach, release: release}
+	s.setWant(want)
+	return s
+}
+
+// setWant takes effect at the next refresh.
+func (s *slot) setWant(want string) {
+	if s.backends.want == backendVirtual {
+		want = ""
 	}
+	s.want, s.tried = want, nil
+	s.wantsHDMI.Store(isHDMI(want))
 }
 
 // refresh looks at the devices, and returns nil if one is then attached. A

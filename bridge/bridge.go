@@ -39,6 +39,7 @@ import (
 	"comstar/internal/terminal/restart"
 	"comstar/internal/terminal/room"
 	"comstar/internal/terminal/screen"
+	"comstar/internal/terminal/setup"
 	"comstar/internal/terminal/speaker"
 	"comstar/internal/terminal/timer"
 	"comstar/internal/terminal/update"
@@ -80,6 +81,7 @@ type bridge struct {
 	services  *service.Runtime // nil with no services
 
 	room     *room.Room
+	setup    *setup.Keeper
 	screen   *screen.Screen
 	speaker  *speaker.Speaker
 	player   *media.Player
@@ -141,6 +143,7 @@ func Run(ctx context.Context, options Options) error {
 	parts.Go(func() { b.screen.Run(ctx) })
 	parts.Go(func() { b.alerts.Run(ctx) })
 	parts.Go(func() { b.timers.Run(ctx) })
+	parts.Go(func() { b.setup.Run(ctx) })
 	parts.Go(func() { b.listener.Run(ctx) })
 	parts.Go(func() { b.player.Run(ctx) })
 	parts.Go(func() { b.camera.Run(ctx) })
@@ -164,13 +167,16 @@ func newBridge(options Options, config config) *bridge {
 		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
 		room: r, link: &link.Link{Room: r, Log: options.Log}, alerts: &alert.Alerts{Room: r, Log: options.Log},
 		power: &checks.Power{Sys: os.DirFS("/sys")}, restarts: options.Restarts, providers: providers{private: options.Restarts.Private()},
-		timers: &timer.Keeper{Room: r, Zone: config.zone, Root: os.DirFS("/"), Synced: doctor.ClockSynced, Log: options.Log},
+		setup: &setup.Keeper{
+			Room: r, File: config.values(options), Backend: cmp.Or(options.Audio, config.Audio.Backend, "auto"), Log: options.Log,
+		},
+		timers: &timer.Keeper{Room: r, Root: os.DirFS("/"), Synced: doctor.ClockSynced, Log: options.Log},
 	}
 }
 
 func open(options Options, config config) (*bridge, error) {
 	b := newBridge(options, config)
-	for _, restore := range []func() error{b.room.Restore, b.link.Restore, b.alerts.Restore, b.timers.Restore} {
+	for _, restore := range []func() error{b.room.Restore, b.link.Restore, b.alerts.Restore, b.timers.Restore, b.setup.Restore} {
 		if err := restore(); err != nil {
 			return nil, err
 		}
@@ -181,17 +187,16 @@ func open(options Options, config config) (*bridge, error) {
 // openParts leaves nothing open if it fails.
 func (b *bridge) openParts(options Options) (err error) {
 	config := &b.config
-	settings := b.room.Snapshot().Settings
+	settings, values := b.room.Snapshot().Settings, b.setup.Values()
 	b.display, err = display.Open(display.Config{
-		Device: cmp.Or(options.Display, config.Screen.Device, "auto"), Rotate: config.Screen.Rotate,
+		Device: cmp.Or(options.Display, config.Screen.Device, "auto"), Rotate: values.Rotate,
 		Width: config.Screen.Width, Height: config.Screen.Height, Log: b.log,
 	})
 	if err != nil {
 		return err
 	}
 	b.audio, err = audio.Open(audio.Config{
-		Backend: cmp.Or(options.Audio, config.Audio.Backend, "auto"),
-		Speaker: cmp.Or(options.Speaker, config.Audio.Speaker), Mic: cmp.Or(options.Mic, config.Audio.Mic),
+		Backend: b.setup.Backend, Speaker: values.Speaker, Mic: values.Mic,
 		Volume: (*audio.Volume)(settings.Volume), MicMuted: settings.MicMuted, Log: b.log,
 	})
 	if err != nil {
@@ -212,16 +217,17 @@ func (b *bridge) openParts(options Options) (err error) {
 // wire gives the parts their devices, which are open by now.
 func (b *bridge) wire() {
 	c := &b.config
-	b.listener = &listen.Listener{Room: b.room, Audio: b.audio, Wake: c.Wake, Log: b.log}
+	b.listener = &listen.Listener{Room: b.room, Audio: b.audio, Wake: b.setup.Values().Wake, Log: b.log}
 	b.screen = &screen.Screen{
-		Room: b.room, Display: b.display, Brightness: c.Screen.Brightness, Hour12: c.Screen.Hour12,
-		Zone: c.zone, Quiet: c.Quiet, NoticeFile: c.NoticeFile, Captions: c.Screen.Captions, WakeWord: b.listener.WakeWord,
+		Room: b.room, Display: b.display, Hour12: c.Screen.Hour12,
+		NoticeFile: c.NoticeFile, Captions: c.Screen.Captions, WakeWord: b.listener.WakeWord,
 	}
 	b.room.Draw, b.room.MuteMic, b.alerts.Audio = b.screen.Draw, b.audio.SetMicMuted, b.audio
 	b.timers.Audio = b.audio
+	b.setup.Audio, b.setup.Display, b.setup.Listener = b.audio, b.display, b.listener
 	b.display.KeepSignal(b.audio.NeedsHDMI)
-	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display, Quiet: c.Quiet}
-	b.player = &media.Player{Room: b.room, Audio: b.audio, Quiet: c.Quiet}
+	b.speaker = &speaker.Speaker{Room: b.room, Audio: b.audio, Display: b.display}
+	b.player = &media.Player{Room: b.room, Audio: b.audio}
 	b.panel = &buttons.Panel{Config: c.Pins, Find: pins.ByName, Room: b.room, Speaker: b.speaker, Listener: b.listener, Log: b.log}
 	b.devices = checks.Devices{Audio: b.audio, Screen: b.screen, Listener: b.listener}
 	b.camera = &camera.Camera{Room: b.room, Log: b.log}

@@ -42,7 +42,11 @@ func (b *bridge) parts() []health.Finding {
 		parts = append(parts, b.camera.Finding())
 	}
 	parts = append(parts, b.input.Findings()...)
-	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.room.Findings(), b.timers.Findings(), b.restarts.Findings())
+	return slices.Concat(parts, b.panel.Findings(), b.power.Known(), b.settingsFindings(), b.timers.Findings(), b.restarts.Findings())
+}
+
+func (b *bridge) settingsFindings() []health.Finding {
+	return append(b.room.Findings(), b.setup.Findings()...)
 }
 
 // trueTime is zero until the hub or a time server has given it.
@@ -73,7 +77,7 @@ func (b *bridge) doctor(ctx context.Context, _ terminal.None) (terminal.DoctorRe
 // partChecks are those that are the same whether the bridge is running or only opened.
 func (b *bridge) partChecks() []health.Check {
 	checks := append(b.devices.Active(),
-		health.Check{Part: "settings", Run: func(context.Context) []health.Finding { return b.room.Findings() }},
+		health.Check{Part: "settings", Run: func(context.Context) []health.Finding { return b.settingsFindings() }},
 		health.Check{Part: "power", Run: func(context.Context) []health.Finding { return append(b.panel.Findings(), b.power.Check()...) }},
 		health.Check{Part: "input", Run: func(context.Context) []health.Finding { return b.input.Findings() }},
 		health.Check{Part: "restart", Run: func(context.Context) []health.Finding { return b.restarts.Findings() }},

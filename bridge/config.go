@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"log/slog"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"comstar/internal/terminal/camera"
 	"comstar/internal/terminal/input"
 	"comstar/internal/terminal/room"
+	"comstar/internal/terminal/setup"
 	"comstar/internal/terminal/wake"
 )
 
@@ -48,6 +50,14 @@ type screenConfig struct {
 	Captions   bool    `yaml:"captions"`
 	Width      int     `yaml:"width"`
 	Height     int     `yaml:"height"`
+}
+
+// values are the settings that the hub can change, as the file and the flags give them.
+func (c *config) values(flags Options) setup.Values {
+	return setup.Values{
+		Speaker: cmp.Or(flags.Speaker, c.Audio.Speaker), Mic: cmp.Or(flags.Mic, c.Audio.Mic), Wake: c.Wake,
+		Rotate: c.Screen.Rotate, Brightness: c.Screen.Brightness, Quiet: c.Quiet, Zone: c.zone,
+	}
 }
 
 func defaultConfig() config {
@@ -114,7 +124,7 @@ func (c *config) check() {
 	if c.NoticeFile != "" {
 		c.NoticeFile = c.At.Path(c.NoticeFile)
 	}
-	c.Quiet.Check(c.zone)
+	c.Quiet.Check()
 	c.Wake.Check()
 	c.Vision.Check()
 	c.Resolve(c.At)

@@ -128,7 +128,10 @@ func borrowDevices(ctx context.Context, options Options, config config) (_ *brid
 	b := newBridge(options, config)
 	b.providers.private = []string{data}
 	b.room.Update(func(s *room.State) { s.MicMuted, s.SettingsDamaged = saved.MicMuted, damaged })
-	if err := b.openParts(options); err != nil {
+	if err = b.setup.Load(data); err == nil {
+		err = b.openParts(options)
+	}
+	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(b.data))
 	}
 	if saved.Volume != nil && b.audio.Status().Speaker.Backend != "pulse" { // a server's sink has its own, which is left alone

@@ -32,5 +32,5 @@ func (b *bridge) allowCode(options Options) error {
 
 func (b *bridge) reciteCode(ctx context.Context) {
 	needed := func() bool { return !b.display.Status().OK && b.audio.Status().Speaker.OK }
-	(&recite.Reciter{Room: b.room, Quiet: b.config.Quiet, Needed: needed, Speak: b.speaker.Speak}).Run(ctx)
+	(&recite.Reciter{Room: b.room, Needed: needed, Speak: b.speaker.Speak}).Run(ctx)
 }

@@ -3,7 +3,6 @@ package bridge
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"comstar/internal/build"
 	"comstar/internal/protocol/terminal"
@@ -34,12 +33,15 @@ func (b *bridge) hubRoutes() http.Handler {
 		b.updates.Reconnected()
 		return terminal.Welcome{
 			Room: hello.Room, Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0,
-			TimeZone: strings.TrimSpace(b.config.TimeZone),
+			TimeZone: b.setup.Values().ZoneName(),
 		}, nil
 	})
 	b.serviceRoutes(mux)
 	terminal.StateRoute.Handle(mux, b.state)
 	terminal.DoctorRoute.Handle(mux, b.doctor)
+	terminal.SettingsRoute.Handle(mux, b.setup.Describe)
+	terminal.ChangeSettingsRoute.Handle(mux, b.setup.Change)
+	terminal.MicLevelRoute.Handle(mux, b.listener.Level)
 	terminal.LogRoute.Handle(mux, b.recent.tail)
 	terminal.AlertsRoute.Handle(mux, b.alerts.Replace)
 	terminal.UpdateRoute.Handle(mux, b.updates.Step)

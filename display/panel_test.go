@@ -70,7 +70,7 @@ func (m *monitor) addBacklight(t *testing.T, top string) func() string {
 func TestBacklightDimsBlanksAndIsRestored(t *testing.T) {
 	m := newMonitor(t)
 	backlight := m.addBacklight(t, "20")
-	s := start(m.find, nil)
+	s := new(Screen).start(m.find, nil)
 	defer s.Close()
 	for _, step := range []struct {
 		scene Scene
@@ -110,7 +110,7 @@ func TestClockDoesNotLightABedroomWhateverTheBacklight(t *testing.T) {
 	} {
 		m := newMonitor(t)
 		prepare(m)
-		s := start(m.find, nil)
+		s := new(Screen).start(m.find, nil)
 		show(t, s, Scene{Mode: Clock, Brightness: 1})
 		show(t, s, Scene{Mode: Clock, Brightness: 0.05})
 		if red := m.brightestRed(s); red < 4 || red > 9 {
@@ -127,7 +127,7 @@ func TestScreenPluggedInLaterShowsTheKeptScene(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMonitor(t)
 		m.unplugged.Store(true)
-		s := start(m.find, nil)
+		s := new(Screen).start(m.find, nil)
 		defer s.Close()
 		for range 2 {
 			err := s.Show(ordinary(Clock))
@@ -151,7 +151,7 @@ func TestScreenPluggedInLaterShowsTheKeptScene(t *testing.T) {
 func TestBlankKeepsTheSignalWhileSoundNeedsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMonitor(t)
-		s := start(m.find, nil)
+		s := new(Screen).start(m.find, nil)
 		defer s.Close()
 		var needed atomic.Bool
 		s.KeepSignal(needed.Load)

@@ -50,9 +50,8 @@ type Status struct {
 
 // Screen keeps a device showing the latest Scene. It is safe for concurrent use.
 type Screen struct {
-	log    *slog.Logger
-	find   func() (*panel, error) // nil when the display is off
-	rotate int
+	log  *slog.Logger
+	find func() (*panel, error) // nil when the display is off
 
 	// The newest request of each kind waits here for the next frame.
 	tone   atomic.Int32
@@ -68,6 +67,7 @@ type Screen struct {
 	png pngCache
 
 	mu        sync.Mutex
+	rotate    int
 	scene     Scene // its Mode is empty until the first Show
 	panel     *panel
 	picture   *picture
@@ -83,9 +83,10 @@ const minSide, maxSide = 240, 4096
 // Status and looked for again; it is never replaced by a virtual one. The
 // screen is black until the first Show.
 func Open(c Config) (*Screen, error) {
-	if c.Rotate < 0 || c.Rotate > 270 || c.Rotate%90 != 0 {
-		return nil, hint.Add(fmt.Errorf("open display: cannot rotate by %d", c.Rotate), "use 0, 90, 180 or 270")
+	if err := checkRotation(c.Rotate); err != nil {
+		return nil, fmt.Errorf("open display: %w", err)
 	}
+	s := &Screen{rotate: c.Rotate}
 	var find func() (*panel, error)
 	switch device := cmp.Or(c.Device, "auto"); {
 	case device == "off":
@@ -95,24 +96,43 @@ func Open(c Config) (*Screen, error) {
 			return nil, hint.Add(fmt.Errorf("open virtual display: cannot be %d×%d", w, h),
 				"keep each side between %d and %d", minSide, maxSide)
 		}
-		find = func() (*panel, error) { return virtualPanel(w, h, c.Rotate) }
+		find = func() (*panel, error) { return virtualPanel(w, h, s.rotate) }
 	case device == "auto" || regexp.MustCompile(`^/dev/fb\d+$`).MatchString(device):
-		find = func() (*panel, error) { return findFramebuffer("/", device, c.Rotate) }
+		find = func() (*panel, error) { return findFramebuffer("/", device, s.rotate) }
 	default:
 		return nil, hint.Add(fmt.Errorf("open display %q: not a device", device), "use auto, /dev/fbN, virtual or off")
 	}
-	s := start(find, c.Log)
-	s.rotate = c.Rotate
-	return s, nil
+	return s.start(find, c.Log), nil
 }
 
-func start(find func() (*panel, error), log *slog.Logger) *Screen {
-	s := &Screen{
-		log:  cmp.Or(log, slog.New(slog.DiscardHandler)),
-		find: find,
-		wake: make(chan struct{}, 1),
-		stop: make(chan struct{}),
+func checkRotation(degrees int) error {
+	if degrees < 0 || degrees > 270 || degrees%90 != 0 {
+		return hint.Add(fmt.Errorf("cannot rotate by %d", degrees), "use 0, 90, 180 or 270")
 	}
+	return nil
+}
+
+// Rotate replaces Config.Rotate, for the picture and for touches, and returns once the scene is drawn anew.
+// Without a device it returns ErrNoScreen, and keeps the rotation for when one appears.
+func (s *Screen) Rotate(degrees int) error {
+	if err := checkRotation(degrees); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rotate = degrees
+	if s.panel != nil {
+		_ = s.detach() // it is set up again at once
+		s.checkDevice(time.Now())
+		s.frame(time.Now())
+		s.nudge()
+	}
+	return s.problem
+}
+
+func (s *Screen) start(find func() (*panel, error), log *slog.Logger) *Screen {
+	s.log, s.find = cmp.Or(log, slog.New(slog.DiscardHandler)), find
+	s.wake, s.stop = make(chan struct{}, 1), make(chan struct{})
 	if find == nil {
 		s.setProblem(hint.New("the display is set to off", "set it to auto to use one"))
 		return s

@@ -22,6 +22,7 @@ type commands struct {
 	Terminals  terminalsCommand  `cmd:"" help:"List the terminals."`
 	Rename     renameCommand     `cmd:"" help:"Give a room another name; it keeps its terminal and its tokens."`
 	Unpair     unpairCommand     `cmd:"" help:"Drop a room's terminal, at once and for good."`
+	Room       roomCommands      `cmd:"" help:"See, change and test a terminal's speaker, microphone and other settings."`
 	Update     updateCommand     `cmd:"" help:"Send terminals a new system or bridge; each goes back if it fails."`
 	Connect    connectCommand    `cmd:"" help:"Make a token for an MCP client, and print what to paste into it."`
 	Token      tokenCommands     `cmd:"" help:"Manage the bearer tokens of MCP clients."`

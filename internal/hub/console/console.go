@@ -70,6 +70,13 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/approve", c.action(c.approve))
 	mux.Handle("POST /console/withdraw", c.action(c.withdraw))
 
+	mux.Handle("GET /console/rooms/{room}", c.guard(c.roomPage))
+	mux.Handle("POST /console/rooms/{room}/settings/{setting}", c.action(c.changeSetting))
+	mux.Handle("POST /console/rooms/{room}/test-sound", c.action(c.testSound))
+	mux.Handle("POST /console/rooms/{room}/level", c.action(c.micLevel))
+	mux.Handle("POST /console/rooms/{room}/levels", c.guard(c.micLevels))
+	mux.Handle("POST /console/rooms/{room}/rename", c.action(c.renameRoom))
+
 	mux.Handle("GET /console/providers", c.page("providers", c.providers))
 	mux.Handle("GET /console/provider", c.page("provider", c.provider))
 	mux.Handle("POST /console/form", c.page("form", c.redraw))

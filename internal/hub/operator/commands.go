@@ -34,6 +34,11 @@ const (
 	Rename         Command[admin.Renaming, admin.Renamed]  = "rename"
 	Logs           Command[admin.RoomLog, terminal.Log]    = "logs"
 
+	RoomSettings       Command[string, terminal.Settings]            = "room/settings"
+	ChangeRoomSettings Command[admin.RoomChange, []terminal.Setting] = "room/change"
+	TestSound          Command[string, None]                         = "room/test-sound"
+	MicLevel           Command[string, terminal.MicLevel]            = "room/mic-level"
+
 	Update Command[admin.RoomUpdate, terminal.UpdateStatus] = "update"
 	Backup Command[None, []byte]                            = "backup"
 
@@ -99,6 +104,10 @@ func Routes(s *admin.Service) *http.ServeMux {
 	Unpair.Handle(mux, noOutput(s.Unpair))
 	Rename.Handle(mux, s.Rename)
 	Logs.Handle(mux, s.Logs)
+	RoomSettings.Handle(mux, s.RoomSettings)
+	ChangeRoomSettings.Handle(mux, s.ChangeRoomSettings)
+	TestSound.Handle(mux, noOutput(s.TestSound))
+	MicLevel.Handle(mux, s.MicLevel)
 	Update.Handle(mux, s.Update)
 	Backup.Handle(mux, noInput(s.Backup))
 	Connect.Handle(mux, s.Connect)

@@ -161,7 +161,7 @@ func (p *Panel) ledPattern() (pins.Pattern, <-chan struct{}) {
 	switch {
 	case state.MicMuted:
 		return pins.Pattern{Lit: 100 * time.Millisecond, Dark: 1900 * time.Millisecond}, changed
-	case state.Listening != nil:
+	case state.Listens():
 		return pins.Pattern{Lit: 100 * time.Millisecond, Dark: 100 * time.Millisecond}, changed
 	case state.Asleep:
 		return pins.Pattern{}, changed

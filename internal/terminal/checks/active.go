@@ -11,12 +11,10 @@ import (
 	"comstar/audio"
 	"comstar/display"
 	"comstar/internal/protocol/health"
+	"comstar/internal/terminal/listen"
 )
 
-const (
-	levelFrames = int(time.Second / audio.FrameTime)
-	levelLimit  = 4 * time.Second
-)
+const levelLimit = 4 * time.Second
 
 // Active are the doctor's checks, which use each device.
 func (d Devices) Active() []health.Check {
@@ -56,9 +54,7 @@ func (d Devices) checkMic(ctx context.Context) health.Finding {
 	}
 	ctx, cancel := context.WithTimeout(ctx, levelLimit)
 	defer cancel()
-	tap := d.Audio.Tap(d.Audio.NextFrame())
-	defer tap.Close()
-	decibels, err := level(ctx, tap)
+	decibels, err := listen.Loudness(ctx, d.Audio, time.Second)
 	switch found := d.micPart(); {
 	case found.State != health.OK:
 		return found
@@ -70,21 +66,6 @@ func (d Devices) checkMic(ctx context.Context) health.Finding {
 	default:
 		return health.Good(found.Part, "%s, level %.0f dBFS", found.Detail, decibels)
 	}
-}
-
-// level is a second's RMS about its mean, in dBFS: minus infinity if every sample is the same.
-func level(ctx context.Context, tap *audio.Tap) (float64, error) {
-	var count, sum, squares int64
-	for range levelFrames {
-		frame, err := tap.Read(ctx)
-		if err != nil {
-			return 0, err
-		}
-		for _, sample := range frame.Samples {
-			count, sum, squares = count+1, sum+int64(sample), squares+int64(sample)*int64(sample)
-		}
-	}
-	return 20 * math.Log10(math.Sqrt(float64(count*squares-sum*sum))/float64(count)/(1<<15)), nil
 }
 
 // withChoices adds the devices that are there to a failure, since the image has no shell to list them in.

@@ -77,7 +77,7 @@ func (d Devices) wordPart() health.Finding {
 		return wordStarting
 	}
 	detail := "its engine is taking sound"
-	if name := d.Listener.Wake.Name(); name != "" {
+	if name := d.Listener.WakeConfig().Name(); name != "" {
 		detail = fmt.Sprintf("listening for %q", name)
 	}
 	if !wake.HearsStop() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,7 +27,7 @@ const (
 type Listener struct {
 	Room  *room.Room
 	Audio *audio.System
-	Wake  wake.Config
+	Wake  wake.Config // once it runs, use WakeConfig and ReplaceWake
 	Log   *slog.Logger
 
 	cue       atomic.Pointer[cue] // the latest
@@ -34,6 +35,10 @@ type Listener struct {
 	lastWake  atomic.Pointer[time.Time]
 	wakeName  atomic.Pointer[string]
 	wakeState atomic.Pointer[error] // nil while the engine is starting
+	meter     meter
+
+	wakeMu     sync.Mutex // guards Wake and stopEngine
+	stopEngine context.CancelFunc
 }
 
 // A cue is the tone that tells the room that the terminal listens.

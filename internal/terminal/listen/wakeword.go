@@ -90,8 +90,45 @@ func (l *Listener) duck(ctx context.Context) {
 
 // Spot runs the engine until ctx ends, and gives heard the first frame after each wake word.
 func (l *Listener) Spot(ctx context.Context, heard func(after int64)) {
+	for ctx.Err() == nil {
+		engine, stop := context.WithCancel(ctx)
+		l.wakeMu.Lock()
+		config := l.Wake
+		l.stopEngine = stop
+		l.wakeMu.Unlock()
+		l.runEngine(engine, config, heard)
+		<-engine.Done()
+	}
+}
+
+// WakeConfig is the wake word in use.
+func (l *Listener) WakeConfig() wake.Config {
+	l.wakeMu.Lock()
+	defer l.wakeMu.Unlock()
+	return l.Wake
+}
+
+// ReplaceWake starts another engine. From its return on, WakeState is that engine's.
+func (l *Listener) ReplaceWake(config wake.Config) {
+	l.wakeMu.Lock()
+	defer l.wakeMu.Unlock()
+	l.Wake = config
+	if l.stopEngine != nil {
+		l.stopEngine()
+	}
+	l.wakeState.Store(nil)
+}
+
+func (l *Listener) runEngine(ctx context.Context, config wake.Config, heard func(after int64)) {
+	report := func(err error) {
+		l.wakeMu.Lock()
+		defer l.wakeMu.Unlock()
+		if ctx.Err() == nil { // or else it has been replaced
+			l.setWakeState(err)
+		}
+	}
 	if backend := l.Audio.Status().Mic.Backend; backend == "virtual" || backend == "off" {
-		l.setWakeState(errors.New("there is no wake word, since audio is " + backend))
+		report(errors.New("there is no wake word, since audio is " + backend))
 		return
 	}
 	var tap *audio.Tap // made late, so that a terminal with no engine keeps no sound
@@ -101,7 +138,7 @@ func (l *Listener) Spot(ctx context.Context, heard func(after int64)) {
 		}
 	}()
 	wake.Spotter{
-		Config: l.Wake, Dir: l.Room.Data, State: l.setWakeState, Heard: heard, Stopped: l.Stop,
+		Config: config, Dir: l.Room.Data, State: report, Heard: heard, Stopped: l.Stop,
 		Read: func(ctx context.Context) (audio.Frame, error) {
 			if tap == nil {
 				tap = l.Audio.Tap(l.Audio.NextFrame())

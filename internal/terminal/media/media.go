@@ -33,7 +33,6 @@ var (
 type Player struct {
 	Room  *room.Room
 	Audio *audio.System
-	Quiet room.QuietHours
 
 	mu           sync.Mutex
 	music        *track // the latest, even if it has ended
@@ -59,8 +58,8 @@ func (p *Player) Take(ctx context.Context, piece terminal.Piece) (terminal.Taken
 
 // share is how much of the usual level quiet hours leave.
 func (p *Player) share() float64 {
-	if p.Quiet.Active(p.Room.Snapshot().Clock) {
-		return p.Quiet.Volume
+	if state := p.Room.Snapshot(); state.IsQuiet() {
+		return state.Quiet.Volume
 	}
 	return 1
 }

@@ -28,7 +28,6 @@ const (
 // A Reciter speaks only while a hub could take the code, and never in quiet hours.
 type Reciter struct {
 	Room   *room.Room
-	Quiet  room.QuietHours
 	Needed func() bool // there is a speaker, and no screen
 	Speak  func(context.Context, terminal.Clip) (terminal.Spoken, error)
 }
@@ -59,7 +58,7 @@ func (r *Reciter) Run(ctx context.Context) {
 
 func (r *Reciter) due(code string) bool {
 	state := r.Room.Snapshot()
-	return state.Link.Code == code && state.Link.HubFound && !state.Asleep && !r.Quiet.Active(state.Clock) && r.Needed()
+	return state.Link.Code == code && state.Link.HubFound && !state.Asleep && !state.IsQuiet() && r.Needed()
 }
 
 // clip says the code twice, slowly enough to write down.

@@ -21,8 +21,10 @@ func TestACodeIsSpokenTenTimesAndOnlyWhenItHelps(t *testing.T) {
 		var spoken atomic.Int32
 		var screen atomic.Bool
 		r := &Reciter{Room: &room.Room{}, Needed: func() bool { return !screen.Load() }}
-		r.Quiet = room.QuietHours{From: "3:00", To: "7:00", Brightness: 1}
-		r.Quiet.Check(time.UTC)
+		r.Room.Update(func(state *room.State) {
+			state.Zone = time.UTC
+			state.Quiet.SetSpan(3*60, 7*60)
+		})
 		r.Speak = func(context.Context, terminal.Clip) (terminal.Spoken, error) {
 			spoken.Add(1)
 			return terminal.Spoken{}, nil

@@ -25,6 +25,7 @@ type Events struct {
 	mu      sync.Mutex
 	waiting []terminal.Event
 	missed  bool // one was dropped, and the hub has yet to be told
+	greet   bool // the hub is to be asked for a Hello
 	streams int
 	added   wakeup.Signal
 
@@ -37,6 +38,14 @@ func (q *Events) Add(event terminal.Event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.add(event)
+}
+
+// Greet makes the hub say Hello, and so learn what the Welcome now holds.
+func (q *Events) Greet() {
+	defer q.added.Raise()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.greet = true
 }
 
 func (q *Events) add(event terminal.Event) {
@@ -59,7 +68,8 @@ func (q *Events) nextBatch(greet bool) (batch []terminal.Event) {
 	defer q.mu.Unlock()
 	events := q.waiting
 	q.waiting, q.run = nil, cmp.Or(q.run, rand.Text())
-	if greet {
+	if greet || q.greet {
+		q.greet = false
 		batch = append(batch, terminal.Event{Type: terminal.Greet, Run: q.run, Number: q.sent})
 	}
 	if q.missed {

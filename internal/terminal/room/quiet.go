@@ -17,12 +17,10 @@ type QuietHours struct {
 	Volume     float64 `yaml:"volume"`
 
 	from, to int // minutes after midnight; equal when there are none
-	zone     *time.Location
 }
 
-// Check reports the mistakes in the section, and takes the zone that its times are in, which may be nil.
-func (q *QuietHours) Check(zone *time.Location) {
-	q.zone = zone
+// Check reports the mistakes in the section.
+func (q *QuietHours) Check() {
 	if q.Brightness <= 0 || q.Brightness > 1 {
 		q.At.Errorf("brightness", "brightness takes a number above 0, up to 1")
 	}
@@ -42,10 +40,17 @@ func (q *QuietHours) Check(zone *time.Location) {
 	q.from, q.to = minutes("from", q.From), minutes("to", q.To)
 }
 
-// Active reports whether it is quiet hours now.
-func (q QuietHours) Active(clock Clock) bool {
+// SetSpan takes the minutes after midnight at which they begin and end. Equal ones mean none.
+func (q *QuietHours) SetSpan(from, to int) { q.from, q.to = from, to }
+
+// Span is the reverse of SetSpan.
+func (q QuietHours) Span() (from, to int) { return q.from, q.to }
+
+// IsQuiet reports whether it is quiet hours now.
+func (s State) IsQuiet() bool {
 	const day = 24 * 60
-	offset, zone, known := clock.Read(q.zone)
+	q := s.Quiet
+	offset, zone, known := s.Clock.Read(s.Zone)
 	local := time.Now().Add(offset).In(cmp.Or(zone, time.Local))
 	return known && (local.Hour()*60+local.Minute()-q.from+day)%day < (q.to-q.from+day)%day
 }

@@ -10,6 +10,7 @@ import (
 	"image"
 	"log/slog"
 	"sync"
+	"time"
 
 	"comstar/display"
 	"comstar/internal/platform/hint"
@@ -26,7 +27,13 @@ type State struct {
 	Settings
 	SettingsDamaged bool // found so at the start, and nobody has set the microphone since
 
+	// These are as configured, or as the hub has set them.
+	Zone            *time.Location // nil for the hub's
+	Quiet           QuietHours
+	UsualBrightness float64 // until a caller sets one
+
 	Asleep    bool
+	Metering  bool       // the microphone's level is leaving the terminal
 	Listening *Listening // nil unless sound may leave the terminal
 	CameraOn  bool       // the badge is up, so the camera may be on
 	Present   []string   // the users whom the camera sees
@@ -105,6 +112,9 @@ func (r *Room) Update(change func(*State)) {
 	if s.Asleep && !wasAsleep || s.MicMuted && !wasMuted {
 		s.Caption = nil
 	}
+	if s.MicMuted || s.Asleep {
+		s.Metering = false
+	}
 	if s.Listening != nil && s.ListenBlocked() != nil {
 		if s.Listening.Stop != nil {
 			s.Listening.Stop(s.ListenBlocked())
@@ -121,6 +131,9 @@ func (r *Room) Show(change func(*State)) {
 
 // Ringing reports whether a timer or an alarm rings.
 func (s *State) Ringing() bool { return len(s.Timers) > 0 && s.Timers[0].Ringing }
+
+// Listens reports whether the screen and the LED must say that the terminal listens.
+func (s *State) Listens() bool { return s.Listening != nil || s.Metering }
 
 // ListenBlocked says why the terminal may not listen, or is nil if it may.
 func (s *State) ListenBlocked() error {

@@ -30,13 +30,10 @@ const ringLight = 0.3
 type Screen struct {
 	Room       *room.Room
 	Display    *display.Screen
-	Brightness float64 // until a caller sets one
 	Hour12     bool
 	Captions   bool
-	WakeWord   func() string  // empty unless it works now; may be nil
-	Zone       *time.Location // nil unless configured
-	Quiet      room.QuietHours
-	NoticeFile string // its first 400 characters, if any, are shown
+	WakeWord   func() string // empty unless it works now; may be nil
+	NoticeFile string        // its first 400 characters, if any, are shown
 
 	drawing  sync.Mutex
 	decoding sync.Mutex   // so that only one card's image is ever at full size
@@ -85,11 +82,11 @@ func (s *Screen) Scene() display.Scene {
 	}
 	scene := display.Scene{
 		Mode: cmp.Or(state.Mode, display.Clock), Card: state.Card, Asleep: state.Asleep, Hour12: s.Hour12,
-		MicMuted: state.MicMuted, SpeakerMuted: state.SpeakerMuted(), CameraInUse: state.CameraOn, Listening: state.Listening != nil,
+		MicMuted: state.MicMuted, SpeakerMuted: state.SpeakerMuted(), CameraInUse: state.CameraOn, Listening: state.Listens(),
 		Link: display.Unpaired, Room: state.Link.Room, Notice: cmp.Or(notice, state.Link.Notice), Alert: strings.Join(alerts, " · "),
-		Brightness: cmp.Or(state.Brightness, s.Brightness), Playing: state.Playing, Timers: display.TimersOf(state.Timers...),
+		Brightness: cmp.Or(state.Brightness, state.UsualBrightness), Playing: state.Playing, Timers: display.TimersOf(state.Timers...),
 	}
-	scene.TimeOffset, scene.Zone, scene.TimeKnown = state.Clock.Read(s.Zone)
+	scene.TimeOffset, scene.Zone, scene.TimeKnown = state.Clock.Read(state.Zone)
 	if state.SettingsDamaged {
 		scene.Notice = strings.TrimSpace("The saved settings were damaged, so the microphone is muted. " + scene.Notice)
 	}
@@ -109,8 +106,8 @@ func (s *Screen) Scene() display.Scene {
 	if state.Photo != nil && s.idle(state, scene) {
 		scene.Mode, scene.Photo, scene.WakeWord, scene.Timers = display.Clock, state.Photo, "", display.Timers{}
 	}
-	if s.Quiet.Active(state.Clock) {
-		scene.Brightness = min(scene.Brightness, s.Quiet.Brightness)
+	if state.IsQuiet() {
+		scene.Brightness = min(scene.Brightness, state.Quiet.Brightness)
 	}
 	if state.Asleep {
 		scene.Brightness *= sleepLight

@@ -70,5 +70,5 @@ func (s *Screen) idle(state room.State, scene display.Scene) bool {
 	covered := scene.Mode == display.CardMode || scene.Mode == display.CodeMode || scene.Alert != "" || scene.Notice != ""
 	talking := scene.Listening || state.Caption != nil
 	timing := slices.ContainsFunc(state.Timers, func(t display.Timer) bool { return t.Length > 0 || t.Ringing || t.Missed || t.Note != "" })
-	return !chosen && !covered && !talking && !timing && !state.Asleep && !s.Quiet.Active(state.Clock)
+	return !chosen && !covered && !talking && !timing && !state.Asleep && !state.IsQuiet()
 }

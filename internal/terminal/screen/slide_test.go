@@ -49,8 +49,10 @@ func TestASlideShowsOnlyWhileTheRoomIsIdle(t *testing.T) {
 		}
 	}
 	s.Room.Update(func(state *room.State) { *state = start; state.Clock.Set(time.Date(2026, 1, 1, 23, 0, 0, 0, time.UTC)) })
-	s.Quiet = room.QuietHours{From: "22:00", To: "07:00", Brightness: 1}
-	s.Quiet.Check(time.UTC)
+	s.Room.Update(func(state *room.State) {
+		state.Zone, state.Quiet.Brightness = time.UTC, 1
+		state.Quiet.SetSpan(22*60, 7*60)
+	})
 	if s.Scene().Photo != nil {
 		t.Error("it shows in quiet hours")
 	}

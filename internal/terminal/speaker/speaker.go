@@ -19,7 +19,6 @@ type Speaker struct {
 	Room    *room.Room
 	Audio   *audio.System
 	Display *display.Screen // its face moves with the sound
-	Quiet   room.QuietHours
 
 	changing sync.Mutex
 }
@@ -99,8 +98,8 @@ func (s *Speaker) Speak(ctx context.Context, clip terminal.Clip) (terminal.Spoke
 // play is for the sounds that quiet hours turn down: all but alerts and the listening cue.
 func (s *Speaker) play(ctx context.Context, sound audio.Sound) (heard bool, err error) {
 	share := 1.0
-	if s.Quiet.Active(s.Room.Snapshot().Clock) {
-		share = s.Quiet.Volume
+	if state := s.Room.Snapshot(); state.IsQuiet() {
+		share = state.Quiet.Volume
 		softer := make([]int16, len(sound.Samples))
 		for i, sample := range sound.Samples {
 			softer[i] = int16(float64(sample) * share)

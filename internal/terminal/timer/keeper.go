@@ -24,9 +24,8 @@ const lookEvery = 5 * time.Second
 type Keeper struct {
 	Room   *room.Room
 	Audio  *audio.System
-	Zone   *time.Location // nil unless configured
-	Root   fs.FS          // the system's, for /proc
-	Synced func() bool    // whether a time server has set the system's clock
+	Root   fs.FS       // the system's, for /proc
+	Synced func() bool // whether a time server has set the system's clock
 	Log    *slog.Logger
 
 	changed wakeup.Signal
@@ -67,10 +66,10 @@ func (k *Keeper) Run(ctx context.Context) {
 }
 
 func (k *Keeper) now() moment {
-	clock := k.Room.Snapshot().Clock
-	offset, zone, _ := clock.Read(k.Zone)
+	state := k.Room.Snapshot()
+	offset, zone, _ := state.Clock.Read(state.Zone)
 	now := moment{mono: time.Now()}
-	if clock.Told() || k.Synced() {
+	if state.Clock.Told() || k.Synced() {
 		now.wall = now.mono.Round(0).Add(offset).In(cmp.Or(zone, time.Local))
 	}
 	return now
