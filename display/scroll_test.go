@@ -87,13 +87,14 @@ func TestAFingerScrollsACardAndItStaysThere(t *testing.T) {
 	}
 }
 
-// The touch goes where the device's own memory has the button's colour.
+// The touch goes where the device's own memory has the button's colour, also after the picture is turned.
 func TestATouchFindsTheButtonThatThePanelShowsThere(t *testing.T) {
 	for _, rotate := range []int{0, 90, 180, 270} {
 		synctest.Test(t, func(t *testing.T) {
-			s, scene := openVirtual(t, Config{Width: 320, Height: 240, Rotate: rotate}), ordinary(CardMode)
+			s, scene := openVirtual(t, Config{Width: 320, Height: 240, Rotate: (rotate + 90) % 360}), ordinary(CardMode)
 			scene.Card = &Card{Title: "Which?", Choices: []string{"Tea", "Coffee", "Milk", "Juice", "Water"}}
 			show(t, s, scene)
+			must(t, s.Rotate(rotate))
 			synctest.Wait()
 			device, size := s.panel.drawer.(*surface), s.picture.canvas.Rect.Size()
 			for _, m := range s.picture.layout.marks {

@@ -37,7 +37,7 @@ const (
 const (
 	FromFile = "file" // the terminal's configuration, a flag or the default
 	FromHub  = "hub"
-	FromTool = "tool" // set_brightness
+	FromTool = "tool" // screen_set
 )
 
 const (

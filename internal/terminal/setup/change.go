@@ -142,7 +142,17 @@ func (k *Keeper) try(ctx context.Context, differing []setting, v Values) (tried 
 	return tried, nil
 }
 
-func (k *Keeper) useSpeaker(_ context.Context, v Values) error  { return k.Audio.UseSpeaker(v.Speaker) }
+// useSpeaker plays silence, since a device that is stuck still opens and takes its first buffer.
+func (k *Keeper) useSpeaker(ctx context.Context, v Values) error {
+	if err := k.Audio.UseSpeaker(v.Speaker); err != nil {
+		return err
+	}
+	if _, err := k.Audio.Play(ctx, audio.Sound{Samples: make([]int16, 1600), Rate: 16000}); !errors.Is(err, audio.ErrBusy) {
+		return err
+	}
+	return nil
+}
+
 func (k *Keeper) useMic(_ context.Context, v Values) error      { return k.Audio.UseMic(v.Mic) }
 func (k *Keeper) useRotation(_ context.Context, v Values) error { return k.Display.Rotate(v.Rotate) }
 

@@ -114,7 +114,7 @@ func parseRotation(v *Values, text string) error {
 
 func percent(share float64) string { return fmt.Sprintf("%g%%", math.Round(share*1000)/10) }
 
-// parseBrightness takes a bare number up to 1 for a share, as the configuration and set_brightness do.
+// parseBrightness takes a bare number up to 1 for a share, as the configuration and screen_set do.
 func parseBrightness(v *Values, text string) error {
 	digits, isPercent := strings.CutSuffix(text, "%")
 	share, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)

@@ -76,6 +76,7 @@ func (h *house) works(t *testing.T) {
 	}
 	client.Call("show", rig.Args{"image": phototest.Portrait(t, 2400, 1800)}).OK() // more than that bridge would take itself
 	client.Call("volume_set", rig.Args{"percent": 30}).OK()
+	h.hub.Run("room", "set", "kitchen", "rotation=90").Fails(1, "comstar update")
 	for range 2 {
 		client.Call("kitchen_feeder_feed", grams(20, "tuesday")).OK().Is(`{"total":4}`)
 		client.Call("volume_adjust", rig.Args{"delta": 20, "idempotency_key": "k"}).OK().Is(`{"ok":true,"percent":50,"muted":false}`)

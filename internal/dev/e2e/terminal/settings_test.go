@@ -59,7 +59,7 @@ func TestSettingsFromTheHubApplyLastAndAreUndone(t *testing.T) {
 	if before, now := pulsetest.Peak(old.Stop()), pulsetest.Pitches(shelf.Stop()); before != 0 || !slices.Contains(now, 1319) {
 		t.Errorf("the old speaker peaks at %.3f, and the new one played %v", before, now)
 	}
-	client.Call("screen_state", nil).Is(`{"ok":true,"on":true,"brightness":0.4}`)
+	client.Call("screen_state", nil).Is(`{"on":true,"brightness":0.4}`)
 	var alarm terminal.Timer
 	if client.Call("timer_set", rig.Args{"at": "07:30"}).OK().Decode(&alarm); !strings.HasSuffix(alarm.Due, "07:30:00+05:45") {
 		t.Errorf("the alarm is due at %q", alarm.Due)
@@ -76,8 +76,9 @@ func TestSettingsFromTheHubApplyLastAndAreUndone(t *testing.T) {
 	var changing sync.WaitGroup // the power goes while one device is changed and the next is being tried
 	pulse.Pactl(t, "suspend-sink", "spk", "0")
 	pulse.Pactl(t, "suspend-sink", "micfeed", "1")
+	logged := len(term.Log())
 	changing.Go(func() { set("speaker=spk", "microphone=mic") })
-	wait.For(t, "the speaker is changed", func() bool { return strings.Contains(string(term.Get("status").Body), `"name":"Speaker"`) })
+	wait.For(t, "the speaker is changed", func() bool { return strings.Contains(term.Log()[logged:], `"speaker ready" name=Speaker`) })
 	term.Kill()
 	changing.Wait()
 	hub.WaitOffline("kitchen")
@@ -88,7 +89,7 @@ func TestSettingsFromTheHubApplyLastAndAreUndone(t *testing.T) {
 
 	pulse.Pactl(t, "suspend-sink", "micfeed", "0")
 	hub.Run("room", "reset", "kitchen", "microphone").OK()
-	wait.For(t, "the new wake word wakes it", func() bool { return strings.Contains(string(term.Get("status").Body), `"wake_word":{"ok":true}`) })
+	wait.For(t, "the new wake word is ready", func() bool { return strings.Contains(string(term.Get("status").Body), `"wake_word":{"ok":true}`) })
 	pulse.Feed(t, pulsetest.Speech(t, "rms", "hey jarvis"))
 	wait.For(t, "the wake word", func() bool { return !term.Get("mic").Has(`{"lastWakeAgoMs":null}`) })
 	hub.Run("room", "reset", "kitchen", "--all").OK()
@@ -120,13 +121,13 @@ func TestNothingRemoteLiftsTheMicrophonesMute(t *testing.T) {
 	hub.Run("room", "reset", "kitchen", "--all").Fails(1, "only someone at the terminal")
 	hub.Run("room", "set", "kitchen", "speaker=shelf", "wake_word=alexa").OK()
 	hub.Run("room", "reset", "kitchen", "wake_word", "speaker", "brightness").OK()
-	hub.Run("doctor")
+	hub.Run("room", "test-sound", "kitchen").OK()
 	stillMuted("the operator's commands")
 	// Home Assistant and the console reach a terminal only through these tools and those commands.
 	client.Call("volume_mute", rig.Args{"muted": false}).OK()
 	client.Call("sleep_enter", nil).OK()
 	client.Call("sleep_exit", nil).OK()
-	client.Call("set_brightness", rig.Args{"brightness": 0.5}).OK()
+	client.Call("screen_set", rig.Args{"brightness": 0.5}).OK()
 	client.Call("listen", nil).Fails(tool.DeviceError)
 	stillMuted("the tools")
 	term.Restart()
