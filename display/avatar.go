@@ -1,7 +1,6 @@
 package display
 
 import (
-	"encoding/binary"
 	"image"
 	"math"
 )
@@ -93,11 +92,11 @@ func (a *avatar) body(b *brush, middle point, aura rgb) {
 	}
 }
 
-func (a *avatar) shadeRow(row []byte, columns []column, widen, square float32, skin uint64) {
+func (a *avatar) shadeRow(row []uint32, columns []column, widen, square float32, skin uint64) {
 	for i, c := range columns {
 		if n := uint(int(c.square*widen + square)); n < shades {
 			s := a.shades[n]
-			binary.LittleEndian.PutUint32(row[i*4:i*4+4:i*4+4], pixel((c.skin+skin)>>3&laneMask*s.weight+s.add))
+			row[i] = pixel((c.skin+skin)>>3&laneMask*s.weight + s.add)
 		}
 	}
 }

@@ -1,10 +1,10 @@
 package display
 
 import (
-	"encoding/binary"
 	"image"
 	"math"
 	"math/bits"
+	"unsafe"
 )
 
 // rgb is an opaque colour, written 0xRRGGBB.
@@ -27,10 +27,15 @@ func (c rgb) mix(to rgb, t float64) rgb {
 	return rgb(bits.ReverseBytes32(pixel(c.lanes()*(256-a)+to.lanes()*a)) >> 8)
 }
 
-// blend lays colour over the pixel at the start of p, with alpha out of 256.
-func blend(p []byte, colour, alpha uint64) {
-	v := uint64(binary.LittleEndian.Uint32(p))
-	binary.LittleEndian.PutUint32(p, pixel((v|v<<32)&laneMask*(256-alpha)+colour*alpha))
+// asWords is the same memory, a pixel to an element. Red is an image.RGBA's lowest byte, as every target is little-endian.
+func asWords[T uint16 | uint32](memory []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(T(0))))
+}
+
+// blend lays colour over a pixel, with alpha out of 256.
+func blend(p *uint32, colour, alpha uint64) {
+	v := uint64(*p)
+	*p = pixel((v|v<<32)&laneMask*(256-alpha) + colour*alpha)
 }
 
 type point struct{ x, y float64 }
@@ -50,8 +55,8 @@ func (b *brush) place(x, y, scale float64) { b.origin, b.scale = point{x, y}, sc
 
 func (b *brush) at(x, y float64) point { return point{b.origin.x + x*b.scale, b.origin.y + y*b.scale} }
 
-func (b *brush) row(r image.Rectangle, y int) []byte {
-	return b.canvas.Pix[b.canvas.PixOffset(r.Min.X, y):][:r.Dx()*4]
+func (b *brush) row(r image.Rectangle, y int) []uint32 {
+	return asWords[uint32](b.canvas.Pix[b.canvas.PixOffset(r.Min.X, y):][:r.Dx()*4])
 }
 
 // around is every pixel that a shape reaching rx and ry from c can touch.
@@ -61,8 +66,8 @@ func around(c point, rx, ry float64) image.Rectangle {
 
 func (b *brush) clear(c rgb) {
 	first := b.row(b.clip, b.clip.Min.Y)
-	for i := 0; i < len(first); i += 4 {
-		binary.LittleEndian.PutUint32(first[i:], pixel(c.lanes()<<8))
+	for i := range first {
+		first[i] = pixel(c.lanes() << 8)
 	}
 	for y := b.clip.Min.Y + 1; y < b.clip.Max.Y; y++ {
 		copy(b.row(b.clip, y), first)
@@ -72,13 +77,13 @@ func (b *brush) clear(c rgb) {
 // fill paints where distance, measured from (x, y), is negative. The shape
 // must lie within rx and ry of that point.
 func (b *brush) fill(x, y, rx, ry float64, c rgb, alpha float64, distance func(x, y float64) float64) {
-	centre, colour, unit := b.at(x, y), c.lanes(), 1/b.scale
+	centre, colour, scale, unit := b.at(x, y), c.lanes(), b.scale, 1/b.scale
 	r := around(centre, rx*b.scale, ry*b.scale).Intersect(b.clip)
 	for py := r.Min.Y; py < r.Max.Y; py++ {
 		row, dy := b.row(r, py), (float64(py)+0.5-centre.y)*unit
 		for i := range r.Dx() {
-			if cover := 0.5 - distance((float64(r.Min.X+i)+0.5-centre.x)*unit, dy)*b.scale; cover > 0 {
-				blend(row[i*4:], colour, uint64(clamp(cover)*alpha*256))
+			if cover := 0.5 - distance((float64(r.Min.X+i)+0.5-centre.x)*unit, dy)*scale; cover > 0 {
+				blend(&row[i], colour, uint64(clamp(cover)*alpha*256))
 			}
 		}
 	}
@@ -120,7 +125,7 @@ func (b *brush) glow(x, y, rx, ry float64, c rgb, alpha float64) {
 		for i := range r.Dx() {
 			u := (float64(r.Min.X+i) + 0.5 - centre.x) * perX
 			if k := 1 - u*u - v*v; k > 0 {
-				blend(row[i*4:], colour, uint64(int(k*k*peak)))
+				blend(&row[i], colour, uint64(int(k*k*peak)))
 			}
 		}
 	}
@@ -168,7 +173,7 @@ func (b *brush) stroke(width float64, c rgb, alpha float64) {
 		row := b.row(r, y)
 		for i, cover := range b.cover[r.Min.X:r.Max.X] {
 			if cover > 0 {
-				blend(row[i*4:], colour, uint64(float64(cover)*alpha))
+				blend(&row[i], colour, uint64(float64(cover)*alpha))
 				b.cover[r.Min.X+i] = 0
 			}
 		}

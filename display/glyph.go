@@ -150,7 +150,7 @@ func (b *brush) mask(mask *image.Alpha, at image.Point, c rgb) {
 		row := b.row(seen, y)
 		for i, a := range mask.Pix[mask.PixOffset(seen.Min.X-at.X, y-at.Y):][:seen.Dx()] {
 			if a > 0 {
-				blend(row[i*4:], colour, uint64(a)+uint64(a>>7))
+				blend(&row[i], colour, uint64(a)+uint64(a>>7))
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package display
 
 import (
-	"encoding/binary"
 	"fmt"
 	"image"
 	"image/color"
@@ -125,36 +124,40 @@ func (s *surface) Draw(dst image.Rectangle, src image.Image, sp image.Point) (er
 
 	// Write in the device's order, which its memory is fast at, and walk the
 	// picture from the matching corner.
-	area, corner, across, down := r, r.Min, 4, img.Stride
+	pix, line := asWords[uint32](img.Pix), img.Stride/4
+	area, corner, across, down := r, r.Min, 1, line
 	switch s.rotate {
 	case 90:
 		area = image.Rect(s.width-r.Max.Y, r.Min.X, s.width-r.Min.Y, r.Max.X)
-		corner, across, down = image.Pt(r.Min.X, r.Max.Y-1), -img.Stride, 4
+		corner, across, down = image.Pt(r.Min.X, r.Max.Y-1), -line, 1
 	case 180:
 		area = image.Rect(s.width-r.Max.X, s.height-r.Max.Y, s.width-r.Min.X, s.height-r.Min.Y)
-		corner, across, down = image.Pt(r.Max.X-1, r.Max.Y-1), -4, -img.Stride
+		corner, across, down = image.Pt(r.Max.X-1, r.Max.Y-1), -1, -line
 	case 270:
 		area = image.Rect(r.Min.Y, s.height-r.Max.X, r.Max.Y, s.height-r.Min.X)
-		corner, across, down = image.Pt(r.Max.X-1, r.Min.Y), img.Stride, -4
+		corner, across, down = image.Pt(r.Max.X-1, r.Min.Y), line, -1
 	}
-	from, size := img.PixOffset(corner.X+shift.X, corner.Y+shift.Y), s.bits/8
+	from, size := img.PixOffset(corner.X+shift.X, corner.Y+shift.Y)/4, s.bits/8
 	for y := area.Min.Y; y < area.Max.Y; y++ {
 		row := s.memory[(y+s.yOffset)*s.stride+(area.Min.X+s.xOffset)*size:][:area.Dx()*size]
 		if s.bits == 16 {
-			s.pack16(row, img.Pix, from, across, area.Min.X, y)
+			s.pack16(asWords[uint16](row), pix, from, across, area.Min.X, y)
 		} else {
-			s.pack32(row, img.Pix, from, across)
+			s.pack32(asWords[uint32](row), pix, from, across)
 		}
 		from += down
 	}
 	return nil
 }
 
-func (s *surface) pack32(row, pix []byte, from, step int) {
+func (s *surface) pack32(row, pix []uint32, from, step int) {
 	levels, opaque := &s.levels, s.opaque
-	for i := 0; i+4 <= len(row); i, from = i+4, from+step {
-		p := binary.LittleEndian.Uint32(pix[from : from+4 : from+4])
-		binary.NativeEndian.PutUint32(row[i:i+4:i+4], uint32(levels[0][uint8(p)]|levels[1][uint8(p>>8)]|levels[2][uint8(p>>16)])|opaque)
+	last, packed := uint32(0), opaque // most pixels are like their neighbours
+	for i := range row {
+		if p := pix[from+i*step]; p != last {
+			last, packed = p, uint32(levels[0][uint8(p)]|levels[1][uint8(p>>8)]|levels[2][uint8(p>>16)])|opaque
+		}
+		row[i] = packed
 	}
 }
 
@@ -165,7 +168,7 @@ const bayer = "\x00\x08\x02\x0a" + "\x0c\x04\x0e\x06" + "\x03\x0b\x01\x09" + "\x
 // lane is the room for a 16-bit pixel's channel, in place, and its fraction.
 const lane = 21
 
-func (s *surface) pack16(row, pix []byte, from, step, x, y int) {
+func (s *surface) pack16(row []uint16, pix []uint32, from, step, x, y int) {
 	var ones, whole uint64
 	for i, c := range [...]channel{s.red, s.green, s.blue} {
 		ones |= 1 << (i*lane + c.offset)
@@ -176,9 +179,9 @@ func (s *surface) pack16(row, pix []byte, from, step, x, y int) {
 		dither[i] = ones * uint64(bayer[y&3*4+(x+i)&3])
 	}
 	levels, opaque := &s.levels, uint16(s.opaque)
-	for i := 0; i+2 <= len(row); i, from = i+2, from+step {
-		p := binary.LittleEndian.Uint32(pix[from : from+4 : from+4])
-		v := (levels[0][uint8(p)] + levels[1][uint8(p>>8)] + levels[2][uint8(p>>16)] + dither[i>>1&3]) & whole >> 4
-		binary.NativeEndian.PutUint16(row[i:i+2:i+2], uint16(v|v>>lane|v>>(2*lane))|opaque)
+	for i := range row {
+		p := pix[from+i*step]
+		v := (levels[0][uint8(p)] + levels[1][uint8(p>>8)] + levels[2][uint8(p>>16)] + dither[i&3]) & whole >> 4
+		row[i] = uint16(v|v>>lane|v>>(2*lane)) | opaque
 	}
 }
