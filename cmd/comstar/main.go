@@ -3,6 +3,8 @@ package main
 
 import (
 	"os"
+	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -71,7 +73,7 @@ func (c *helpCommand) Run(env *cli.Env) error { return run(env, append(c.Command
 func main() { os.Exit(cli.Main("comstar", run)) }
 
 func run(env *cli.Env, args []string) error {
-	parser := kong.Must(&commands{}, kong.Name("comstar"), kong.Description("Gives an AI agent a body in a room: the hub."),
+	parser := kong.Must(grammarFor(args), kong.Name("comstar"), kong.Description("Gives an AI agent a body in a room: the hub."),
 		kong.Vars{"version": build.Version, "data": cli.DefaultData("comstar")},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	command, err := parser.Parse(args)
@@ -79,4 +81,17 @@ func run(env *cli.Env, args []string) error {
 		return cli.UsageError(err.Error() + "; see `comstar --help`")
 	}
 	return command.Run(env)
+}
+
+// grammarFor narrows [commands] to the one that args begin with, if any. Reading all their tags is a third of a short command's time.
+func grammarFor(args []string) any {
+	all := reflect.TypeFor[commands]()
+	version, _ := all.FieldByName("Version")
+	for field := range all.Fields() {
+		_, isCommand := field.Tag.Lookup("cmd")
+		if isCommand && len(args) > 0 && args[0] == strings.ToLower(field.Name) && field.Tag.Get("name") == "" {
+			return reflect.New(reflect.StructOf([]reflect.StructField{field, version})).Interface()
+		}
+	}
+	return &commands{}
 }
