@@ -20,12 +20,17 @@ func For(t testing.TB, what string, condition func() bool) {
 // Until reports whether the condition came to hold within Patience.
 func Until(condition func() bool) bool {
 	began := time.Now()
-	for !condition() {
+	for {
+		asked := time.Now()
+		if condition() {
+			return true
+		}
 		waited := time.Since(began)
 		if waited > Patience {
 			return false
 		}
-		time.Sleep(min(2*time.Millisecond+waited/10, 100*time.Millisecond))
+		// A costly condition, such as a screenshot, would otherwise take the processor from what it waits for.
+		rest := min(2*time.Since(asked), waited/4, 500*time.Millisecond)
+		time.Sleep(max(rest, min(2*time.Millisecond+waited/10, 100*time.Millisecond)))
 	}
-	return true
 }
