@@ -57,6 +57,9 @@ func (h Hub) ListTokens(format cli.Listing) error {
 	const heading = "ID\tUSER\tGUEST\tAGENT\tROOMS\tALLOW\tCREATED\tCLIENT\tEXPIRES\tLAST USED"
 	return list(h, format, operator.Tokens, heading, func(t access.Token) []string {
 		rooms, client := cmp.Or(strings.Join(t.Rooms, ","), "all"), t.Client
+		if t.OAuth != nil {
+			client = t.OAuth.Name + " (OAuth, " + t.OAuth.Destination + ")"
+		}
 		if t.Metrics {
 			rooms, client = "none", "(metrics)"
 		}

@@ -75,6 +75,9 @@ func listedAndRevoked(t *testing.T, c *client) {
 	if grant.OAuth.Name != "Notes" || grant.OAuth.Destination != "app.invalid" || grant.Rooms[0] != "hall" || got.ExpiresIn > 30*60 {
 		t.Errorf("the grant is %+v for %+v, and its access token lasts %d s", grant, grant.OAuth, got.ExpiresIn)
 	}
+	if list := c.hub.Run("token", "list").OK(); !strings.Contains(list, "Notes (OAuth, app.invalid)") {
+		t.Errorf("the tokens are\n%s", list)
+	}
 	c.call("/mcp/client.terminal/kitchen", got, http.StatusForbidden)
 	headers := []string{"Authorization: Bearer " + got.Access, "Accept: text/event-stream", "Mcp-Protocol-Version: 2025-11-25"}
 	stream := rig.Open(t, http.MethodGet, c.hub.URL+"/mcp", "", headers...) //nolint:bodyclose // closed by Open's cleanup
