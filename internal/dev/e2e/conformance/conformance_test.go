@@ -14,6 +14,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -104,8 +105,17 @@ type scores map[string][]check
 
 func score(t *testing.T, suite string, flags []string, url string) scores {
 	dir := t.TempDir()
-	args := append([]string{tools(t, "node_modules", suite, "dist", "index.js"), "server", "--url", url, "--output-dir", dir}, flags...)
-	output, _ := rig.Command(t, nil, tools(t, "node_modules", "node", "bin", "node"), args...).CombinedOutput() // it exits 1 if any check fails
+	args := append([]string{"server", "--url", url, "--output-dir", dir}, flags...)
+	output, _ := suiteCommand(t, suite, args...).CombinedOutput() // it exits 1 if any check fails
+	return readScores(t, dir, string(output))
+}
+
+func suiteCommand(t *testing.T, suite string, args ...string) *exec.Cmd {
+	script := tools(t, "node_modules", suite, "dist", "index.js")
+	return rig.Command(t, nil, tools(t, "node_modules", "node", "bin", "node"), append([]string{script}, args...)...)
+}
+
+func readScores(t *testing.T, dir, output string) scores {
 	files, _ := filepath.Glob(filepath.Join(dir, "*", "checks.json"))
 	if len(files) == 0 {
 		t.Fatalf("the suite left no results:\n%s", output)
