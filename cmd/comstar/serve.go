@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"comstar/internal/hub"
 	"comstar/internal/mcp/stdio"
@@ -24,12 +25,17 @@ type serveCommand struct {
 	TLSKey       string   `name:"tls-key" help:"Its PEM key." and:"tls" placeholder:"FILE"`
 	AllowHost    []string `help:"A further name to accept in Host and Origin, such as a reverse proxy's." placeholder:"NAME"`
 	URL          string   `help:"Where others reach the hub, such as a reverse proxy's URL. Implies --allow-host." env:"COMSTAR_PUBLIC_URL" placeholder:"URL"`
+
+	AccessLife time.Duration `name:"oauth-access-life" help:"How soon an OAuth client must refresh, from 5s to 24h." default:"1h"`
 	logFlag
 }
 
 func (c *serveCommand) Run(env *cli.Env) error {
 	if c.Listen == "" { // which would mean every interface
 		return cli.UsageError("--listen and $COMSTAR_LISTEN may not be empty; give HOST:PORT, or :PORT for every interface")
+	}
+	if c.AccessLife < 5*time.Second || c.AccessLife > 24*time.Hour {
+		return cli.UsageError("--oauth-access-life must be from 5s to 24h")
 	}
 	log, err := c.logger(env)
 	if err != nil {
@@ -45,7 +51,7 @@ func (c *serveCommand) Run(env *cli.Env) error {
 	footprint.Pace(env.Ctx)
 	return hub.Run(env.Ctx, hub.Options{
 		Data: c.Data, Config: c.Config, Reload: hangups, Listen: c.Listen, TunnelListen: c.TunnelListen,
-		TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowHosts: c.AllowHost, URL: c.URL, Log: log,
+		TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowHosts: c.AllowHost, URL: c.URL, AccessLife: c.AccessLife, Log: log,
 		ScaleCommand: []string{self, "scale-picture"},
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,8 +52,9 @@ type Options struct {
 	TLSCert      string
 	TLSKey       string
 	AllowHosts   []string
-	URL          string   // as others reach the hub; optional
-	ScaleCommand []string // runs picture.Work
+	URL          string        // as others reach the hub; optional
+	AccessLife   time.Duration // of an OAuth access token; optional
+	ScaleCommand []string      // runs picture.Work
 	Log          *slog.Logger
 }
 
@@ -123,6 +125,7 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 	defer h.listeners.close()
 	h.oauth = oauth.New(oauth.Options{
 		Key: h.key, Site: h.listeners.site, Hosts: h.listeners.origin.Hosts, Tokens: h.tokens, DB: h.store.DB, Fetch: &h.fetch, Log: h.Log,
+		AccessLife: h.AccessLife,
 	})
 	defer h.oauth.Close()
 	h.tokens.Authority = h.oauth

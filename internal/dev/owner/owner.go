@@ -48,6 +48,9 @@ func Open(t *testing.T, hub *rig.Hub, names ...string) *Browser {
 	return &Browser{t: t, ctx: ctx, hub: hub}
 }
 
+// For is the same browser, for a subtest.
+func (b *Browser) For(t *testing.T) *Browser { return &Browser{t: t, ctx: b.ctx, hub: b.hub} }
+
 // Approve follows a client's authorization URL, logs in if it is asked to, and lets the client act for a user in one room,
 // or with no room, everywhere. It returns the text of the page that asked.
 func (b *Browser) Approve(url, user, room string) (asked string) {

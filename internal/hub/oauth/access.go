@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// accessLife is how long an access token opens new requests. Those that are open last as long as its grant.
+// accessLife is the default of [Options.AccessLife].
 const accessLife = time.Hour
 
 // accessContent is what an access token holds. Every call reads one, so it is not JSON.
@@ -18,7 +18,9 @@ type accessContent struct {
 }
 
 // current is also false for a token that was issued while the clock was far ahead.
-func (c accessContent) current(now time.Time) bool { return now.Sub(c.issued).Abs() < accessLife }
+func (c accessContent) current(now time.Time, life time.Duration) bool {
+	return now.Sub(c.issued).Abs() < life
+}
 
 func (s *Server) sealAccess(c accessContent) string {
 	content := binary.BigEndian.AppendUint64(nil, uint64(c.issued.UnixMilli()))
@@ -37,7 +39,7 @@ func (s *Server) openAccess(text string) (accessContent, bool) {
 // Resolve is part of [access.Authority].
 func (s *Server) Resolve(r *http.Request, bearer string) (id string) {
 	content, ok := s.openAccess(bearer)
-	if !ok || !content.current(s.clock.now()) || !covers(content.audience, r.URL.Path) {
+	if !ok || !content.current(s.clock.now(), s.AccessLife) || !covers(content.audience, r.URL.Path) {
 		return ""
 	}
 	return s.Tokens.IDOf(content.secret)

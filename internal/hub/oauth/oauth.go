@@ -5,6 +5,7 @@
 package oauth
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"database/sql"
 	"log/slog"
@@ -34,7 +35,7 @@ const (
 	maxBody = 16 << 10
 )
 
-// Options are the hub's parts. All but Hosts are required.
+// Options are the hub's parts. All but Hosts and AccessLife are required.
 type Options struct {
 	Key    ed25519.PrivateKey
 	Site   connect.Site
@@ -43,6 +44,8 @@ type Options struct {
 	DB     *sql.DB
 	Fetch  *fetch.Client
 	Log    *slog.Logger
+	// AccessLife is how long an access token opens new requests. Those that are open last as long as its grant.
+	AccessLife time.Duration
 }
 
 // A Server keeps its codes in memory, and two numbers for each grant in hub.db.
@@ -59,6 +62,7 @@ type Server struct {
 
 // New returns a Server, which must be closed.
 func New(options Options) *Server {
+	options.AccessLife = cmp.Or(options.AccessLife, accessLife)
 	return &Server{
 		Options:   options,
 		sealer:    newSealer(options.Key.Seed()),

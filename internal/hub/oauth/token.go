@@ -115,7 +115,7 @@ func narrow(token access.Token, resource, issuer string) (string, *refusal) {
 }
 
 func (s *Server) issue(token access.Token, audience string, refresh refreshContent) tokenResponse {
-	life := accessLife
+	life := s.AccessLife
 	if !token.Expires.IsZero() {
 		life = max(time.Second, min(life, time.Until(token.Expires)))
 	}
@@ -144,7 +144,7 @@ func (s *Server) revoke(r *http.Request) (any, *refusal) {
 			return nil, refuse("invalid_grant", "the token is another client's")
 		}
 		s.end(content.Secret, why)
-	} else if content, ok := s.openAccess(text); ok && content.current(s.clock.now()) {
+	} else if content, ok := s.openAccess(text); ok && content.current(s.clock.now(), s.AccessLife) {
 		s.end(content.secret, why)
 	}
 	return struct{}{}, nil
