@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -11,28 +12,70 @@ import (
 	"comstar/internal/build"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/link"
+	"comstar/internal/terminal/room"
 )
 
-const maxDoctors = 4 // at once
+const (
+	maxDoctors = 4 // at once
+	// The state is compared with the last at each change to the room, but no more often than changeGap,
+	// and every lookEvery for the parts that tell nobody of theirs.
+	changeGap = 250 * time.Millisecond
+	lookEvery = 2 * time.Second
+)
 
 // state serves terminal.StateRoute.
 func (b *bridge) state(context.Context, terminal.None) (terminal.State, error) {
-	now := b.room.Snapshot()
-	state := terminal.State{Parts: b.parts(), Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep}
-	state.Timers = b.timers.ListTimers()
+	state := b.knownState(b.room.Snapshot())
 	state.Screen = b.screen.Describe()
 	if b.audio.Status().Speaker.OK { // or else asking would try to open one
 		if level, err := b.speaker.Volume(); err == nil {
 			state.Volume = &level
 		}
 	}
+	return state, nil
+}
+
+// knownState lacks the volume, which a device would be asked for, and the screen, whose frames are too many to tell of.
+func (b *bridge) knownState(now room.State) terminal.State {
+	state := terminal.State{Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep}
+	state.Parts = append(b.parts(), b.providers.hosted.Known()...)
+	state.Timers = b.timers.ListTimers()
 	if media := b.player.Media(); media.State != terminal.MediaStopped {
 		state.Media = &media
 	}
-	return state, nil
+	return state
+}
+
+// noteChanges tells the hub of each change to the state, so that it need not poll. Time passing is no change.
+func (b *bridge) noteChanges(ctx context.Context) {
+	var last terminal.State
+	for {
+		now, changed := b.room.Subscribe()
+		state := b.knownState(now)
+		state.Volume = now.Volume
+		for i := range state.Timers {
+			state.Timers[i].Left, state.Timers[i].Due = 0, ""
+		}
+		if state.Media != nil {
+			state.Media.Seconds = 0
+		}
+		if !reflect.DeepEqual(state, last) {
+			last = state
+			b.room.Events.NoteChange()
+		}
+		if !wakeup.Sleep(ctx, changeGap) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-time.After(lookEvery):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // parts reports on the devices from what is already known of them.
@@ -60,6 +103,18 @@ func (b *bridge) trueTime() time.Time {
 
 // doctor serves terminal.DoctorRoute.
 func (b *bridge) doctor(ctx context.Context, _ terminal.None) (terminal.DoctorReport, error) {
+	return b.runChecks(ctx, func(health.Check) bool { return true })
+}
+
+// recheck serves terminal.RecheckRoute.
+func (b *bridge) recheck(ctx context.Context, asked terminal.Recheck) (terminal.DoctorReport, error) {
+	return b.runChecks(ctx, func(c health.Check) bool {
+		named := slices.ContainsFunc(asked.Parts, func(part string) bool { return part == c.Part || slices.Contains(c.Also, part) })
+		return c.Routine || (named && c.Part != terminal.CameraPart)
+	})
+}
+
+func (b *bridge) runChecks(ctx context.Context, wanted func(health.Check) bool) (terminal.DoctorReport, error) {
 	defer b.doctors.Add(-1)
 	if b.doctors.Add(1) > maxDoctors {
 		return terminal.DoctorReport{}, errors.New("four doctors are checking it already; try again shortly")
@@ -69,8 +124,9 @@ func (b *bridge) doctor(ctx context.Context, _ terminal.None) (terminal.DoctorRe
 		{Part: "config", Run: func(context.Context) []health.Finding { return checkConfigFile(b.configFile) }},
 		doctor.Folder(b.data, link.IdentityFile, link.TicketFile, link.CodeFile),
 		health.One("clock", func(context.Context) health.Finding { return b.room.Snapshot().Clock.Finding() }),
-		{Part: "update", Run: b.updates.Findings},
+		{Part: "update", Also: []string{"system"}, Run: b.updates.Findings},
 	}, b.partChecks(), b.services.DeviceChecks())
+	checks = slices.DeleteFunc(checks, func(c health.Check) bool { return !wanted(c) })
 	return terminal.DoctorReport{Version: build.Version, Parts: health.Run(ctx, terminal.CheckLimit, checks)}, nil
 }
 
@@ -83,7 +139,7 @@ func (b *bridge) partChecks() []health.Check {
 		health.Check{Part: "restart", Run: func(context.Context) []health.Finding { return b.restarts.Findings() }},
 	)
 	if b.camera.Source != nil {
-		checks = append(checks, health.One("camera", b.camera.Try))
+		checks = append(checks, health.One(terminal.CameraPart, b.camera.Try))
 	}
 	if b.vision != nil {
 		checks = append(checks, doctor.VisionServer(b.vision))

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"net/http"
+	"sync"
 
 	"comstar/internal/build"
 	"comstar/internal/protocol/terminal"
@@ -42,6 +43,7 @@ func (b *bridge) hubRoutes() http.Handler {
 	terminal.SettingsRoute.Handle(mux, b.setup.Describe)
 	terminal.ChangeSettingsRoute.Handle(mux, b.setup.Change)
 	terminal.MicLevelRoute.Handle(mux, b.listener.Level)
+	terminal.RecheckRoute.Handle(mux, b.recheck)
 	terminal.LogRoute.Handle(mux, b.recent.tail)
 	terminal.AlertsRoute.Handle(mux, b.alerts.Replace)
 	terminal.UpdateRoute.Handle(mux, b.updates.Step)
@@ -80,6 +82,13 @@ func (b *bridge) tools() tool.Set {
 }
 
 func (b *bridge) serveEvents(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Query().Has(terminal.Changed) {
+		ctx, cancel := context.WithCancel(r.Context())
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		defer cancel()
+		watching.Go(func() { b.noteChanges(ctx) })
+	}
 	b.room.Events.Serve(w, r, func() <-chan struct{} {
 		_, changed := b.providers.router.Providers()
 		return changed

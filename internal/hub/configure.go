@@ -34,6 +34,7 @@ func (h *hub) apply(c *config.Hub) {
 		h.Log.Warn(warning)
 	}
 	next := &setup{config: c, vision: vision.New(c.Vision, h.fleet, h.Log), engines: speech.New(c.Voice.Config, h.Log)}
+	next.vision.OnChange(h.status.Stir)
 	next.engines.Use(h.neural)
 	next.talk = talkOf(c, next.engines)
 	h.fetch.Apply(c.Fetch)
@@ -47,6 +48,7 @@ func (h *hub) apply(c *config.Hub) {
 		old.vision.Close()
 	}
 	h.routines.Apply(c.Routines)
+	h.status.Reconfigured()
 }
 
 func (h *hub) applyServices(c *config.Hub) {

@@ -6,25 +6,40 @@ import (
 	"net/http"
 	"slices"
 
-	"comstar/internal/hub/admin"
-	"comstar/internal/hub/operator"
+	"comstar/internal/hub/status"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/watchdog"
 	"comstar/internal/protocol/health"
+	"comstar/internal/service"
 )
 
-func (h *hub) runChecks(ctx context.Context, _ operator.None) ([]health.Finding, error) {
+func (h *hub) openStatus() {
+	h.status = status.New(status.Sources{Known: h.known, Checks: h.checks, Rooms: h.fleet})
+	h.fleet.Watcher = h.status
+	h.router.Observe(h.status.Observe)
+}
+
+// known is status.Sources.Known.
+func (h *hub) known() []health.Finding {
 	s := h.setup.Load()
-	checks := slices.Concat(
+	if s == nil { // a hosted server has been quicker than the first configuration
+		return nil
+	}
+	return slices.Concat(s.vision.Known(), h.hosted.Known(), h.services.Known(), h.routines.Known(), h.fleet.Known())
+}
+
+// checks is status.Sources.Checks.
+func (h *hub) checks() []health.Check {
+	s := h.setup.Load()
+	return slices.Concat(
 		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.configFile()), doctor.HubFolder(h.Data)},
 		h.slideshow.Checks(),
 		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
-		h.services.JournalChecks(), h.routines.Checks(), h.fleet.Checks(), s.engines.Checks(), h.neural.Checks(),
+		h.services.JournalChecks(), h.routines.Checks(), s.engines.Checks(), h.neural.Checks(),
 		s.talk.Checks(h.fleet.Keys()),
 		h.turns.GuestChecks(), s.config.Media.Checks(),
 	)
-	return health.Run(ctx, admin.CheckLimit, checks), nil
 }
 
 func (h *hub) checkSelf(ctx context.Context) health.Finding {
@@ -44,13 +59,29 @@ func (h *hub) health(ctx context.Context) error {
 	return watchdog.Answers(ctx, h.listeners.url+"/healthz?alive")
 }
 
-// serveHealth fails while side effects are refused. A restart would not fix that, so whatever restarts the hub asks ?alive.
+// serveHealth needs no token, so it names nothing. It fails while side effects are refused, and with ?all, while any part does.
+// A restart would fix neither, so whatever restarts the hub asks ?alive.
 func (h *hub) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if !r.URL.Query().Has("alive") && h.services.Operations().Health() != nil {
+	switch query := r.URL.Query(); {
+	case query.Has("alive"):
+	case h.refusesSideEffects():
 		http.Error(w, "side effects are refused, since the journal cannot be written; "+
 			"free some space on the disk that holds the data folder",
 			http.StatusServiceUnavailable)
 		return
+	case query.Has("all") && h.status.Problems().State() == health.Failed:
+		http.Error(w, "a part has failed; `comstar doctor` or the console says which", http.StatusServiceUnavailable)
+		return
 	}
 	_, _ = w.Write([]byte("ok\n"))
+}
+
+// refusesSideEffects tries the disk, and tells the board if that is news.
+func (h *hub) refusesSideEffects() bool {
+	refused := h.services.Operations().Health() != nil
+	listed := slices.ContainsFunc(h.status.Hub(), func(f health.Finding) bool { return f.Part == service.JournalPart && f.State.Bad() })
+	if refused != listed {
+		h.status.Review()
+	}
+	return refused
 }

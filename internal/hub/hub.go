@@ -30,6 +30,7 @@ import (
 	"comstar/internal/hub/picture"
 	"comstar/internal/hub/routine"
 	"comstar/internal/hub/secrets"
+	"comstar/internal/hub/status"
 	"comstar/internal/hub/vision"
 	"comstar/internal/hub/voice"
 	"comstar/internal/hub/voice/neural"
@@ -79,6 +80,7 @@ type hub struct {
 	media     *media.Player
 	neural    *neural.Servers
 	turns     *turn.Host
+	status    *status.Board
 	discovery *hadiscovery.Discovery
 
 	reloading sync.Mutex
@@ -131,16 +133,18 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 	h.tokens.Authority = h.oauth
 	h.hosted = hosted.NewGroup(hosted.Options{
 		Data: h.Data, Config: h.Config, Private: []string{h.TLSKey}, Router: h.router, Credentials: h.accounts, Log: h.Log,
+		OnChange: h.status.Stir,
 	})
 	defer h.hosted.Close()
 	h.neural = neural.Open(h.Data, h.hosted.PrivatePaths, h.Log)
 	defer h.neural.Close()
 	defer h.media.Close()
-	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown}
+	sources := metrics.Sources{Terminals: h.fleet.List, Hosted: h.hosted.Health, Unknown: h.services.Journal().Unknown, Health: h.status}
 	prometheus := metrics.New(h.router, sources, h.Log)
 	socket, web := h.frontEnds(ctx)
 	h.apply(c)
 	defer func() { h.setup.Load().vision.Close() }()
+	defer h.status.Close()
 	return h.serve(ctx, h.publicRoutes(prometheus, web), socket)
 }
 
@@ -171,7 +175,10 @@ func (h *hub) load() error {
 	h.openVoice()
 	h.openPictures()
 	h.openRoutines()
-	h.discovery = &hadiscovery.Discovery{Hub: h.publicKey(), Terminals: h.fleet, IDs: &h.fleet.IDs, Call: h.router.Call, Log: h.Log}
+	h.openStatus()
+	h.discovery = &hadiscovery.Discovery{
+		Hub: h.publicKey(), Terminals: h.fleet, Health: h.status, IDs: &h.fleet.IDs, Call: h.router.Call, Log: h.Log,
+	}
 	h.router.Replace(terminal.ID, h.terminalProvider())
 	h.fleet.Publish(h.router, h.services)
 	return nil

@@ -21,7 +21,7 @@ func (h *hub) frontEnds(ctx context.Context) (socket, web http.Handler) {
 	parts := admin.Hub{
 		Data: h.Data, Key: key, Site: site, Origin: h.listeners.origin, Tunnel: h.listeners.tunnel.Addr().(*net.TCPAddr),
 		Router: h.router, Fleet: h.fleet, Tokens: h.tokens, Services: h.services, Hosted: h.hosted, Accounts: h.accounts, Log: h.Log,
-		Routines: h.routines, OAuth: h.oauth,
+		Routines: h.routines, Status: h.status, OAuth: h.oauth,
 		Config: func() *config.Hub { return h.setup.Load().config },
 		Vision: func() *vision.Service { return h.setup.Load().vision },
 	}
@@ -33,7 +33,6 @@ func (h *hub) frontEnds(ctx context.Context) (socket, web http.Handler) {
 	operator.ConfigPath.Handle(mux, h.serveConfigPath)
 	operator.StoreSecrets.Handle(mux, h.storeSecrets)
 	operator.TryServer.Handle(mux, h.tryServer)
-	operator.Doctor.Handle(mux, h.runChecks)
 	operator.ConsoleLink.Handle(mux, func(context.Context, operator.None) (operator.Login, error) {
 		url, advice := site.Reach(connect.LAN())
 		return operator.Login{URL: pages.Link(url), Life: console.LinkLife, Advice: advice}, nil

@@ -118,10 +118,13 @@ func (r *Runtime) Catalogue(ctx context.Context) []Status {
 	return catalogue
 }
 
+// Backend is the type of the service's driver.
+func (s *Service) Backend() string { return cmp.Or(s.backend, "none") }
+
 // Status checks the service's device.
 func (s *Service) Status(ctx context.Context) Status {
 	status := Status{
-		Name: s.Name, Room: s.Room, Version: s.Version, Backend: cmp.Or(s.backend, "none"), Methods: s.MethodNames(), Healthy: true,
+		Name: s.Name, Room: s.Room, Version: s.Version, Backend: s.Backend(), Methods: s.MethodNames(), Healthy: true,
 	}
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()

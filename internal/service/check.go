@@ -7,6 +7,9 @@ import (
 	"comstar/internal/protocol/health"
 )
 
+// JournalPart names the finding that fails while side effects are refused.
+const JournalPart = "journal"
+
 // DeviceChecks ask the device of each of this machine's services. The runtime may be nil.
 func (r *Runtime) DeviceChecks() (checks []health.Check) {
 	if r == nil {
@@ -21,21 +24,30 @@ func (r *Runtime) DeviceChecks() (checks []health.Check) {
 					fmt.Sprintf("check that its device is on and reachable, and the backend section of %s in the configuration", s.Name))
 			}
 			return health.Good(part, "its %s backend passed its check", status.Backend)
-		}))
+		}).Routinely())
 	}
 	return checks
 }
 
 // JournalChecks fail while side effects are refused, and warn of those whose outcome is unknown.
 func (r *Runtime) JournalChecks() []health.Check {
-	return []health.Check{health.One("journal", r.checkJournal), health.One("operations", r.checkUnknown)}
+	return []health.Check{health.One(JournalPart, r.checkJournal), health.One("operations", r.checkUnknown)}
 }
 
 func (r *Runtime) checkJournal(context.Context) health.Finding {
-	if err := r.operations.Health(); err != nil {
-		return health.Fail("journal", err.Error(), "free some space on the disk that holds the data folder")
+	return journalFinding(r.operations.Health(), "it took a write")
+}
+
+// Known is what JournalChecks would find, as far as that can be said without a write.
+func (r *Runtime) Known() []health.Finding {
+	return []health.Finding{journalFinding(r.operations.Refusal(), "no write has failed"), r.checkUnknown(context.Background())}
+}
+
+func journalFinding(refusal error, good string) health.Finding {
+	if refusal != nil {
+		return health.Fail(JournalPart, refusal.Error(), "free some space on the disk that holds the data folder")
 	}
-	return health.Good("journal", "it took a write")
+	return health.Good(JournalPart, "%s", good)
 }
 
 func (r *Runtime) checkUnknown(context.Context) health.Finding {

@@ -18,6 +18,7 @@ import (
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/hub/oauth"
 	"comstar/internal/hub/routine"
+	"comstar/internal/hub/status"
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/mcp/router"
@@ -40,6 +41,7 @@ type Hub struct {
 	Hosted   *hosted.Group
 	Accounts *google.Accounts
 	Routines *routine.Runner
+	Status   *status.Board
 	Log      *slog.Logger
 	// A reload replaces these two, so they are fetched at each use.
 	Config func() *config.Hub

@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/status"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/tunnel"
 )
 
-// CheckLimit is how long the hub gives a doctor check. It is longer than a terminal's, so that a terminal can name a part that hangs.
-const CheckLimit = terminal.CheckLimit + 5*time.Second
+// CheckLimit is how long the hub waits for a terminal's checks, or its log.
+const CheckLimit = status.CheckLimit
 
 // An Invitation asks for a ticket.
 type Invitation struct {

@@ -80,6 +80,8 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("GET /console/providers", c.page("providers", c.providers))
 	mux.Handle("GET /console/provider", c.page("provider", c.provider))
 	mux.Handle("POST /console/form", c.page("form", c.redraw))
+	mux.Handle("POST /console/check", c.action(c.checkProvider))
+	mux.Handle("POST /console/check-all", c.action(c.checkAll))
 	mux.Handle("POST /console/call", c.action(c.try))
 
 	mux.Handle("GET /console/routines", c.page("routines", c.routines))

@@ -1,45 +1,17 @@
 package console
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
-	"comstar/internal/hub/admin"
 	"comstar/internal/mcp/router"
 )
 
 const probeTimeout = 3 * time.Second
 
 var errNoProvider = errors.New("there is no such provider or tool; the configuration may have changed")
-
-type provider struct {
-	*router.Provider
-	Health    admin.ProviderHealth
-	LastError *router.Record
-}
-
-func (c *Console) providers(r *http.Request) (any, error) {
-	return c.describe(r.Context(), c.admin.Providers()), nil
-}
-
-func (c *Console) describe(ctx context.Context, all []*router.Provider) []provider {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	views := make([]provider, len(all))
-	var asking sync.WaitGroup
-	for i, p := range all {
-		asking.Go(func() {
-			views[i] = provider{p, c.admin.ProviderHealth(ctx, p), c.recent.lastError(p)}
-			views[i].Health.Detail = clip(views[i].Health.Detail, maxProblem)
-		})
-	}
-	asking.Wait()
-	return views
-}
 
 type providerView struct {
 	provider
@@ -59,6 +31,6 @@ func (c *Console) provider(r *http.Request) (any, error) {
 	if p == nil {
 		return nil, errNoProvider
 	}
-	view := providerView{provider: c.describe(r.Context(), []*router.Provider{p})[0], Forms: c.forms(p)}
+	view := providerView{provider: c.describe(r, []*router.Provider{p})[0], Forms: c.forms(p)}
 	return view, nil
 }

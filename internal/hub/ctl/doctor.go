@@ -32,7 +32,12 @@ func (h Hub) runChecks(file string) []health.Finding {
 	}
 	found, err := h.askHub()
 	if err == nil {
-		local = slices.DeleteFunc(local, func(f health.Finding) bool { return slices.Contains(found, f) })
+		local = slices.DeleteFunc(local, func(f health.Finding) bool {
+			return slices.ContainsFunc(found, func(same health.Finding) bool {
+				same.Since = f.Since
+				return same == f
+			})
+		})
 		return slices.Insert(found, min(1, len(found)), local...)
 	}
 	down := health.Blame("hub", err, "restart it, as with `systemctl restart comstar`")

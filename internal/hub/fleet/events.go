@@ -43,6 +43,8 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	}
 	t := newTerminal(m, link)
 	m.live, m.Online, m.Since, m.Address = t, true, time.Now().UTC().Truncate(time.Second), link.Addr().String()
+	watched := f.watched(m, t)
+	f.Watcher.Linked(watched)
 	f.mu.Unlock()
 	f.linked.Raise()
 	f.logOf(m).Info("terminal online", "room", m.room(), "from", link.Addr())
@@ -56,6 +58,7 @@ func (f *Fleet) Serve(key ed25519.PublicKey, link *tunnel.Link) {
 	defer f.mu.Unlock()
 	if m.live == t {
 		m.live, m.Online, m.Since = nil, false, time.Now().UTC().Truncate(time.Second)
+		f.Watcher.Unlinked(watched)
 		f.report(m, terminal.Event{Type: terminal.Offline})
 	}
 }
@@ -87,7 +90,8 @@ func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 		return err
 	}
 	defer stream.Close()
-	if _, err := io.WriteString(stream, "GET "+terminal.EventsPath+" HTTP/1.1\r\nHost: terminal\r\n\r\n"); err != nil {
+	const request = "GET " + terminal.EventsPath + "?" + terminal.Changed + " HTTP/1.1\r\nHost: terminal\r\n\r\n"
+	if _, err := io.WriteString(stream, request); err != nil {
 		return err
 	}
 	limited := &io.LimitedReader{R: stream, N: maxEventSize}
@@ -113,6 +117,8 @@ func (f *Fleet) readEvents(m *member, t *Terminal, pace *rate.Limiter) error {
 			if m.greetings.Wait(t.link.Context()) == nil {
 				f.handshake(m, t)
 			}
+		case terminal.Changed:
+			f.Watcher.Stirred(m.id)
 		case terminal.WakeWord, terminal.StopWord, terminal.Button, terminal.Arrived, terminal.Left, terminal.Slept, terminal.Woke,
 			terminal.TimerRang, terminal.TimerMissed, terminal.Missed:
 			f.report(m, event)
@@ -143,6 +149,7 @@ func (f *Fleet) handshake(m *member, t *Terminal) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m.Version = fmt.Sprintf("%.64s", welcome.Version)
+	f.Watcher.Stirred(m.id)
 }
 
 func (f *Fleet) report(m *member, event terminal.Event) {

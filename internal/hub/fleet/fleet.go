@@ -34,6 +34,8 @@ type Fleet struct {
 	OnEvent func(room string, event terminal.Event)
 	// OnZone is told the time zone that a room's terminal names at each greeting, or nil if it names none.
 	OnZone func(room string, zone *time.Location)
+	// Watcher is set before any terminal connects.
+	Watcher Watcher
 	// Lobby holds the terminals that wait for [Fleet.Approve]. Give it to the tunnel.
 	Lobby tunnel.Lobby
 	// IDs outlast the renaming of rooms. Only the fleet changes them.
@@ -78,6 +80,7 @@ type Status struct {
 	Camera    bool      `json:"camera,omitempty"`
 	ClonedKey string    `json:"twin,omitempty"` // the address of a second terminal with this key, turned away in the last minute
 	Providers []string  `json:"providers"`      // their addresses
+	Pairing   hubdb.ID  `json:"-"`
 	cloneSeen time.Time
 
 	Update *UpdateProgress `json:"-"` // nil unless there was one lately
@@ -85,7 +88,7 @@ type Status struct {
 
 // Load reads the terminals and invites tables.
 func Load(store *hubdb.Store, log *slog.Logger) (*Fleet, error) {
-	f := &Fleet{store: store, log: log}
+	f := &Fleet{store: store, log: log, Watcher: noWatcher{}}
 	f.rooms, f.keys, f.invites = map[string]*member{}, map[string]*member{}, map[hubdb.ID]*invite{}
 	var members []*member
 	err := database.Each(f.store.DB, func(rows *sql.Rows) error {
@@ -127,7 +130,7 @@ func (f *Fleet) Publish(r *router.Router, services *service.Runtime) {
 func newMember(id hubdb.ID, name string, key ed25519.PublicKey, paired time.Time) *member {
 	m := &member{Status: Status{Room: name, Paired: paired.UTC().Truncate(time.Second)}, id: id, key: key}
 	m.roomKey.Store(new(caller.RoomKey(name)))
-	m.Providers = addressesOf(nil)
+	m.Pairing, m.Providers = id, addressesOf(nil)
 	m.greetings, m.lines = rate.NewLimiter(1, greetingBurst), rate.NewLimiter(1, lineBurst)
 	m.paired, m.drop = context.WithCancel(context.Background())
 	return m
@@ -145,6 +148,7 @@ func (f *Fleet) add(m *member) {
 	f.forget(f.rooms[m.room()])
 	f.forget(f.keys[string(m.key)])
 	f.rooms[m.room()], f.keys[string(m.key)] = m, m
+	f.Watcher.Stirred(m.id)
 }
 
 // logOf is the log for one line that a terminal causes. Past its rate, the line is dropped.
@@ -158,6 +162,7 @@ func (f *Fleet) logOf(m *member) *slog.Logger {
 func (f *Fleet) forget(m *member) {
 	if m != nil {
 		m.drop()
+		f.Watcher.Forgotten(m.id)
 		f.replace(m.room(), terminal.Capabilities{})
 		delete(f.rooms, m.room())
 		delete(f.keys, string(m.key))
@@ -197,17 +202,31 @@ func (f *Fleet) List() []Status {
 	defer f.mu.RUnlock()
 	list := make([]Status, 0, len(f.rooms))
 	for _, m := range f.rooms {
-		status := m.Status
-		if time.Since(status.cloneSeen) > time.Minute {
-			status.ClonedKey = ""
-		}
-		if status.Update != nil && time.Since(status.Update.At) > updateMemory {
-			status.Update = nil
-		}
-		list = append(list, status)
+		list = append(list, m.status())
 	}
 	slices.SortFunc(list, func(a, b Status) int { return cmp.Compare(a.Room, b.Room) })
 	return list
+}
+
+// Status reports on the terminal of the room with this key, if it has one.
+func (f *Fleet) Status(room string) (Status, bool) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if m := f.rooms[room]; m != nil {
+		return m.status(), true
+	}
+	return Status{}, false
+}
+
+func (m *member) status() Status {
+	status := m.Status
+	if time.Since(status.cloneSeen) > time.Minute {
+		status.ClonedKey = ""
+	}
+	if status.Update != nil && time.Since(status.Update.At) > updateMemory {
+		status.Update = nil
+	}
+	return status
 }
 
 // Has reports whether the room with this key has a terminal.
@@ -244,5 +263,6 @@ func (f *Fleet) Twin(key ed25519.PublicKey, address string) {
 				"room", m.room(), "twin", address)
 		}
 		m.ClonedKey, m.cloneSeen = address, time.Now()
+		f.Watcher.Stirred(m.id)
 	}
 }

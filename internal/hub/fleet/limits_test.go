@@ -41,6 +41,7 @@ func TestATerminalsLogLinesAreRationed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
 		f := &Fleet{log: slog.New(slog.NewTextHandler(&log, nil)), rooms: map[string]*member{}, keys: map[string]*member{}}
+		f.Watcher = noWatcher{}
 		f.add(newMember([32]byte{}, "hall", nil, time.Now()))
 		for _, want := range []int{lineBurst, lineBurst + 1} {
 			for range lineBurst + 1 {

@@ -110,6 +110,7 @@ func (f *Fleet) move(from, to, name string) *member {
 		delete(f.rooms, from)
 		f.rooms[to], m.Room = m, name
 		m.roomKey.Store(&to)
+		f.Watcher.Stirred(m.id)
 	}
 	return m
 }

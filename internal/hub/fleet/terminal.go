@@ -113,6 +113,10 @@ func (t *Terminal) explain(err error) error {
 
 // Post is a terminal.Link.
 func (t *Terminal) Post(ctx context.Context, path string, in, answer any) error {
+	return t.post(ctx, path, in, answer, false)
+}
+
+func (t *Terminal) post(ctx context.Context, path string, in, answer any, closeAfter bool) error {
 	body, err := json.Marshal(in)
 	if err != nil {
 		return err
@@ -121,6 +125,7 @@ func (t *Terminal) Post(ctx context.Context, path string, in, answer any) error 
 	if err != nil {
 		return err
 	}
+	request.Close = closeAfter
 	response, err := rpc.Send(t.transport, request)
 	if err != nil {
 		return t.explain(err)

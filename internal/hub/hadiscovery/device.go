@@ -13,6 +13,7 @@ import (
 type view struct {
 	name, version string
 	online        bool
+	verdict       verdict
 	reading
 }
 
@@ -34,6 +35,8 @@ func (t topics) messages(id string, v view) []retained {
 	speaker := answers && v.speaker
 	return []retained{
 		{t.room(id, onlineLeaf), either(v.online, on, off)},
+		{t.room(id, problemsLeaf), v.verdict.attributes},
+		{t.room(id, problemLeaf), either(v.verdict.failed, on, off)},
 		{t.room(id, volumeKey), either(speaker, strconv.Itoa(v.level.Percent), "")},
 		{t.room(id, muteKey), either(speaker, either(v.level.Muted, on, off), "")},
 		{t.room(id, displayKey), either(answers, cmp.Or(v.mode, unknown), "")},
@@ -63,7 +66,7 @@ type device struct {
 	Manufacturer  string   `json:"manufacturer"`
 	Model         string   `json:"model"`
 	Version       string   `json:"sw_version,omitempty"`
-	SuggestedArea string   `json:"suggested_area"`
+	SuggestedArea string   `json:"suggested_area,omitempty"`
 }
 
 type origin struct {
@@ -72,12 +75,13 @@ type origin struct {
 }
 
 type component struct {
-	Platform         string         `json:"platform"`
+	Platform         string         `json:"platform,omitempty"`
 	Name             string         `json:"name"`
 	UniqueID         string         `json:"unique_id"`
 	Icon             string         `json:"icon,omitempty"`
 	DeviceClass      string         `json:"device_class,omitempty"`
 	StateTopic       string         `json:"state_topic,omitempty"`
+	AttributesTopic  string         `json:"json_attributes_topic,omitempty"`
 	CommandTopic     string         `json:"command_topic,omitempty"`
 	Availability     []availability `json:"availability"`
 	AvailabilityMode string         `json:"availability_mode"`
@@ -121,6 +125,7 @@ func (t topics) describe(id string, v view) string {
 	add(sleepKey, answersLeaf, component{Platform: "switch", Name: "Sleep", Icon: "mdi:sleep"})
 	add(announceKey, speakerLeaf, component{Platform: "notify", Name: "Announce", Icon: "mdi:bullhorn"})
 	add(onlineLeaf, "", component{Platform: "binary_sensor", Name: "Online", DeviceClass: "connectivity"})
+	message.Components[problemLeaf] = t.problemSensor(unique, t.room(id, problemLeaf), t.room(id, problemsLeaf))
 	encoded, _ := json.Marshal(message)
 	return string(encoded)
 }

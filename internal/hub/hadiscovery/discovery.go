@@ -34,6 +34,7 @@ type Terminals interface {
 type Discovery struct {
 	Hub       ed25519.PublicKey
 	Terminals Terminals
+	Health    Health
 	IDs       *roomid.Table // so that a renamed room keeps its device
 	Call      tool.Func     // the router's
 	Log       *slog.Logger

@@ -18,6 +18,7 @@ import (
 	"comstar/internal/dev/linktest"
 	"comstar/internal/dev/wait"
 	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/status"
 	"comstar/internal/platform/broker"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
@@ -38,6 +39,9 @@ func (s *simulated) List() (list []fleet.Status) {
 	}
 	return list
 }
+
+func (s *simulated) Hub() status.Report      { return nil }
+func (s *simulated) Room(string) status.Room { return status.Room{} }
 
 func (s *simulated) State(_ context.Context, room string) (terminal.State, time.Duration, error) {
 	if room == "old" {
@@ -72,7 +76,8 @@ func (s *simulated) await(t *testing.T, room string, count int) (calls []string)
 
 func run(t *testing.T, mosquitto *brokertest.Broker, rooms ...string) (*Discovery, *simulated, topics) {
 	terminals := &simulated{rooms: rooms, release: make(chan struct{}), calls: map[string][]string{}}
-	m := &Discovery{Hub: make([]byte, ed25519.PublicKeySize), Terminals: terminals, Call: terminals.call, Log: slog.New(slog.DiscardHandler)}
+	m := &Discovery{Hub: make([]byte, ed25519.PublicKeySize), Terminals: terminals, Health: terminals, Call: terminals.call}
+	m.Log = slog.New(slog.DiscardHandler)
 	names := topicsOf("homeassistant", m.Hub)
 	status := mosquitto.Watch(names.status())
 	m.Apply(Settings{broker.Config{URL: mosquitto.URL}, names.prefix})

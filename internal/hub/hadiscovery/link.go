@@ -28,6 +28,7 @@ type link struct {
 	warnings *rate.Limiter
 	resend   atomic.Bool // the broker or Home Assistant may have forgotten everything
 	signedOn atomic.Bool // the status topic says that the hub is there
+	hubSent  verdict     // by the link's goroutine
 
 	mu    sync.Mutex
 	rooms map[string]*room // by id
@@ -107,6 +108,7 @@ func (l *link) followRoster(ctx context.Context, running *sync.WaitGroup) {
 			nudge(r.pollNow)
 		}
 		r.view.name, r.view.version, r.view.online = status.Room, status.Version, status.Online
+		r.view.verdict = verdictOf(l.Health.Room(caller.RoomKey(status.Room)).Parts)
 	}
 }
 

@@ -17,7 +17,10 @@ const (
 // publish sends what the broker lacks. The hub's status comes last, so that
 // what an earlier run left is put right before it shows.
 func (l *link) publish(ctx context.Context) error {
-	if err := l.publishRooms(ctx); err != nil || l.signedOn.Swap(true) {
+	if err := l.publishRooms(ctx); err != nil {
+		return err
+	}
+	if err := l.publishHub(ctx); err != nil || l.signedOn.Swap(true) {
 		return err
 	}
 	err := l.retain(ctx, retained{l.topics.status(), available})
@@ -41,6 +44,7 @@ func (l *link) jobs() (jobs []func(context.Context) error) {
 	resend := l.resend.Swap(false)
 	if resend {
 		l.signedOn.Store(false)
+		l.hubSent = verdict{}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -115,6 +119,9 @@ func (l *link) signOff(ctx context.Context) {
 func (l *link) withdraw(ctx context.Context) error {
 	l.signOff(ctx)
 	if err := l.publishRooms(ctx); err != nil {
+		return err
+	}
+	if err := l.removeHub(ctx); err != nil {
 		return err
 	}
 	return l.retain(ctx, retained{topic: l.topics.status()})

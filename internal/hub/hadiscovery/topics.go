@@ -11,6 +11,8 @@ const (
 	onlineLeaf   = "online"
 	answersLeaf  = "available"
 	speakerLeaf  = "speaker_available"
+	problemLeaf  = "problem"
+	problemsLeaf = "problems"
 	commandLevel = "/set"
 )
 
@@ -34,6 +36,7 @@ func topicsOf(prefix string, hub ed25519.PublicKey) topics {
 func (t topics) device(id string) string     { return "comstar_" + t.hub + "_" + id }
 func (t topics) config(id string) string     { return t.prefix + "/device/" + t.device(id) + "/config" }
 func (t topics) status() string              { return "comstar/" + t.hub + "/status" }
+func (t topics) own(leaf string) string      { return "comstar/" + t.hub + "/" + leaf }
 func (t topics) room(id, leaf string) string { return "comstar/" + t.hub + "/" + id + "/" + leaf }
 
 // maxID is for a key of 40 characters, each at its longest, and what package roomid may add.

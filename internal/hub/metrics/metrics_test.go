@@ -12,6 +12,7 @@ import (
 
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/hubdb"
+	"comstar/internal/hub/status"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/tool"
@@ -51,11 +52,17 @@ func TestToolsAtAndOverTheLimit(t *testing.T) {
 	}
 }
 
+type noProblems struct{}
+
+func (noProblems) Review() status.Report   { return nil }
+func (noProblems) Problems() status.Report { return nil }
+
 func TestUnknownOperationsAreCountedOrLeftOut(t *testing.T) {
 	for _, failure := range []error{nil, errors.New("disk")} {
 		page := httptest.NewRecorder()
 		New(newRouter(t), Sources{
 			Terminals: func() []fleet.Status { return []fleet.Status{{Room: "küche"}} },
+			Health:    noProblems{},
 			Hosted:    func() []hosted.Health { return nil },
 			Unknown:   func() ([]journal.Operation, error) { return make([]journal.Operation, 2), failure },
 		}, slog.New(slog.DiscardHandler)).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))

@@ -125,6 +125,7 @@ func Routes(s *admin.Service) *http.ServeMux {
 	Call.Handle(mux, s.Call)
 	RunSkill.Handle(mux, s.RunSkill)
 	Services.Handle(mux, noInput(s.Services))
+	Doctor.Handle(mux, noInput(s.Doctor))
 	Operations.Handle(mux, s.Operations)
 	UnknownOperations.Handle(mux, noInput(s.UnknownOperations))
 	Resolve.Handle(mux, noOutput(s.Resolve))

@@ -123,12 +123,15 @@ func (r *Runner) obstacle(routine *Routine) (obstacle, fix string) {
 
 // Checks report each routine that cannot work, or whose last firing did not.
 func (r *Runner) Checks() []health.Check {
-	return []health.Check{{Part: "routines", Run: func(context.Context) (found []health.Finding) {
-		for _, s := range r.List() {
-			found = append(found, s.finding())
-		}
-		return found
-	}}}
+	return []health.Check{{Part: "routines", Run: func(context.Context) []health.Finding { return r.Known() }}}
+}
+
+// Known has a finding for each routine.
+func (r *Runner) Known() (found []health.Finding) {
+	for _, s := range r.List() {
+		found = append(found, s.finding())
+	}
+	return found
 }
 
 func (s Status) finding() health.Finding {

@@ -14,6 +14,7 @@ import (
 	"comstar/internal/platform/camera"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 )
@@ -26,22 +27,29 @@ type rooms struct {
 	terminals Terminals
 	listed    map[string]source
 	closed    atomic.Bool
+	onChange  func() // may be nil
 
 	mu       sync.Mutex
 	lastGood map[string]time.Time // of terminals' cameras, for when they cannot say
 }
 
-// A source with neither field set is the terminal's camera.
+// A source with neither camera nor broken set is the terminal's camera.
 type source struct {
 	camera *camera.Camera
 	broken error
+	last   *atomic.Pointer[health.Finding] // nil inside until it is used
 }
 
 func openRooms(cameras yamlfile.Entries[string], terminals Terminals, log *slog.Logger) *rooms {
 	r := &rooms{terminals: terminals, listed: map[string]source{}, lastGood: map[string]time.Time{}}
 	for _, entry := range cameras {
 		room := caller.RoomKey(entry.Key)
-		r.listed[room] = openSource(entry.Value, log.With("room", room))
+		s := openSource(entry.Value, log.With("room", room))
+		s.last = new(atomic.Pointer[health.Finding])
+		r.listed[room] = s
+		if s.broken != nil {
+			r.note(room, s.broken)
+		}
 	}
 	return r
 }
@@ -78,6 +86,9 @@ func (r *rooms) frame(ctx context.Context, room string) (frame camera.Frame, err
 		frame, err = s.camera.Frame(ctx)
 		if err != nil {
 			frame = camera.Frame{Taken: s.camera.LastGood()}
+		}
+		if ctx.Err() == nil {
+			r.note(room, err)
 		}
 	}
 	if _, coded := errors.AsType[*tool.Fault](err); err == nil || coded {

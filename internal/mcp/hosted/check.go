@@ -24,18 +24,17 @@ func (g *Group) Checks() (checks []health.Check) {
 	defer g.mu.Unlock()
 	checks = g.sandboxChecks()
 	for _, m := range g.members {
-		checks = append(checks, health.One("provider "+m.id, m.check))
+		check := health.One("provider "+m.id, m.check)
+		check.Routine = m.target.url != nil && !m.target.perUser
+		checks = append(checks, check)
 	}
 	return checks
 }
 
 func (p *provider) check(ctx context.Context) health.Finding {
 	part := "provider " + p.id
-	switch {
-	case p.target.problem != "":
-		return health.Fail(part, p.target.problem, "fix that in comstar's environment, and restart it")
-	case p.target.perUser && p.group.OnTerminal:
-		return health.Fail(part, "it has requires_tokens, and a terminal holds no accounts", "move its provider file to the hub")
+	if found, is := p.misconfigured(); is {
+		return found
 	}
 	user, account := p.lister()
 	in := p.instance(user)
@@ -52,10 +51,8 @@ func (p *provider) check(ctx context.Context) health.Finding {
 	if err == nil {
 		return p.answered(ctx, part, len(page.Tools), in.history())
 	}
-	fix := "run its command by hand, and fix what it reports or its provider file"
-	if p.target.url != nil {
-		fix = "check that its server is running, and the url and headers in its provider file"
-	} else if ctx.Err() != nil {
+	fix := p.fix()
+	if p.target.url == nil && ctx.Err() != nil {
 		fix = "a first start through npx downloads it, so try again in a minute; if it lasts, " + fix
 	}
 	mask := child.Masker(slices.AppendSeq(slices.Clone(p.target.secrets), maps.Values(account)))
@@ -74,7 +71,7 @@ func (p *provider) answered(ctx context.Context, part string, listed int, failed
 	case <-ctx.Done():
 	}
 	if offered, _ := p.currentCatalog(); offered.LeftOut != "" {
-		return health.Warn(part, detail+"; "+offered.LeftOut, "its other tools work; upgrade the server, or tell its authors")
+		return health.Warn(part, detail+"; "+offered.LeftOut, leftOutFix)
 	}
 	return health.Good(part, "%s", detail)
 }

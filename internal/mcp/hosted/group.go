@@ -42,6 +42,8 @@ type Options struct {
 	Budget *budget.Account
 	// OnTerminal means that there are no accounts, and that a call's context does not carry the hub's deadline.
 	OnTerminal bool
+	// OnChange is told when [Group.Known] may answer otherwise. It is optional, and neither blocks nor calls back.
+	OnChange func()
 }
 
 // A Group keeps the router supplied with the configured providers.

@@ -186,6 +186,7 @@ func (in *instance) live(r, previous *run, account map[string]string) {
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		in.noteEnd()
+		in.provider.group.noteChange()
 	}()
 	if previous != nil && previous.watchdog != nil && previous.ctx.Err() != nil {
 		<-previous.stopped // that child may hold a device or a port
@@ -202,6 +203,7 @@ func (in *instance) live(r, previous *run, account map[string]string) {
 	close(r.ready)
 	in.provider.refresh(r.client, description, secrets)
 	close(r.listed)
+	in.provider.group.noteChange()
 	for left := in.provider.target.idle; ; left = in.idleLeft(r) {
 		select {
 		case <-r.toolsChanged:

@@ -34,16 +34,3 @@ func (c *catalog) mend() {
 	}
 	c.Tools, c.LeftOut = usableTools(list)
 }
-
-// LeftOut says which of a provider's tools are not listed, and why. It is empty if all are.
-func (g *Group) LeftOut(id string) string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, m := range g.members {
-		if m.id == id {
-			offered, _ := m.currentCatalog()
-			return offered.LeftOut
-		}
-	}
-	return ""
-}

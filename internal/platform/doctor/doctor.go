@@ -34,9 +34,12 @@ func Config(file string, warnings []string, mistakes error) (found []health.Find
 	return found[:min(len(found), maxMistakes)]
 }
 
+// VisionPart names the finding of VisionServer.
+const VisionPart = "vision server"
+
 // VisionServer asks the face module itself, since a server's ping stays green with that stopped.
 func VisionServer(server *recognizer.Client) health.Check {
-	const part = "vision server"
+	const part = VisionPart
 	return health.One(part, func(ctx context.Context) health.Finding {
 		faces, err := server.List(ctx)
 		if err != nil {

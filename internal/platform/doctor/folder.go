@@ -20,7 +20,7 @@ const (
 // Folder writes to a data folder, and looks at its disk and at who may read
 // the secrets, which are patterns within it.
 func Folder(dir string, secrets ...string) health.Check {
-	return health.Check{Part: folderPart, Run: func(context.Context) []health.Finding {
+	return health.Check{Part: folderPart, Also: []string{"disk"}, Run: func(context.Context) []health.Finding {
 		found := []health.Finding{access(dir, secrets)}
 		if free, known := freeBytes(dir); known {
 			found = append(found, disk(dir, free))

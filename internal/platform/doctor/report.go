@@ -65,6 +65,9 @@ func table(found []health.Finding) string {
 		if f.State == health.Failed {
 			state = "FAILED"
 		}
+		if !f.Since.IsZero() {
+			f.Detail += " (since " + f.Since.Local().Format(time.DateTime) + ")"
+		}
 		fmt.Fprintf(&text, "  %-7s  %-*s  %s\n", state, width, cli.Printable(f.Part), cli.Printable(f.Detail))
 		if f.Fix != "" {
 			fmt.Fprintf(&text, "  %-7s  %-*s  fix: %s\n", "", width, "", cli.Printable(f.Fix))

@@ -47,11 +47,21 @@ func Blame(part string, err error, fix string) Finding {
 type Check struct {
 	Room, Part string
 	Run        func(context.Context) []Finding
+	// Also names the other parts that it reports on.
+	Also []string
+	// Routine is set if it starts, shows and costs nothing, so that the hub may run it unasked.
+	Routine bool
 }
 
 // One is a check with a single finding.
 func One(part string, run func(context.Context) Finding) Check {
 	return Check{Part: part, Run: func(ctx context.Context) []Finding { return []Finding{run(ctx)} }}
+}
+
+// Routinely returns the check with Routine set.
+func (c Check) Routinely() Check {
+	c.Routine = true
+	return c
 }
 
 // Run gives each check limit, and returns the findings in the checks' order.

@@ -85,6 +85,9 @@ type Event struct {
 // Missed stands in for events that were lost.
 const Missed = "missed"
 
+// Changed says that the [State] has. It has no number, and is sent only to a hub that puts it in the query of EventsPath.
+const Changed = "changed"
+
 // Greet asks for a Hello: the link is new, the capabilities have changed, or the clock is due to be set.
 const Greet = "greet"
 

@@ -3,7 +3,7 @@ package terminal
 import "comstar/internal/protocol/health"
 
 // StateRoute disturbs no device, so it may be polled.
-var StateRoute = Route[None, State]{Path: "/v1/state", MaxAnswer: 32 << 10}
+var StateRoute = Route[None, State]{Path: "/v1/state", MaxAnswer: 128 << 10}
 
 // State is how a terminal is now.
 type State struct {

@@ -128,6 +128,11 @@ func (t *Tracker) Health() error {
 	if due {
 		_ = t.journal.Probe()
 	}
+	return t.Refusal()
+}
+
+// Refusal is like Health, but does not try the disk.
+func (t *Tracker) Refusal() error {
 	if err := t.journal.Problem(); err != nil {
 		return fmt.Errorf("side effects are refused, since the journal cannot be written: %w", err)
 	}

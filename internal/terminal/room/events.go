@@ -26,6 +26,7 @@ type Events struct {
 	waiting []terminal.Event
 	missed  bool // one was dropped, and the hub has yet to be told
 	greet   bool // the hub is to be asked for a Hello
+	changed bool // the hub has yet to be told that the state has
 	streams int
 	added   wakeup.Signal
 
@@ -46,6 +47,14 @@ func (q *Events) Greet() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.greet = true
+}
+
+// NoteChange has the hub ask for the terminal's state again. It takes no place in the queue.
+func (q *Events) NoteChange() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.changed = true
+	q.added.Raise()
 }
 
 func (q *Events) add(event terminal.Event) {
@@ -72,6 +81,10 @@ func (q *Events) nextBatch(greet bool) (batch []terminal.Event) {
 		q.greet = false
 		batch = append(batch, terminal.Event{Type: terminal.Greet, Run: q.run, Number: q.sent})
 	}
+	if q.changed {
+		q.changed = false
+		batch = append(batch, terminal.Event{Type: terminal.Changed})
+	}
 	if q.missed {
 		q.missed = false
 		events = slices.Insert(events, 0, terminal.Event{Type: terminal.Missed})
@@ -91,7 +104,7 @@ func (q *Events) writeBatch(w http.ResponseWriter, batch []terminal.Event) bool 
 		if rpc.Push(w, append(line, '\n')) == nil {
 			continue
 		}
-		if batch[len(batch)-1].Type != terminal.Greet {
+		if last := batch[len(batch)-1].Type; last != terminal.Greet && last != terminal.Changed {
 			q.mu.Lock()
 			q.missed = true
 			q.mu.Unlock()

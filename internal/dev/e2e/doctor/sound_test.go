@@ -64,7 +64,7 @@ func TestBothDoctorsFindAnUnpluggedMicrophone(t *testing.T) {
 	bridgeDoctor(t, term).want("microphone", health.Failed, "plug it in")
 	table := hub.Run("doctor")
 	table.Fails(1, "kitchen: microphone")
-	if !regexp.MustCompile(`(?s)\nkitchen\n.*FAILED +microphone +no microphone matches "mic"\n +fix: plug it in`).MatchString(table.Stdout) {
+	if !regexp.MustCompile(`(?s)\nkitchen\n.*FAILED +microphone +no microphone matches "mic" \(since 20.*\)\n +fix: plug it in`).MatchString(table.Stdout) {
 		t.Errorf("the table is\n%s", table.Stdout)
 	}
 	if log := hub.Run("logs", "Kitchen").OK(); !strings.Contains(log, "bridge ready") || !strings.Contains(log, "microphone unavailable") {

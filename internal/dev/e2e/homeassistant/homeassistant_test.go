@@ -143,7 +143,7 @@ func TestUnpairingLeavesNothingBehind(t *testing.T) {
 	t.Cleanup(path.Close)
 	ha := listen(t, mosquitto, "homeassistant")
 	hub, _ := start(t, section("tcp://"+path.Addr()))
-	wait.For(t, "the hub's status", func() bool { return len(stored(t, mosquitto)) == 1 })
+	wait.For(t, "the hub's status and sensor", func() bool { return len(stored(t, mosquitto)) == 4 })
 	other, _ := start(t, section(mosquitto.URL))
 	add(other, "Attic").Stop()
 	ha.shows("Attic", terminalAway)

@@ -87,23 +87,28 @@ func discovers(t *testing.T, ha *core) {
 			t.Fatalf("%v are %v, want %s", entities, states, want)
 		}
 	}
-	shows("on 40 clock off off")
-	announce, volume, display, mute, sleep := entities[1], entities[2], entities[3], entities[4], entities[5]
+	shows("on off 40 clock off off")
+	announce, volume, display, mute, sleep := entities[2], entities[3], entities[4], entities[5], entities[6]
 	ha.post(t, "services/notify/send_message", object{"entity_id": announce, "message": "The washing is done."}, new(any))
 	hub.WaitLog(`user=mqtt .*tool=speak room=küche outcome=ok`)
 	ha.post(t, "services/number/set_value", object{"entity_id": volume, "value": 70}, new(any))
-	shows("on 70 clock off off")
+	shows("on off 70 clock off off")
 	ha.post(t, "services/switch/turn_on", object{"entity_id": mute}, new(any))
 	ha.post(t, "services/select/select_option", object{"entity_id": display, "option": "avatar"}, new(any))
 	ha.post(t, "services/switch/turn_on", object{"entity_id": sleep}, new(any))
-	shows("on 70 avatar on on")
+	shows("on off 70 avatar on on")
 	if !terminal.Get("volume").Has(`{"percent":70,"muted":true}`) || !terminal.Get("sleep").Has(`{"sleeping":true}`) {
 		t.Error("the terminal is not as Home Assistant shows it")
 	}
 	terminal.Stop()
-	shows("off unavailable unavailable unavailable unavailable")
+	shows("off on unavailable unavailable unavailable unavailable")
+	var cause []string
+	ha.post(t, "template", object{"template": "{{ state_attr('" + entities[1] + "', 'problems') | map(attribute='cause') | list | tojson }}"}, &cause)
+	if ofHub := ha.state("binary_sensor.comstar_hub_problem"); ofHub != "off" || !slices.Equal(cause, []string{"offline"}) {
+		t.Errorf("the hub's sensor is %s, and the room's problems are %v", ofHub, cause)
+	}
 	hub.Kill()
-	shows("unavailable unavailable unavailable unavailable unavailable")
+	shows("unavailable unavailable unavailable unavailable unavailable unavailable")
 	hub.Start()
 	hub.Run("unpair", "Küche").OK()
 	shows("")
