@@ -32,6 +32,14 @@ func NewTerminal(t testing.TB, options ...Option) *Terminal {
 	return term
 }
 
+// Invite returns a ticket for a room, whose terminal is to dial address.
+func (h *Hub) Invite(room, address string) string {
+	h.t.Helper()
+	var ticket struct{ Text string }
+	h.operate("invite", map[string]any{"Room": room, "Addresses": []string{address}, "TTL": 24 * time.Hour}, &ticket)
+	return ticket.Text
+}
+
 // AddTerminal pairs a new terminal with a room, and returns once it is online.
 func (h *Hub) AddTerminal(room string, options ...Option) *Terminal {
 	h.t.Helper()
@@ -43,9 +51,7 @@ func (h *Hub) AddTerminal(room string, options ...Option) *Terminal {
 		h.t.Cleanup(link.Close)
 		term.Link, address = link, link.Addr()
 	}
-	var ticket struct{ Text string }
-	h.operate("invite", map[string]any{"Room": room, "Addresses": []string{address}, "TTL": 24 * time.Hour}, &ticket)
-	term.Run("pair", ticket.Text).OK()
+	term.Run("pair", h.Invite(room, address)).OK()
 	term.Start()
 	h.WaitOnline(room)
 	return term

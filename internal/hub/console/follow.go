@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -28,9 +27,15 @@ const (
 // Changed has every open page drawn again.
 func (c *Console) Changed() { c.changed.Raise() }
 
+// A drawing is a page as it is now, and a channel that closes when the health that it shows may have changed.
+type drawing struct {
+	page          string
+	healthChanged <-chan struct{}
+}
+
 // follow sends a page as server-sent events: all of it, and then its changes. A login with
 // too many streams gets one event, so that the browser asks again.
-func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, draw func(sending string) (string, error)) {
+func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, draw func() (drawing, error)) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // for nginx
 	ctx, cancel := context.WithCancel(r.Context())
@@ -39,23 +44,20 @@ func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, 
 	open := session.streams.Add(1)
 	defer session.streams.Add(-1)
 
-	sending, every := rand.Text(), lookEvery(r)
+	every := lookEvery(r)
 	var sent []string
 	var lastWrite time.Time
-	for c.session(r) == session {
-		changed, healthChanged := c.changed.Next(), c.admin.HealthChanged()
-		page, err := draw(sending)
+	for changed := c.changed.Next(); c.session(r) == session; changed = c.changed.Next() {
+		now, err := draw()
 		if err != nil || ctx.Err() != nil {
 			return
 		}
-		lines := strings.Split(page, "\n")
-		if differs := !slices.EqualFunc(sent, lines, sameButForAges); differs || time.Since(lastWrite) >= heartbeat {
-			if differs {
-				err = rpc.Push(w, pageEvent(patch(sent, lines)))
-				sent = lines
-			} else {
-				err = rpc.Push(w, []byte("event: beat\ndata:\n\n"))
-			}
+		lines := strings.Split(now.page, "\n")
+		if !slices.EqualFunc(sent, lines, sameButForAges) {
+			err = rpc.Push(w, pageEvent(patch(sent, lines)))
+			sent, lastWrite = lines, time.Now()
+		} else if time.Since(lastWrite) >= heartbeat {
+			err = rpc.Push(w, []byte("event: beat\ndata:\n\n"))
 			lastWrite = time.Now()
 		}
 		if err != nil || open > maxStreams || !wakeup.Sleep(ctx, pushGap) {
@@ -63,7 +65,7 @@ func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, 
 		}
 		select {
 		case <-changed:
-		case <-healthChanged:
+		case <-now.healthChanged:
 		case <-time.After(min(every-pushGap, heartbeat-time.Since(lastWrite))):
 		case <-ctx.Done():
 			return

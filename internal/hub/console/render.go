@@ -63,9 +63,12 @@ func (c *Console) page(name string, view func(*http.Request) (any, error)) http.
 			c.render(w, r, status, template, session, v)
 			return
 		}
-		c.follow(w, r, session, func(sending string) (string, error) {
+		sending := rand.Text()
+		c.follow(w, r, session, func() (now drawing, err error) {
+			now.healthChanged = c.admin.HealthChanged()
 			_, template, v := look()
-			return c.draw(r.Context(), session, frame{Page: template, Sending: sending, View: v})
+			now.page, err = c.draw(r.Context(), session, frame{Page: template, Sending: sending, View: v})
+			return now, err
 		})
 	})
 }

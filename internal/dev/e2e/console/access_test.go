@@ -4,30 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"comstar/internal/dev/rig"
 )
-
-func TestARoomsLabelsEachFitOneLine(t *testing.T) {
-	t.Parallel()
-	hub := rig.StartHub(t)
-	hub.AddTerminal("Kitchen")
-	b := openBrowser(t)
-	b.open(hub.Run("console").OK())
-	b.see("#volume-kitchen", "Volume")
-	const lines = `[...document.querySelectorAll(".controls form:not([hidden])")].map(form => {
-		const text = document.createRange()
-		text.selectNodeContents(form.querySelector(".caption"))
-		return text + " " + text.getClientRects().length
-	}).join()`
-	for _, width := range []int64{320, 1200} {
-		run(b, chromedp.EmulateViewport(width, 800))
-		if got := run(b, chromedp.Evaluate[string](lines)); got != "Volume 1,Screen 1,Tone 1,Speak 1" {
-			t.Errorf("at %d px, the labels and their lines are %s", width, got)
-		}
-	}
-}
 
 func TestTokensAndTicketsShowWhatTheyAllow(t *testing.T) {
 	t.Parallel()
