@@ -194,7 +194,7 @@ func (k *kitchen) messagesGoWhenStale() {
 	k.press("#room-kitchen [value=ack]")
 	k.see(k.push(), "invited")
 	k.see("#room-kitchen .outcome", "Nobody could hear")
-	k.terminal.Post("volume", `{"action": "unmute"}`).Want(http.StatusOK)
+	k.terminal.Post("volume", `{"action": "mute", "muted": false}`).Want(http.StatusOK)
 	k.miss("#room-kitchen .outcome")
 }
 
