@@ -45,6 +45,7 @@ func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, 
 	defer session.streams.Add(-1)
 
 	every := lookEvery(r)
+	gap := min(max(every/4, pushGap), time.Second) // a page that looks rarely is costly to draw
 	var sent []string
 	var lastWrite time.Time
 	for changed := c.changed.Next(); c.session(r) == session; changed = c.changed.Next() {
@@ -60,13 +61,13 @@ func (c *Console) follow(w http.ResponseWriter, r *http.Request, session *pass, 
 			err = rpc.Push(w, []byte("event: beat\ndata:\n\n"))
 			lastWrite = time.Now()
 		}
-		if err != nil || open > maxStreams || !wakeup.Sleep(ctx, pushGap) {
+		if err != nil || open > maxStreams || !wakeup.Sleep(ctx, gap) {
 			return
 		}
 		select {
 		case <-changed:
 		case <-now.healthChanged:
-		case <-time.After(min(every-pushGap, heartbeat-time.Since(lastWrite))):
+		case <-time.After(min(every-gap, heartbeat-time.Since(lastWrite))):
 		case <-ctx.Done():
 			return
 		}

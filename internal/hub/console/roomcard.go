@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"comstar/internal/build"
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/routine"
 	"comstar/internal/hub/status"
@@ -39,7 +38,7 @@ func (r *roomCard) Standing() standing {
 		return standingInvited
 	case !r.Online:
 		return standingOffline
-	case len(r.Health.Parts.Problems()) > 0:
+	case r.Health.Parts.State().Bad():
 		return standingAttention
 	}
 	return standingWell
@@ -51,7 +50,7 @@ func (r *roomCard) State() *terminal.State { return r.Health.Terminal }
 // Working is the parts that have no problem.
 func (r *roomCard) Working() status.Report {
 	return slices.DeleteFunc(slices.Clone(r.Health.Parts), func(f health.Finding) bool {
-		return f.State == health.Warning || f.State == health.Failed || f.Part == "link"
+		return f.State.Bad() || f.Part == "link" || f.Part == "version"
 	})
 }
 
@@ -64,9 +63,6 @@ func (r *roomCard) Quality() string {
 	}
 	return "poor"
 }
-
-// OtherVersion reports whether the terminal's version is not the hub's.
-func (r *roomCard) OtherVersion() bool { return r.Version != "" && r.Version != build.Version }
 
 func (r *roomCard) HasScreen() bool {
 	return r.State() != nil && !slices.ContainsFunc(r.State().Parts, func(f health.Finding) bool {

@@ -152,7 +152,8 @@ func (c *Console) addRoutines(rooms []*roomCard) {
 	}
 }
 
-// askTerminals gets the volume, timers and picture as they are now, from those shown that are known to answer.
+// askTerminals gets what a terminal does not tell of by itself: a new picture, or a volume that another program has set.
+// It asks only those shown that are known to answer.
 func (c *Console) askTerminals(ctx context.Context, rooms []*roomCard) {
 	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
 	defer cancel()

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"comstar/internal/dev/rig"
@@ -37,8 +36,7 @@ func (b *browser) look(name string) {
 }
 
 func (b *browser) setTextSize(pixels int64) {
-	command(b, page.SetFontSizes, page.SetFontSizesParams{FontSizes: &page.FontSizes{Standard: pixels}})
-	b.until(`getComputedStyle(document.documentElement).fontSize === "%dpx"`, pixels)
+	b.until(`document.documentElement.style.fontSize = "%dpx"`, pixels)
 }
 
 func (b *browser) setScheme(scheme string) {

@@ -157,7 +157,8 @@ func (k *kitchen) selectionAndScrollOutlastARefresh() {
 	run(k.browser, chromedp.EmulateViewport(360, 500))
 	defer run(k.browser, chromedp.EmulateViewport(1200, 800))
 	const place = `[Math.round(document.getElementById("room-kitchen").getBoundingClientRect().top / 4), getSelection(), document.activeElement.value].join()`
-	before := run(k.browser, chromedp.Evaluate[string](`document.querySelector("#room-kitchen [value=ack]").focus()
+	before := run(k.browser, chromedp.Evaluate[string](`document.documentElement.style.overflowAnchor = "none" // as in Safari
+		document.querySelector("#room-kitchen [value=ack]").focus()
 		document.getElementById("room-kitchen").scrollIntoView()
 		getSelection().selectAllChildren(document.querySelector("#room-kitchen .facts")); `+place))
 	k.see(k.push(), "invited")
@@ -208,7 +209,7 @@ func (k *kitchen) whatIsGoingOnShows() {
 
 	k.client.Call("media_play", rig.Args{"url": k.radio}).OK()
 	k.press("#media-kitchen button")
-	k.see("#media-kitchen", "paused")
+	k.see("#media-kitchen button:focus", "Resume")
 	file := filepath.Join(rig.Files(k.t, map[string]string{"bridge": "not a program"}), "bridge")
 	k.hub.Run("update", "kitchen", rig.Signed(k.t, file))
 	k.see("#update-kitchen", "refused")

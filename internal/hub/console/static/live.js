@@ -1,5 +1,5 @@
 // Follows the hub's stream of this page, and keeps its clocks and pictures current.
-import { morph, setText } from "./morph.js";
+import { keepingPlace, morph, setText } from "./morph.js";
 import { dropStale } from "./messages.js";
 
 const silence = 40000; // over two of the hub's heartbeats
@@ -89,11 +89,13 @@ function show() {
   adrift.textContent = problem ? `This page is out of date: ${problem.firstElementChild.textContent}` : adrift.dataset.text;
   if (problem) return;
   tick(page);
-  for (const old of document.querySelectorAll("[data-live]")) {
-    const fresh = page.getElementById(old.id);
-    if (fresh) morph(old, fresh);
-  }
-  dropStale();
+  keepingPlace(() => {
+    for (const old of document.querySelectorAll("[data-live]")) {
+      const fresh = page.getElementById(old.id);
+      if (fresh) morph(old, fresh);
+    }
+    dropStale();
+  });
   fetchScreens();
 }
 

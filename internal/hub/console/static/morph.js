@@ -21,6 +21,19 @@ export function morph(old, fresh) {
   }
 }
 
+// keepingPlace scrolls by as much as change moves what the reader is at. Safari would not by itself.
+export function keepingPlace(change) {
+  const focused = document.activeElement;
+  const { top, bottom } = focused.getBoundingClientRect();
+  const inView = focused !== document.body && top >= 0 && bottom <= innerHeight;
+  const anchor = inView ? focused : scrollY > 0 && [...document.querySelectorAll("main [id]")].find((e) => e.getBoundingClientRect().top > 0);
+  const before = anchor && anchor.getBoundingClientRect().top;
+  change();
+  if (!anchor || anchor.getClientRects().length === 0) return;
+  const moved = anchor.getBoundingClientRect().top - before;
+  if (Math.abs(moved) >= 1) scrollBy(0, moved);
+}
+
 // setText waits with a text of which some is selected.
 export function setText(node, text) {
   const selection = getSelection();
@@ -46,11 +59,17 @@ function updateAttributes(old, fresh) {
   }
 }
 
-const keyOf = (element) => [element.localName, ...["id", "name", "action"].map((name) => element.getAttribute(name))].join();
+// keyOf is the same for two elements that stand for one thing.
+function keyOf(element) {
+  return `${element.localName} ${element.getAttribute("id") ?? element.getAttribute("name") ?? element.getAttribute("action")}`;
+}
 
 function updateChildren(old, fresh) {
   const unused = new Map();
-  for (const child of old.children) unused.set(keyOf(child), [...(unused.get(keyOf(child)) ?? []), child]);
+  for (const child of old.children) {
+    if (!unused.has(keyOf(child))) unused.set(keyOf(child), []);
+    unused.get(keyOf(child)).push(child);
+  }
   const matches = new Map([...fresh.children].map((child) => [child, unused.get(keyOf(child))?.shift()]));
   for (const child of [...unused.values()].flat()) child.remove();
 
@@ -101,7 +120,8 @@ function restoreEdits(region) {
   const form = (field) => field.closest("form") && keyOf(field.closest("form"));
   for (const field of edited) {
     if (field.isConnected) continue;
-    const twins = [...region.querySelectorAll(field.localName)].filter((other) => keyOf(other) === keyOf(field) && form(other) === form(field));
+    const twins = [...region.querySelectorAll(field.localName)]
+      .filter((other) => keyOf(other) === keyOf(field) && form(other) === form(field));
     if (twins.length === 1) twins[0].replaceWith(field);
   }
 }
