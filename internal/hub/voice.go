@@ -71,6 +71,12 @@ func (h *hub) callTerminal(ctx context.Context, call tool.Call) (tool.Result, er
 		return tool.Set{h.media.Tool()}.Call(ctx, call)
 	case terminal.Show.Name:
 		return h.cards.Show(ctx, call)
+	case terminal.SetTimer.Name:
+		result, err := h.fleet.Call(ctx, call)
+		if err == nil {
+			h.routines.NoteTimer(call, result)
+		}
+		return result, err
 	}
 	return h.fleet.Call(ctx, call)
 }

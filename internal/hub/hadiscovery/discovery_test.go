@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/status"
 	"comstar/internal/platform/broker"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 )
@@ -34,6 +36,8 @@ type simulated struct {
 }
 
 func (s *simulated) List() (list []fleet.Status) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, room := range s.rooms {
 		list = append(list, fleet.Status{Room: room, Online: true})
 	}
@@ -78,6 +82,7 @@ func run(t *testing.T, mosquitto *brokertest.Broker, rooms ...string) (*Discover
 	terminals := &simulated{rooms: rooms, release: make(chan struct{}), calls: map[string][]string{}}
 	m := &Discovery{Hub: make([]byte, ed25519.PublicKeySize), Terminals: terminals, Health: terminals, Call: terminals.call}
 	m.Log = slog.New(slog.DiscardHandler)
+	m.IDs = &roomid.Table{}
 	names := topicsOf("homeassistant", m.Hub)
 	status := mosquitto.Watch(names.status())
 	m.Apply(Settings{broker.Config{URL: mosquitto.URL}, names.prefix})
@@ -117,7 +122,6 @@ func TestASlowRoomKeepsItsOrderAndItsLimitAndDelaysNoOther(t *testing.T) {
 
 func TestACommandThatWaitedTooLongIsDropped(t *testing.T) {
 	terminals := &simulated{calls: map[string][]string{}}
-	l := &link{Discovery: &Discovery{Call: terminals.call, Log: slog.New(slog.DiscardHandler)}, warnings: rate.NewLimiter(1, 1)}
 	l.execute(t.Context(), &room{id: "late"}, command{expires: time.Now()})
 	l.execute(t.Context(), &room{id: "prompt"}, command{expires: time.Now().Add(time.Hour)})
 	if len(terminals.calls["late"]) != 0 || len(terminals.calls["prompt"]) != 1 {
@@ -134,6 +138,25 @@ func TestABridgeWithNoStateRouteShowsOnline(t *testing.T) {
 			t.Errorf("%s is %s, want %s", leaf, got, want)
 		}
 	}
+}
+
+func TestARenamedRoomKeepsItsDevice(t *testing.T) {
+	t.Parallel()
+	mosquitto := brokertest.Start(t)
+	m, terminals, names := run(t, mosquitto, "hall")
+	configs := mosquitto.Watch(names.config("hall"))
+	brokertest.Next(t, configs)
+	m.IDs.Put(m.IDs.Renaming("hall", "porch")...)
+	terminals.mu.Lock()
+	terminals.rooms = []string{"Porch"}
+	terminals.mu.Unlock()
+	if got := brokertest.Next(t, configs); !strings.Contains(string(got.Payload), "Porch terminal") {
+		t.Errorf("%s has %s", got.Topic, got.Payload)
+	}
+	if err := mosquitto.Client().Publish(t.Context(), names.room("hall", volumeKey)+commandLevel, []byte("40"), false); err != nil {
+		t.Fatal(err)
+	}
+	terminals.await(t, "porch", 1)
 }
 
 func TestWithdrawalWaitsForTheBroker(t *testing.T) {

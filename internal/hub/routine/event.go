@@ -56,6 +56,9 @@ func (r *Runner) fireOn(e event) {
 	if e.kind == terminal.Online {
 		r.linked[e.room] = e.received
 	}
+	if e.kind == terminal.TimerRang {
+		r.resumeChain(e)
+	}
 	if r.unread != nil {
 		return
 	}

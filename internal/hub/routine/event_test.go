@@ -125,6 +125,27 @@ func TestRoutinesThatSetEachOtherOffStop(t *testing.T) {
 	})
 }
 
+func TestRoutinesThatSetEachOthersTimersStop(t *testing.T) {
+	const pair = `a: {on: timer_rang, only: work, room: kitchen, user: ada, prompt: rest},
+		b: {on: timer_rang, only: rest, room: kitchen, user: ada, prompt: work}`
+	inHouse(t, noon, pair, func(h *house) {
+		calls := 0
+		h.setDevice(func(context.Context) error {
+			name := []string{"Rest", "Work"}[calls%2]
+			calls++
+			set := tool.Success(terminal.TimerSet{OK: true, Timer: terminal.Timer{Name: name, Left: 600}})
+			h.NoteTimer(tool.Call{Caller: h.current("a").caller(), Room: "kitchen"}, set)
+			time.AfterFunc(10*time.Minute, func() { h.Notice("kitchen", terminal.Event{Type: terminal.TimerRang, Detail: name}) })
+			return nil
+		})
+		for range 2 { // a person's timer starts them afresh
+			h.happens(terminal.TimerRang, "work")
+			h.pass(time.Hour)
+		}
+		h.called("rest", "work", "rest", "work")
+	})
+}
+
 func TestItHasItsUsersAccessAndNoMore(t *testing.T) {
 	for keys, want := range map[string]Outcome{
 		"at: 9:00, tool: feed, user: ada":                                  OK,

@@ -219,7 +219,7 @@ func (r *Routine) findSkill(skills []*skill.Skill) {
 	}
 }
 
-// checkLoop finds the one loop that is too slow for a chain to catch.
+// checkLoop refuses a routine that could never do as it says: a chain would stop it the second time.
 func (r *Routine) checkLoop() {
 	if r.Tool == "timer_set" && r.matches(event{room: r.Room, kind: terminal.TimerRang, detail: word(r.texts["name"])}) {
 		r.At.Errorf("tool", "the timer that it sets would fire it again; name that timer, and list the name under except")
@@ -261,7 +261,7 @@ func (r *Routine) inRoom() bool { return r.On != "" || r.Prompt != "" }
 
 func (r *Routine) caller() caller.Caller {
 	who := caller.Caller{
-		Token: "routine:" + r.Name, User: r.User, Guest: caller.Anonymous(r.User), Agent: r.Agent, Rooms: r.Rooms, Allow: r.Allow,
+		Token: tokenPrefix + r.Name, User: r.User, Guest: caller.Anonymous(r.User), Agent: r.Agent, Rooms: r.Rooms, Allow: r.Allow,
 	}
 	if r.inRoom() {
 		who.Here = r.Room

@@ -56,6 +56,7 @@ type Runner struct {
 	zones    map[string]*time.Location // by room; nil for the hub's
 	linked   map[string]time.Time      // by room, when its terminal came online
 	chain    chain
+	timers   []setTimer
 }
 
 // New returns a Runner with no routines.

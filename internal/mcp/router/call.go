@@ -105,6 +105,7 @@ func (r *Router) admit(ctx context.Context, target route, call *tool.Call) (tool
 		return p.Call(ctx, *call)
 	}
 	return r.Operations.DoTool(ctx, operation.Tool{
-		Provider: string(p.ID), Room: cmp.Or(call.Room, p.Room), Listing: target.listing, Private: p.foreign(), Call: p.Call,
+		Provider: string(p.ID), Room: cmp.Or(call.Room, p.Room), Listing: target.listing, Call: p.Call,
+		Private: p.foreign() || traits.Private,
 	}, *call)
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -83,24 +84,25 @@ func TestADoubtAboutASoundLapses(t *testing.T) {
 	})
 }
 
-// Otherwise one lost answer would refuse every later timer of that length.
-func TestADoubtAboutATimerLapses(t *testing.T) {
-	var calls atomic.Int32
-	p := speaker(time.Hour, &calls)
-	for _, spec := range terminal.Specs() {
-		p.Tools = append(p.Tools, spec.Listing())
-	}
-	journalled(t, p, func(r *Router) {
-		for range 2 {
-			if code := codeOf(context.Background(), r, "timer_set"); code != tool.Unknown || calls.Load() != 1 {
-				t.Errorf("got %q after %d calls", code, calls.Load())
+// Otherwise one lost answer would refuse every later timer of that length, or step of the volume.
+func TestADoubtAboutAnyOfATerminalsToolsLapses(t *testing.T) {
+	specs := slices.Concat(terminal.Specs(), terminal.HubSpecs())
+	for _, spec := range slices.DeleteFunc(specs, func(s tool.Spec) bool { return s.Repeatable() || s.Hears }) {
+		var calls atomic.Int32
+		p := speaker(time.Hour, &calls)
+		p.Tools = []tool.Listing{spec.Listing()}
+		journalled(t, p, func(r *Router) {
+			for range 2 {
+				if code := codeOf(context.Background(), r, spec.Name); code != tool.Unknown || calls.Load() != 1 {
+					t.Errorf("%s gave %q after %d calls", spec.Name, code, calls.Load())
+				}
 			}
-		}
-		time.Sleep(12 * time.Minute)
-		if codeOf(context.Background(), r, "timer_set"); calls.Load() != 2 {
-			t.Error("it is still refused")
-		}
-	})
+			time.Sleep(12 * time.Minute)
+			if codeOf(context.Background(), r, spec.Name); calls.Load() != 2 {
+				t.Errorf("%s is still refused", spec.Name)
+			}
+		})
+	}
 }
 
 func TestAForwardedSideEffectIsFollowedToItsAnswer(t *testing.T) {

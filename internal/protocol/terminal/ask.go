@@ -47,7 +47,7 @@ type Chosen struct {
 
 // AskTool runs at the hub. It is not journalled, since that would store what was said.
 var AskTool = tool.Spec{
-	Name: "ask", Traits: tool.Traits{Hears: true, Lengthy: true},
+	Name: "ask", Traits: tool.Traits{Lapses: true, Private: true, Lengthy: true},
 	Input: tool.Fields{
 		{Name: "question", Type: tool.String, Required: true, Description: "Plain words, up to 300 characters."},
 		{Name: "choices", Type: tool.Texts, Description: "Up to 6 short answers, shown as buttons."},

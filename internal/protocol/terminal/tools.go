@@ -76,7 +76,8 @@ var tools = []definition{
 		}) (volumeResult, error) {
 			return changeVolume(room, func(Level) Level { return Level{Percent: in.Percent} })
 		}),
-	define("volume_adjust", tool.Traits{}, "Turn the room's speaker up or down, stopping at 0 and 100, and unmute the speaker.",
+	define("volume_adjust", tool.Traits{Lapses: true},
+		"Turn the room's speaker up or down, stopping at 0 and 100, and unmute the speaker.",
 		func(_ context.Context, room Room, in struct {
 			Delta int `json:"delta" range:"-100,100" help:"Percentage points; negative is quieter."`
 		}) (volumeResult, error) {
@@ -93,7 +94,7 @@ var tools = []definition{
 		func(_ context.Context, room Room, card Card) (showResult, error) {
 			seconds, err := room.ShowCard(card)
 			return showResult{true, seconds}, err
-		}),
+		}).fetching(),
 	define("screen_set", idempotent, "Set the brightness of the room's screen, from 0 to 1. "+
 		"The answer is what it shows now, which quiet hours, sleep, blank mode or an alert may change.",
 		func(_ context.Context, room Room, in struct {
@@ -208,6 +209,7 @@ var readOnly, idempotent = tool.Traits{ReadOnly: true}, tool.Traits{Idempotent: 
 // The tools that other code refers to. A new tool needs no entry.
 var (
 	SetDisplay, Screenshot              = named("set_display"), named("screenshot")
+	SetTimer                            = named("timer_set")
 	SleepEnter, SleepExit, SleepStatus  = named("sleep_enter"), named("sleep_exit"), named("sleep_status")
 	VolumeSet, VolumeAdjust, VolumeMute = named("volume_set"), named("volume_adjust"), named("volume_mute")
 )
@@ -215,12 +217,13 @@ var (
 type definition struct {
 	name, description string
 	traits            tool.Traits
+	openWorld         bool
 	in, out           reflect.Type
 	run               func(context.Context, Room, tool.Values) (any, error)
 }
 
 func define[In, Out any](name string, traits tool.Traits, description string, run func(context.Context, Room, In) (Out, error)) definition {
-	return definition{name, description, traits, reflect.TypeFor[In](), reflect.TypeFor[Out](),
+	return definition{name, description, traits, false, reflect.TypeFor[In](), reflect.TypeFor[Out](),
 		func(ctx context.Context, room Room, arguments tool.Values) (any, error) {
 			var in In
 			if err := arguments.Decode(&in); err != nil {
@@ -231,7 +234,16 @@ func define[In, Out any](name string, traits tool.Traits, description string, ru
 }
 
 func (d definition) spec() tool.Spec {
-	return tool.Spec{Name: d.name, Description: d.description, Traits: d.traits, Input: tool.FieldsOf(d.in), Output: tool.FieldsOf(d.out)}
+	return tool.Spec{
+		Name: d.name, Description: d.description, Traits: d.traits, OpenWorld: d.openWorld,
+		Input: tool.FieldsOf(d.in), Output: tool.FieldsOf(d.out),
+	}
+}
+
+// fetching marks a tool that may get a URL.
+func (d definition) fetching() definition {
+	d.openWorld = true
+	return d
 }
 
 func named(name string) tool.Spec {

@@ -34,6 +34,7 @@ type Traits struct {
 	Lengthy bool // gets ten minutes outside a conversation, and is not hidden
 	Sound   bool // leaves nothing behind, so it plays on a full disk, and an unknown outcome is soon forgotten
 	Lapses  bool // is journalled as a Sound is, but runs to its end if its caller leaves
+	Private bool // is journalled without its arguments or its answer
 	Hears   bool // only takes in the room, so it is neither journalled nor replayed
 	Picture bool // answers with one, so an MCP client gets no structuredContent
 }

@@ -159,7 +159,27 @@ func TestMuteAndSleepAreRespected(t *testing.T) {
 	k.client.Call("ask", teaOrCoffee).Fails(tool.Unavailable)
 	k.tap(buttons[0])
 	k.await("sleep_status", `{"sleeping":false}`)
-	if journal := k.hub.Run("operations").OK(); strings.Contains(journal, "ask") {
+	if journal := k.hub.Run("operations").OK(); strings.Contains(journal, "Tea") {
+		t.Errorf("the journal holds:\n%s", journal)
+	}
+}
+
+func TestARetryGetsTheAnswerAndDoesNotAskAgain(t *testing.T) {
+	k := start(t, 320, 240)
+	token := k.hub.Token("resident")
+	lost := k.hub.Send("/mcp", token, "ask", teaOrCoffee)
+	wait.For(t, "two buttons", func() bool { return k.buttons() != nil })
+	lost.HangUp()
+	k.hub.Run("rename", "kitchen", "galley").OK()
+	wait.For(t, "a touch to answer", func() bool {
+		buttons := k.buttons()
+		if buttons != nil {
+			k.tap(buttons[1])
+		}
+		return buttons == nil
+	})
+	k.client.Call("ask", teaOrCoffee).Is(`{"outcome":"touched","choice":"Coffee"}`)
+	if journal := k.hub.Run("operations", "--json").OK(); strings.Count(journal, `"ask"`) != 1 || strings.Contains(journal, "offee") {
 		t.Errorf("the journal holds:\n%s", journal)
 	}
 }

@@ -51,7 +51,7 @@ func TestAHouse(t *testing.T) {
 			t.Fatalf("%s has the annotations %+v", listed.Name, hints)
 		}
 		cautious := listed.Name == "kitchen_feeder_feed"
-		if *hints.DestructiveHint != cautious || *hints.OpenWorldHint != (cautious || listed.Name == "media_play") {
+		if *hints.DestructiveHint != cautious || *hints.OpenWorldHint != (cautious || listed.Name == "media_play" || listed.Name == "show") {
 			t.Errorf("%s is destructive: %v, open: %v", listed.Name, *hints.DestructiveHint, *hints.OpenWorldHint)
 		}
 		if (listed.OutputSchema == nil) != (listed.Name == "screenshot" || listed.Name == "kitchen_feeder_feed") {

@@ -36,6 +36,8 @@ func TestAFullDiskSilencesNothing(t *testing.T) {
 	if hint := fails(t, h.call("/mcp", "feeder_feed", letter), tool.Unavailable).Hint; !strings.Contains(hint, "disk") {
 		t.Error(hint)
 	}
+	h.Run("rename", "kitchen", "galley").Fails(1, "disk has room")
+	succeeds(t, h.call("/mcp", "volume_get", rig.Args{"room": "kitchen"}))
 	succeeds(t, h.call("/mcp", "feeder_feed", keyed), "earlier result")
 	succeeds(t, h.call("/mcp", "iot_alert_trigger", rig.Args{"message": "Fire"}), `"success":true`)
 	if !term.Get("status").Has(`{"alert":"Fire"}`) {
