@@ -158,6 +158,16 @@ func TestADamagedRecordStartsAfreshAndANewerOneIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestAStoredRecordOpens(t *testing.T) {
+	m := newMachine(t)
+	must(t, os.CopyFS(m.data, os.DirFS("../../dev/e2e/formats/testdata/9-small-stores/bridge")))
+	r, _, err := m.newKeeper().load()
+	must(t, err)
+	if len(r.Restarts) != 2 || r.Restarts[0].Cause != killed || len(r.Restarts[0].Lines) != 5 || r.Restarts[1].Cause != orderly {
+		t.Errorf("got %+v", r.Restarts)
+	}
+}
+
 func TestAnotherProcessOnlyReadsTheRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMachine(t)

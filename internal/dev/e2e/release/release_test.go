@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -97,8 +98,14 @@ func TestAnUpgradeInPlace(t *testing.T) {
 		t.Fatal("the released bridge did not keep running")
 	}
 
-	h.hub.Run("update", "kitchen", rig.Binary(t, rig.BridgeProgram), "--within", "20s").OK()
 	client := h.hub.Connect("/mcp", h.token)
+	if out := h.hub.Run("rename", "kitchen", "galley"); out.Code != 0 || !strings.Contains(out.Stderr, "newer bridge") {
+		t.Errorf("a rename gave %+v", out)
+	}
+	client.Call("galley_feeder_feed", grams(20, "monday")).OK().Is(`{"total":2}`)
+	client.Call("volume_get", rig.Args{"room": "galley"}).OK().Is(`{"percent":50,"muted":false}`)
+
+	h.hub.Run("update", "galley", rig.Binary(t, rig.BridgeProgram), "--within", "20s").OK()
 	wait.For(t, "the updated bridge", func() bool { return client.Call("kitchen_feeder_feed", grams(20, "wednesday")).Succeeded() })
 	if got := h.portions.Load(); got != 5 {
 		t.Errorf("the feeder gave %d portions, want 5", got)
