@@ -122,6 +122,7 @@ func TestASlowRoomKeepsItsOrderAndItsLimitAndDelaysNoOther(t *testing.T) {
 
 func TestACommandThatWaitedTooLongIsDropped(t *testing.T) {
 	terminals := &simulated{calls: map[string][]string{}}
+	l := &link{Discovery: &Discovery{Call: terminals.call, Log: slog.New(slog.DiscardHandler)}, warnings: rate.NewLimiter(1, 1)}
 	l.execute(t.Context(), &room{id: "late"}, command{expires: time.Now()})
 	l.execute(t.Context(), &room{id: "prompt"}, command{expires: time.Now().Add(time.Hour)})
 	if len(terminals.calls["late"]) != 0 || len(terminals.calls["prompt"]) != 1 {
