@@ -1,0 +1,124 @@
+//go:build interop
+
+package oauth
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"comstar/internal/dev/owner"
+	"comstar/internal/dev/peer"
+	"comstar/internal/dev/rig"
+	"comstar/internal/dev/wait"
+	"comstar/internal/hub/access"
+)
+
+const callbackPort = "3334"
+
+// A launcher starts a client of the site. Document is the URL of its metadata, or empty if it is to register.
+type launcher func(t *testing.T, s *site, document string) *client
+
+func TestOAuthWithMCPRemote(t *testing.T) {
+	const version = "0.18.3"
+	peer.Meet(t, "mcp-remote, by OAuth", version)
+	program, node := filepath.Join(peer.NPM(t, "mcp-remote@"+version), "node_modules", ".bin", "mcp-remote"), peer.Node(t)
+	logInEachWay(t, "http://localhost:"+callbackPort+"/oauth/callback", func(t *testing.T, s *site, document string) *client {
+		args := []string{s.url + "/mcp"}
+		if document != "" {
+			args = append(args, callbackPort, "--client-metadata-url", document)
+		}
+		c := startClient(t, s.command(t, t.TempDir(), node, program, args...))
+		c.send("initialize", `{"protocolVersion":"`+rig.Session+`","capabilities":{},"clientInfo":{"name":"interop","version":"1"}}`)
+		_, err := fmt.Fprintln(c.input, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+		must(t, err)
+		return c
+	})
+}
+
+func TestOAuthWithTypeScriptSDK1(t *testing.T) { testSDK(t, "@modelcontextprotocol/sdk", "1.32.3") }
+
+func TestOAuthWithTypeScriptSDK2(t *testing.T) { testSDK(t, "@modelcontextprotocol/client", "2.6.0") }
+
+func testSDK(t *testing.T, npmPackage, version string) {
+	const callback = "http://127.0.0.1:" + callbackPort + "/callback"
+	major, _, _ := strings.Cut(version, ".")
+	peer.Meet(t, "TypeScript SDK "+major+", by OAuth", version)
+	modules, node := filepath.Join(peer.NPM(t, npmPackage+"@"+version), "node_modules"), peer.Node(t)
+	logInEachWay(t, callback, func(t *testing.T, s *site, document string) *client {
+		home := t.TempDir()
+		must(t, os.CopyFS(home, os.DirFS("testdata")))
+		must(t, os.Rename(filepath.Join(home, "sdk"+major+".mts"), filepath.Join(home, "sdk.mts")))
+		must(t, os.Symlink(modules, filepath.Join(home, "node_modules")))
+		args := []string{"client.mts", s.url + "/mcp", callback}
+		if document != "" {
+			args = append(args, document)
+		}
+		return startClient(t, s.command(t, home, node, "node", args...))
+	})
+}
+
+// logInEachWay has a client register directly, register through Caddy, and bring a metadata document through Caddy.
+func logInEachWay(t *testing.T, callback string, launch launcher) {
+	caddy := installCaddy(t)
+	if !rig.Isolated(t) {
+		return
+	}
+	maker := publish(t, "Published client", callback)
+	s := startSite(t, fmt.Sprintf("fetch: {allow: [%q]}", maker.host),
+		rig.Env("SSL_CERT_FILE="+maker.root), rig.Flags("--oauth-access-life", "5s"))
+	s.AddTerminal("kitchen").Stop() // the owner chooses among paired rooms
+	browser := owner.Open(t, s.Hub, publicName)
+	life := func(document, shown string) func(*testing.T) {
+		return func(t *testing.T) { live(t, s, browser.For(t), launch(t, s, document), shown) }
+	}
+	t.Run("direct", life("", callbackHost))
+	s.goPublic(t, caddy)
+	t.Run("proxied", life("", callbackHost))
+	t.Run("document", life(maker.url, "published by "+maker.host))
+}
+
+const callbackHost = "a program on this device"
+
+// live follows a client from its login to its revocation.
+func live(t *testing.T, s *site, browser *owner.Browser, c *client, shown string) {
+	const done = `"success":true`
+	c.switchOn("kitchen")
+	if asked := browser.Approve(c.screen.NextURL(t), "ada", "kitchen"); !strings.Contains(asked, shown) {
+		t.Errorf("want %q in the page:\n%s", shown, asked)
+	}
+	c.answer(done)
+	c.switchOn("hall")
+	c.answer("PERMISSION_DENIED")
+
+	// The access token really runs out, and the second time the hub has restarted too.
+	for _, meanwhile := range []func(){func() {}, func() { s.Restart() }} {
+		before := c.tokens()
+		meanwhile()
+		wait.For(t, "the access token to expire", func() bool { return s.status(t, "/mcp", before.Access) == http.StatusUnauthorized })
+		c.switchOn("kitchen")
+		c.answer(done)
+		if after := c.tokens(); after.Access == before.Access || after.Refresh == before.Refresh {
+			t.Error("the client's tokens were not replaced")
+		}
+	}
+
+	var grants []access.Token
+	s.Run("token", "list", "--json").JSON(&grants)
+	if len(grants) != 1 || grants[0].User != "ada" || grants[0].LastUsed.IsZero() {
+		t.Fatalf("the tokens are %+v", grants)
+	}
+	if logins := strings.Count(c.screen.String(), "/oauth/authorize?"); logins != 1 {
+		t.Errorf("the client asked for %d logins", logins)
+	}
+	s.Run("token", "revoke", grants[0].ID).OK()
+	calls := strings.Count(s.Log(), "msg=call ")
+	c.switchOn("kitchen")
+	c.screen.NextURL(t) // its refresh was refused, so it wants a person again
+	if strings.Count(s.Log(), "msg=call ") != calls {
+		t.Error("a revoked client's call was run")
+	}
+}

@@ -1,0 +1,60 @@
+//go:build interop
+
+package oauth
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"comstar/internal/dev/peer"
+	"comstar/internal/dev/rig"
+	"comstar/internal/dev/wait"
+)
+
+func TestOAuthProxyPassesStreamsAndKeepsSecrets(t *testing.T) {
+	peer.Meet(t, "Caddy", caddyVersion)
+	caddy := installCaddy(t)
+	if !rig.Isolated(t) {
+		return
+	}
+	s := startSite(t, "")
+	s.goPublic(t, caddy)
+
+	// A bearer token works as before, and news arrives on a stream that stays open.
+	for revision, added := range map[string]string{rig.Session: "home.security", rig.Stateless: "vehicle.media"} {
+		changed := make(chan struct{}, 64)
+		options := &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} }}
+		client := rig.Connect(t, rig.Transport(s.url+"/mcp", s.Token("ada"), s.web.Transport), revision, options)
+		client.Call("home_lights_set_state", rig.Args{"room": "hall", "state": "on"}).OK()
+		const services = "mcp: {services: [{builtin: home.lights, %[1]s}, {builtin: %[2]s, %[1]s}]}"
+		must(t, os.WriteFile(s.config, fmt.Appendf(nil, services, "backend: {type: simulated}", added), 0o600))
+		s.Run("reload").OK()
+		select {
+		case <-changed:
+		case <-time.After(wait.Patience):
+			t.Errorf("a client of %s was not told of new tools", revision)
+		}
+		must(t, client.Close())
+	}
+
+	secretURL := s.Run("connect", "home-assistant").OK()
+	client := rig.Connect(t, &mcp.StreamableClientTransport{Endpoint: secretURL, HTTPClient: s.web}, rig.Session, nil)
+	client.Call("home_lights_set_state", rig.Args{"room": "hall", "state": "off"}).OK()
+	must(t, client.Close())
+
+	s.Stop() // Caddy logs each request that it cannot pass on
+	if status := s.status(t, strings.TrimPrefix(secretURL, s.url), ""); status != http.StatusBadGateway {
+		t.Errorf("with the hub stopped, Caddy answers %d", status)
+	}
+	wait.For(t, "Caddy's log of it", func() bool { return strings.Contains(s.proxyLog.String(), `"status":502`) })
+	if strings.Contains(s.proxyLog.String(), "cst_") {
+		t.Error("Caddy's log holds a secret")
+	}
+}

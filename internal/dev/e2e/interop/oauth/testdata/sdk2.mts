@@ -1,0 +1,2 @@
+export { Client, StreamableHTTPClientTransport, UnauthorizedError, type OAuthClientProvider } from "@modelcontextprotocol/client";
+export const options: object = { versionNegotiation: { mode: "auto" } };
