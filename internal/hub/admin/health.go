@@ -16,9 +16,6 @@ import (
 // RoomHealth is what is known of the room with this key. It asks the terminal nothing.
 func (s *Service) RoomHealth(room string) status.Room { return s.hub.Status.Room(room) }
 
-// ReadRoom brings RoomHealth up to date, for someone who has just changed the room with this key.
-func (s *Service) ReadRoom(ctx context.Context, room string) { s.hub.Status.Read(ctx, room) }
-
 // HealthChanged returns a channel that closes when the hub, a room or a provider may have changed. Take it before reading them.
 func (s *Service) HealthChanged() <-chan struct{} { return s.hub.Status.Changed() }
 

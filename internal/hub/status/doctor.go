@@ -42,21 +42,21 @@ func (b *Board) Examine(ctx context.Context) Report {
 }
 
 func (b *Board) examineRoom(ctx context.Context, t fleet.Status) Report {
-	ctx, cancel := context.WithTimeout(ctx, CheckLimit)
-	defer cancel()
 	key := caller.RoomKey(t.Room)
-	b.Read(ctx, key)
-	r, now := b.find(key), b.Room(key)
-	if now.Terminal == nil || r == nil {
-		return now.Parts.Problems()
-	}
-	link := b.linkOf(r)
-	if link == nil {
+	r := b.find(key)
+	if r == nil {
 		return b.Room(key).Parts.Problems()
+	}
+	b.read(ctx, r)
+	link, now := b.linkOf(r), b.Room(key)
+	if link == nil || now.Terminal == nil {
+		return now.Parts.Problems()
 	}
 	found := slices.DeleteFunc(slices.Clone(now.Parts), func(f health.Finding) bool { return !named(linkPart, twinPart)(f) })
 	found[0].Detail += fmt.Sprintf(", round trip %s", now.Trip.Round(100*time.Microsecond))
-	exam, err := terminal.DoctorRoute.Ask(ctx, link.Ask, terminal.None{})
+	soon, cancel := context.WithTimeout(ctx, CheckLimit-now.Trip)
+	defer cancel()
+	exam, err := terminal.DoctorRoute.Ask(soon, link.Ask, terminal.None{})
 	if err != nil {
 		found = append(found, health.Blame("parts", err, fmt.Sprintf("try again; if it lasts, see `comstar logs %q`", t.Room)))
 	} else {

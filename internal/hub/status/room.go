@@ -137,13 +137,6 @@ func (b *Board) Forgotten(pairing hubdb.ID) {
 	b.Stir()
 }
 
-// Read asks the room with this key how it is now, for someone who has just changed it.
-func (b *Board) Read(ctx context.Context, key string) {
-	if r := b.find(key); r != nil {
-		b.read(ctx, r)
-	}
-}
-
 func (b *Board) find(key string) *room {
 	t, _ := b.sources.Rooms.Status(key)
 	b.mu.Lock()

@@ -38,7 +38,9 @@ func (p *provider) known() (found []health.Finding) {
 		case failure != nil && user == "":
 			return []health.Finding{p.failed(part, failure)}
 		case failure != nil: // the other users' servers may work
-			found = append(found, p.failed(part+" for "+user, failure))
+			own := p.failed(part+" for "+user, failure)
+			own.State, own.Fix = health.Warning, "it starts again at that user's next call; if it keeps failing, "+own.Fix
+			found = append(found, own)
 		case running:
 			detail = "running"
 		case detail == "" && instances[user].hasAnswered():

@@ -42,6 +42,7 @@ type entity struct {
 	UniqueID         string `json:"unique_id"`
 	StateTopic       string `json:"state_topic"`
 	CommandTopic     string `json:"command_topic"`
+	AttributesTopic  string `json:"json_attributes_topic"`
 	Availability     []struct{ Topic string }
 	AvailabilityMode string `json:"availability_mode"`
 	Options          []string
