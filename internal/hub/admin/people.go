@@ -16,9 +16,10 @@ import (
 
 // A NewToken holds the only copy of a token's secret.
 type NewToken struct {
-	Token  access.Token
-	Secret string
-	URL    string // where to send it
+	Token    access.Token
+	Secret   string
+	URL      string // where to send it
+	Warnings []string
 }
 
 // A TokenRequest says what a new token may reach, and for how long.
@@ -52,7 +53,7 @@ func (s *Service) issue(token access.Token, path string) (NewToken, error) {
 	}
 	token, secret, err := s.hub.Tokens.Create(token, s.source)
 	url, _ := s.hub.Site.Reach(connect.LAN())
-	return NewToken{Token: token, Secret: secret, URL: url + path}, err
+	return NewToken{Token: token, Secret: secret, URL: url + path, Warnings: s.roomWarnings(token.Rooms)}, err
 }
 
 // checkProvider refuses a name that is no provider's id or alias.
@@ -104,7 +105,9 @@ func (s *Service) Connect(_ context.Context, in Connection) (connect.Setup, erro
 		return connect.Setup{}, err
 	}
 	url, advice := site.Reach(connect.LAN())
-	return client.Setup(connect.Target{URL: url, Advice: advice, Program: program}, token.Token, token.Secret), nil
+	setup := client.Setup(connect.Target{URL: url, Advice: advice, Program: program}, token.Token, token.Secret)
+	setup.Warnings = token.Warnings
+	return setup, nil
 }
 
 func (s *Service) Tokens() []access.Token { return s.hub.Tokens.List() }

@@ -72,6 +72,8 @@ type Setup struct {
 	Where string   // one sentence: where Paste goes
 	Paste string   // exactly what to paste
 	Notes []string // further steps, such as making the hub reachable; plain text, commands in `backticks`
+	// Warnings say how the token may reach less than was meant.
+	Warnings []string
 }
 
 // Setup tells how to connect the client with a new token.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"comstar/internal/hub/admin"
@@ -22,6 +23,9 @@ const (
 	shownUnknown    = 50
 	shownOperations = 20
 )
+
+// namedArguments is how many bytes of its arguments help to name an operation.
+const namedArguments = 200
 
 // recent holds the latest calls, and each provider's latest failure.
 type recent struct {
@@ -91,6 +95,22 @@ func (op operation) Asked() (asked []argument) {
 	return asked
 }
 
+// InWords names the operation to a person, as in "feeder feed in hall (grams 40), asked by ada".
+func (op operation) InWords() string {
+	words := op.Service + " " + op.Method
+	if op.Room != "" {
+		words += " in " + op.Room
+	}
+	var asked []string
+	for _, a := range op.Asked() {
+		asked = append(asked, a.Name+" "+a.Value)
+	}
+	if len(asked) > 0 {
+		words += " (" + clip(strings.Join(asked, ", "), namedArguments) + ")"
+	}
+	return words + ", asked by " + op.User
+}
+
 func (c *Console) activity(r *http.Request) (any, error) {
 	unknown, unknownErr := c.admin.UnknownOperations(r.Context())
 	operations, err := c.admin.Operations(r.Context(), shownOperations)
@@ -109,6 +129,18 @@ func (c *Console) settle(r *http.Request) (outcome, error) {
 	if state != journal.Committed && state != journal.Failed {
 		return outcome{}, errors.New("say whether it happened, with one of the two buttons")
 	}
-	err := c.admin.Resolve(r.Context(), admin.Resolution{ID: id, Happened: state == journal.Committed})
-	return outcome{Text: fmt.Sprintf("Operation %s is settled as %s.", id, state)}, err
+	unknown, err := c.admin.UnknownOperations(r.Context())
+	if err != nil {
+		return outcome{}, err
+	}
+	i := slices.IndexFunc(unknown, func(op journal.Operation) bool { return op.ID == id })
+	if i < 0 {
+		return outcome{Failed: true, Text: "Nothing was changed: that has been settled meanwhile. Side effects shows how."}, nil
+	}
+	verdict := "did not happen"
+	if state == journal.Committed {
+		verdict = "happened"
+	}
+	err = c.admin.Resolve(r.Context(), admin.Resolution{ID: id, Happened: state == journal.Committed})
+	return outcome{Text: fmt.Sprintf("Recorded on your word: %s, %s.", operation{unknown[i]}.InWords(), verdict)}, err
 }

@@ -33,6 +33,9 @@ func (h Hub) CreateToken(in admin.TokenRequest, metrics bool) error {
 	if note := access.ExpiryNote(token.Token); note != "" {
 		h.Hintf("%s", note)
 	}
+	for _, warning := range token.Warnings {
+		h.Hintf("%s", warning)
+	}
 	return h.printSecret(token.Token.ID, token.Secret)
 }
 
@@ -56,7 +59,7 @@ func (h Hub) Connect(in admin.Connection) error {
 	if err := h.printSecret(setup.Token, setup.Paste); err != nil {
 		return err
 	}
-	for _, note := range setup.Notes {
+	for _, note := range append(setup.Notes, setup.Warnings...) {
 		h.Hintf("%s", note)
 	}
 	return nil

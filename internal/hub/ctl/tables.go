@@ -123,5 +123,8 @@ const operationHeading = "ID\tSTARTED\tSTATE\tUSER\tCALL\tKEY\tCAUSE"
 
 func operationRow(op journal.Operation) []string {
 	call := strings.TrimSpace(op.Room + " " + op.Service + " " + op.Method + " " + string(op.Arguments))
+	if op.Verdict {
+		op.Cause = "settled by the operator"
+	}
 	return []string{op.ID, when(op.Started), string(op.State), op.User, call, op.Key, op.Cause}
 }

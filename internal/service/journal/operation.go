@@ -43,7 +43,8 @@ type Operation struct {
 	Started    time.Time       `json:"started"`
 	State      State           `json:"state"`
 	Output     json.RawMessage `json:"output,omitempty"`
-	Cause      string          `json:"cause,omitempty"` // of failure or doubt, or what was wrong with the output
+	Cause      string          `json:"cause,omitempty"`   // of failure or doubt, or what was wrong with the output
+	Verdict    bool            `json:"verdict,omitempty"` // its state is a person's word, not the device's
 
 	// Fingerprint is the same for the same method and arguments, as far as those may be stored.
 	Fingerprint string `json:"-"`

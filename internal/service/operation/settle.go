@@ -54,7 +54,7 @@ func (t *Tracker) Resolve(id string, happened bool) (journal.Operation, error) {
 		return journal.Operation{}, fmt.Errorf("there is no operation %.64q; `comstar reconcile --list` shows those in doubt", id)
 	}
 	op := *stored
-	op.State, op.Cause = journal.Failed, "settled by the operator"
+	op.State, op.Cause, op.Verdict = journal.Failed, "settled by the operator", true
 	if happened {
 		op.State, op.Cause, op.Output = journal.Committed, "", json.RawMessage("{}")
 	}

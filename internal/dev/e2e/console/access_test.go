@@ -25,8 +25,8 @@ mcp:
 		t.Fatalf("a token for the kitchen shows as %s", reach)
 	}
 	b.press("#connect summary")
-	b.keys("#connect [name=rooms]", "kitchen")
-	b.keys("#connect [name=allow]", "home.security")
+	b.keys("#connect [name=rooms][value=kitchen]", " ")
+	b.keys("#connect [name=allow][value='home.security']", " ")
 	b.keys("#connect [name=user]", "ada\r")
 	b.see("#user-ada .roomless", "home.security")
 	if reach := b.read("#user-ada .reach", "textContent"); strings.Contains(reach, "home.security") || !strings.Contains(reach, "in kitchen") {
