@@ -108,6 +108,8 @@ func (b *builder) describe(f *Field, shapes []node) {
 
 func offered(f *Field, depth int) []Way {
 	switch {
+	case depth == 0 && len(f.Ways) == 1 && f.Ways[0].Kind == JSON: // a tool that names no arguments
+		return []Way{{Label: "fields", Kind: Object}, asJSON}
 	case depth == 0:
 		return append(slices.DeleteFunc(f.Ways, func(w Way) bool { return w.Kind == JSON }), asJSON)
 	case depth > maxDepth:

@@ -67,6 +67,7 @@ func TestWhatIsEnteredIsSent(t *testing.T) {
 			`error: give v › entry 2 a name that no other field has`,
 		},
 		{`{"type":"object"}`, "json.v=[]", `error: write v as a JSON object, such as {"name": "value"}`},
+		{`{"type":"object","properties":{}}`, `json.v={"any":1}`, `{"any":1}`},
 		{`false`, `as.=JSON&json.={"v":1}`, `1`},
 	} {
 		posted, _ := url.ParseQuery(c.posted)
@@ -76,6 +77,14 @@ func TestWhatIsEnteredIsSent(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s given %s: got %s, want %s", c.property, c.posted, got, c.want)
+		}
+	}
+}
+
+func TestAToolWithNoArgumentsNeedsNothingEntered(t *testing.T) {
+	for _, text := range []string{`{"type":"object"}`, `{"type":"object","properties":{},"additionalProperties":false}`} {
+		if got, err := submit(schemaOf(text), nil); got != "{}" {
+			t.Errorf("%s sent %s: %v", text, got, err)
 		}
 	}
 }

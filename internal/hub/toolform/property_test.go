@@ -63,6 +63,7 @@ func (e example) draw(depth int) (schema node, value any) {
 		tagged := func(tag string) node {
 			return node{"properties": node{"tag": node{"const": tag}}, "required": []any{"tag"}}
 		}
+		delete(schema, "additionalProperties")
 		schema["oneOf"], value.(node)["tag"] = []any{tagged("one"), tagged("two")}, "two"
 		return schema, value
 	}
@@ -80,7 +81,7 @@ func (e example) object(depth int) (node, any) {
 			delete(object, name)
 		}
 	}
-	return node{"type": "object", "properties": properties, "required": required}, object
+	return node{"type": "object", "properties": properties, "required": required, "additionalProperties": false}, object
 }
 
 func drawExample(t *rapid.T) (Schema, any, *jsonschema.Schema) {

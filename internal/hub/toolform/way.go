@@ -111,7 +111,8 @@ func tellApart(all []Option) (options []Option) {
 }
 
 func (r *resolver) waysOf(shape node, required bool) []Way {
-	hasFields := shape["properties"] != nil || namedValues(shape) != nil
+	properties, _ := shape["properties"].(node)
+	hasFields := len(properties)+len(listOf(shape["required"])) > 0 || shape["additionalProperties"] == false || namedValues(shape) != nil
 	switch kind := shape["type"]; {
 	case kind == "integer":
 		return []Way{{Label: "a whole number", Kind: Integer, shape: shape}}

@@ -1,13 +1,14 @@
 // A tool's form works without this, a page at a time. With it, the hub's new fields take the place of the old ones.
-import { load } from "./live.js";
+import { adoptLogin, load } from "./live.js";
 
 async function redraw(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
   body.set("sending", crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const mine = (form.redraws = (form.redraws ?? 0) + 1);
   form.setAttribute("aria-busy", "true");
-  const { page } = await load("POST", "/console/form", body);
+  const { status, page } = await load("POST", "/console/form", body);
   if (mine !== form.redraws) return;
+  if (status === 403 && adoptLogin(page)) return redraw(form, button);
   form.removeAttribute("aria-busy");
   const old = form.querySelector(".arguments");
   const fresh = page?.querySelector(".arguments");
