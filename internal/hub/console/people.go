@@ -121,8 +121,7 @@ func (c *Console) connect(r *http.Request) (outcome, error) {
 		}
 	}
 	setup, err := c.admin.Connect(r.Context(), in)
-	text := strings.Join(append(setup.Warnings, setup.Where), " ")
-	return outcome{Text: text, Paste: setup.Paste, Notes: setup.Notes, While: "token-" + setup.Token}, err
+	return outcome{Text: setup.Where, Warnings: setup.Warnings, Paste: setup.Paste, Notes: setup.Notes, While: "token-" + setup.Token}, err
 }
 
 func commaLists(texts []string) (items []string) {

@@ -35,15 +35,16 @@ func (f frame) With(part any) frame {
 
 // An outcome is what an action has to say.
 type outcome struct {
-	Failed bool
-	Text   string
-	Paste  string // to be copied
-	Notes  []string
-	Answer *answer      // a tool's
-	Ticket string       // for which to offer a card's file
-	Card   template.URL // comstar.yaml
-	While  string       // the id of an element on the page, with which this goes
-	Next   string       // a page of the console to go to, if this one is no more
+	Failed   bool
+	Text     string
+	Paste    string // to be copied
+	Notes    []string
+	Warnings []string
+	Answer   *answer      // a tool's
+	Ticket   string       // for which to offer a card's file
+	Card     template.URL // comstar.yaml
+	While    string       // the id of an element on the page, with which this goes
+	Next     string       // a page of the console to go to, if this one is no more
 }
 
 func (c *Console) page(name string, view func(*http.Request) (any, error)) http.Handler {

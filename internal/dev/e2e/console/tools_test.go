@@ -127,6 +127,9 @@ func fillInAnOrder(b *browser) {
 	b.until(`document.activeElement.name === "add"`)
 	b.keys(`[name="as.parts/#2/within"]`, "f")
 	b.keys(`[name="arg.parts/#2/within/name"]`, "crate")
+	b.keys(`[name="as."]`, "J")
+	b.until(`document.querySelector('[name="json."]')`)
+	b.keys(`[name="as."]`, "f")
 	b.until(`getComputedStyle(document.querySelector('[name="arg.api_key"]')).webkitTextSecurity === "disc"`)
 	b.keys(`[name="arg.weight"]`, "\r")
 	b.see("[data-tool=order] .outcome", `got {"api_key":"k1\n2","colour":"green","count":5,"note":"\none\ntwo",`+

@@ -1,8 +1,17 @@
 // A tool's form works without this, a page at a time. With it, the hub's new fields take the place of the old ones.
 import { adoptLogin, load } from "./live.js";
 
+// draftOf adds to a form's values those of the fields that it has shown before, in case they come back.
+function draftOf(form, button) {
+  const shown = new URLSearchParams(new FormData(form, button));
+  const draft = new URLSearchParams([...shown, ...(form.draft ?? []).filter(([name]) => !shown.has(name))]);
+  const removed = (name) => draft.has("remove") && `${name.replace(/^\w+\./, "")}/`.startsWith(`${draft.get("remove")}/`);
+  form.draft = [...draft].filter(([name]) => name.includes(".") && !removed(name));
+  return draft;
+}
+
 async function redraw(form, button) {
-  const body = new URLSearchParams(new FormData(form, button));
+  const body = draftOf(form, button);
   body.set("sending", crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const mine = (form.redraws = (form.redraws ?? 0) + 1);
   form.setAttribute("aria-busy", "true");

@@ -15,6 +15,7 @@ export function showOutcome(outcome, form, slot) {
   outcome.prepend(stamp);
   for (const other of document.querySelectorAll(".floating")) other.classList.remove("floating");
   slot.replaceChildren(outcome);
+  for (const sound of outcome.querySelectorAll("audio")) sound.load(); // it could not, in the document that it came in
 
   const { top, bottom } = outcome.getBoundingClientRect();
   if (brief) outcome.classList.toggle("floating", top < 0 || bottom > innerHeight); // rather than scroll away from the reader's place
