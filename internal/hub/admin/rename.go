@@ -35,6 +35,7 @@ func (s *Service) Rename(ctx context.Context, in Renaming) (Renamed, error) {
 	if from != to {
 		s.hub.Router.Announce()
 		s.hub.Routines.CopyZone(from, to)
+		s.hub.Status.Reconfigured() // a routine or a camera may have lost its room
 		renamed.Notes = s.configurationNotes(from, to)
 	}
 	switch shown, err := s.hub.Fleet.TellName(ctx, to); {
