@@ -111,7 +111,6 @@ func (f *Fleet) move(from, to, name string) *member {
 		f.rooms[to], m.Room = m, name
 		m.roomKey.Store(&to)
 		f.Watcher.Stirred(m.id)
-		f.Watcher.Stirred(m.id)
 	}
 	return m
 }

@@ -158,7 +158,7 @@ func TestWhichHostedToolsAreJournalled(t *testing.T) {
 	for listed, err := range h.Connect("/mcp", h.token).Tools(t.Context(), nil) {
 		schema, _ := json.Marshal(listed.InputSchema)
 		want := slices.Contains([]string{"mail_send_mail", "mail_send_typed", "mail_charge", "volume_adjust", "play_tone", "speak"}, listed.Name)
-		want = want || listed.Name == "media_play"
+		want = want || listed.Name == "media_play" || listed.Name == "ask"
 		want = want || slices.ContainsFunc(terminal.Specs(), func(s tool.Spec) bool { return s.Name == listed.Name && !s.Repeatable() })
 		if got := strings.Count(string(schema), `"idempotency_key"`) == 1; err != nil || got != want {
 			t.Errorf("%s has the schema %s; %v", listed.Name, schema, err)
