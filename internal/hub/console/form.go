@@ -16,6 +16,9 @@ import (
 	"comstar/internal/protocol/tool"
 )
 
+// maxFormsCost bounds the forms that a page draws unasked.
+const maxFormsCost = 4 << 20
+
 // A form calls one tool.
 type form struct {
 	Provider          string // its address
@@ -23,19 +26,35 @@ type form struct {
 	ReadOnly          bool
 	Users             []string // whose accounts it can act with
 	User              string
-	Arguments         *toolform.Field
-	Problem           error // why it takes only JSON
+	Arguments         *toolform.Field // nil until it is asked for
+	Problem           error           // why it takes only JSON
 	Open              bool
 }
 
 func (c *Console) forms(p *router.Provider) (forms []form) {
 	users := c.accountsFor(p)
+	forms = formsOf(p)
+	for i := range forms {
+		forms[i].Users = users
+	}
+	return forms
+}
+
+func formsOf(p *router.Provider) (forms []form) {
+	cost := 0
 	for _, listing := range p.Tools {
-		f := formOf(p, listing, nil)
-		f.Users = users
+		f := headingOf(p, listing)
+		if cost <= maxFormsCost {
+			f = formOf(p, listing, nil)
+			cost += f.Arguments.Cost
+		}
 		forms = append(forms, f)
 	}
 	return forms
+}
+
+func headingOf(p *router.Provider, listing tool.Listing) form {
+	return form{Provider: p.Address(), Tool: listing.Name, Description: clip(listing.Description(), maxProblem), ReadOnly: listing.ReadOnly}
 }
 
 func (c *Console) accountsFor(p *router.Provider) (users []string) {
@@ -59,7 +78,7 @@ func formOf(p *router.Provider, listing tool.Listing, posted url.Values) form {
 		}
 		schema.Offer("room", rooms)
 	}
-	f := form{Provider: p.Address(), Tool: listing.Name, Description: clip(listing.Description(), maxProblem), ReadOnly: listing.ReadOnly}
+	f := headingOf(p, listing)
 	f.Arguments, f.Problem = schema.Form(posted)
 	f.User, f.Open = posted.Get("user"), posted != nil
 	return f

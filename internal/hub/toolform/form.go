@@ -42,6 +42,8 @@ type Field struct {
 	ID      string   // of an entry
 	Keyed   bool     // it is an entry with a name
 	Key     string
+
+	Cost int // of a whole form: about the bytes of its page
 }
 
 type builder struct {
@@ -54,10 +56,12 @@ type builder struct {
 func (s Schema) Form(posted url.Values) (*Field, error) {
 	b := builder{resolver{root: s.root}, s, posted}
 	root := &Field{Required: true, Where: "the arguments"}
-	if b.fill(root, s.root, 0); !b.spent() {
+	b.fill(root, s.root, 0)
+	root.Cost = b.cost
+	if !b.spent() {
 		return root, nil
 	}
-	root = &Field{Way: asJSON, Ways: []Way{asJSON}, Required: true, Where: root.Where, Entered: posted.Get("json.")}
+	root = &Field{Way: asJSON, Ways: []Way{asJSON}, Required: true, Where: root.Where, Entered: posted.Get("json."), Cost: b.cost}
 	if posted.Get("as.") == asJSON.Label {
 		return root, nil
 	}

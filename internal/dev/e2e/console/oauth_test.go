@@ -75,4 +75,6 @@ func TestApprovingAClientFromAnotherSite(t *testing.T) {
 	}
 	b.open(hub.Run("console").OK())
 	b.until("location.pathname === '/console/'") // the first request no longer waits
+	b.open(hub.URL + "/console/people")
+	b.see("#user-sitter", name+"” OAuth sent to 127.0.0.1")
 }

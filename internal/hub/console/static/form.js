@@ -21,7 +21,7 @@ async function redraw(form, button) {
   form.removeAttribute("aria-busy");
   const old = form.querySelector(".arguments");
   const fresh = page?.querySelector(".arguments");
-  if (!fresh || (fresh.querySelector(".too-large") && !old.querySelector(".too-large"))) {
+  if (!fresh || (fresh.querySelector(".too-large") && old.querySelector(".way"))) {
     const problem = document.createElement("p");
     problem.className = "outcome failed";
     problem.textContent = fresh ? "The form can hold no more. Give the arguments as JSON." : "The form could not be changed. Load the page again.";
@@ -42,6 +42,7 @@ async function redraw(form, button) {
 function successor(fresh, focused, paths) {
   const controls = [...fresh.querySelectorAll("input:not([type=hidden]), textarea, select, button")];
   const adder = (path) => controls.find((control) => control.name === "add" && control.value === path);
+  if (focused.name === "redraw") return controls[0];
   if (focused.name === "remove") return adder(focused.value.replace(/\/?#\d+$/, ""));
   if (focused.name !== "add") return controls.find((control) => control.name === focused.name);
   const added = controls.filter((control) => control.closest(".field") && !paths.has(control.closest(".field").dataset.path));
