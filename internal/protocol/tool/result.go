@@ -52,7 +52,7 @@ const maxFaultText = 64 << 10
 
 // Fault is nil on success. A hosted server's own error has no code.
 func (r Result) Fault() *Fault {
-	if !bytes.Contains(r, []byte(`"isError"`)) {
+	if bytes.Count(r, []byte(`"isError"`)) == bytes.Count(r, []byte(`"isError":false`)) { // many servers say so in every result
 		return nil
 	}
 	var start struct { // decodes no more than it must, since a result may be large
