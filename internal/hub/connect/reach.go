@@ -24,7 +24,9 @@ type Site struct {
 	Public      string            // from [ParseURL]; optional
 }
 
-var hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
+var hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]*$`)
+
+func isHostName(name string) bool { return len(name) <= 253 && hostName.MatchString(name) }
 
 // ParseURL reads a --url, and returns it with no path. Its errors do not repeat the text, which may hold a password.
 func ParseURL(text string) (*url.URL, error) {
@@ -37,7 +39,7 @@ func ParseURL(text string) (*url.URL, error) {
 			"give only the scheme, host and port, since the hub is served from the root")
 	}
 	host := strings.ToLower(u.Hostname())
-	if ip := net.ParseIP(host); ip.IsUnspecified() || (ip == nil && !hostName.MatchString(host)) {
+	if ip := net.ParseIP(host); ip.IsUnspecified() || (ip == nil && !isHostName(host)) {
 		return nil, errors.New("--url names no host that a client could dial; give an address, or a name in ASCII")
 	}
 	if port, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16); err != nil || port == 0 {
@@ -104,7 +106,7 @@ func certifiedName(certificate *x509.Certificate, lan []netip.Addr) string {
 	for _, name := range certificate.DNSNames {
 		name = strings.ToLower(name)
 		switch {
-		case !hostName.MatchString(name) || origin.Loopback(name):
+		case !isHostName(name) || origin.Loopback(name):
 		case strings.Contains(name, "."):
 			full = append(full, name)
 		default:

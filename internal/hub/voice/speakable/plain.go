@@ -4,6 +4,7 @@ import (
 	"html"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -25,15 +26,17 @@ var (
 )
 
 type rewrite struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp // compiled at first use, so that every short command need not
 	with    string
 }
 
-func replace(pattern, with string) rewrite { return rewrite{regexp.MustCompile(pattern), with} }
+func replace(pattern, with string) rewrite {
+	return rewrite{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }), with}
+}
 
 func apply(rewrites []rewrite, text string) string {
 	for _, r := range rewrites {
-		text = r.pattern.ReplaceAllString(text, r.with)
+		text = r.pattern().ReplaceAllString(text, r.with)
 	}
 	return text
 }
