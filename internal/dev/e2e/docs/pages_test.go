@@ -15,7 +15,10 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-type page struct{ path, text string }
+type page struct {
+	path, text string
+	prose      string // the text without its examples
+}
 
 func pages(t *testing.T) (all []page) {
 	for _, pattern := range []string{"README.md", "C*.md", "SECURITY.md", "docs/*.md", "docs/*/*.md"} {
@@ -25,7 +28,7 @@ func pages(t *testing.T) (all []page) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			all = append(all, page{path, string(text)})
+			all = append(all, page{path, string(text), fence.ReplaceAllString(string(text), "")})
 		}
 	}
 	return all
@@ -47,7 +50,7 @@ func (p page) blocks(language string) (texts []string) {
 
 // find returns the first group of each match outside the examples.
 func (p page) find(pattern string) (found []string) {
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(fence.ReplaceAllString(p.text, ""), -1) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(p.prose, -1) {
 		found = append(found, match[1])
 	}
 	return found
@@ -62,7 +65,10 @@ func (p page) anchors() (anchors []string) {
 
 func TestLinksLeadSomewhereAndEveryPageIsLinked(t *testing.T) {
 	t.Parallel()
-	all, linked := pages(t), map[string]bool{}
+	all, linked, anchors := pages(t), map[string]bool{}, map[string][]string{}
+	for _, p := range all {
+		anchors[p.path] = p.anchors()
+	}
 	for _, p := range all {
 		for _, link := range p.find(`\]\(([^):]+)\)`) {
 			file, anchor, _ := strings.Cut(link, "#")
@@ -71,8 +77,7 @@ func TestLinksLeadSomewhereAndEveryPageIsLinked(t *testing.T) {
 				target = filepath.Join(filepath.Dir(p.path), file)
 				linked[target] = true
 			}
-			at := slices.IndexFunc(all, func(other page) bool { return other.path == target })
-			if _, err := os.Stat(target); err != nil || (anchor != "" && (at < 0 || !slices.Contains(all[at].anchors(), anchor))) {
+			if _, err := os.Stat(target); err != nil || (anchor != "" && !slices.Contains(anchors[target], anchor)) {
 				t.Errorf("%s links to %s, which is not there", p.name(), link)
 			}
 		}
