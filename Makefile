@@ -127,7 +127,7 @@ lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
 	go vet -tags conformance,image ./internal/dev/e2e/conformance ./internal/dev/e2e/image/...
-	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory,voicebench ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory,pictures,voicebench ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -136,6 +136,7 @@ include internal/dev/e2e/release/release.mk
 include image/image.mk
 include internal/dev/e2e/chaos/chaos.mk
 include internal/dev/e2e/limits/memory.mk
+include internal/dev/e2e/pictures/pictures.mk
 include internal/dev/bench/bench.mk
 include internal/dev/e2e/interop/interop.mk
 include internal/dev/e2e/voicebench/voicebench.mk

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"image"
-	"image/draw"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -29,7 +28,7 @@ const (
 
 func showing(card Card) func(*Scene) { return func(s *Scene) { s.Mode, s.Card = CardMode, &card } }
 
-// TestEveryStateLooksDifferent also draws the pictures for -gallery.
+// TestEveryStateLooksDifferent also draws the scenes of `make pictures`.
 func TestEveryStateLooksDifferent(t *testing.T) {
 	states := []struct {
 		name   string
@@ -118,11 +117,11 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 	}
 	sizes := []image.Point{{320, 240}}
 	if *gallery != "" {
-		sizes = append(sizes, image.Pt(480, 320), image.Pt(800, 480), image.Pt(480, 800), image.Pt(1920, 1080))
+		sizes = append(sizes, image.Pt(800, 480), image.Pt(480, 800), image.Pt(1920, 1080))
 	}
 	for _, size := range sizes {
-		sheet, seen := image.NewRGBA(image.Rect(0, 0, size.X*3, size.Y*((len(states)+2)/3))), map[string]string{}
-		for i, state := range states {
+		seen := map[string]string{}
+		for _, state := range states {
 			synctest.Test(t, func(t *testing.T) {
 				s, scene := openVirtual(t, Config{Width: size.X, Height: size.Y}), ordinary(Avatar)
 				if state.change != nil {
@@ -133,22 +132,17 @@ func TestEveryStateLooksDifferent(t *testing.T) {
 					state.act(s)
 				}
 				pass(1200 * time.Millisecond)
-				img := screenshot(t, s)
-				if scene.Heard+scene.Said != "" {
-					img = canvas(s)
+				img := canvas(s)
+				if scene.light() < 1 { // only a screenshot is dimmed
+					img = screenshot(t, s)
 				}
 				if other, ok := seen[string(img.Pix)]; ok {
 					t.Errorf("%s looks the same as %s", state.name, other)
 				}
 				seen[string(img.Pix)] = state.name
-				draw.Draw(sheet, img.Rect.Add(image.Pt(i%3*size.X, i/3*size.Y)), img, image.Point{}, draw.Src)
+				save(t, state.name, img)
 			})
 		}
-		save(t, fmt.Sprintf("%dx%d.png", size.X, size.Y), sheet)
-		if size.X != 800 {
-			continue
-		}
-		save(t, "screen.png", sheet.SubImage(image.Rect(0, 0, 2*size.X, size.Y)))
 	}
 }
 
@@ -156,8 +150,9 @@ func save(t *testing.T, name string, img image.Image) {
 	if *gallery == "" {
 		return
 	}
-	must(t, os.MkdirAll(*gallery, 0o755))
-	f, err := os.Create(filepath.Join(*gallery, name))
+	dir := filepath.Join(*gallery, fmt.Sprintf("scenes-%dx%d", img.Bounds().Dx(), img.Bounds().Dy()))
+	must(t, os.MkdirAll(dir, 0o755))
+	f, err := os.Create(filepath.Join(dir, name+".png"))
 	must(t, err)
 	must(t, png.Encode(f, img))
 	must(t, f.Close())

@@ -1,0 +1,7 @@
+# `make pictures` draws every page and screen into PICTURES/index.html, and refreshes the manual's pictures.
+PICTURES ?= .tools/pictures
+.PHONY: pictures
+pictures: test-deps
+	go test -count=1 ./display -run TestEveryStateLooksDifferent -gallery "$(abspath $(PICTURES))"
+	go test -count=1 -tags pictures ./internal/dev/e2e/pictures -v -into "$(abspath $(PICTURES))"
+	cp "$(PICTURES)"/manual/*.png docs/images/
