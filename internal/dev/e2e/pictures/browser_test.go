@@ -93,11 +93,11 @@ func (b *browser) fill(selector string, values fields) {
 		Object.entries(%s).every(([name, value]) => form.elements[name].value = value)`, selector, encoded)))
 }
 
-// submit is fill, and then the form's last button.
+// submit is fill, and then the button that Enter would press.
 func (b *browser) submit(selector string, values fields) {
 	b.t.Helper()
 	b.fill(selector, values)
-	run(b, chromedp.Evaluate[bool](`[...form.querySelectorAll("button")].at(-1).click(), true`))
+	run(b, chromedp.Evaluate[bool](`form.querySelector("button").click(), true`))
 }
 
 // photograph saves the whole page in each view.

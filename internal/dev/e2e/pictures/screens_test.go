@@ -87,7 +87,7 @@ func photographScreen(t *testing.T, p panel) {
 	await("mic_status", `"deviceOk":false`)
 	photograph("failing-no-microphone")
 	term.Post("mic", `{"muted":true}`).Want(http.StatusOK)
-	term.Post("volume", `{"muted":true}`).Want(http.StatusOK)
+	term.Post("volume", `{"action":"mute","muted":true}`).Want(http.StatusOK)
 	photograph("failing-muted")
 	hub.Stop()
 	term.Restart()
