@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -114,7 +115,7 @@ func (c *Console) try(r *http.Request) (outcome, error) {
 	}
 	arguments, err := f.Arguments.Value()
 	if err = cmp.Or(f.Problem, err); err != nil {
-		return outcome{Failed: true, Text: clip("Nothing was called: "+err.Error()+".", maxProblem)}, nil
+		return outcome{}, fmt.Errorf("nothing was called: %w", err)
 	}
 	who := asOperator()
 	who.User = cmp.Or(f.User, who.User)
