@@ -215,6 +215,26 @@ func TestABrokenClockDoesNoLastingHarm(t *testing.T) {
 	}
 }
 
+func TestAClockThatWasPutRightHoldsNoTokenForLong(t *testing.T) {
+	inHouse(t, func(t *testing.T, h *house) {
+		h.setClock(10 * time.Hour)
+		secret := h.lend(30 * day)
+		h.setClock(5 * time.Hour) // while it runs
+		h.restart(0, 5*time.Hour)
+		h.want(t, secret, http.StatusOK, "")
+
+		h.restart(0, 0) // while it is off
+		h.want(t, secret, http.StatusServiceUnavailable, "clock is wrong")
+		if !h.List()[0].Held {
+			t.Error("the list does not say so")
+		}
+		h.pass(5*time.Hour - clockSlack)
+		h.want(t, secret, http.StatusOK, "")
+		h.pass(30*day - 5*time.Hour + clockSlack)
+		h.want(t, secret, http.StatusUnauthorized, "expired")
+	})
+}
+
 func TestATermNeverGrows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		began := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

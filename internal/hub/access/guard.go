@@ -50,7 +50,8 @@ func (t *Tokens) RequireUnlimited(next http.Handler) http.HandlerFunc {
 func (t *Tokens) bearer(w http.ResponseWriter, r *http.Request, authority Authority) *liveToken {
 	token := t.identify(r, authority)
 	if token == nil {
-		challenge(w, r, authority, "send Authorization: Bearer TOKEN, with a token from `comstar token create USER`")
+		challenge(w, r, authority, "")
+		refuse(w, http.StatusUnauthorized, "send Authorization: Bearer TOKEN, with a token from `comstar token create USER`")
 		return nil
 	}
 	switch err := t.use(token); {
@@ -60,6 +61,7 @@ func (t *Tokens) bearer(w http.ResponseWriter, r *http.Request, authority Author
 		refuse(w, http.StatusServiceUnavailable, err.Error()) // after a 401, a client would throw its login away
 	default:
 		challenge(w, r, authority, err.Error())
+		refuse(w, http.StatusUnauthorized, err.Error())
 	}
 	return nil
 }
@@ -76,11 +78,14 @@ func (t *Tokens) identify(r *http.Request, authority Authority) *liveToken {
 	return t.findID(authority.Resolve(r, secret))
 }
 
-// challenge answers 401, as RFC 6750 has it.
-func challenge(w http.ResponseWriter, r *http.Request, authority Authority, why string) {
+// challenge sets the header of a 401, as RFC 6750 has it. It repeats any description, since many clients show no body.
+func challenge(w http.ResponseWriter, r *http.Request, authority Authority, description string) {
 	header := `Bearer realm="comstar"`
 	if r.Header.Get("Authorization") != "" {
 		header += `, error="invalid_token"`
+	}
+	if description != "" {
+		header += `, error_description="` + description + `"`
 	}
 	if authority != nil {
 		if more := authority.Challenge(r); more != "" {
@@ -88,7 +93,6 @@ func challenge(w http.ResponseWriter, r *http.Request, authority Authority, why 
 		}
 	}
 	w.Header().Set("WWW-Authenticate", header)
-	refuse(w, http.StatusUnauthorized, why)
 }
 
 func (token *liveToken) serve(w http.ResponseWriter, r *http.Request, next Handler) {

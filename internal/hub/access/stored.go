@@ -18,7 +18,7 @@ type progress struct{ lastUsed, expires, remaining int64 }
 func (live *liveToken) progress(now moment) progress {
 	p := progress{lastUsed: live.used.Load() * 1000}
 	if !live.term.endless() {
-		p.expires = live.term.date.UnixMilli()
+		p.expires = live.term.end(now).UnixMilli()
 		p.remaining = max(live.term.left(now).Milliseconds(), 0)
 	}
 	return p

@@ -18,7 +18,7 @@ type moment struct {
 // A term is the life of a token that expires. It is over once either clock says so, so setting one back gains nothing.
 type term struct {
 	date     time.Time     // its end by the wall clock; zero if it has none
-	deadline time.Duration // its end by running time, which only ever comes nearer
+	deadline time.Duration // its end by running time, which only ever comes nearer; zero once it is over
 	// unsure is set from startup until the wall clock is believable, since nothing else says how long the hub was off.
 	unsure bool
 }
@@ -37,8 +37,9 @@ func (t term) advance(now moment) term {
 	implied := now.wall.Add(t.left(now))
 	ahead := implied.Sub(t.date)
 	broken := ahead.Abs() > brokenClock
+	lastSeen := t.date.Add(-t.deadline) // by the run before this one
 	switch {
-	case t.unsure && (broken || ahead < -clockSlack):
+	case t.unsure && (broken || lastSeen.Sub(now.wall) > clockSlack):
 		return t
 	case broken:
 		t.date = implied.UTC() // no time passed unseen, so only the date is restated
@@ -52,8 +53,8 @@ func (t term) advance(now moment) term {
 // end is when the term will be over, by the wall clock as it now stands.
 func (t term) end(now moment) time.Time {
 	implied := now.wall.Add(t.left(now))
-	if !t.endless() && !t.unsure && t.date.Sub(implied) > time.Minute {
-		return implied.UTC().Truncate(time.Second)
+	if !t.endless() && !t.unsure && t.deadline > 0 && t.date.Sub(implied) > time.Minute {
+		return implied.UTC()
 	}
-	return t.date.Truncate(time.Second)
+	return t.date
 }

@@ -38,6 +38,7 @@ type Token struct {
 	Lifetime Lifetime  `json:"-"`
 	Expires  time.Time `json:"expires,omitzero"` // zero if it never does
 	Expired  bool      `json:"expired,omitempty"`
+	Held     bool      `json:"held,omitempty"` // it is refused until the hub's clock is set
 	LastUsed time.Time `json:"lastUsed,omitzero"`
 }
 
@@ -105,10 +106,8 @@ type liveToken struct {
 func (live *liveToken) describe(now moment) Token {
 	token := live.Token
 	token.Rooms = live.rooms()
-	token.Expires = live.term.date.Truncate(time.Second)
-	if !token.Expired {
-		token.Expires = live.term.end(now)
-	}
+	token.Expires = live.term.end(now).Truncate(time.Second)
+	token.Held = live.term.unsure
 	if used := live.used.Load(); used != 0 {
 		token.LastUsed = time.Unix(used, 0).UTC()
 	}
@@ -146,7 +145,9 @@ func loadTokens(store *hubdb.Store, wall func() time.Time) (*Tokens, error) {
 	}
 	for _, live := range stored {
 		if !store.Revoked(live.hash) {
-			live.Expired = store.Revoked(expiryMark(live.hash))
+			if store.Revoked(expiryMark(live.hash)) {
+				live.Expired, live.term = true, term{date: live.term.date}
+			}
 			t.admit(live)
 		}
 	}

@@ -66,6 +66,8 @@ func (h Hub) ListTokens(format cli.Listing) error {
 		expires := cmp.Or(when(t.Expires), "never")
 		if t.Expired {
 			expires = "expired " + expires
+		} else if t.Held {
+			expires += " (held: set the hub's clock)"
 		}
 		guest, allow := strconv.FormatBool(t.Guest), strings.Join(t.Allow, ",")
 		return []string{t.ID, t.User, guest, t.Agent, rooms, allow, when(t.Created), client, expires, when(t.LastUsed)}

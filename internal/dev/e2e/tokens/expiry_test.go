@@ -42,6 +42,9 @@ func TestAccessThatEnds(t *testing.T) {
 			t.Errorf("the hub said %s", refusal.Body)
 		}
 	}
+	if header := hub.Post("/mcp", lent, ping).Header.Get("WWW-Authenticate"); !strings.Contains(header, `error_description="this token expired`) {
+		t.Errorf("the challenge is %s", header)
+	}
 	if list := hub.Run("token", "list").OK(); strings.Count(list, "expired") != 3 || strings.Count(list, "never") != 1 {
 		t.Errorf("the tokens are\n%s", list)
 	}
