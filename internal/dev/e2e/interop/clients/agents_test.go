@@ -44,13 +44,16 @@ env_key = "SCRIPTED_KEY"
 wire_api = "responses"
 `
 
-// codexApproval is what docs/reference/clients.md says to add.
+// codexApproval is what docs/reference/clients.md says to add for a tool.
 const codexApproval = `
 [mcp_servers.comstar.tools.media_play]
 approval_mode = "approve"
+
+[mcp_servers.comstar.tools.show]
+approval_mode = "approve"
 `
 
-// Codex has leave only for media_play, so it runs the other tools because it trusts their annotations.
+// Codex has leave only for the tools that fetch a URL, so it runs the other tools because it trusts their annotations.
 func TestCodex(t *testing.T) {
 	h := meet(t, "Codex", "@openai/codex", "0.177.3")
 	if h == nil {
