@@ -17,26 +17,63 @@ import (
 	"comstar/internal/hub/access"
 )
 
-const callbackPort = "3334"
+const (
+	remoteVersion = "0.18.3"
+	callbackPort  = "3334"
+	done          = `"success":true`
+	toThisDevice  = "a program on this device"
+)
+
+var shortLife = rig.Flags("--oauth-access-life", "5s")
 
 // A launcher starts a client of the site. Document is the URL of its metadata, or empty if it is to register.
 type launcher func(t *testing.T, s *site, document string) *client
 
 func TestOAuthWithMCPRemote(t *testing.T) {
-	const version = "0.18.3"
-	peer.Meet(t, "mcp-remote, by OAuth", version)
-	program, node := filepath.Join(peer.NPM(t, "mcp-remote@"+version), "node_modules", ".bin", "mcp-remote"), peer.Node(t)
+	peer.Meet(t, "mcp-remote, by OAuth", remoteVersion)
+	remote := installMCPRemote(t)
 	logInEachWay(t, "http://localhost:"+callbackPort+"/oauth/callback", func(t *testing.T, s *site, document string) *client {
-		args := []string{s.url + "/mcp"}
 		if document != "" {
-			args = append(args, callbackPort, "--client-metadata-url", document)
+			return remote(t, s, t.TempDir(), callbackPort, "--client-metadata-url", document)
 		}
-		c := startClient(t, s.command(t, t.TempDir(), node, program, args...))
+		return remote(t, s, t.TempDir())
+	})
+}
+
+// A desktop client often runs mcp-remote twice on one store of tokens. Neither may be taken for a thief.
+func TestOAuthWithTwoMCPRemotesAtOnce(t *testing.T) {
+	peer.Meet(t, "mcp-remote twice, by OAuth", remoteVersion)
+	remote := installMCPRemote(t)
+	if !rig.Isolated(t) {
+		return
+	}
+	s, home := startSite(t, "", shortLife), t.TempDir()
+	first := remote(t, s, home)
+	first.switchOn("hall")
+	owner.Open(t, s.Hub).Approve(first.screen.NextURL(t), "ada", "")
+	first.answer(done)
+	second := remote(t, s, home)
+	for _, calling := range [][]*client{{first, second}, {first, second}, {first}, {first}, {second, first}} {
+		s.outlast(t, first.tokens())
+		for _, c := range calling {
+			c.switchOn("hall")
+		}
+		for _, c := range calling {
+			c.answer(done)
+		}
+	}
+}
+
+// installMCPRemote returns a function that starts it, and opens an MCP session.
+func installMCPRemote(t *testing.T) func(t *testing.T, s *site, home string, flags ...string) *client {
+	program, node := filepath.Join(peer.NPM(t, "mcp-remote@"+remoteVersion), "node_modules", ".bin", "mcp-remote"), peer.Node(t)
+	return func(t *testing.T, s *site, home string, flags ...string) *client {
+		c := startClient(t, s.command(t, home, node, program, append([]string{s.url + "/mcp"}, flags...)...))
 		c.send("initialize", `{"protocolVersion":"`+rig.Session+`","capabilities":{},"clientInfo":{"name":"interop","version":"1"}}`)
 		_, err := fmt.Fprintln(c.input, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 		must(t, err)
 		return c
-	})
+	}
 }
 
 func TestOAuthWithTypeScriptSDK1(t *testing.T) { testSDK(t, "@modelcontextprotocol/sdk", "1.32.3") }
@@ -68,24 +105,25 @@ func logInEachWay(t *testing.T, callback string, launch launcher) {
 		return
 	}
 	maker := publish(t, "Published client", callback)
-	s := startSite(t, fmt.Sprintf("fetch: {allow: [%q]}", maker.host),
-		rig.Env("SSL_CERT_FILE="+maker.root), rig.Flags("--oauth-access-life", "5s"))
+	s := startSite(t, fmt.Sprintf("fetch: {allow: [%q]}", maker.host), rig.Env("SSL_CERT_FILE="+maker.root), shortLife)
 	s.AddTerminal("kitchen").Stop() // the owner chooses among paired rooms
 	browser := owner.Open(t, s.Hub, publicName)
 	life := func(document, shown string) func(*testing.T) {
 		return func(t *testing.T) { live(t, s, browser.For(t), launch(t, s, document), shown) }
 	}
-	t.Run("direct", life("", callbackHost))
+	t.Run("direct", life("", toThisDevice))
 	s.goPublic(t, caddy)
-	t.Run("proxied", life("", callbackHost))
+	t.Run("proxied", life("", toThisDevice))
 	t.Run("document", life(maker.url, "published by "+maker.host))
 }
 
-const callbackHost = "a program on this device"
+// outlast waits until the hub refuses an access token.
+func (s *site) outlast(t *testing.T, kept tokens) {
+	wait.For(t, "the access token to expire", func() bool { return s.status(t, "/mcp", kept.Access) == http.StatusUnauthorized })
+}
 
 // live follows a client from its login to its revocation.
 func live(t *testing.T, s *site, browser *owner.Browser, c *client, shown string) {
-	const done = `"success":true`
 	c.switchOn("kitchen")
 	if asked := browser.Approve(c.screen.NextURL(t), "ada", "kitchen"); !strings.Contains(asked, shown) {
 		t.Errorf("want %q in the page:\n%s", shown, asked)
@@ -98,7 +136,7 @@ func live(t *testing.T, s *site, browser *owner.Browser, c *client, shown string
 	for _, meanwhile := range []func(){func() {}, func() { s.Restart() }} {
 		before := c.tokens()
 		meanwhile()
-		wait.For(t, "the access token to expire", func() bool { return s.status(t, "/mcp", before.Access) == http.StatusUnauthorized })
+		s.outlast(t, before)
 		c.switchOn("kitchen")
 		c.answer(done)
 		if after := c.tokens(); after.Access == before.Access || after.Refresh == before.Refresh {

@@ -3,9 +3,11 @@
 package oauth
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"strings"
 	"testing"
@@ -44,6 +46,8 @@ func TestOAuthProxyPassesStreamsAndKeepsSecrets(t *testing.T) {
 		must(t, client.Close())
 	}
 
+	followConsole(t, s)
+
 	secretURL := s.Run("connect", "home-assistant").OK()
 	client := rig.Connect(t, &mcp.StreamableClientTransport{Endpoint: secretURL, HTTPClient: s.web}, rig.Session, nil)
 	client.Call("home_lights_set_state", rig.Args{"room": "hall", "state": "off"}).OK()
@@ -57,4 +61,30 @@ func TestOAuthProxyPassesStreamsAndKeepsSecrets(t *testing.T) {
 	if strings.Contains(s.proxyLog.String(), "cst_") {
 		t.Error("Caddy's log holds a secret")
 	}
+}
+
+// followConsole requires that a new token shows up on a page that is already open.
+func followConsole(t *testing.T, s *site) {
+	jar, err := cookiejar.New(nil)
+	must(t, err)
+	browser := &http.Client{Transport: s.web.Transport, Jar: jar, Timeout: wait.Patience}
+	login, err := browser.Get(s.Run("console").OK())
+	must(t, err)
+	defer login.Body.Close()
+	request, err := http.NewRequest(http.MethodGet, s.url+"/console/people", nil)
+	must(t, err)
+	request.Header.Set("Accept", "text/event-stream")
+	page, err := browser.Do(request)
+	must(t, err)
+	defer page.Body.Close()
+	events := bufio.NewReader(page.Body)
+	readTo := func(words string) {
+		for line := ""; !strings.Contains(line, words); {
+			line, err = events.ReadString('\n')
+			must(t, err)
+		}
+	}
+	readTo("data:")
+	s.Token("newcomer")
+	readTo("newcomer")
 }
