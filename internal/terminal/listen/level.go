@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/audio"
@@ -16,14 +17,15 @@ import (
 const meterLinger = 2 * time.Second
 
 type meter struct {
-	mu    sync.Mutex // held for a whole measurement
-	count int        // of measurements
+	mu    sync.Mutex   // held for a whole measurement
+	count atomic.Int64 // of measurements begun
 }
 
 // Level serves terminal.MicLevelRoute.
 func (l *Listener) Level(ctx context.Context, _ terminal.None) (terminal.MicLevel, error) {
 	l.meter.mu.Lock()
 	defer l.meter.mu.Unlock()
+	defer l.lingerBadge(l.meter.count.Add(1))
 	began, err := l.showMetering(ctx)
 	var decibels float64
 	if err == nil {
@@ -71,7 +73,6 @@ func (l *Listener) Announce(ctx context.Context) error {
 }
 
 func (l *Listener) measure(ctx context.Context) (float64, error) {
-	defer l.lingerBadge()
 	ctx, cancel := context.WithTimeout(ctx, micStall)
 	defer cancel()
 	decibels, err := Loudness(ctx, l.Audio, terminal.LevelTime)
@@ -81,16 +82,10 @@ func (l *Listener) measure(ctx context.Context) (float64, error) {
 	return decibels, nil
 }
 
-// lingerBadge takes the badge down in a while, unless there is another measurement by then.
-func (l *Listener) lingerBadge() {
-	l.meter.count++
-	last := l.meter.count
+// lingerBadge takes the badge down in a while, unless another measurement has begun by then.
+func (l *Listener) lingerBadge(measurement int64) {
 	time.AfterFunc(meterLinger, func() {
-		l.meter.mu.Lock()
-		defer l.meter.mu.Unlock()
-		if l.meter.count == last {
-			l.Room.Update(func(s *room.State) { s.Metering = false })
-		}
+		l.Room.Update(func(s *room.State) { s.Metering = s.Metering && l.meter.count.Load() != measurement })
 	})
 }
 

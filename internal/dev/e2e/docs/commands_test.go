@@ -24,7 +24,7 @@ var (
 	// forTheSystem would change the machine, so it is not run.
 	forTheSystem = regexp.MustCompile(`^(sudo (apt|adduser|systemctl)|export) `)
 	// onlyParsed needs a browser, a second build, a network or a sound card. Other tests run these.
-	onlyParsed = regexp.MustCompile(`^(comstar (voice setup|google link|add|update|approve|card \S+ --system)|comstar-bridge (doctor|devices))\b`)
+	onlyParsed = regexp.MustCompile(`^(comstar (voice setup|google link|add|update|approve|room (set|mic-level)|card \S+ --system)|comstar-bridge (doctor|devices))\b`)
 )
 
 // A home is what the manual's commands assume: a hub with the feeder and vision, and a terminal in the kitchen.
