@@ -70,7 +70,7 @@ func (c *Console) Handler() http.Handler {
 	mux.Handle("POST /console/approve", c.action(c.approve))
 	mux.Handle("POST /console/withdraw", c.action(c.withdraw))
 
-	mux.Handle("GET /console/rooms/{room}", c.guard(c.roomPage))
+	mux.Handle("GET /console/rooms/{room}", c.page("room", c.roomPage))
 	mux.Handle("POST /console/rooms/{room}/settings/{setting}", c.action(c.changeSetting))
 	mux.Handle("POST /console/rooms/{room}/test-sound", c.action(c.testSound))
 	mux.Handle("POST /console/rooms/{room}/level", c.action(c.micLevel))

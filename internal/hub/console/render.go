@@ -52,7 +52,7 @@ func (c *Console) page(name string, view func(*http.Request) (any, error)) http.
 		look := func() (status int, template string, _ any) {
 			v, err := view(r)
 			switch {
-			case errors.Is(err, errNoProvider):
+			case errors.Is(err, errNoProvider), errors.Is(err, errNoRoom):
 				return http.StatusNotFound, "done", failure(err)
 			case err != nil:
 				return http.StatusInternalServerError, "done", failure(err)

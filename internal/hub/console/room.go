@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -62,14 +63,14 @@ func (r settingRow) Span() [2]string {
 	return [2]string{}
 }
 
-func (c *Console) roomPage(w http.ResponseWriter, r *http.Request, session *pass) {
+var errNoRoom = errors.New("there is no such room; it may have been renamed or unpaired")
+
+func (c *Console) roomPage(r *http.Request) (any, error) {
 	view := roomView{Key: caller.RoomKey(r.PathValue("room"))}
 	all := c.admin.Terminals()
 	i := slices.IndexFunc(all, func(s fleet.Status) bool { return caller.RoomKey(s.Room) == view.Key })
 	if i < 0 {
-		gone := outcome{Failed: true, Text: "There is no such room. It may have been renamed or unpaired."}
-		c.render(w, r, http.StatusNotFound, "done", session, gone)
-		return
+		return nil, errNoRoom
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), settingsTimeout)
 	defer cancel()
@@ -81,7 +82,7 @@ func (c *Console) roomPage(w http.ResponseWriter, r *http.Request, session *pass
 	for _, s := range settings.Settings {
 		view.Rows[s.Name] = &settingRow{Setting: s, Label: settingLabels[s.Name], Choices: choicesFor(s, settings.Devices)}
 	}
-	c.render(w, r, http.StatusOK, "room", session, view)
+	return view, nil
 }
 
 // choicesFor always includes the present value, even a device that is unplugged or named in part.

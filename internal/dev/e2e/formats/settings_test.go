@@ -15,6 +15,7 @@ func TestStoredSettingsFromTheHubOpen(t *testing.T) {
 	hub := startHub(t, copyOf(t, first+"hub"))
 	data := copyOf(t, first+"bridge", storedHub, hub.Tunnel)
 	check(t, os.CopyFS(data, os.DirFS("testdata/10-hub-settings")))
+	check(t, os.Remove(filepath.Join(data, "settings.json"))) // it has a brightness from the tool, which would win
 	term := rig.NewTerminal(t, rig.Flags("--data", data))
 	term.Start()
 	hub.WaitOnline("kitchen")
