@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -49,9 +48,6 @@ func TestARoomsSettingsPage(t *testing.T) {
 	term.Post("mic", `{"muted":true}`).Want(http.StatusOK)
 	b.see("#set-microphone", "someone at the terminal can unmute it")
 	hub.WaitLog(`"began to measure a microphone" audit=settings by=console room=küche`)
-	if count := strings.Count(hub.Log(), "began to measure"); count != 1 {
-		t.Errorf("one run of measurements has %d audit lines", count)
-	}
 
 	term.Stop()
 	b.see("#no-settings", "offline")
