@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"comstar/internal/hub/status"
@@ -60,9 +61,15 @@ func (s *Service) ProviderHealth(p *router.Provider) ProviderHealth {
 	}
 	found := s.hub.Status.Provider(p)
 	h := ProviderHealth{Kind: kind, State: found.State(), Problems: found.Problems(), Checkable: true}
-	if len(found) == 0 {
+	unused := slices.IndexFunc(found, func(f health.Finding) bool { return f.State == health.Off })
+	switch {
+	case len(found) == 0:
 		h.Detail = "not checked yet"
-	} else if h.Problems == nil {
+	case h.Problems != nil:
+	case unused >= 0: // a terminal's camera, which may be dead for all that anyone knows
+		f := found[unused]
+		h.State, h.Detail = "", fmt.Sprintf("no failure seen, but the %s in %s is %s", f.Part, f.Room, f.Detail)
+	default:
 		h.Detail = found[0].Detail
 	}
 	return h

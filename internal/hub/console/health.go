@@ -51,6 +51,9 @@ func (c *Console) checkProvider(r *http.Request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if found.State == "" {
+		return outcome{Text: "It could not be checked in full: " + found.Detail + "."}, nil
+	}
 	if found.Problems == nil {
 		return outcome{Text: "It passed its check."}, nil
 	}

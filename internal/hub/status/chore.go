@@ -74,9 +74,10 @@ func (c *chore) retry(state health.State) {
 		c.retries = 0
 	}
 	c.mu.Unlock()
-	if state == health.Failed {
+	switch state {
+	case health.Failed:
 		c.within(min(wait, lastRetry))
-	} else if state == health.Warning {
+	case health.Warning:
 		c.within(min(wait, lastWarningRetry))
 	}
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"comstar/internal/hub/vision"
 	"comstar/internal/mcp/router"
@@ -44,22 +45,33 @@ func (b *Board) Provider(p *router.Provider) Report {
 	}
 	var found Report
 	for _, f := range parts {
-		if serves(f.Part, p) || (f.Part == linkPart && f.State == health.Failed) {
+		if serves(f.Part, p) || outOfReach(f) {
 			found = append(found, f)
 		}
 	}
 	if p.ID == vision.ID {
-		for _, t := range b.sources.Rooms.List() {
-			if t.Camera {
-				cameras := slices.DeleteFunc(b.roomOf(t).Parts.Problems(), func(f health.Finding) bool {
-					return f.Part != terminal.CameraPart && (f.Part != linkPart || f.State != health.Failed)
-				})
-				found = append(found, inRoom(t.Room, cameras)...)
+		found = append(found, b.terminalCameras()...)
+	}
+	return found
+}
+
+// terminalCameras has the finding of each terminal's camera, or of the link that keeps it out of reach.
+func (b *Board) terminalCameras() (found Report) {
+	for _, t := range b.sources.Rooms.List() {
+		if !t.Camera {
+			continue
+		}
+		for _, f := range b.roomOf(t).Parts {
+			if f.Part == terminal.CameraPart || outOfReach(f) {
+				f.Room = t.Room
+				found = append(found, f)
 			}
 		}
 	}
 	return found
 }
+
+func outOfReach(f health.Finding) bool { return f.Part == linkPart && f.State == health.Failed }
 
 // Freshen is for someone who is looking at these providers. In the background, it runs their routine checks that
 // are stale, and tries once each camera of the hub's own that nothing has used yet.
@@ -95,14 +107,26 @@ func (b *Board) ExamineProvider(ctx context.Context, p *router.Provider) error {
 		}
 		return b.recheck(ctx, r, "provider "+string(p.ID))
 	}
-	var running sync.WaitGroup
+	var running errgroup.Group
+	running.SetLimit(health.AtOnce)
 	checks := b.sources.Checks()
 	for _, check := range checks {
 		if serves(check.Part, p) {
-			running.Go(func() { b.tryHub(ctx, check.Part, checks) })
+			running.Go(func() error {
+				b.tryHub(ctx, check.Part, checks)
+				return nil
+			})
 		}
 	}
-	running.Wait()
+	for _, t := range b.sources.Rooms.List() {
+		if p.ID == vision.ID && t.Camera {
+			running.Go(func() error {
+				b.examineRoom(ctx, t) // only the doctor's route takes a picture
+				return nil
+			})
+		}
+	}
+	_ = running.Wait()
 	return ctx.Err()
 }
 

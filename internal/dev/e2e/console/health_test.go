@@ -47,7 +47,7 @@ func TestAProviderThatHasFailedSaysWhySinceWhenAndWhatToDo(t *testing.T) {
 		"mcp_providers/notes.yaml": fmt.Sprintf("id: notes\nstreamable_http: {url: %q}", notes),
 	}))
 	hub.AddTerminal("hall", configured(t, map[string]string{
-		"agent.yaml":                 "overlay: .",
+		"agent.yaml":                 fmt.Sprintf("overlay: .\nvision: {camera: %q}", camera),
 		"mcp_providers/keyless.yaml": fmt.Sprintf("id: keyless\nstreamable_http: {url: %q, headers: {X-Key: '${NO_SUCH_KEY}'}}", notes),
 		"mcp_providers/crashes.yaml": "id: crashes\ncommand: [sh, -c, 'echo no such port >&2; exit 3']",
 		"mcp_providers/dead.yaml":    fmt.Sprintf("id: dead\nstreamable_http: {url: 'http://%s/mcp'}", rig.Reserve(t)),
@@ -72,6 +72,8 @@ func TestAProviderThatHasFailedSaysWhySinceWhenAndWhatToDo(t *testing.T) {
 	b.see(row("notes")+" .pill", "ok")
 	b.look("providers-failing")
 	cameraDown.Store(false)
+	b.see(row("vision"), "the camera in hall is not used yet") // the porch's has been tried again unasked
+	b.miss(row("vision") + " .pill")
 	b.press("#check-all button")
 	b.see("#check-all .slot", "Checked")
 	b.see(row("vision")+" .pill", "ok")
