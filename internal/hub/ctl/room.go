@@ -76,8 +76,8 @@ func (h Hub) TestSound(room string) error {
 func (h Hub) MicLevel(room string, length time.Duration) error {
 	for range max(1, length/terminal.LevelTime) {
 		level, err := operator.MicLevel.Send(h.Ctx, h.Data, room)
-		if h.Ctx.Err() != nil { // the usual way to end it early
-			return nil
+		if h.Ctx.Err() != nil {
+			return nil //nolint:nilerr // an interrupt is no failure
 		} else if err != nil {
 			return printable(err)
 		}
