@@ -60,7 +60,7 @@ func (t *Tokens) advance() (changes []hubdb.Change, next time.Duration) {
 		if live.term.endless() {
 			continue
 		}
-		if live.Expired {
+		if live.expired {
 			if now.wall.Sub(live.term.date) > listedExpired {
 				t.drop(live)
 				change := live.change(hubdb.TokenRevoked, live.hash, hubdb.FromHub)
@@ -75,7 +75,7 @@ func (t *Tokens) advance() (changes []hubdb.Change, next time.Duration) {
 			continue
 		}
 		live.term = term{date: live.term.end(now)}
-		live.Expired = true
+		live.expired = true
 		live.revoke(errExpired)
 		changes = append(changes, live.change(hubdb.TokenExpired, expiryMark(live.hash), hubdb.FromHub))
 	}
@@ -112,5 +112,5 @@ func (t *Tokens) standing(live *liveToken) (_ term, expired bool) {
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return live.term, live.Expired
+	return live.term, live.expired
 }

@@ -27,7 +27,7 @@ func (t *Tokens) Move(from, to string) (Move, error) {
 		if i := slices.Index(rooms, from); i >= 0 {
 			rooms[i] = to
 			move.rooms[live] = sortedSet(rooms)
-		} else if slices.Contains(rooms, to) && !live.Expired {
+		} else if slices.Contains(rooms, to) && !live.expired {
 			gaining = append(gaining, fmt.Sprintf("%s (%s)", live.ID, live.User))
 		}
 	}

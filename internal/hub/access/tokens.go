@@ -91,15 +91,17 @@ func (t Token) Details() []slog.Attr {
 }
 
 type liveToken struct {
-	Token
-	hash   hubdb.ID
-	moved  atomic.Pointer[[]string] // stands for Rooms after a rename
-	valid  context.Context          // ends when it is revoked, or expires
-	revoke context.CancelCauseFunc
-	mortal bool         // it has a term
-	term   term         // guarded by Tokens.mu, like Token.Expired
-	used   atomic.Int64 // when it was last used, in Unix seconds
-	saved  progress     // what the store has; only save touches it
+	Token // never changes, since calls read it with no lock
+
+	hash    hubdb.ID
+	moved   atomic.Pointer[[]string] // stands for Rooms after a rename
+	valid   context.Context          // ends when it is revoked, or expires
+	revoke  context.CancelCauseFunc
+	mortal  bool         // it has a term
+	term    term         // guarded by Tokens.mu
+	expired bool         // likewise
+	used    atomic.Int64 // when it was last used, in Unix seconds
+	saved   progress     // what the store has; only save touches it
 }
 
 // describe needs Tokens.mu.
@@ -107,7 +109,7 @@ func (live *liveToken) describe(now moment) Token {
 	token := live.Token
 	token.Rooms = live.rooms()
 	token.Expires = live.term.end(now).Truncate(time.Second)
-	token.Held = live.term.unsure
+	token.Expired, token.Held = live.expired, live.term.unsure
 	if used := live.used.Load(); used != 0 {
 		token.LastUsed = time.Unix(used, 0).UTC()
 	}
@@ -146,7 +148,7 @@ func loadTokens(store *hubdb.Store, wall func() time.Time) (*Tokens, error) {
 	for _, live := range stored {
 		if !store.Revoked(live.hash) {
 			if store.Revoked(expiryMark(live.hash)) {
-				live.Expired, live.term = true, term{date: live.term.date}
+				live.expired, live.term = true, term{date: live.term.date}
 			}
 			t.admit(live)
 		}
