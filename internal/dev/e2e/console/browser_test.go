@@ -34,7 +34,10 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(wait.Patience),
 		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		// Or else each window starts processes for an address bar that nobody sees.
+		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"),
+		chromedp.Flag("process-per-site", true))...)
 	ctx, stop := chromedp.NewContext(ctx)
 	stopChromium = func() {
 		_ = chromedp.Cancel(ctx)
