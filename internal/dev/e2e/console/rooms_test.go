@@ -112,13 +112,20 @@ func (k *kitchen) labelsFitOneLine() {
 func (k *kitchen) changesArePushed() {
 	k.client.Call("set_display", rig.Args{"mode": "blank"}).OK()
 	k.see("#room-kitchen [aria-pressed=true]", "blank")
-	k.until(`(s => s.complete && s.naturalWidth && s.src.endsWith("=" + s.dataset.frame))(document.getElementById("screen-kitchen"))`)
+	const current = `(s => s.complete && s.naturalWidth && s.src.endsWith("=" + s.dataset.frame))(document.getElementById("screen-kitchen"))`
+	k.until(current)
 	pages, pictures := k.pages.Load(), k.pictures.Load()
 	k.see(k.push(), "invited")
+	run(k.browser, chromedp.EmulateViewport(1200, 300))
+	k.until(`(scrollTo(0, 1e6), true)`)
+	k.client.Call("set_display", rig.Args{"mode": "clock"}).OK()
+	k.until("!" + current)
 	k.see(k.push(), "invited")
-	if k.pages.Load() != pages || k.pictures.Load() != pictures {
-		k.t.Errorf("two changes took %d requests for the page, and %d for a still screen", k.pages.Load()-pages, k.pictures.Load()-pictures)
+	if pages, pictures = k.pages.Load()-pages, k.pictures.Load()-pictures; pages+pictures > 0 {
+		k.t.Errorf("the changes took %d requests for the page, and %d for a screen that was still or out of view", pages, pictures)
 	}
+	run(k.browser, chromedp.EmulateViewport(1200, 800))
+	k.until(`(document.getElementById("screen-kitchen").scrollIntoView(), ` + current + ")")
 }
 
 func (k *kitchen) dragOutlastsARefresh() {
@@ -168,13 +175,18 @@ func (k *kitchen) selectionAndScrollOutlastARefresh() {
 }
 
 func (k *kitchen) typingOutlastsACrash() {
+	settings := k.newTab() // whose forms go while the room is offline
+	settings.open(k.url + "/console/rooms/kitchen")
+	settings.keys("#value-time_zone", kb.End+" or so")
 	k.keys("#text-kitchen", "Diner"+kb.ArrowLeft+kb.ArrowLeft)
 	k.terminal.Signal(syscall.SIGSEGV)
 	k.terminal.Wait()
 	k.see("#room-kitchen .pill", "offline")
 	run(k.browser, chromedp.KeyEvent("n\r"))
 	k.see("#room-kitchen .outcome.failed", "offline")
+	settings.miss("#value-time_zone")
 	k.terminal.Start()
+	settings.until(`document.activeElement.value?.endsWith(" or so")`)
 	k.see("#room-kitchen .parts .warning", "it crashed: SIGSEGV")
 	k.miss("#room-kitchen .outcome")
 	run(k.browser, chromedp.KeyEvent(kb.End+"!"))
@@ -233,8 +245,8 @@ func (k *kitchen) sevenTabsAndASecondLogin() {
 		tabs = append(tabs, tab)
 	}
 	k.logIn(tabs[1])
-	k.press("#room-kitchen [value=clock]")
-	k.see("#room-kitchen [aria-pressed=true]", "clock")
+	k.press("#room-kitchen [value=blank]")
+	k.see("#room-kitchen [aria-pressed=true]", "blank")
 	card := k.push()
 	for _, tab := range tabs {
 		tab.see(card, "invited")
