@@ -6,10 +6,10 @@ import (
 	"sync"
 )
 
-const (
-	units = "zero one two three four five six seven eight nine ten " +
-		"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-	tens = "twenty thirty forty fifty sixty seventy eighty ninety"
+var (
+	units = strings.Fields("zero one two three four five six seven eight nine ten " +
+		"eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
+	tens = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 )
 
 // inWords spells a number from 0 to 999 in English.
@@ -18,9 +18,9 @@ func inWords(n int) string {
 	var rest int
 	switch {
 	case n < 20:
-		return strings.Fields(units)[n]
+		return units[n]
 	case n < 100:
-		head, rest = strings.Fields(tens)[n/10-2], n%10
+		head, rest = tens[n/10-2], n%10
 	default:
 		head, rest = inWords(n/100)+" hundred", n%100
 	}
