@@ -62,7 +62,8 @@ func run(t testing.TB, stdin io.Reader, env []string, program string, args ...st
 	ctx, cancel := context.WithTimeout(context.Background(), wait.Patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := command(ctx, t, env, path, args...)
+	brief := []string{"GOGC=400", "GOMAXPROCS=1"} // collecting garbage and waking threads are a fifth of a short command's cost
+	cmd := command(ctx, t, append(brief, env...), path, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
 		t.Fatalf("%s %q did not finish: %v\n%s", program, args, err, &stderr)

@@ -3,6 +3,8 @@ package rig
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
+	"io"
 	"maps"
 	"slices"
 	"testing"
@@ -15,6 +17,7 @@ func System(t testing.TB, files map[string]string) []byte {
 	maps.Copy(all, files)
 	var boot bytes.Buffer
 	archive := zip.NewWriter(&boot)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		file, err := archive.Create(name)
 		check(t, err)

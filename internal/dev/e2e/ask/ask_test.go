@@ -240,8 +240,8 @@ func TestATapOrAKeyEndsTheRingingAndDoesNotListen(t *testing.T) {
 
 func TestADragScrollsALongCard(t *testing.T) {
 	k := start(t, 320, 240)
-	k.client.Call("show", rig.Args{"text": strings.Repeat("a\n", 400) + strings.Repeat("WW ", 30), "seconds": 600}).OK()
-	// Only the card's last lines are wide, and by itself it takes minutes to reach them.
+	k.client.Call("show", rig.Args{"text": strings.Repeat("a\n", 160) + strings.Repeat("WW ", 30), "seconds": 600}).OK()
+	// Only the card's last lines are wide, and by itself it takes over a minute to reach them.
 	atEnd := func() bool {
 		screen := k.terminal.Screen()
 		for y := 80; y < 160; y++ {
@@ -254,7 +254,7 @@ func TestADragScrollsALongCard(t *testing.T) {
 	if atEnd() {
 		t.Fatal("it begins at its end")
 	}
-	for range 100 {
+	for range 40 {
 		k.stroke(image.Pt(100, 230), image.Pt(100, 10))
 	}
 	wait.For(t, "the card's end", atEnd)

@@ -85,7 +85,7 @@ func photographScreen(t *testing.T, p panel) {
 	client.Call("iot_alert_clear", nil).OK()
 	sound.UnplugMic(t)
 	await("mic_status", `"deviceOk":false`)
-	photograph("failing-no-microphone")
+	after("failing-no-microphone", "set_display", rig.Args{"mode": "avatar"})
 	term.Post("mic", `{"muted":true}`).Want(http.StatusOK)
 	term.Post("volume", `{"action":"mute","muted":true}`).Want(http.StatusOK)
 	photograph("failing-muted")
