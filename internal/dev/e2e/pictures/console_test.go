@@ -76,6 +76,9 @@ func (h *home) tour(state string, pages ...string) {
 	for _, page := range pages {
 		h.visit(page)
 		h.photograph(state + "-" + strings.NewReplacer("?id=", "-", "rooms/", "room-").Replace(page))
+		if run(h.browser, chromedp.Evaluate[bool](`!document.getElementById("adrift").hidden`)) {
+			h.t.Errorf("the page %s says that the hub is not answering", page)
+		}
 	}
 }
 
@@ -128,7 +131,7 @@ func (h *home) moveIn() {
 	h.open(h.hub.Run("console").OK())
 	h.kitchen = h.hub.AddTerminal("Kitchen", rig.FullScreen(), rig.Env(h.sound.Env()...), rig.Flags("--audio", "pulse"))
 	h.hall = h.hub.AddTerminal("Hall", rig.FullScreen())
-	h.hub.Run("invite", "Garage").OK()
+	h.hub.Run("invite", "Workshop").OK()
 	h.hub.Token("visitor", "--guest")
 	h.hub.Token("sitter", "--rooms", "kitchen", "--expires", "6h")
 
@@ -136,6 +139,7 @@ func (h *home) moveIn() {
 	h.client.Call("set_display", rig.Args{"room": "hall", "mode": "clock"}).OK()
 	h.client.Call("timer_set", rig.Args{"room": "hall", "seconds": 1500, "name": "pasta"}).OK()
 	h.client.Call("media_play", rig.Args{"room": "kitchen", "url": radio(t)}).OK()
+	h.client.Call("set_display", rig.Args{"room": "kitchen", "mode": "avatar"}).OK()
 	h.client.Call("home_lights_set_state", rig.Args{"room": "kitchen", "state": "on"}).OK()
 	h.client.Call("feeder_feed", rig.Args{"grams": 40, "idempotency_key": "supper"}).OK()
 	h.hub.Run("routines", "run", "doorbell").OK()
@@ -146,7 +150,7 @@ func (h *home) whenFull() {
 	h.see("#room-hall", "pasta")
 	h.photograph("full-rooms")
 	h.saveForTheManual()
-	h.submit("#add form", fields{"room": "Attic"})
+	h.submit("#add form", fields{"room": "Shed"})
 	h.see("#add .outcome", "comstar.yaml")
 	h.photograph("full-rooms-ticket")
 	h.tour("full", "rooms/Kitchen", "providers", "routines", "activity", "people")

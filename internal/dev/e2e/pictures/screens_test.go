@@ -31,7 +31,10 @@ func (p panel) option(t *testing.T) rig.Option {
 // radio returns the URL of ten minutes of music.
 func radio(t *testing.T) string {
 	tone := mediatest.Tone(t, "tone.wav", 440, 600, "-ar", "8000")
-	return mediatest.Serve(t, map[string]http.HandlerFunc{"/Gymnopedie.wav": mediatest.File("audio/wav", tone)}) + "/Gymnopedie.wav"
+	return mediatest.Serve(t, map[string]http.HandlerFunc{"/": func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Icy-Name", "Evening Jazz")
+		mediatest.File("audio/wav", tone)(w, r)
+	}})
 }
 
 // photographScreens takes a real bridge through its states. Package display draws those that need a voice, a network or a night.
