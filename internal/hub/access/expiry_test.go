@@ -218,7 +218,7 @@ func TestABrokenClockDoesNoLastingHarm(t *testing.T) {
 func TestAClockThatWasPutRightHoldsNoTokenForLong(t *testing.T) {
 	inHouse(t, func(t *testing.T, h *house) {
 		h.setClock(10 * time.Hour)
-		secret := h.lend(30 * day)
+		secret := h.lend(day)
 		h.setClock(5 * time.Hour) // while it runs
 		h.restart(0, 5*time.Hour)
 		h.want(t, secret, http.StatusOK, "")
@@ -230,7 +230,7 @@ func TestAClockThatWasPutRightHoldsNoTokenForLong(t *testing.T) {
 		}
 		h.pass(5*time.Hour - clockSlack)
 		h.want(t, secret, http.StatusOK, "")
-		h.pass(30*day - 5*time.Hour + clockSlack)
+		h.pass(day - 5*time.Hour + clockSlack)
 		h.want(t, secret, http.StatusUnauthorized, "expired")
 	})
 }
