@@ -113,6 +113,7 @@ fuzz: models
 	@scripts/fuzz $(FUZZ_TIME)
 
 conformance: $(SUITES)/node_modules/.package-lock.json
+	@scripts/need chromium iproute2
 	go build -o $(SUITES)/server github.com/mark3labs/mcp-go/examples/conformance
 	go test -tags conformance -count=1 -v ./internal/dev/e2e/conformance
 

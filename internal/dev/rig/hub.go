@@ -66,9 +66,9 @@ func (h *Hub) Answer(text string, args ...string) Output {
 // Token makes a bearer token, with the flags of `comstar token create`.
 func (h *Hub) Token(user string, flags ...string) string {
 	h.t.Helper()
-	if len(flags) == 0 {
+	if len(flags) == 0 && h.settings.programs == "" { // saves starting a program
 		var made struct{ Secret string }
-		h.operate("token/create", map[string]string{"User": user}, &made)
+		h.operate("token/issue", map[string]string{"User": user}, &made)
 		return made.Secret
 	}
 	return h.Run(append([]string{"token", "create", user}, flags...)...).OK()

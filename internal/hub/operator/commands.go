@@ -42,9 +42,9 @@ const (
 	Update Command[admin.RoomUpdate, terminal.UpdateStatus] = "update"
 	Backup Command[None, []byte]                            = "backup"
 
-	Connect            Command[admin.Connection, connect.Setup]    = "connect"
-	CreateToken        Command[admin.TokenRequest, admin.NewToken] = "token/create"
-	CreateMetricsToken Command[admin.TokenRequest, admin.NewToken] = "token/metrics"
+	Connect            Command[admin.Connection, connect.Setup]    = "token/for-client"
+	CreateToken        Command[admin.TokenRequest, admin.NewToken] = "token/issue"
+	CreateMetricsToken Command[admin.TokenRequest, admin.NewToken] = "token/for-metrics"
 	Tokens             Command[None, []access.Token]               = "token/list"
 	RevokeToken        Command[string, None]                       = "token/revoke"
 

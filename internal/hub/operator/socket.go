@@ -59,7 +59,8 @@ func Listen(dir string) (net.Listener, error) {
 	return sandbox.RefuseConfined(listener), nil
 }
 
-// A Command is one thing that the operator can ask of the hub.
+// A Command is one thing that the operator can ask of the hub. One that gains an argument
+// takes a new name, so that a hub still running the older release refuses it, and does not ignore that.
 type Command[In, Out any] string
 
 // None stands for no argument or no result.

@@ -92,6 +92,9 @@ func TestAnUpgradeInPlace(t *testing.T) {
 	t.Parallel()
 	h := newHouse(t)
 	bridge := h.term.PID()
+	for _, command := range [][]string{{"token", "create", "visitor"}, {"connect", "claude-code", "--user", "visitor"}} {
+		rig.Run(t, nil, rig.HubProgram, append(command, "--expires", "1h", "--data", h.hub.Data)...).Fails(1, "restart it")
+	}
 	h.hub.Restart(rig.Programs(""))
 	h.works(t)
 	if !h.term.Running() || h.term.PID() != bridge {
