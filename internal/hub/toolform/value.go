@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"comstar/internal/protocol/rpc"
 )
@@ -97,11 +98,13 @@ func (f *Field) readObject() (string, error) {
 	return string(rpc.Object(members)), nil
 }
 
-var numeral = regexp.MustCompile(`^(?:\+|(-))?(\d{0,400})(?:\.(\d{0,400}))?([eE][-+]?\d{1,3})?$`)
+var numeral = sync.OnceValue(func() *regexp.Regexp { // too large to compile at every start
+	return regexp.MustCompile(`^(?:\+|(-))?(\d{0,400})(?:\.(\d{0,400}))?([eE][-+]?\d{1,3})?$`)
+})
 
 // readNumber writes a number such as ".5" or "+05" as JSON, with every digit.
 func readNumber(word string) (string, bool) {
-	parts := numeral.FindStringSubmatch(word)
+	parts := numeral().FindStringSubmatch(word)
 	if parts == nil || parts[2]+parts[3] == "" {
 		return "", false
 	}
