@@ -173,7 +173,7 @@ func (h *home) whenFull() {
 // saveForTheManual keeps the top of the page.
 func (h *home) saveForTheManual() {
 	run(h.browser, chromedp.EmulateViewport(desktop.width, run(h.browser, chromedp.Evaluate[int64](
-		`Math.round(document.getElementById("grid").getBoundingClientRect().bottom + scrollY) + 12`))))
+		`Math.round(document.getElementById("grid").getBoundingClientRect().bottom + scrollY)`))))
 	h.saveWindow(manual, "console")
 }
 
