@@ -123,7 +123,6 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/dev/e2e/conforman
 	mkdir -p $(SUITES) && cp $^ $(SUITES)
 	cd $(SUITES) && npm ci --no-audit --no-fund --loglevel=error
 
-# golangci-lint includes go vet, so that runs by itself only on what the other leaves out.
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
