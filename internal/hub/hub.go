@@ -125,10 +125,13 @@ func (h *hub) run(ctx context.Context, c *config.Hub) (err error) {
 		return err
 	}
 	defer h.listeners.close()
-	h.oauth = oauth.New(oauth.Options{
+	h.oauth, err = oauth.New(oauth.Options{
 		Key: h.key, Site: h.listeners.site, Hosts: h.listeners.origin.Hosts, Tokens: h.tokens, DB: h.store.DB, Fetch: &h.fetch, Log: h.Log,
 		AccessLife: h.AccessLife,
 	})
+	if err != nil {
+		return err
+	}
 	defer h.oauth.Close()
 	h.tokens.Authority = h.oauth
 	h.hosted = hosted.NewGroup(hosted.Options{
@@ -200,6 +203,7 @@ func (h *hub) serve(ctx context.Context, public, socket http.Handler) error {
 	defer background.Wait()
 	background.Go(func() { h.announce(ctx) })
 	background.Go(func() { h.tokens.Run(ctx) })
+	background.Go(func() { h.oauth.Run(ctx) })
 	background.Go(func() { h.discovery.Run(ctx) })
 	background.Go(func() { h.slideshow.Run(ctx) })
 	background.Go(func() { watchdog.Feed(ctx, h.Log, h.health) })

@@ -50,6 +50,9 @@ var migrations = [...]string{`
 
 	-- See package roomid.
 	CREATE TABLE room_ids (room TEXT PRIMARY KEY, id TEXT NOT NULL, former INTEGER NOT NULL) WITHOUT ROWID`,
+
+	// The latest time that OAuth's clock has shown.
+	`CREATE TABLE oauth_clock (only INTEGER PRIMARY KEY CHECK (only = 1), reached INTEGER NOT NULL)`,
 }
 
 // Open opens or creates hub.db at path.

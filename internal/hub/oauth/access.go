@@ -12,18 +12,22 @@ const accessLife = time.Hour
 
 // accessContent is what an access token holds. Every call reads one, so it is not JSON.
 type accessContent struct {
-	issued   time.Time
+	expires  time.Time
 	secret   string // of the grant
 	audience string
 }
 
 // current is also false for a token that was issued while the clock was far ahead.
-func (c accessContent) current(now time.Time, life time.Duration) bool {
-	return now.Sub(c.issued).Abs() < life
+func (s *Server) current(c accessContent) bool {
+	left := c.expires.Sub(s.clock.now())
+	if left <= 0 {
+		s.storeClock(c.expires) // so that not even a crash takes the refusal back
+	}
+	return left > 0 && left <= s.AccessLife+clockInterval
 }
 
 func (s *Server) sealAccess(c accessContent) string {
-	content := binary.BigEndian.AppendUint64(nil, uint64(c.issued.UnixMilli()))
+	content := binary.BigEndian.AppendUint64(nil, uint64(c.expires.UnixMilli()))
 	return s.sealer.seal(accessToken, append(content, c.secret+" "+c.audience...))
 }
 
@@ -33,13 +37,13 @@ func (s *Server) openAccess(text string) (accessContent, bool) {
 		return accessContent{}, false
 	}
 	secret, audience, _ := strings.Cut(string(content[8:]), " ")
-	return accessContent{issued: time.UnixMilli(int64(binary.BigEndian.Uint64(content))), secret: secret, audience: audience}, true
+	return accessContent{expires: time.UnixMilli(int64(binary.BigEndian.Uint64(content))), secret: secret, audience: audience}, true
 }
 
 // Resolve is part of [access.Authority].
 func (s *Server) Resolve(r *http.Request, bearer string) (id string) {
 	content, ok := s.openAccess(bearer)
-	if !ok || !content.current(s.clock.now(), s.AccessLife) || !covers(content.audience, r.URL.Path) {
+	if !ok || !s.current(content) || !covers(content.audience, r.URL.Path) {
 		return ""
 	}
 	return s.Tokens.IDOf(content.secret)

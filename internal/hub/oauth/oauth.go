@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -48,12 +49,15 @@ type Options struct {
 	AccessLife time.Duration
 }
 
-// A Server keeps its codes in memory, and two numbers for each grant in hub.db.
+// A Server keeps its codes in memory, and its clock and two numbers for each grant in hub.db.
 type Server struct {
 	Options
 	sealer  sealer
 	clock   clock
 	fetches *rate.Limiter // of metadata documents
+
+	lastExpiry  atomic.Int64 // of any access token, in Unix milliseconds
+	storedClock atomic.Int64 // likewise
 
 	mu        sync.Mutex
 	codes     map[string]*code
@@ -61,9 +65,9 @@ type Server struct {
 }
 
 // New returns a Server, which must be closed.
-func New(options Options) *Server {
+func New(options Options) (*Server, error) {
 	options.AccessLife = cmp.Or(options.AccessLife, accessLife)
-	return &Server{
+	s := &Server{
 		Options:   options,
 		sealer:    newSealer(options.Key.Seed()),
 		clock:     clock{started: time.Now()},
@@ -71,6 +75,7 @@ func New(options Options) *Server {
 		codes:     map[string]*code{},
 		rotations: map[string]rotation{},
 	}
+	return s, s.resumeClock()
 }
 
 // Route adds the server's endpoints to mux.

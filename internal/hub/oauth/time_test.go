@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"encoding/json"
 	"log/slog"
@@ -29,8 +30,10 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func newServer(t testing.TB) *Server {
-	dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
+func newServer(t testing.TB) *Server { return serverIn(t, t.TempDir()) }
+
+func serverIn(t testing.TB, dir string) *Server {
+	log := slog.New(slog.DiscardHandler)
 	db, err := hubdb.Open(filepath.Join(dir, hubdb.FileName))
 	check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
@@ -39,7 +42,8 @@ func newServer(t testing.TB) *Server {
 	t.Cleanup(store.Close)
 	tokens, err := access.LoadTokens(store)
 	check(t, err)
-	s := New(Options{Key: ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)), Tokens: tokens, DB: db, Log: log})
+	s, err := New(Options{Key: ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)), Tokens: tokens, DB: db, Log: log})
+	check(t, err)
 	t.Cleanup(s.Close)
 	tokens.Authority = s
 	return s
@@ -157,6 +161,39 @@ func TestTheClockGoesOnlyForwards(t *testing.T) {
 		if got := c.at(start.Add(step.wall), time.Duration(i)).Sub(start); got != step.want {
 			t.Errorf("step %d reads %s, want %s", i, got, step.want)
 		}
+	}
+}
+
+// Each bubble's clock starts at the same time, so a second one is a restart with the clock set back.
+func TestAClockSetBackAcrossARestartRevivesNoAccessToken(t *testing.T) {
+	for name, ending := range map[string]func(*Server, tokenResponse){
+		"it expired unseen": func(s *Server, _ tokenResponse) {
+			ctx, stop := context.WithTimeout(context.Background(), accessLife)
+			defer stop()
+			s.Run(ctx)
+		},
+		"it was refused just before a crash": func(s *Server, got tokenResponse) {
+			time.Sleep(accessLife)
+			s.opens(got)
+		},
+	} {
+		dir := t.TempDir()
+		var got tokenResponse
+		synctest.Test(t, func(t *testing.T) {
+			s := serverIn(t, dir)
+			got = login(t, s, 0)
+			ending(s, got)
+		})
+		synctest.Test(t, func(t *testing.T) {
+			s := serverIn(t, dir)
+			s.AccessLife *= 24
+			if s.opens(got) {
+				t.Errorf("%s, and works again", name)
+			}
+			if next, _ := s.tryRefresh(got); !s.opens(next) {
+				t.Errorf("%s, and its client cannot refresh", name)
+			}
+		})
 	}
 }
 

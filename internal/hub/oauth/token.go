@@ -119,9 +119,11 @@ func (s *Server) issue(token access.Token, audience string, refresh refreshConte
 	if !token.Expires.IsZero() {
 		life = max(time.Second, min(life, time.Until(token.Expires)))
 	}
+	expires := s.clock.now().Add(s.AccessLife)
+	s.lastExpiry.Store(expires.UnixMilli())
 	content, _ := json.Marshal(refresh)
 	return tokenResponse{
-		Access:    s.sealAccess(accessContent{issued: s.clock.now(), secret: refresh.Secret, audience: audience}),
+		Access:    s.sealAccess(accessContent{expires: expires, secret: refresh.Secret, audience: audience}),
 		Type:      "Bearer",
 		ExpiresIn: int64(life / time.Second),
 		Refresh:   s.sealer.seal(refreshToken, content),
@@ -144,7 +146,7 @@ func (s *Server) revoke(r *http.Request) (any, *refusal) {
 			return nil, refuse("invalid_grant", "the token is another client's")
 		}
 		s.end(content.Secret, why)
-	} else if content, ok := s.openAccess(text); ok && content.current(s.clock.now(), s.AccessLife) {
+	} else if content, ok := s.openAccess(text); ok && s.current(content) {
 		s.end(content.secret, why)
 	}
 	return struct{}{}, nil
