@@ -37,6 +37,7 @@ import (
 	"comstar/internal/hub/voice/turn"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/mcp/router"
+	"comstar/internal/platform/crowd"
 	"comstar/internal/platform/watchdog"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/service"
@@ -232,6 +233,7 @@ func (h *hub) publicRoutes(prometheus, web http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if oauth.OpenToPages(r.URL.Path) {
 			r.Header.Del("Origin")
+			crowd.Rejoin(r)
 		}
 		if !h.listeners.origin.Allows(r) {
 			http.Error(w, "this Host or Origin is not the hub's; if it should be, name it in `comstar serve --allow-host`",

@@ -12,6 +12,7 @@ import (
 
 	"comstar/internal/hub/admin"
 	"comstar/internal/mcp/router"
+	"comstar/internal/platform/crowd"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/caller"
 )
@@ -106,6 +107,9 @@ func (c *Console) Handler() http.Handler {
 	}
 	sameSite := protection.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if c.session(r) == nil {
+			crowd.Rejoin(r)
+		}
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")

@@ -41,6 +41,7 @@ type conn struct {
 	// These are guarded by the listener's mu.
 	place    *list.Element // nil while a request runs, and once it is closed
 	received int           // towards its next request
+	headers  int           // the size of the running request's
 	since    time.Time
 	closed   bool
 }
@@ -89,9 +90,9 @@ func (c *conn) wait(received int) {
 func (c *conn) leave() (received int) {
 	c.listener.mu.Lock()
 	defer c.listener.mu.Unlock()
-	received = c.received
+	c.headers = c.received
 	c.leaveLocked()
-	return received
+	return c.headers
 }
 
 func (c *conn) leaveLocked() {
@@ -178,6 +179,17 @@ func Watch(server *http.Server) {
 		}
 		handler.ServeHTTP(w, r)
 	})
+}
+
+// Rejoin takes back the exemption of a stranger's request, which can otherwise hold its handler by sending or reading slowly.
+// It suits only a handler that answers at once.
+func Rejoin(r *http.Request) {
+	if c, ok := r.Context().Value(connKey{}).(*conn); ok {
+		c.listener.mu.Lock()
+		headers := c.headers
+		c.listener.mu.Unlock()
+		c.wait(headers)
+	}
 }
 
 func unwrap(accepted net.Conn) (*conn, bool) {
