@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
 
 	"comstar/internal/hub/access"
 	"comstar/internal/hub/admin"
@@ -98,9 +99,17 @@ func (h Hub) EnrolFace(name, room string, photos []string) error {
 		}
 		enrolment.Photos = append(enrolment.Photos, photo)
 	}
-	id, err := operator.EnrolFace.Send(h.Ctx, h.Data, enrolment)
-	if err == nil {
-		h.Hintf("Enrolled %s. Try it with `comstar call who_is_present`.", id)
+	before, err := operator.Faces.Send(h.Ctx, h.Data, operator.None{})
+	if err != nil {
+		return err
 	}
-	return err
+	id, err := operator.EnrolFace.Send(h.Ctx, h.Data, enrolment)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(before, id) {
+		h.Hintf("This replaced the face that %s had.", id)
+	}
+	h.Hintf("Enrolled %s. Try it with `comstar call who_is_present`.", id)
+	return nil
 }

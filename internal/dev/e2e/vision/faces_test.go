@@ -28,7 +28,12 @@ func TestEnrollListAndDelete(t *testing.T) {
 	tenPhotos := append([]string{"face", "enroll", "Resident"}, slices.Repeat([]string{photo}, 10)...)
 	hub.Run(append(tenPhotos, photo)...).Fails(2, "at most 10")
 	hub.Run(tenPhotos...).OK()
-	hub.Run("face", "enroll", "tenant", "--room", "Hall").OK()
+	for _, again := range []bool{false, true} {
+		enrolment := hub.Run("face", "enroll", "Tenant", "--room", "Hall")
+		if enrolment.OK(); strings.Contains(enrolment.Stderr, "replaced the face") != again {
+			t.Errorf("with a face already there: %t, it said %s", again, enrolment.Stderr)
+		}
+	}
 	if resident, tenant := len(server.Photos("resident")), len(server.Photos("tenant")); resident != 10 || tenant != 3 {
 		t.Errorf("the server has %d and %d photos, want 10 and 3", resident, tenant)
 	}
