@@ -29,7 +29,7 @@ func (h *hub) openVoice() {
 	talk := func() *turn.Talk { return h.setup.Load().talk }
 	h.turns = &turn.Host{
 		Voice: h.voice, Router: h.router, Terminal: h.callTerminal, Log: h.Log, Talk: talk,
-		Zone: h.fleet.Zone, Followed: h.voice.Events.Followed, Clients: h.voice.Events,
+		IDs: &h.fleet.IDs, Zone: h.fleet.Zone, Followed: h.voice.Events.Followed, Clients: h.voice.Events,
 	}
 	h.fleet.OnEvent = func(room string, event terminal.Event) {
 		switch {
@@ -66,6 +66,7 @@ func (h *hub) terminalProvider() *router.Provider {
 // callTerminal runs a tool in a room, with no check of access. The hub first fetches any sound or picture for it.
 // The everyday wordings call it with no token, so they name stations, and never a URL.
 func (h *hub) callTerminal(ctx context.Context, call tool.Call) (tool.Result, error) {
+	ctx = h.fleet.IDs.Pin(ctx, call.Room)
 	switch call.Tool {
 	case terminal.MediaPlay.Name:
 		return tool.Set{h.media.Tool()}.Call(ctx, call)

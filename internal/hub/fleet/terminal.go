@@ -72,7 +72,7 @@ func (f *Fleet) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	if fault := checkArguments(&call); fault != nil {
 		return nil, fault
 	}
-	t, err := f.Terminal(f.IDs.Follow(call.Room))
+	t, err := f.Terminal(f.IDs.Present(ctx, call.Room))
 	if err != nil {
 		return nil, err
 	}

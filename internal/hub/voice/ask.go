@@ -91,7 +91,8 @@ func (v *Voice) ask(ctx context.Context, call tool.Call, in askArguments) (askAn
 	if err := in.check(); err != nil {
 		return askAnswer{}, err
 	}
-	id := v.IDs.ID(call.Room)
+	ctx = v.IDs.Pin(ctx, call.Room)
+	id := v.IDs.Pinned(ctx, call.Room)
 	if _, busy := v.asking.LoadOrStore(id, true); busy {
 		return askAnswer{}, tool.Faultf(tool.Unavailable, "%s is being asked something else", call.Room).WithHint("ask again in a minute")
 	}
@@ -127,7 +128,7 @@ type question struct {
 
 // run lets the screen and the microphone race for the answer.
 func (q *question) run(ctx context.Context, limit time.Duration) (answer askAnswer, err error) {
-	link := q.Rooms.Link(q.room)
+	link := q.link(ctx, q.room)
 	q.posed, err = terminal.PoseRoute.Ask(ctx, link, terminal.Question{
 		QuestionID: q.id, Text: q.Question, Choices: q.Choices, LimitMs: limit.Milliseconds(),
 	})

@@ -44,7 +44,7 @@ func (v *Voice) hear(ctx context.Context, room string, wait time.Duration, after
 	following.Go(func() { early = v.followPauses(ctx, listening, room, limit, likely) })
 
 	request := terminal.Listen{WaitMs: min(wait, limit).Milliseconds(), MaxMs: limit.Milliseconds(), AfterWake: afterWake}
-	heard, err := terminal.ListenRoute.Ask(ctx, v.Rooms.Link(room), request)
+	heard, err := terminal.ListenRoute.Ask(ctx, v.link(ctx, room), request)
 	ended()
 	following.Wait()
 	if err == nil {
@@ -63,7 +63,7 @@ func (v *Voice) hear(ctx context.Context, room string, wait time.Duration, after
 // followPauses returns the transcript begun at the last pause, if any. A terminal that reports no pauses is only slower.
 func (v *Voice) followPauses(ctx, listening context.Context, room string, limit time.Duration, likely []speech.Phrase) (latest *transcript) {
 	for range maxPauses {
-		heard, err := terminal.PauseRoute.Ask(listening, v.Rooms.Link(room), terminal.None{})
+		heard, err := terminal.PauseRoute.Ask(listening, v.link(ctx, room), terminal.None{})
 		if err != nil || len(heard.PCM) == 0 || check(heard, room, limit) != nil {
 			break
 		}
@@ -136,5 +136,5 @@ func (v *Voice) Caption(ctx context.Context, room, heard string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, captionLimit)
 	defer cancel()
-	_, _ = terminal.CaptionRoute.Ask(ctx, v.Rooms.Link(room), terminal.Caption{Heard: heard})
+	_, _ = terminal.CaptionRoute.Ask(ctx, v.link(ctx, room), terminal.Caption{Heard: heard})
 }

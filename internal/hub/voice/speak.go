@@ -35,7 +35,7 @@ func (v *Voice) SayEach(ctx context.Context, room string, sentences <-chan strin
 }
 
 func (v *Voice) playAll(ctx context.Context, room string, l *line) (muted bool, _ error) {
-	ctx, leave, err := v.takeTurn(ctx, room)
+	ctx, leave, err := v.takeTurn(v.IDs.Pin(ctx, room), room)
 	if err != nil {
 		return false, err
 	}
@@ -51,7 +51,7 @@ func (v *Voice) playAll(ctx context.Context, room string, l *line) (muted bool, 
 		}
 		spoken, err := v.play(ctx, room, l)
 		if spoken.Interrupted {
-			v.Interrupt(room) // its event may come later than the next in line would speak
+			v.Interrupt(v.IDs.Present(ctx, room)) // its event may come later than the next in line would speak
 		}
 		fault, _ := errors.AsType[*tool.Fault](err)
 		switch {
@@ -74,7 +74,7 @@ func (v *Voice) play(ctx context.Context, room string, l *line) (spoken terminal
 	if l.err != nil {
 		return spoken, tool.AsFault(l.err, tool.DeviceError)
 	}
-	spoken, err = terminal.SpeakRoute.Ask(ctx, v.Rooms.Link(room), l.clip)
+	spoken, err = terminal.SpeakRoute.Ask(ctx, v.link(ctx, room), l.clip)
 	if err == nil && spoken.Fault != nil {
 		err = spoken.Fault
 	} else if err == nil && spoken.Cut {
@@ -99,7 +99,7 @@ type queue struct {
 
 func (v *Voice) takeTurn(ctx context.Context, room string) (_ context.Context, leave func(), _ error) {
 	ctx, stop := context.WithCancelCause(ctx)
-	id := v.IDs.ID(room)
+	id := v.IDs.Pinned(ctx, room)
 	v.mu.Lock()
 	if v.queues == nil {
 		v.queues = map[string]*queue{}

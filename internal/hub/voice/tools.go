@@ -100,6 +100,7 @@ func (v *Voice) speak(ctx context.Context, call tool.Call, in struct{ Text strin
 }
 
 func (v *Voice) listen(ctx context.Context, call tool.Call, in waitArguments) (listenAnswer, error) {
+	ctx = v.IDs.Pin(ctx, call.Room)
 	heard, err := v.Hear(ctx, call.Room, time.Duration(in.TimeoutMs)*time.Millisecond, false)
 	if err != nil {
 		return listenAnswer{}, tool.Explain(err, terminal.ListenTool.Traits)

@@ -38,3 +38,8 @@ type Voice struct {
 	mu     sync.Mutex
 	queues map[string]*queue // by room id
 }
+
+// link leads to the room that ctx is pinned to under this name.
+func (v *Voice) link(ctx context.Context, room string) terminal.Link {
+	return v.Rooms.Link(v.IDs.Present(ctx, room))
+}

@@ -3,6 +3,7 @@
 package roomid
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
 	"sync/atomic"
@@ -55,6 +56,24 @@ func (t *Table) Follow(key string) string {
 	}
 	return key
 }
+
+type pinned struct{ key string }
+
+// Pin binds work to the room that has this key now, even if it is renamed and another takes the key. An earlier pin stands.
+func (t *Table) Pin(ctx context.Context, key string) context.Context {
+	return context.WithValue(ctx, pinned{key}, t.Pinned(ctx, key))
+}
+
+// Pinned is the id of the room that the work means by this key.
+func (t *Table) Pinned(ctx context.Context, key string) string {
+	if id, ok := ctx.Value(pinned{key}).(string); ok {
+		return id
+	}
+	return t.ID(key)
+}
+
+// Present is the key that the room which the work means by this one has now.
+func (t *Table) Present(ctx context.Context, key string) string { return t.Key(t.Pinned(ctx, key)) }
 
 // Renaming returns the rows to put when a room changes its key.
 func (t *Table) Renaming(from, to string) []Row {

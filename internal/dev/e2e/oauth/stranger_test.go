@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"comstar/internal/build"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
-	"comstar/internal/platform/build"
 )
 
 func TestAStrangerFromLoopbackLearnsNothing(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"comstar/internal/hub/voice"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/roomid"
 	"comstar/internal/protocol/tool"
 )
 
@@ -80,6 +81,8 @@ type Host struct {
 	// Terminal runs a terminal's own tool, with no access check.
 	Terminal tool.Func
 	Talk     func() *Talk
+	// IDs keeps a turn in its room through a rename. It may be nil.
+	IDs *roomid.Table
 	// Zone gives a room's time zone. If it is nil, all have the hub's.
 	Zone func(room string) *time.Location
 	// Followed reports whether a client follows a room's events, and so may answer there itself. If it is nil, none does.
@@ -142,6 +145,7 @@ func (h *Host) Run(ctx context.Context) error {
 	h.mu.Lock()
 	h.latest = map[string]*turn{}
 	h.start = func(room string) {
+		ctx := h.IDs.Pin(ctx, room)
 		t := newTurn(ctx, room)
 		if previous := h.latest[room]; previous != nil {
 			previous.interrupt(voice.ErrInterrupted)

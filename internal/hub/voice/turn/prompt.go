@@ -21,6 +21,7 @@ const (
 // Prompt has an agent answer text aloud in the room who.Here, as if who had said it. The wake word and "stop" interrupt it.
 // It listens for no reply, and says nothing of a failure. After UNAVAILABLE, nothing has been done or said.
 func (h *Host) Prompt(ctx context.Context, who caller.Caller, agent Room, text string) (muted bool, _ error) {
+	ctx = h.IDs.Pin(ctx, who.Here)
 	t, err := h.awaitSilence(ctx, who.Here)
 	if err != nil {
 		return false, err
