@@ -101,7 +101,8 @@ func (c *carry) carryAccess() error {
 	c.listChanges(both, result)
 	c.warnOfRenames(both)
 	return database.Transact(db, func(tx *sql.Tx) error {
-		return errors.Join(writeRestored(tx, both, result), c.writeGap(tx, both))
+		_, err := tx.Exec("INSERT OR REPLACE INTO oauth_clock VALUES (1, ?)", max(both.backup.clock, both.old.clock))
+		return errors.Join(err, writeRestored(tx, both, result), c.writeGap(tx, both))
 	})
 }
 

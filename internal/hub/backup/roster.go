@@ -64,6 +64,7 @@ type roster struct {
 	restored map[hubdb.ID]bool
 	gap      gap
 	rooms    roomid.Table
+	clock    int64 // OAuth's
 	unread   error // the first failure
 }
 
@@ -124,6 +125,9 @@ func (r *roster) readStore(path string) {
 	}
 	if version > 2 {
 		r.succeeded(hubdb.ReadRoomIDs(db, &r.rooms))
+	}
+	if version > 3 {
+		r.succeeded(db.QueryRow("SELECT coalesce(max(reached), 0) FROM oauth_clock").Scan(&r.clock))
 	}
 	r.succeeded(db.QueryRow("SELECT max(seed) FROM identity").Scan(&r.seed))
 	r.readKind(db, tokenKind, scanToken, "SELECT hash, "+created+" IS NOT NULL, record FROM tokens")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"comstar/internal/dev/rig"
+	"comstar/internal/hub/hubdb"
 )
 
 func TestGrantsOutlastARestartAndARestore(t *testing.T) {
@@ -34,13 +35,25 @@ func TestGrantsOutlastARestartAndARestore(t *testing.T) {
 	}
 
 	hub.Stop()
+	before := storedClock(t, hub)
 	hub.Run("restore", "--force", archive).OK()
+	if after := storedClock(t, hub); after != before {
+		t.Errorf("the restore took the access tokens' clock from %d to %d", before, after)
+	}
 	hub.Start()
 	c.call("/mcp", c.exchange(kept.refreshing()), http.StatusOK)
 	for _, revoked := range []tokens{ended, copiedLater} {
 		c.call("/mcp", revoked, http.StatusUnauthorized)
 		c.refused(revoked.refreshing(), "invalid_grant")
 	}
+}
+
+func storedClock(t *testing.T, hub *rig.Hub) (reached int64) {
+	db, err := hubdb.Open(filepath.Join(hub.Data, hubdb.FileName))
+	check(t, err)
+	defer db.Close()
+	check(t, db.QueryRow("SELECT reached FROM oauth_clock").Scan(&reached))
+	return reached
 }
 
 func TestWithAURLItAloneIsTheIssuer(t *testing.T) {
