@@ -43,7 +43,9 @@ func TestSettingsFromTheHubApplyLastAndAreUndone(t *testing.T) {
 	t.Parallel()
 	pulse := withSecondDevices(t)
 	hub, term, client := kitchen(t, onPulse(pulse)...)
-	set := func(words ...string) rig.Output { return hub.Run(append([]string{"room", "set", "kitchen"}, words...)...) }
+	set := func(words ...string) rig.Output {
+		return hub.Run(append([]string{"room", "set", "kitchen"}, words...)...)
+	}
 	var devices []terminal.Device
 	hub.Run("room", "devices", "kitchen", "--json").JSON(&devices)
 	if !slices.Contains(devices, terminal.Device{Kind: "speaker", ID: "spk", Name: "Speaker", InUse: true}) ||
