@@ -41,7 +41,7 @@ func (b *bridge) state(context.Context, terminal.None) (terminal.State, error) {
 
 // knownState lacks the volume, which a device would be asked for, and the screen, whose frames are too many to tell of.
 func (b *bridge) knownState(now room.State) terminal.State {
-	state := terminal.State{Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep}
+	state := terminal.State{Mode: string(cmp.Or(now.Mode, display.Clock)), Sleeping: now.Asleep, Announces: true}
 	state.Parts = append(b.parts(), b.providers.hosted.Known()...)
 	state.Timers = b.timers.ListTimers()
 	if media := b.player.Media(); media.State != terminal.MediaStopped {

@@ -88,6 +88,7 @@ func (b *bridge) serveEvents(w http.ResponseWriter, r *http.Request) {
 		defer watching.Wait()
 		defer cancel()
 		watching.Go(func() { b.noteChanges(ctx) })
+		watching.Go(func() { b.screen.NoteFrames(ctx) })
 	}
 	b.room.Events.Serve(w, r, func() <-chan struct{} {
 		_, changed := b.providers.router.Providers()

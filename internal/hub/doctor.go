@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"comstar/internal/hub/status"
 	"comstar/internal/mcp/hosted"
@@ -12,6 +13,12 @@ import (
 	"comstar/internal/platform/watchdog"
 	"comstar/internal/protocol/health"
 	"comstar/internal/service"
+)
+
+// The periods of the checks that are not routine.
+const (
+	often  = 5 * time.Minute
+	seldom = time.Hour
 )
 
 func (h *hub) openStatus() {
@@ -33,12 +40,16 @@ func (h *hub) known() []health.Finding {
 func (h *hub) checks() []health.Check {
 	s := h.setup.Load()
 	return slices.Concat(
-		[]health.Check{health.One("hub", h.checkSelf), s.config.Check(h.configFile()), doctor.HubFolder(h.Data)},
-		h.slideshow.Checks(),
-		s.vision.Checks(), hosted.NodeChecks(s.config.Hosted), h.hosted.Checks(), h.services.DeviceChecks(), h.accounts.Checks(),
-		h.services.JournalChecks(), h.routines.Checks(), s.engines.Checks(), h.neural.Checks(),
-		s.talk.Checks(h.fleet.Keys()),
-		h.turns.GuestChecks(), s.config.Media.Checks(),
+		[]health.Check{health.One("hub", h.checkSelf)},
+		health.Periodic(often, []health.Check{s.config.Check(h.configFile()), doctor.HubFolder(h.Data)}),
+		health.Periodic(seldom, h.slideshow.Checks()),
+		s.vision.Checks(),
+		health.Periodic(seldom, hosted.NodeChecks(s.config.Hosted)),
+		h.hosted.Checks(), h.services.DeviceChecks(),
+		health.Periodic(seldom, h.accounts.Checks()),
+		h.services.JournalChecks(), h.routines.Checks(),
+		health.Periodic(often, s.engines.Checks(), h.neural.Checks(), s.talk.Checks(h.fleet.Keys()), h.turns.GuestChecks()),
+		health.Periodic(seldom, s.config.Media.Checks()),
 	)
 }
 

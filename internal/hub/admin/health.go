@@ -17,11 +17,27 @@ import (
 // RoomHealth is what is known of the room with this key. It asks the terminal nothing.
 func (s *Service) RoomHealth(room string) status.Room { return s.hub.Status.Room(room) }
 
+// RereadRoom brings RoomHealth up to date.
+func (s *Service) RereadRoom(ctx context.Context, room string) { s.hub.Status.Reread(ctx, room) }
+
 // HealthChanged returns a channel that closes when the hub, a room or a provider may have changed. Take it before reading them.
 func (s *Service) HealthChanged() <-chan struct{} { return s.hub.Status.Changed() }
 
 // HubHealth is the findings that belong to no room.
 func (s *Service) HubHealth() status.Report { return s.hub.Status.Review() }
+
+// HubFailures counts the hub's own parts that have failed.
+func (s *Service) HubFailures() (count int) {
+	for _, f := range s.hub.Status.Hub() {
+		if f.State == health.Failed {
+			count++
+		}
+	}
+	return count
+}
+
+// Sweep starts the hub's periodic checks that are due, in the background.
+func (s *Service) Sweep() { s.hub.Status.Sweep() }
 
 // Doctor tries every part of the hub and of each terminal for real.
 func (s *Service) Doctor(ctx context.Context) ([]health.Finding, error) {

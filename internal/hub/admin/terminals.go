@@ -73,11 +73,6 @@ func (s *Service) Unpair(_ context.Context, room string) error {
 	return s.hub.Fleet.Unpair(room, s.source)
 }
 
-// TerminalState asks a room's terminal how it is, and times the round trip.
-func (s *Service) TerminalState(ctx context.Context, room string) (terminal.State, time.Duration, error) {
-	return s.hub.Fleet.State(ctx, room)
-}
-
 // Screenshot bypasses the router, since a picture a second would drown the audit log.
 func (s *Service) Screenshot(ctx context.Context, who caller.Caller, room string) (tool.Result, error) {
 	return s.hub.Fleet.Call(ctx, tool.Call{Caller: who, Tool: terminal.Screenshot.Name, Room: room})

@@ -42,6 +42,9 @@ func (c *Console) control(r *http.Request) (outcome, error) {
 		}
 		return result, nil
 	}
+	ctx, cancel := context.WithTimeout(r.Context(), stateTimeout)
+	defer cancel()
+	c.admin.RereadRoom(ctx, key) // or the control would spring back for a moment
 	var answer struct{ Muted bool }
 	if sounds := r.PathValue("tool") != "volume_mute"; sounds && json.Unmarshal(parts.Structured, &answer) == nil && answer.Muted {
 		return outcome{Text: "Nobody could hear that: the speaker is muted, or at 0%.", While: "silent-" + key}, nil

@@ -60,6 +60,7 @@ func (c *Console) page(name string, view func(*http.Request) (any, error)) http.
 			return http.StatusOK, name, v
 		}
 		if r.Header.Get("Accept") != "text/event-stream" {
+			c.admin.Sweep()
 			status, template, v := look()
 			c.render(w, r, status, template, session, v)
 			return

@@ -26,6 +26,7 @@ const (
 	// fewRooms is how many are shown with their screens and controls open, and with no search.
 	fewRooms     = 6
 	stateTimeout = 2 * time.Second
+	pollGap      = time.Second
 	maxSearch    = 200
 )
 
@@ -34,6 +35,7 @@ type roomsView struct {
 	Tickets        []fleet.Ticket // of every room, shown or not
 	Waiting        []tunnel.Waiting
 	Online, Paired int
+	HubFailures    int
 	Many           bool
 	Search, Show   string
 	Filters        []roomFilter
@@ -57,6 +59,7 @@ func (c *Console) rooms(r *http.Request) (any, error) {
 		Waiting: c.admin.Waiting(), Tickets: c.admin.Tickets(), Search: fmt.Sprintf("%.*s", maxSearch, query.Get("q")), Show: query.Get("show"),
 		HasToken: len(tokens) > 0, HasClient: slices.ContainsFunc(tokens, func(t access.Token) bool { return !t.LastUsed.IsZero() }),
 	}
+	view.HubFailures = c.admin.HubFailures()
 	all := c.allRooms(view.Tickets)
 	for _, room := range all {
 		if room.Online {
@@ -152,20 +155,18 @@ func (c *Console) addRoutines(rooms []*roomCard) {
 	}
 }
 
-// askTerminals gets what a terminal does not tell of by itself: a new picture, or a volume that another program has set.
-// It asks only those shown that are known to answer.
+// askTerminals rereads those that answer, but announce no changes.
 func (c *Console) askTerminals(ctx context.Context, rooms []*roomCard) {
 	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
 	for _, room := range rooms {
-		if room.Health.Terminal == nil {
+		if state := room.State(); state == nil || state.Announces || time.Since(room.Health.Read) < pollGap {
 			continue
 		}
 		asking.Go(func() {
-			if state, trip, err := c.admin.TerminalState(ctx, room.Key); err == nil {
-				room.Health.Terminal, room.Health.Trip, room.Health.Read = &state, trip, time.Now()
-			}
+			c.admin.RereadRoom(ctx, room.Key)
+			room.Health = c.admin.RoomHealth(room.Key)
 		})
 	}
 	asking.Wait()

@@ -33,6 +33,8 @@ type simulated struct {
 
 	mu    sync.Mutex
 	calls map[string][]string
+	reads map[string]int
+	told  time.Time // when the board last read the terminals
 }
 
 func (s *simulated) List() (list []fleet.Status) {
@@ -44,14 +46,28 @@ func (s *simulated) List() (list []fleet.Status) {
 	return list
 }
 
-func (s *simulated) Hub() status.Report      { return nil }
-func (s *simulated) Room(string) status.Room { return status.Room{} }
+func (s *simulated) Hub() status.Report { return nil }
+
+func (s *simulated) Room(string) status.Room {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return status.Room{Read: s.told}
+}
+
+func (s *simulated) readsOf(room string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reads[room]
+}
 
 func (s *simulated) State(_ context.Context, room string) (terminal.State, time.Duration, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reads[room]++
 	if room == "old" {
 		return terminal.State{}, 0, errors.New("too old for this")
 	}
-	return terminal.State{Mode: "clock", Volume: &terminal.Level{Percent: 40}}, 0, nil
+	return terminal.State{Mode: "clock", Volume: &terminal.Level{Percent: 40}, Announces: room == "new"}, 0, nil
 }
 
 func (s *simulated) call(ctx context.Context, call tool.Call) (tool.Result, error) {
@@ -79,7 +95,7 @@ func (s *simulated) await(t *testing.T, room string, count int) (calls []string)
 }
 
 func run(t *testing.T, mosquitto *brokertest.Broker, rooms ...string) (*Discovery, *simulated, topics) {
-	terminals := &simulated{rooms: rooms, release: make(chan struct{}), calls: map[string][]string{}}
+	terminals := &simulated{rooms: rooms, release: make(chan struct{}), calls: map[string][]string{}, reads: map[string]int{}}
 	m := &Discovery{Hub: make([]byte, ed25519.PublicKeySize), Terminals: terminals, Health: terminals, Call: terminals.call}
 	m.Log = slog.New(slog.DiscardHandler)
 	m.IDs = &roomid.Table{}
@@ -128,6 +144,19 @@ func TestACommandThatWaitedTooLongIsDropped(t *testing.T) {
 	if len(terminals.calls["late"]) != 0 || len(terminals.calls["prompt"]) != 1 {
 		t.Errorf("got %q", terminals.calls)
 	}
+}
+
+func TestATerminalThatAnnouncesItsChangesIsNotPolled(t *testing.T) {
+	t.Parallel()
+	_, terminals, _ := run(t, brokertest.Start(t), "new", "polled")
+	wait.For(t, "two polls", func() bool { return terminals.readsOf("polled") > 2 })
+	if reads := terminals.readsOf("new"); reads != 1 {
+		t.Errorf("it was read %d times", reads)
+	}
+	terminals.mu.Lock()
+	terminals.told = time.Now()
+	terminals.mu.Unlock()
+	wait.For(t, "a reading after its change", func() bool { return terminals.readsOf("new") == 2 })
 }
 
 func TestABridgeWithNoStateRouteShowsOnline(t *testing.T) {

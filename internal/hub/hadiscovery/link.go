@@ -95,7 +95,7 @@ func (l *link) followRoster(ctx context.Context, running *sync.WaitGroup) {
 		lasting := l.IDs.ID(caller.RoomKey(status.Room))
 		id := roomID(lasting)
 		paired[id] = true
-		r := l.rooms[id]
+		r, known := l.rooms[id], l.Health.Room(caller.RoomKey(status.Room))
 		if r == nil {
 			ctx, stop := context.WithCancel(ctx)
 			r = &room{id: lasting, commands: make(chan command, maxWaiting), pollNow: make(chan struct{}, 1), stop: stop}
@@ -104,11 +104,11 @@ func (l *link) followRoster(ctx context.Context, running *sync.WaitGroup) {
 			delete(l.gone, id)
 			running.Go(func() { l.runRoom(ctx, r) })
 			running.Go(func() { l.runAnnouncements(ctx, r) })
-		} else if status.Online != r.view.online {
+		} else if status.Online != r.view.online || !known.Read.Equal(r.read) {
 			nudge(r.pollNow)
 		}
 		r.view.name, r.view.version, r.view.online = status.Room, status.Version, status.Online
-		r.view.verdict = verdictOf(l.Health.Room(caller.RoomKey(status.Room)).Parts)
+		r.view.verdict, r.read = verdictOf(known.Parts), known.Read
 	}
 }
 

@@ -27,8 +27,9 @@ type room struct {
 	pollNow       chan struct{}
 	stop          context.CancelFunc
 
-	view view  // under the link's mu
-	sent *view // by the link's goroutine; nil if the broker may lack some of it
+	read time.Time // when the board last read the terminal; by the link's goroutine
+	view view      // under the link's mu
+	sent *view     // by the link's goroutine; nil if the broker may lack some of it
 }
 
 type command struct {
@@ -38,21 +39,29 @@ type command struct {
 
 func (l *link) runRoom(ctx context.Context, r *room) {
 	for ctx.Err() == nil {
-		l.read(ctx, r)
-		l.mu.Lock()
-		pause := max(pollEvery, time.Duration(len(l.rooms))*pollSpacing)
-		l.mu.Unlock()
+		var poll <-chan time.Time
+		if announces := l.read(ctx, r); !announces {
+			poll = time.After(l.pollPause())
+		}
 		select {
 		case c := <-r.commands:
 			l.execute(ctx, r, c)
 		case <-r.pollNow:
-		case <-time.After(pause + rand.N(pause/4)): // so that rooms drift apart
+		case <-poll:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (l *link) read(ctx context.Context, r *room) {
+func (l *link) pollPause() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	pause := max(pollEvery, time.Duration(len(l.rooms))*pollSpacing)
+	return pause + rand.N(pause/4) // so that rooms drift apart
+}
+
+// read reports whether the terminal answered, and will announce its next change.
+func (l *link) read(ctx context.Context, r *room) (announces bool) {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	state, _, err := l.Terminals.State(ctx, l.IDs.Key(r.id))
@@ -72,6 +81,7 @@ func (l *link) read(ctx context.Context, r *room) {
 		r.view.reading = next
 		nudge(l.wake)
 	}
+	return err == nil && state.Announces
 }
 
 // execute runs a command once. Whatever comes of it, only the next reading is published.

@@ -3,6 +3,7 @@
 //
 // The hub and each room have a sheet, which joins what the place knows of itself with what checks have found.
 // A check runs when the doctor asks, when a call's outcome contradicts it, and again for as long as it fails.
+// All but those that start a program or take a picture also run by the clock.
 package status
 
 import (
@@ -25,6 +26,8 @@ const (
 	// checkEvery paces the routine checks, and readEvery the question to a terminal that has told of no change.
 	checkEvery = 2 * time.Minute
 	readEvery  = time.Minute
+	// upkeepEvery paces the checks of a terminal's upkeepParts, one of which writes to its card.
+	upkeepEvery = time.Hour
 	// The wait before a problem is checked again doubles from the first to the last.
 	firstRetry       = 5 * time.Second
 	lastRetry        = 5 * time.Minute
@@ -59,6 +62,7 @@ type Board struct {
 	changed wakeup.Signal
 	failing sync.Map // of subjects, so that a call that succeeds takes no lock
 
+	sweep     chore
 	review    chore
 	reviewing sync.Mutex // keeps an older answer of Known from replacing a newer
 
@@ -75,6 +79,10 @@ func New(sources Sources) *Board {
 	b.review = chore{crew: &b.crew, gap: readGap, work: func(context.Context) {
 		b.Review()
 		b.review.within(readEvery)
+	}}
+	b.sweep = chore{crew: &b.crew, work: func(context.Context) {
+		b.Sweep()
+		b.sweep.within(readEvery)
 	}}
 	return b
 }

@@ -171,6 +171,22 @@ func TestWhatTheDoctorFindsStaysUntilItIsMended(t *testing.T) {
 	})
 }
 
+func TestWhatNobodyAsksAboutIsFoundByTheClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		speech, disk, camera := &device{part: "speech"}, &device{part: "disk"}, &device{part: terminal.CameraPart}
+		r := start(t, health.Periodic(10*time.Minute, []health.Check{speech.check()})...)
+		r.add("hall", disk, camera)
+		pass(24 * time.Hour)
+		if speech.tries.Load() > 24*6 || disk.tries.Load() > 24 || camera.tries.Load() > 0 {
+			t.Errorf("a day had %d, %d and %d tries", speech.tries.Load(), disk.tries.Load(), camera.tries.Load())
+		}
+		speech.broken.Store(true)
+		disk.broken.Store(true)
+		pass(upkeepEvery)
+		r.wantProblems(t, "/speech", "hall/disk")
+	})
+}
+
 func TestCallsPromptChecksButDoNotJudge(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		feeder := &device{part: "service feeder"}
@@ -294,7 +310,7 @@ func TestReadersAskNothingAndAQuietHouseLittle(t *testing.T) {
 			r.wantProblems(t)
 			pass(time.Second)
 		}
-		if reads := hall.reads.Load(); reads != 11 || wakeup.Closed(changed) {
+		if reads := hall.reads.Load(); reads != 12 || wakeup.Closed(changed) { // one is for its upkeep
 			t.Errorf("ten quiet minutes took %d readings, or made a change", reads)
 		}
 	})

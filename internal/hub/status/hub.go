@@ -51,8 +51,8 @@ func (b *Board) Reconfigured() {
 		}
 	}
 	for name, found := range b.hub.tried {
-		remains := slices.ContainsFunc(checks, func(c health.Check) bool { return c.Part == name })
-		if c := b.checkLocked(name); remains && (c.routine || found.State().Bad()) {
+		i := slices.IndexFunc(checks, func(c health.Check) bool { return c.Part == name })
+		if c := b.checkLocked(name); i >= 0 && (c.routine || checks[i].Every > 0 || found.State().Bad()) {
 			c.within(0)
 		} else {
 			delete(b.hub.tried, name)
@@ -61,6 +61,16 @@ func (b *Board) Reconfigured() {
 	b.mu.Unlock()
 	b.Review()
 	b.review.within(readEvery)
+	b.sweep.within(readEvery)
+}
+
+// Sweep starts the periodic checks that are due. It runs each minute, and for someone who is about to look.
+func (b *Board) Sweep() {
+	for _, check := range b.sources.Checks() {
+		if check.Every > 0 {
+			b.check(check.Part).ifOlder(check.Every)
+		}
+	}
 }
 
 func (b *Board) checkLocked(name string) *hubCheck {

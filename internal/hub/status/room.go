@@ -29,11 +29,15 @@ const (
 	readLimit = 5 * time.Second
 )
 
+// upkeepParts are those of a terminal that it learns of only by a check, and whose checks disturb nobody.
+var upkeepParts = []string{"config", "data folder", "disk", "clock", "update", "system"}
+
 var errOffline = hint.New("its terminal is offline", "check its power and network; it reconnects by itself")
 
 // A room is the board's record of one terminal.
 type room struct {
 	reread, recheck chore
+	upkeep          chore
 	reading         sync.Mutex // keeps an older reading from replacing a newer
 
 	// Under the board's lock:
@@ -90,6 +94,12 @@ func (b *Board) Linked(link *fleet.Watched) {
 		r.recheck = chore{crew: &b.crew, gap: checkGap, work: func(ctx context.Context) {
 			_ = b.recheck(ctx, r) // a link that fails is found by reading
 		}}
+		r.upkeep = chore{crew: &b.crew, work: func(ctx context.Context) {
+			if b.linkOf(r) != nil {
+				r.upkeep.within(upkeepEvery)
+				_ = b.recheck(ctx, r, slices.Clone(upkeepParts)...)
+			}
+		}}
 		b.rooms[link.Pairing] = r
 	}
 	r.link, r.state, r.read = link, nil, time.Time{}
@@ -99,6 +109,7 @@ func (b *Board) Linked(link *fleet.Watched) {
 		r.recheck.within(0)
 	}
 	r.recheck.within(checkEvery)
+	r.upkeep.within(checkEvery)
 	b.changed.Raise()
 }
 
@@ -148,6 +159,13 @@ func (b *Board) linkOf(r *room) *fleet.Watched {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return r.link
+}
+
+// Reread asks a room's terminal now, for someone who cannot wait for its word of a change.
+func (b *Board) Reread(ctx context.Context, key string) {
+	if r := b.find(key); r != nil {
+		b.read(ctx, r)
+	}
 }
 
 // read asks a terminal what it knows of itself.

@@ -22,7 +22,7 @@ import (
 func (g *Group) Checks() (checks []health.Check) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	checks = g.sandboxChecks()
+	checks = health.Periodic(time.Hour, g.sandboxChecks())
 	for _, m := range g.members {
 		check := health.One("provider "+m.id, m.check)
 		check.Routine = m.target.url != nil && !m.target.perUser

@@ -51,6 +51,17 @@ type Check struct {
 	Also []string
 	// Routine is set if it starts, shows and costs nothing, so that the hub may run it unasked.
 	Routine bool
+	// Every, if set, is how often the hub runs it unasked, though it costs too much to be routine.
+	Every time.Duration
+}
+
+// Periodic joins lists of checks, and sets Every in each.
+func Periodic(every time.Duration, lists ...[]Check) []Check {
+	checks := slices.Concat(lists...)
+	for i := range checks {
+		checks[i].Every = every
+	}
+	return checks
 }
 
 // One is a check with a single finding.

@@ -14,4 +14,8 @@ type State struct {
 	Timers   []Timer          `json:"timers,omitempty"`
 	Media    *Media           `json:"media,omitempty"` // nil while nothing plays or is paused
 	Parts    []health.Finding `json:"parts"`           // speaker, microphone and screen, then whatever else it has
+
+	// Announces is set if a Changed event follows each change, so that there is no need to poll. Of the screen's frames,
+	// only the first after a screenshot counts; a volume that another program sets does not.
+	Announces bool `json:"announces,omitempty"`
 }

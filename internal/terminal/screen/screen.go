@@ -40,6 +40,7 @@ type Screen struct {
 	notice   atomic.Value // the string from NoticeFile
 	expiry   *time.Timer  // of the card; used only inside Room.Update
 	slide    slideState
+	pictured pictured
 }
 
 // Run draws each change of the room until ctx ends. It also catches what changes with time alone, such as quiet hours.
@@ -158,7 +159,11 @@ func (s *Screen) Light() (light terminal.Light, _ error) {
 	return light, s.Draw()
 }
 
-func (s *Screen) WritePNG(w io.Writer) error { return s.Display.WritePNG(w) }
+func (s *Screen) WritePNG(w io.Writer) error {
+	s.pictured.frame.CompareAndSwap(0, s.Display.Frame())
+	s.pictured.taken.Raise()
+	return s.Display.WritePNG(w)
+}
 
 // Devices lists the framebuffers, in the form in which audio lists its devices.
 func Devices() (devices []audio.Device) {

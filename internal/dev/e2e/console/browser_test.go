@@ -37,6 +37,8 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		// Or else each window starts processes for an address bar that nobody sees.
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"),
+		// No page lives long enough to repay an optimising compiler, or smooth scrolling.
+		chromedp.Flag("js-flags", "--max-optimized-bytecode-size=0 --no-maglev"), chromedp.Flag("disable-smooth-scrolling", true),
 		chromedp.Flag("process-per-site", true))...)
 	ctx, stop := chromedp.NewContext(ctx)
 	stopChromium = func() {

@@ -42,7 +42,7 @@ func TestAProviderThatHasFailedSaysWhySinceWhenAndWhatToDo(t *testing.T) {
 		_, _ = w.Write(cameratest.Picture(int(pictures.Add(1))))
 	}))
 	hub := rig.StartHub(t, configured(t, map[string]string{
-		"agent.yaml": fmt.Sprintf("overlay: .\nvision: {url: %q, cameras: {porch: %q}}",
+		"agent.yaml": fmt.Sprintf("overlay: .\nvision: {url: %q, cameras: {porch: %q}}\nslideshow: {folder: absent}",
 			recognizertest.New(t, recognizertest.CodeProject).URL, camera),
 		"mcp_providers/notes.yaml": fmt.Sprintf("id: notes\nstreamable_http: {url: %q}", notes),
 	}))
@@ -54,7 +54,8 @@ func TestAProviderThatHasFailedSaysWhySinceWhenAndWhatToDo(t *testing.T) {
 	}))
 	b := openBrowser(t)
 	b.open(hub.Run("console").OK())
-	b.open(hub.URL + "/console/providers")
+	b.press("#hub-failures a")
+	b.see("#hub-problems", "slideshow") // though no doctor has run
 	failed := func(where, cause, fix string) {
 		t.Helper()
 		b.see(where+" .pill", "failed")

@@ -11,6 +11,11 @@ import (
 	"comstar/internal/dev/rig"
 )
 
+// onlySerious turns off the rules whose violations would be ignored, which are some of the slowest.
+const onlySerious = `
+;axe.configure({rules: axe._audit.rules.filter(r => ["minor", "moderate"].includes(r.impact)).map(r => ({id: r.id, enabled: false}))})
+true`
+
 // look checks that the page fits a phone, with text of twice the size too, and that axe-core finds nothing serious in it.
 func (b *browser) look(name string) {
 	b.t.Helper()
@@ -27,7 +32,7 @@ func (b *browser) look(name string) {
 		b.t.Fatalf("%v; `make test` installs it", err)
 	}
 	if !run(b, chromedp.Evaluate[bool]("'axe' in window")) {
-		run(b, chromedp.Evaluate[bool](string(axe)+"\n;true"))
+		run(b, chromedp.Evaluate[bool](string(axe)+onlySerious))
 	}
 	b.setScheme("dark")
 	b.audit(name+", dark,", `runOnly: ["color-contrast", "link-in-text-block"]`) // the rules that colours bear on
@@ -69,7 +74,7 @@ func (b *browser) fits(name string) {
 func (b *browser) audit(name, options string) {
 	b.t.Helper()
 	run(b, chromedp.Evaluate[bool](fmt.Sprintf(`window.found = null
-		axe.run({preload: false, resultTypes: ["violations"], %s}).then(result => found = result.violations
+		axe.run({preload: false, selectors: false, resultTypes: ["violations"], %s}).then(result => found = result.violations
 			.filter(v => ["serious", "critical"].includes(v.impact))
 			.map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary), error => found = [String(error)])
 		true`, options)))

@@ -126,6 +126,11 @@ func (k *kitchen) changesArePushed() {
 	}
 	run(k.browser, chromedp.EmulateViewport(1200, 800))
 	k.until(`(document.getElementById("screen-kitchen").scrollIntoView(), ` + current + ")")
+
+	// A card changes nothing but the picture.
+	old := k.read("#screen-kitchen", "src")
+	k.client.Call("show", rig.Args{"text": "Tea", "seconds": 3}).OK()
+	k.until(`document.getElementById("screen-kitchen").src !== %q`, old)
 }
 
 func (k *kitchen) dragOutlastsARefresh() {
