@@ -14,6 +14,7 @@ import (
 
 	"comstar/internal/hub/admin"
 	"comstar/internal/hub/fleet"
+	"comstar/internal/hub/status"
 	"comstar/internal/platform/hint"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/rpc"
@@ -30,6 +31,7 @@ type roomView struct {
 	fleet.Status
 	Key      string
 	Problem  string // why there are no settings
+	Troubles status.Report
 	Settings terminal.Settings
 	Rows     map[string]*settingRow // by the settings' names
 }
@@ -78,6 +80,7 @@ func (c *Console) roomPage(r *http.Request) (any, error) {
 	if err != nil {
 		view.Problem = clip(err.Error(), maxProblem)
 	}
+	view.Troubles = c.admin.RoomHealth(view.Key).Parts.Problems()
 	view.Status, view.Settings, view.Rows = all[i], settings, map[string]*settingRow{}
 	for _, s := range settings.Settings {
 		view.Rows[s.Name] = &settingRow{Setting: s, Label: settingLabels[s.Name], Choices: choicesFor(s, settings.Devices)}

@@ -193,6 +193,8 @@ func (k *kitchen) typingOutlastsACrash() {
 	k.terminal.Start()
 	settings.until(`document.activeElement.value?.endsWith(" or so")`)
 	k.see("#room-kitchen .parts .warning", "it crashed: SIGSEGV")
+	settings.see("#room-title .pill", "needs attention")
+	settings.see("#troubles", "it crashed: SIGSEGV")
 	k.miss("#room-kitchen .outcome")
 	run(k.browser, chromedp.KeyEvent(kb.End+"!"))
 	if text := k.read("#text-kitchen", "value"); text != "Dinner!" {
