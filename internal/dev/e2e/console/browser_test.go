@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"sync"
 	"testing"
 
@@ -31,7 +32,10 @@ type browser struct {
 
 // chromium is started once, for all the tests.
 var chromium = sync.OnceValues(func() (context.Context, error) {
+	// The shell has no window to draw, which saves a third of these tests' time. With no path, chromedp finds the whole browser.
+	shell, _ := exec.LookPath("chromium-headless-shell")
 	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(shell),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(wait.Patience),
 		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
