@@ -48,7 +48,8 @@ func (h *hub) checks() []health.Check {
 		h.hosted.Checks(), h.services.DeviceChecks(),
 		health.Periodic(seldom, h.accounts.Checks()),
 		h.services.JournalChecks(), h.routines.Checks(),
-		health.Periodic(often, s.engines.Checks(), h.neural.Checks(), s.talk.Checks(h.fleet.Keys()), h.turns.GuestChecks()),
+		health.Periodic(often, s.engines.Checks(), h.neural.Checks(), s.talk.Chat.Checks()),
+		health.Periodic(often, s.talk.Checks(h.fleet.Keys()), h.turns.GuestChecks()),
 		health.Periodic(seldom, s.config.Media.Checks()),
 	)
 }

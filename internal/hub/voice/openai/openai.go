@@ -30,6 +30,17 @@ func (s Server) Post(ctx context.Context, route, contentType string, body []byte
 	return s.send(request, route)
 }
 
+// Models is like Post, for the list of a chat server's models.
+func (s Server) Models(ctx context.Context) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL, http.NoBody)
+	if err != nil {
+		return nil, errURL
+	}
+	u := request.URL
+	u.Path = strings.TrimSuffix(cmp.Or(strings.TrimRight(u.Path, "/"), "/v1"), "/chat/completions") + "/models"
+	return s.send(request, "/models")
+}
+
 // GetBeside is like Post, for a route of the server's own that lies beside /v1.
 func (s Server) GetBeside(ctx context.Context, route string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.URL, http.NoBody)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -158,6 +159,27 @@ func TestThePromptGivesTheTimeZone(t *testing.T) {
 	}
 	if got := clock(time.Now()); strings.Contains(got, "Local") || strings.Contains(got, "zoneinfo") {
 		t.Error(got)
+	}
+}
+
+func TestDoctorFindsAChatServerThatIsDownOrRefusesTheKey(t *testing.T) {
+	var status atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/models" || r.Header.Get("Authorization") != "Bearer k" {
+			t.Errorf("it asked for %s, or without the key", r.URL)
+		}
+		w.WriteHeader(int(status.Load()))
+	}))
+	state := func() health.State {
+		return health.Run(t.Context(), wait.Patience, Chat{URL: server.URL, Key: "k"}.Checks())[0].State
+	}
+	for answer, want := range map[int32]health.State{200: health.OK, 404: health.OK, 401: health.Failed, 502: health.Failed} {
+		if status.Store(answer); state() != want {
+			t.Errorf("after a %d it is not %s", answer, want)
+		}
+	}
+	if server.Close(); state() != health.Failed {
+		t.Error("a server that is down has not failed")
 	}
 }
 

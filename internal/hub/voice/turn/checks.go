@@ -2,15 +2,40 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
+	"comstar/internal/hub/voice/openai"
 	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/health"
 	builtin "comstar/internal/service/driver/home"
 )
+
+// Checks ask the server for its list of models, which costs no tokens and loads none.
+func (c Chat) Checks() []health.Check {
+	const part = "voice.chat"
+	if c.URL == "" {
+		return nil
+	}
+	return []health.Check{health.One(part, func(ctx context.Context) health.Finding {
+		list, err := openai.Server{URL: c.URL, Key: c.Key}.Models(ctx)
+		refusal, refused := errors.AsType[*openai.Refusal](err)
+		switch {
+		case err == nil:
+			_ = list.Close()
+		case !refused || refusal.Status == http.StatusUnauthorized:
+			return health.Fail(part, err.Error(), advice(err))
+		case refusal.Status > http.StatusNotImplemented:
+			return health.Fail(part, err.Error(), "check that the server is running, and read its log")
+		}
+		// Any other refusal may only mean that it keeps no list, or that this key may not read it.
+		return health.Good(part, "its server answers; no model was tried")
+	})}
+}
 
 // Checks find the rooms that have an agent and no terminal, given the keys of the paired rooms.
 func (t *Talk) Checks(paired []string) []health.Check {
