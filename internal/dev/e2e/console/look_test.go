@@ -19,6 +19,7 @@ true`
 // look checks that the page fits a phone, with text of twice the size too, and that axe-core finds nothing serious in it.
 func (b *browser) look(name string) {
 	b.t.Helper()
+	b.until("document.readyState === 'complete'") // its text can be there before its style sheet
 	run(b, chromedp.EmulateViewport(360, 800))
 	b.setTextSize(32)
 	b.fits(name + "-large")
