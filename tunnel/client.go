@@ -95,7 +95,7 @@ func (c *Client) Connect(ctx context.Context, pairing Pairing) (*Link, error) {
 		}
 		return nil, fmt.Errorf("the hub at %s did not finish the handshake: %w", conn.RemoteAddr(), err)
 	}
-	return newLink(ws, conn.NetConn().(*heardConn), yamux.Client)
+	return newLink(ws, conn.NetConn().(*socket), yamux.Client)
 }
 
 // Stay keeps a link up until ctx ends. It calls serve with each link, which must

@@ -67,13 +67,15 @@ func (c *credit) wait(ctx context.Context) (size int, done func(), err error) {
 	}
 }
 
-func (c *credit) spend(size int) {
+// spend counts bytes as sent, and returns how many are not yet acknowledged.
+func (c *credit) spend(size int) (inFlight uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sent += uint64(size)
 	if size >= ackEvery {
 		c.marks = append(c.marks, mark{c.sent, size, c.sent - c.acked, time.Now()})
 	}
+	return c.sent - c.acked
 }
 
 func (c *credit) acknowledge(total uint64) {
@@ -99,4 +101,11 @@ func (c *credit) steer(m mark) {
 	}
 	c.window += (ideal - c.window) * min(float64(m.size)/c.window, 1)
 	c.window = min(max(c.window, minWindow), maxWindow)
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

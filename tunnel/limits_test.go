@@ -2,6 +2,7 @@ package tunnel
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -54,7 +55,8 @@ func TestUnsentDataAtAndOverItsLimit(t *testing.T) {
 	near, far := net.Pipe()
 	defer far.Close()
 	defer near.Close()
-	w := &wire{raw: &heardConn{Conn: near}, credit: newCredit(), out: make([]byte, 8<<20, 8<<20+1)}
+	w := &wire{raw: &socket{Conn: near}, credit: newCredit()}
+	w.out.queue, w.out.sending = bytes.NewBuffer(make([]byte, 8<<20, 8<<20+1)), true
 	w.ctx, w.cancel = context.WithCancelCause(t.Context())
 	for over := range 2 {
 		if _, err := w.Write([]byte{0}); (err != nil) != (over == 1) || (w.ctx.Err() != nil) != (over == 1) {

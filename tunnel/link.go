@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,10 +25,9 @@ type Link struct {
 	wire     *wire
 	session  *yamux.Session
 	instance string
-	sender   sync.WaitGroup
 }
 
-func newLink(ws *websocket.Conn, raw *heardConn, start func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*Link, error) {
+func newLink(ws *websocket.Conn, raw *socket, start func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*Link, error) {
 	config := yamux.DefaultConfig()
 	config.EnableKeepAlive = false // the wire has its own, which a full link does not trip
 	config.StreamCloseTimeout = 10 * time.Second
@@ -41,7 +39,6 @@ func newLink(ws *websocket.Conn, raw *heardConn, start func(io.ReadWriteCloser, 
 		l.wire.fail(err)
 		return nil, err
 	}
-	l.sender.Go(l.wire.send)
 	return l, nil
 }
 
@@ -65,7 +62,7 @@ func (l *Link) Context() context.Context { return l.wire.ctx }
 func (l *Link) Close() error {
 	l.wire.fail(net.ErrClosed) // first, so that a stream that fails finds the cause set
 	err := l.session.Close()
-	l.sender.Wait()
+	_ = l.wire.ws.CloseNow()
 	return err
 }
 
@@ -113,7 +110,7 @@ func (s *stream) Read(p []byte) (int, error) {
 
 func (s *stream) Write(p []byte) (written int, err error) {
 	if s.run.Add(int64(len(p))) <= burst {
-		return s.Stream.Write(p)
+		return s.write(p)
 	}
 	for written < len(p) {
 		if s.left.Load() {
@@ -124,7 +121,7 @@ func (s *stream) Write(p []byte) (written int, err error) {
 			return written, err
 		}
 		stalled := time.AfterFunc(turnLimit, done)
-		n, err := s.Stream.Write(p[written:min(written+size, len(p))])
+		n, err := s.write(p[written:min(written+size, len(p))])
 		stalled.Stop()
 		done()
 		written += n
@@ -133,6 +130,19 @@ func (s *stream) Write(p []byte) (written int, err error) {
 		}
 	}
 	return written, nil
+}
+
+// write counts bytes as written if they may have been, since callers send again what was not.
+// yamux reports none if the link ends while it sends them.
+func (s *stream) write(p []byte) (int, error) {
+	if s.wire.ctx.Err() != nil {
+		return 0, context.Cause(s.wire.ctx)
+	}
+	n, err := s.Stream.Write(p)
+	if errors.Is(err, yamux.ErrSessionShutdown) || errors.Is(err, yamux.ErrConnectionWriteTimeout) {
+		n = len(p)
+	}
+	return n, err
 }
 
 // Close also ends a blocked Read, which yamux's half-close would leave waiting.

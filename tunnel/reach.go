@@ -125,7 +125,7 @@ func (c *Client) shake(ctx context.Context, address string, config *tls.Config) 
 	}
 	raw, err := dial(ctx, "tcp", address)
 	if err == nil {
-		conn := tls.Client(newHeardConn(raw), config)
+		conn := tls.Client(newSocket(raw), config)
 		err = conn.HandshakeContext(ctx)
 		if err == nil {
 			return attempt{address: address, conn: conn}

@@ -83,7 +83,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	server.SetKeepAlivesEnabled(false)
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	err = server.Serve(tls.NewListener(heardListener{listener}, config))
+	err = server.Serve(tls.NewListener(socketListener{listener}, config))
 	_ = server.Close() // if the listener failed, handshakes are still under way
 
 	s.mu.Lock()
@@ -158,13 +158,13 @@ func (s *Server) link(w http.ResponseWriter, r *http.Request, key ed25519.Public
 		return ErrTwin
 	}
 	if ws, err := websocket.Accept(w, r, nil); err == nil { // else Accept has answered
-		s.adopt(key, instance, ws, r.Context().Value(rawConnKey{}).(*heardConn))
+		s.adopt(key, instance, ws, r.Context().Value(rawConnKey{}).(*socket))
 	}
 	return nil
 }
 
 // adopt makes the connection its key's one link.
-func (s *Server) adopt(key ed25519.PublicKey, instance string, ws *websocket.Conn, raw *heardConn) {
+func (s *Server) adopt(key ed25519.PublicKey, instance string, ws *websocket.Conn, raw *socket) {
 	link, err := newLink(ws, raw, yamux.Server)
 	if err != nil {
 		return
