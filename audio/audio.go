@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 )
 
 var (
@@ -79,7 +80,7 @@ func Open(config Config) (*System, error) {
 }
 
 func watch(ctx context.Context, changed <-chan struct{}, poll func()) {
-	ticker := time.NewTicker(time.Second)
+	ticker := time.NewTicker(machine.Idle(time.Second))
 	defer ticker.Stop()
 	for {
 		select {

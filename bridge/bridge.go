@@ -22,6 +22,7 @@ import (
 	"comstar/internal/platform/datadir"
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/origin"
 	"comstar/internal/platform/pins"
 	"comstar/internal/platform/recognizer"
@@ -163,6 +164,10 @@ func Run(ctx context.Context, options Options) error {
 
 func newBridge(options Options, config config) *bridge {
 	r := &room.Room{Data: options.Data, Log: options.Log}
+	root := os.DirFS("/")
+	if options.Restarts != nil {
+		root = options.Restarts.Root
+	}
 	return &bridge{
 		data: options.Data, config: config, configFile: options.Config, log: options.Log, updates: options.Updates,
 		room: r, link: &link.Link{Room: r, Log: options.Log}, alerts: &alert.Alerts{Room: r, Log: options.Log},
@@ -170,7 +175,7 @@ func newBridge(options Options, config config) *bridge {
 		setup: &setup.Keeper{
 			Room: r, File: config.values(options), Backend: cmp.Or(options.Audio, config.Audio.Backend, "auto"), Log: options.Log,
 		},
-		timers: &timer.Keeper{Room: r, Root: os.DirFS("/"), Synced: doctor.ClockSynced, Log: options.Log},
+		timers: &timer.Keeper{Room: r, Root: root, Synced: doctor.ClockSynced, Log: options.Log},
 	}
 }
 
@@ -260,7 +265,7 @@ func listenControl(address string) (net.Listener, error) {
 	if err := checkControl(address); err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", address)
+	listener, err := machine.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("listen for /control: %w; choose another --control", err)
 	}

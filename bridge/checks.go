@@ -12,6 +12,7 @@ import (
 	"comstar/internal/build"
 	"comstar/internal/mcp/hosted"
 	"comstar/internal/platform/doctor"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
@@ -72,7 +73,7 @@ func (b *bridge) noteChanges(ctx context.Context) {
 		}
 		select {
 		case <-changed:
-		case <-time.After(lookEvery):
+		case <-time.After(machine.Idle(lookEvery)):
 		case <-ctx.Done():
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 )
 
 // checkEvery is how often a missing device is looked for, and a present one is
@@ -67,7 +68,7 @@ func (s *Screen) frame(now time.Time) time.Time {
 }
 
 func (s *Screen) checkDevice(now time.Time) {
-	s.nextCheck = now.Add(checkEvery)
+	s.nextCheck = now.Add(machine.Idle(checkEvery))
 	if s.panel != nil {
 		err := s.panel.check()
 		if err == nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/origin"
 )
 
@@ -121,7 +122,7 @@ func beyondLoopback(address string) bool {
 func (c *Client) shake(ctx context.Context, address string, config *tls.Config) attempt {
 	dial := c.Dial
 	if dial == nil {
-		dial = new(net.Dialer).DialContext
+		dial = machine.Dialer(0)
 	}
 	raw, err := dial(ctx, "tcp", address)
 	if err == nil {

@@ -18,6 +18,7 @@ import (
 	"comstar/internal/hub/operator"
 	"comstar/internal/platform/crowd"
 	"comstar/internal/platform/delivery"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/mdns/announce"
 	"comstar/internal/platform/origin"
 )
@@ -50,11 +51,11 @@ func listen(o Options) (_ *listeners, err error) {
 		}
 		l.site.Public, hosts = public.String(), append(hosts, public.Hostname())
 	}
-	l.tunnel, err = net.Listen("tcp", o.TunnelListen)
+	l.tunnel, err = machine.Listen("tcp", o.TunnelListen)
 	if err != nil {
 		return nil, fmt.Errorf("listen for terminals: %w; choose another --tunnel-listen", err)
 	}
-	l.mcp, err = net.Listen("tcp", o.Listen)
+	l.mcp, err = machine.Listen("tcp", o.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("listen for MCP clients: %w; choose another --listen", err)
 	}

@@ -3,10 +3,10 @@ package hub
 import (
 	"context"
 	"path/filepath"
-	"time"
 
 	"comstar/internal/hub/routine"
 	"comstar/internal/hub/voice/turn"
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
@@ -15,7 +15,8 @@ import (
 // openRoutines comes after openVoice, whose handler of events it adds to.
 func (h *hub) openRoutines() {
 	h.routines = routine.New(routine.Options{
-		File: filepath.Join(h.Data, routine.FileName), Router: h.router, Prompt: h.prompt, Paired: h.fleet.Has, Now: time.Now, Log: h.Log,
+		File: filepath.Join(h.Data, routine.FileName), Router: h.router, Prompt: h.prompt, Paired: h.fleet.Has, Log: h.Log,
+		Now: machine.Now,
 	})
 	h.fleet.OnZone = h.routines.SetZone
 	toVoice := h.fleet.OnEvent

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/hubdb"
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/caller"
 )
 
@@ -134,7 +135,7 @@ type Tokens struct {
 }
 
 // LoadTokens reads the tokens table.
-func LoadTokens(store *hubdb.Store) (*Tokens, error) { return loadTokens(store, time.Now) }
+func LoadTokens(store *hubdb.Store) (*Tokens, error) { return loadTokens(store, machine.Now) }
 
 func loadTokens(store *hubdb.Store, wall func() time.Time) (*Tokens, error) {
 	stored, err := readTokens(store.DB)

@@ -10,6 +10,7 @@ import (
 
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 )
@@ -139,7 +140,7 @@ func (f *Fleet) TellName(ctx context.Context, room string) (shown bool, _ error)
 }
 
 func (f *Fleet) greet(ctx context.Context, t *Terminal) (terminal.Welcome, error) {
-	hello := terminal.HelloAt(time.Now())
+	hello := terminal.HelloAt(machine.Now())
 	hello.Room, _ = f.Room(t.member.key)
 	return terminal.HelloRoute.Ask(ctx, t.Post, hello)
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/sandbox"
 )
 
@@ -44,19 +45,20 @@ func atSocket[T any](dir string, use func(path string) (T, error)) (none T, _ er
 // Listen opens the socket. The caller holds the folder's lock, so any socket there is stale.
 // A hosted child runs as the hub's user, but may not use it.
 func Listen(dir string) (net.Listener, error) {
-	listener, err := atSocket(dir, func(path string) (*net.UnixListener, error) {
+	listener, err := atSocket(dir, func(path string) (net.Listener, error) {
 		_ = os.Remove(path)
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
-		if err != nil {
-			return nil, err
+		listener, err := machine.Listen("unix", path)
+		socket, isSocket := listener.(*net.UnixListener)
+		if !isSocket {
+			return listener, err
 		}
-		listener.SetUnlinkOnClose(false) // path may by then lead elsewhere
-		return listener, os.Chmod(path, 0o660)
+		socket.SetUnlinkOnClose(false) // path may by then lead elsewhere
+		return sandbox.RefuseConfined(socket), os.Chmod(path, 0o660)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open the operator's socket in %s: %w", dir, err)
 	}
-	return sandbox.RefuseConfined(listener), nil
+	return listener, nil
 }
 
 // A Command is one thing that the operator can ask of the hub. One that gains an argument
@@ -88,7 +90,7 @@ func (c Command[In, Out]) Handle(mux *http.ServeMux, run func(context.Context, I
 
 // Send asks the hub that runs on the data folder dir.
 func (c Command[In, Out]) Send(ctx context.Context, dir string, in In) (out Out, _ error) {
-	conn, err := atSocket(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+	conn, err := atSocket(dir, func(path string) (net.Conn, error) { return machine.Dialer(0)(ctx, "unix", path) })
 	if errors.Is(err, fs.ErrPermission) {
 		return out, hint.New("you may not operate the hub in "+dir, "run this as its user, or join its group")
 	} else if err != nil {

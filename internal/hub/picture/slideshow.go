@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
@@ -72,7 +73,7 @@ func (s *Slideshow) Run(ctx context.Context) {
 			}
 		}
 		select {
-		case <-time.After(pollTime):
+		case <-time.After(machine.Idle(pollTime)):
 		case <-ctx.Done():
 			return
 		}

@@ -14,6 +14,7 @@ import (
 
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/hubdb"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
@@ -78,11 +79,11 @@ func New(sources Sources) *Board {
 	b.crew.ctx, b.crew.stop = context.WithCancel(context.Background())
 	b.review = chore{crew: &b.crew, gap: readGap, work: func(context.Context) {
 		b.Review()
-		b.review.within(readEvery)
+		b.review.within(machine.Idle(readEvery))
 	}}
 	b.sweep = chore{crew: &b.crew, work: func(context.Context) {
 		b.Sweep()
-		b.sweep.within(readEvery)
+		b.sweep.within(machine.Idle(readEvery))
 	}}
 	return b
 }

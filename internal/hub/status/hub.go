@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/health"
 )
 
@@ -47,7 +48,7 @@ func (b *Board) Reconfigured() {
 		if check.Routine {
 			c := b.checkLocked(check.Part)
 			c.routine = true
-			c.within(checkEvery)
+			c.within(machine.Idle(checkEvery))
 		}
 	}
 	for name, found := range b.hub.tried {
@@ -60,8 +61,8 @@ func (b *Board) Reconfigured() {
 	}
 	b.mu.Unlock()
 	b.Review()
-	b.review.within(readEvery)
-	b.sweep.within(readEvery)
+	b.review.within(machine.Idle(readEvery))
+	b.sweep.within(machine.Idle(readEvery))
 }
 
 // Sweep starts the periodic checks that are due. It runs each minute, and for someone who is about to look.
@@ -115,7 +116,7 @@ func (b *Board) tryHub(ctx context.Context, name string, all []health.Check) Rep
 	b.mergeLocked(&b.hub, "")
 	c.retry(found.State())
 	if c.routine {
-		c.within(checkEvery)
+		c.within(machine.Idle(checkEvery))
 	}
 	return found
 }

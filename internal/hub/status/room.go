@@ -12,6 +12,7 @@ import (
 	"comstar/internal/hub/fleet"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
@@ -108,7 +109,7 @@ func (b *Board) Linked(link *fleet.Watched) {
 	if len(r.tried) > 0 {
 		r.recheck.within(0)
 	}
-	r.recheck.within(checkEvery)
+	r.recheck.within(machine.Idle(checkEvery))
 	r.upkeep.within(checkEvery)
 	b.changed.Raise()
 }
@@ -207,7 +208,7 @@ func (b *Board) read(ctx context.Context, r *room) {
 		r.recheck.within(firstRetry)
 	}
 	r.reread.retry(r.known[0].State)
-	r.reread.within(readEvery)
+	r.reread.within(machine.Idle(readEvery))
 }
 
 // judge is the hub's own findings of a terminal that is online, the link's first.
@@ -258,7 +259,7 @@ func (b *Board) recheck(ctx context.Context, r *room, parts ...string) error {
 		return errOffline
 	}
 	if hasProviders(link.Status()) {
-		r.recheck.within(checkEvery)
+		r.recheck.within(machine.Idle(checkEvery))
 	} else if parts == nil {
 		return nil
 	}

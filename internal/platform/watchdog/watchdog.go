@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/wakeup"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -45,7 +46,7 @@ func Answers(ctx context.Context, url string) error {
 		return err
 	}
 	// Its certificate names the host as others know it, and nothing secret is sent.
-	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	transport := &http.Transport{DialContext: machine.Dialer(0), DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("ask %s: %w", url, err)

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/mdns"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/health"
@@ -23,6 +24,9 @@ const outageSummary = time.Hour
 
 // pollEvery is how often the data folder is read for a new pairing. Tests shorten it.
 var pollEvery = time.Second
+
+// FindHub looks for a hub that has moved. `make year` replaces it.
+var FindHub = mdns.Find
 
 // A Link publishes its state as room.State.Link.
 type Link struct {
@@ -98,7 +102,7 @@ func (d *dialer) with(seed []byte) *tunnel.Client {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if key := ed25519.NewKeyFromSeed(seed); d.client == nil || !key.Equal(d.client.Key) {
-		d.client = &tunnel.Client{Key: key, Find: mdns.Find}
+		d.client = &tunnel.Client{Key: key, Find: FindHub}
 	}
 	return d.client
 }
@@ -144,7 +148,7 @@ func (l *Link) Run(ctx context.Context) {
 // awaitNewPairing notices a redeemed ticket, or a `comstar-bridge pair` run beside this process.
 func (l *Link) awaitNewPairing(ctx context.Context, old identity) identity {
 	for {
-		if !wakeup.Sleep(ctx, pollEvery) {
+		if !wakeup.Sleep(ctx, machine.Idle(pollEvery)) {
 			return old
 		}
 		if id, current := l.stored(); id.Pairing != nil && !current {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/yamlfile"
 	"comstar/tunnel"
 )
@@ -56,7 +57,7 @@ func (l *Link) redeemTickets(ctx context.Context, dialer *dialer) {
 			l.update(func() { l.ticket = last })
 		}
 		select {
-		case <-time.After(2 * pollEvery):
+		case <-time.After(machine.Idle(2 * pollEvery)):
 			l.retireRefusal(time.Now())
 		case <-ctx.Done():
 		}

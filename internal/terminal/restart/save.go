@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/jsonfile"
+	"comstar/internal/platform/machine"
 )
 
 // The copy in RAM is written at every change. The card's is rationed: a burst of saves, and then one each savePeriod.
@@ -27,7 +28,7 @@ func (k *Keeper) Run(ctx context.Context, clock Clock) {
 	k.mu.Lock()
 	k.clock = clock
 	k.mu.Unlock()
-	look := time.NewTicker(lookPeriod)
+	look := time.NewTicker(machine.Idle(lookPeriod))
 	defer look.Stop()
 	var due <-chan time.Time
 	for {

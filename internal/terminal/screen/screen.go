@@ -15,6 +15,7 @@ import (
 
 	"comstar/audio"
 	"comstar/display"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
@@ -45,7 +46,7 @@ type Screen struct {
 
 // Run draws each change of the room until ctx ends. It also catches what changes with time alone, such as quiet hours.
 func (s *Screen) Run(ctx context.Context) {
-	tick := time.Tick(5 * time.Second)
+	tick := time.Tick(machine.Idle(5 * time.Second))
 	s.readNotice()
 	for ctx.Err() == nil {
 		_, changed := s.Room.Subscribe()

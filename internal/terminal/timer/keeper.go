@@ -12,6 +12,7 @@ import (
 
 	"comstar/audio"
 	"comstar/display"
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
@@ -52,7 +53,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		var due <-chan time.Time
 		if timers := k.update(func(moment) {}); len(timers) > 0 {
 			soonest := slices.MinFunc(timers, func(a, b timer) int { return a.next().Compare(b.next()) })
-			due = time.After(min(time.Until(soonest.next()), lookEvery))
+			due = time.After(min(time.Until(soonest.next()), machine.Idle(lookEvery)))
 		} else {
 			roomChanged = nil
 		}
@@ -104,6 +105,7 @@ func (k *Keeper) advance(t *timer, now moment) {
 	switch t.State {
 	case was:
 	case terminal.StateRinging:
+		k.Log.Info("a timer is ringing", "id", t.ID)
 		k.Room.Events.Add(terminal.Event{Type: terminal.TimerRang, Detail: t.Name})
 	case terminal.StateMissed:
 		k.Log.Warn("a timer was missed", "id", t.ID, "why", t.Note)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/protocol/tool"
 )
@@ -76,7 +77,7 @@ func (s *Servers) Ask(ctx context.Context, role Role, request []wyoming.Event) (
 }
 
 func (s *Servers) poll() {
-	for tick := time.Tick(pollEvery); ; {
+	for tick := time.Tick(machine.Idle(pollEvery)); ; {
 		select {
 		case <-tick:
 			s.follow()

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"time"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 )
@@ -31,7 +31,7 @@ func exchange(request *http.Request) (answer, error) {
 	// Idempotency-Key again, and any other would have an unknown outcome.
 	transport := &http.Transport{
 		DisableKeepAlives:      true,
-		DialContext:            (&net.Dialer{Timeout: connectTime}).DialContext,
+		DialContext:            machine.Dialer(connectTime),
 		TLSHandshakeTimeout:    connectTime,
 		MaxResponseHeaderBytes: 64 << 10,
 	}

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
 )
@@ -108,10 +109,9 @@ func (d *device) Health(ctx context.Context) error {
 	if err := d.ready(); err != nil {
 		return err
 	}
-	dialer := &net.Dialer{Timeout: connectTime}
-	dial, port := dialer.DialContext, "80"
+	dial, port := machine.Dialer(connectTime), "80"
 	if d.base.Scheme == "https" {
-		dial, port = (&tls.Dialer{NetDialer: dialer}).DialContext, "443"
+		dial, port = (&tls.Dialer{NetDialer: &net.Dialer{Timeout: connectTime}}).DialContext, "443"
 	}
 	conn, err := dial(ctx, "tcp", net.JoinHostPort(d.base.Hostname(), cmp.Or(d.base.Port(), port)))
 	if err != nil {

@@ -1,0 +1,30 @@
+// Package machine is what the programs take from the computer, as far as `make year` replaces it to run them in fake time.
+// Nothing else assigns to these variables.
+package machine
+
+import (
+	"context"
+	"net"
+	"time"
+)
+
+var (
+	// Now is the hub's wall clock, which may jump. Lengths of time are measured with time.Now.
+	Now = time.Now
+	// Listen is net.Listen.
+	Listen = net.Listen
+	// Dial connects to the hub or to a device.
+	Dial = (*net.Dialer).DialContext
+	// Stretch multiplies the periods that pass through Idle.
+	Stretch time.Duration = 1
+)
+
+// Idle marks the period of something that repeats while nothing happens, such as a heartbeat or a poll.
+func Idle(period time.Duration) time.Duration { return Stretch * period }
+
+// Dialer returns a function for http.Transport's DialContext. A timeout of zero is none.
+func Dialer(timeout time.Duration) func(ctx context.Context, network, address string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		return Dial(&net.Dialer{Timeout: timeout}, ctx, network, address)
+	}
+}
