@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/database"
+	"comstar/internal/platform/machine"
 )
 
 // Released migrations never change: add to the end. A bridge that is rolled back
@@ -31,9 +32,10 @@ type Journal struct {
 	// ID is new whenever the journal is, as on a card flashed afresh.
 	ID string
 
-	db     *sql.DB
-	opened time.Time
-	before time.Duration // uptime when opened
+	db       *sql.DB
+	opened   time.Time
+	openedAt time.Time     // by the wall clock
+	before   time.Duration // uptime when opened
 
 	committing sync.Mutex
 	// Both are guarded by committing.
@@ -59,7 +61,7 @@ func Open(path string) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the journal of side effects: %w", err)
 	}
-	j := &Journal{ID: rand.Text(), db: db, opened: time.Now()}
+	j := &Journal{ID: rand.Text(), db: db, opened: time.Now(), openedAt: machine.Now()}
 	const identity = "SELECT id, max(uptime, (SELECT coalesce(max(uptime), 0) FROM operations)) FROM journal"
 	err = db.QueryRow(identity).Scan(&j.ID, &j.before)
 	if err == nil || errors.Is(err, sql.ErrNoRows) {

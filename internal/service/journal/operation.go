@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/database"
+	"comstar/internal/platform/machine"
 )
 
 // A State is how far an operation has come.
@@ -73,7 +74,7 @@ func (j *Journal) Save(op Operation, keys ...string) error {
 }
 
 func (j *Journal) save(tx *sql.Tx, op Operation, keys []string) error {
-	data, err := json.Marshal(record{op, op.Digest, time.Now().UTC()})
+	data, err := json.Marshal(record{op, op.Digest, machine.Now().UTC()})
 	if err != nil {
 		return err
 	}
@@ -125,9 +126,9 @@ func (j *Journal) Unbind(key string) error {
 // Age is at least how long ago a stored operation last changed.
 func (j *Journal) Age(op Operation) time.Duration {
 	if op.uptime == 0 {
-		return time.Since(op.Started)
+		return machine.Now().Sub(op.Started)
 	}
-	return max(time.Since(op.Started), j.uptime()-op.uptime)
+	return max(machine.Now().Sub(op.Started), j.uptime()-op.uptime)
 }
 
 // SinceChange is how long ago a stored operation last changed. It trusts
@@ -137,7 +138,7 @@ func (j *Journal) SinceChange(op Operation) time.Duration {
 	if op.uptime > j.before || op.changed.IsZero() {
 		return running
 	}
-	return max(running, j.opened.Sub(op.changed)+time.Since(j.opened))
+	return max(running, j.openedAt.Sub(op.changed)+time.Since(j.opened))
 }
 
 // ByID returns nil if there is no such operation.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/delivery"
+	"comstar/internal/platform/machine"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/journal"
 )
@@ -57,7 +58,7 @@ func (t *Tracker) start(ctx context.Context, c *Call) (*Run, error) {
 		op: journal.Operation{
 			ID: newID(), Service: c.Service, Method: fmt.Sprintf("%.128s", c.Method), Key: c.Key, User: c.User, Room: c.Room,
 			Device: c.Device, Arguments: c.Shown, RepeatOf: c.RepeatOf, Idempotent: c.Idempotent, Sound: c.Sound,
-			Started: time.Now().UTC().Truncate(time.Millisecond), State: journal.Pending, Fingerprint: c.fingerprint, Digest: c.digest,
+			Started: machine.Now().UTC().Truncate(time.Millisecond), State: journal.Pending, Fingerprint: c.fingerprint, Digest: c.digest,
 		},
 	}
 	t.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/delivery"
+	"comstar/internal/platform/machine"
 	"comstar/internal/service/journal"
 )
 
@@ -115,7 +116,7 @@ func (t *Tracker) Relayed(key string, mayDeny func() (bool, error)) (*journal.Op
 		return nil, err
 	}
 	never := journal.Operation{
-		ID: newID(), Key: key, Arguments: json.RawMessage("{}"), Started: time.Now().UTC(),
+		ID: newID(), Key: key, Arguments: json.RawMessage("{}"), Started: machine.Now().UTC(),
 		State: journal.Failed, Cause: "the order never arrived", Fingerprint: journal.Tombstone,
 	}
 	if err := t.journal.Save(never, key); err != nil {
