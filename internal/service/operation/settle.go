@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"comstar/internal/platform/delivery"
 	"comstar/internal/platform/machine"
