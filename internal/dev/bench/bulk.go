@@ -56,7 +56,7 @@ func megabytesPerSecond(conn net.Conn) float64 {
 func (b *bench) bulk(t *testing.T) {
 	source, local := listen()
 	pour(t, source)
-	remote, _ := startSSH(t).reverse(t, local)
+	remote, _ := b.startSSH(t).reverse(t, local)
 	awaitPort(t, remote)
 
 	door, port := listen()
@@ -75,5 +75,5 @@ func (b *bench) bulk(t *testing.T) {
 	}
 	ratios := ours.over(theirs)
 	b.row("Bulk alone on loopback, and ÷ `ssh -R`", ours.text(" MB/s")+", "+ratios.text("×"), "≥ 100 MB/s or 0.8×",
-		verdict(ours.median() >= 100 || ratios.median() >= 0.8))
+		b.verdict(ours.median() >= 100 || ratios.median() >= 0.8))
 }

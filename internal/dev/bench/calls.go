@@ -13,7 +13,11 @@ import (
 	"comstar/internal/dev/rig"
 )
 
-const rounds = 5
+const (
+	rounds = 5
+	// callRounds is more, and each is short, because the closest rival is near and the machine drifts.
+	callRounds = 15
+)
 
 func hubTarget(hub *rig.Hub, room string) target {
 	return target{url: hub.URL + "/mcp", token: hub.Token("bench"), room: room}
@@ -48,7 +52,7 @@ type contender struct {
 }
 
 func (b *bench) calls(t *testing.T) {
-	ssh, plainPort := startSSH(t), b.direct(t)
+	ssh, plainPort := b.startSSH(t), b.direct(t)
 	proxyPort, _ := b.mcpProxy(t)
 	awaitPort(t, proxyPort)
 	var (
@@ -68,12 +72,12 @@ func (b *bench) calls(t *testing.T) {
 	for _, c := range []*contender{proxy, gateway} {
 		rate(t, c.clients, 3*time.Second) // for Node's compiler
 	}
-	for round := range rounds {
+	for round := range callRounds {
 		for i := range all {
 			c := all[(round+i)%len(all)]
 			rate(t, c.clients, 100*time.Millisecond)
-			c.rate = append(c.rate, rate(t, c.clients, 600*time.Millisecond))
-			c.latency = append(c.latency, c.clients[0].latencies(t, 300*time.Millisecond).median())
+			c.rate = append(c.rate, rate(t, c.clients, 400*time.Millisecond))
+			c.latency = append(c.latency, c.clients[0].latencies(t, 200*time.Millisecond).median())
 		}
 	}
 
@@ -85,6 +89,10 @@ func (b *bench) calls(t *testing.T) {
 		b.atMost("Median call, "+c.name+" ÷ direct", c.latency.over(direct.latency), 3, "×")
 		b.atMost("Median call, "+c.name+" ÷ `mcp-proxy`", c.latency.over(proxy.latency), 0.5, "×")
 	}
+	b.atMost("Median call, comstar ÷ `ssh -R`", ours.latency.over(bare.latency), 1, "×")
+	b.note("Median call, comstar with HTTPS ÷ `ssh -R`", secured.latency.over(bare.latency), "×")
+	b.atLeast("Calls a second, comstar ÷ `ssh -R`", ours.rate.over(bare.rate), 1, "×")
+	b.note("Calls a second, comstar with HTTPS ÷ `ssh -R`", secured.rate.over(bare.rate), "×")
 	b.note("Calls a second, "+direct.name, direct.rate, "")
 	for _, c := range []*contender{bare, proxy, gateway} {
 		b.note("Calls a second, "+c.name+" ÷ direct", c.rate.over(direct.rate), "×")
@@ -101,7 +109,7 @@ func (b *bench) calls(t *testing.T) {
 
 // start times the terminal's programs alone: the hub and sshd are already running.
 func (b *bench) start(t *testing.T) {
-	ssh, hub := startSSH(t), rig.StartHub(t)
+	ssh, hub := b.startSSH(t), rig.StartHub(t)
 	term, at := hub.AddTerminal("kitchen", rig.FullScreen()), hubTarget(hub, "")
 	var ours, theirs series
 	for range rounds {

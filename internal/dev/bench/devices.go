@@ -39,7 +39,7 @@ func (b *bench) screen(t *testing.T) {
 }
 
 func (b *bench) memory(t *testing.T) {
-	b.atMost("Bridge resident, with sound and screen", b.metric(t, "terminal", "IdleBridge", "10x", "MiB"), 32, " MiB")
+	b.atMost("Bridge resident, with sound and screen", b.metric(t, "terminal", "IdleBridge", "10x", "MiB"), 28, " MiB")
 }
 
 // metric runs one of a package's own benchmarks, and reads a figure from its result or from its complaint of a budget.

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -47,18 +46,13 @@ func awaitGreeted(t *testing.T, hub *rig.Hub, size int) {
 	}
 }
 
-func residentKiB(pid int) float64 {
-	var size, pages int
-	must(fmt.Sscan(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)))), &size, &pages))
-	return float64(pages*os.Getpagesize()) / 1024
-}
-
 // fleet compares a growing hub with one that has a single terminal.
 func (b *bench) fleet(t *testing.T) {
 	lone, hub := rig.StartHub(t), rig.StartHub(t)
-	empty, present := residentKiB(hub.PID()), 0
+	empty, present := hub.Usage().MiB, 0
 	b.populate(t, lone, 0, 1)
 	one := hubTarget(lone, "room0").await(t)
+	budgets := map[int]float64{500: 100, 5000: 60} // KiB each
 	for _, size := range []int{500, 5000} {
 		b.populate(t, hub, present, size)
 		present = size
@@ -67,9 +61,9 @@ func (b *bench) fleet(t *testing.T) {
 		var resident float64
 		for range rounds {
 			ratios = append(ratios, many.latencies(t, 300*time.Millisecond).median()/one.latencies(t, 300*time.Millisecond).median())
-			resident = max(resident, residentKiB(hub.PID()))
+			resident = max(resident, hub.Usage().MiB)
 		}
-		b.atMost(name+"hub resident, each", series{(resident - empty) / float64(size)}, 100, " KiB")
+		b.atMost(name+"hub resident, each", series{(resident - empty) * 1024 / float64(size)}, budgets[size], " KiB")
 		b.atMost(name+"median call ÷ with one", ratios, 1.25, "×")
 		listed := func(c *client) float64 { return float64(len(must(c.ask("tools/list", "{}")))) }
 		b.atMost(name+"size of `tools/list` ÷ with one", series{listed(many) / listed(one)}, 1, "×")

@@ -90,11 +90,15 @@ func (b *bench) shaped(t *testing.T) {
 	idle := c.latencies(t, time.Second).median()
 	defer s.fill(t)()
 	time.Sleep(time.Second)
-	began, before := time.Now(), s.sent.Load()
-	busy := c.latencies(t, 12*time.Second)
-	share := 100 * 8 * float64(s.sent.Load()-before) / time.Since(began).Seconds() / bitsPerSecond
-	b.atMost("10 Mbit/s, 40 ms: p99 of a call beside four bulk streams ÷ idle median", series{busy.quantile(0.99) / idle}, 2, "×")
-	b.atLeast("The bulk streams' share of that link", series{share}, 90, "%")
+	var slowdowns, shares series
+	for range rounds {
+		began, before := time.Now(), s.sent.Load()
+		busy := c.latencies(t, 6*time.Second) // over a hundred calls
+		slowdowns = append(slowdowns, busy.quantile(0.99)/idle)
+		shares = append(shares, 100*8*float64(s.sent.Load()-before)/time.Since(began).Seconds()/bitsPerSecond)
+	}
+	b.atMost("10 Mbit/s, 40 ms: p99 of a call beside four bulk streams ÷ idle median", slowdowns, 1.2, "×")
+	b.atLeast("The bulk streams' share of that link", shares, 90, "%")
 }
 
 func (b *bench) silence(t *testing.T) {

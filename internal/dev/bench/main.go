@@ -29,6 +29,7 @@ const nobody = 65534
 type bench struct {
 	self, tools string
 	table       []string
+	missed      int
 }
 
 func main() {
@@ -72,6 +73,9 @@ func (b *bench) measure(rows []string) {
 			}
 		}
 		b.print(out, before)
+		if b.missed > 0 {
+			t.Errorf("targets missed: %d; see MISSED in the table", b.missed)
+		}
 	}}}, nil, nil)
 }
 

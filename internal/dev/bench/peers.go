@@ -6,9 +6,7 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -101,32 +99,4 @@ func (b *bench) supergateway(t *testing.T) (port string) {
 		"--stateful", "--port", port, "--logLevel", "none")
 	awaitPort(t, port)
 	return port
-}
-
-// An sshd has keys of its own, and OpenSSH's default ciphers.
-type sshd struct{ dir, port string }
-
-func startSSH(t *testing.T) sshd {
-	s := sshd{t.TempDir(), freePort()}
-	for _, key := range []string{"/host", "/user"} {
-		check(rig.Command(t, nil, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", s.dir+key).Run())
-	}
-	check(os.WriteFile(s.dir+"/known", append([]byte("* "), must(os.ReadFile(s.dir+"/host.pub"))...), 0o600))
-	spawn(t, rig.Command(t, nil, "/usr/sbin/sshd", "-D", "-e", "-f", os.DevNull, "-h", s.dir+"/host",
-		"-oListenAddress="+loopback(s.port), "-oAuthorizedKeysFile="+s.dir+"/user.pub", "-oStrictModes=no", "-oPidFile=none"))
-	awaitPort(t, s.port)
-	return s
-}
-
-// reverse starts `ssh -R`, and returns the port that will lead to the local one.
-func (s sshd) reverse(t *testing.T, local string) (remote string, stop func()) {
-	remote = freePort()
-	return remote, spawn(t, rig.Command(t, nil, "ssh", "-N", "-F", "none", "-i", s.dir+"/user", "-p", s.port,
-		"-oUserKnownHostsFile="+s.dir+"/known", "-oBatchMode=yes", "-oIdentitiesOnly=yes", "-oExitOnForwardFailure=yes",
-		"-R", loopback(remote)+":"+loopback(local), "-l", must(user.Current()).Username, "127.0.0.1"))
-}
-
-func (s sshd) target(t *testing.T, local string) target {
-	remote, _ := s.reverse(t, local)
-	return plainTarget(remote)
 }

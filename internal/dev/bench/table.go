@@ -43,10 +43,12 @@ func number(value float64) string {
 
 func millisecondsSince(began time.Time) float64 { return 1000 * time.Since(began).Seconds() }
 
-func verdict(met bool) string {
+// verdict also makes the run fail for a miss.
+func (b *bench) verdict(met bool) string {
 	if met {
 		return "met"
 	}
+	b.missed++
 	return "MISSED"
 }
 
@@ -59,9 +61,9 @@ func (b *bench) row(cells ...string) {
 func (b *bench) note(measure string, s series, unit string) { b.row(measure, s.text(unit), "", "") }
 
 func (b *bench) atMost(measure string, s series, limit float64, unit string) {
-	b.row(measure, s.text(unit), "≤ "+number(limit)+unit, verdict(s.median() <= limit))
+	b.row(measure, s.text(unit), "≤ "+number(limit)+unit, b.verdict(s.median() <= limit))
 }
 
 func (b *bench) atLeast(measure string, s series, limit float64, unit string) {
-	b.row(measure, s.text(unit), "≥ "+number(limit)+unit, verdict(s.median() >= limit))
+	b.row(measure, s.text(unit), "≥ "+number(limit)+unit, b.verdict(s.median() >= limit))
 }
