@@ -123,6 +123,7 @@ func TestAnEndlessFormTakesJSON(t *testing.T) {
 		`{"type":"object","properties":{"a":{"$ref":"#"},"b":{"$ref":"#"}},"required":["a","b"]}`,
 		`{"type":"object","anyOf":[{"$ref":"#"},{"$ref":"#"}]}`,
 		`{"type":"object","properties":{"a":{"type":"array","minItems":1000000000}},"required":["a"]}`,
+		`{"type":"object","properties":{"a":{"allOf":[` + strings.Repeat(`{"anyOf":[{},{}]},`, 17) + `{}]}}}`,
 	} {
 		if root, err := schemaOf(text).Form(nil); !errors.Is(err, ErrTooLarge) || root.Kind != JSON {
 			t.Errorf("%s is a form of kind %s: %v", text, root.Kind, err)
@@ -164,6 +165,19 @@ func TestTextsOfACommandLine(t *testing.T) {
 		got := taking(c[0]).Arguments(map[string]string{"v": c[1]})
 		if !reflect.DeepEqual(decode(got), decode([]byte(`{"v":`+c[2]+`}`))) {
 			t.Errorf("%s given %s: got %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+func TestACommandLineIsTypedWhereverTheSchemaSaysIt(t *testing.T) {
+	for _, text := range []string{
+		`{"type":"object","$ref":"#/$defs/a","$defs":{"a":{"properties":{"v":{"type":"string"}}}}}`,
+		`{"type":"object","oneOf":[{"properties":{"w":{}}},{"properties":{"v":{"type":"string"}}}]}`,
+		`{"type":"object","additionalProperties":{"type":"string"}}`,
+		`{"type":"object","properties":{"v":{"type":"string"}},"anyOf":[{"$ref":"#"},{"$ref":"#"}]}`,
+	} {
+		if got := schemaOf(text).Arguments(map[string]string{"v": "90210"}); string(got) != `{"v":"90210"}` {
+			t.Errorf("%s sends %s", text, got)
 		}
 	}
 }

@@ -18,7 +18,7 @@ const (
 	// maxCost bounds a form. It counts about the bytes of its page.
 	maxCost   = 1 << 20
 	fieldCost = 500
-	smallCost = 30 // of a choice, or of reading one keyword
+	smallCost = 30 // of a choice, a shape, or reading one keyword
 )
 
 // A node is a JSON object, such as a schema.
@@ -141,6 +141,7 @@ func (r *resolver) intersect(as, bs []node) (shapes []node) {
 // merge returns the shape of what fits both, or nil if nothing does. Where they disagree on words or bounds, a wins.
 func (r *resolver) merge(a, b node) node {
 	shape := maps.Clone(a)
+	r.cost += smallCost + len(a)
 	for keyword, theirs := range b {
 		r.cost++
 		ours, has := a[keyword]

@@ -124,13 +124,26 @@ func readInteger(word string) (string, bool) {
 // Arguments reads one text for each argument, as a command line gives them. A text stays text where the schema takes
 // nothing else but null. What fits no other type of the schema's is JSON if it reads as JSON, for the tool to judge.
 func (s Schema) Arguments(texts map[string]string) json.RawMessage {
-	properties, _ := s.root["properties"].(node)
 	members := map[string]json.RawMessage{}
 	for name, text := range texts {
-		r := resolver{root: s.root}
-		members[name] = json.RawMessage(guess(r.shapes(properties[name], 0), text))
+		members[name] = json.RawMessage(guess(s.shapesOf(name), text))
 	}
 	return rpc.Object(members)
+}
+
+// shapesOf lists what an argument may be. It looks behind the root's references and combinators only if the root does not name it.
+func (s Schema) shapesOf(name string) (shapes []node) {
+	r := resolver{root: s.root}
+	if properties, _ := s.root["properties"].(node); properties[name] != nil {
+		return r.shapes(properties[name], 0)
+	}
+	for _, object := range r.shapes(s.root, 0) {
+		properties, _ := object["properties"].(node)
+		if schema := cmp.Or(properties[name], namedValues(object)); schema != nil {
+			shapes = append(shapes, r.shapes(schema, 0)...)
+		}
+	}
+	return shapes
 }
 
 func guess(shapes []node, text string) string {
