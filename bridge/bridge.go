@@ -24,6 +24,7 @@ import (
 	"comstar/internal/platform/hint"
 	"comstar/internal/platform/machine"
 	"comstar/internal/platform/origin"
+	"comstar/internal/platform/panics"
 	"comstar/internal/platform/pins"
 	"comstar/internal/platform/recognizer"
 	"comstar/internal/platform/watchdog"
@@ -277,7 +278,7 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 	ctx, cancel := context.WithCancel(ctx)
 	var conns sync.WaitGroup
 	server := &http.Server{
-		Handler:           recoverHandler(handler, log),
+		Handler:           panics.Handler(handler, log),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"comstar/internal/platform/machine"
 	"comstar/internal/platform/mdns/announce"
 	"comstar/internal/platform/origin"
+	"comstar/internal/platform/panics"
 )
 
 const (
@@ -100,7 +100,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	cancelRequests := func() { cancelWith(errors.New("the hub is stopping")) }
 	defer cancelRequests()
 	server := &http.Server{
-		Handler:           logPanics(log, delivery.Handler(handler)),
+		Handler:           panics.Handler(delivery.Handler(handler), log),
 		ConnContext:       delivery.ConnContext,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       30 * time.Second,
@@ -127,23 +127,6 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		return err
 	}
 	return nil
-}
-
-// logPanics leaves the URL out, since it may hold a secret.
-func logPanics(log *slog.Logger, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		defer func() {
-			cause := recover()
-			if cause == nil {
-				return
-			}
-			if err, _ := cause.(error); !errors.Is(err, http.ErrAbortHandler) {
-				log.Error("a request's handler panicked; please report this", "panic", cause, "stack", string(debug.Stack()))
-			}
-			panic(http.ErrAbortHandler)
-		}()
-		next.ServeHTTP(w, r)
-	})
 }
 
 // announce answers terminals that look for the hub by mDNS, until ctx ends.

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-func TestAPanicIsLoggedWithoutItsURL(t *testing.T) {
+func TestAPanicIsLoggedWithoutItsURLOrValue(t *testing.T) {
 	var log bytes.Buffer
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -20,7 +20,7 @@ func TestAPanicIsLoggedWithoutItsURL(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		_ = serveHTTP(ctx, listener, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("a bug") }), slog.New(slog.NewTextHandler(&log, nil)))
+		_ = serveHTTP(ctx, listener, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("hidden") }), slog.New(slog.NewTextHandler(&log, nil)))
 	})
 	if response, err := http.Get("http://" + listener.Addr().String() + "/secret/hidden"); err == nil {
 		_ = response.Body.Close()
@@ -28,7 +28,7 @@ func TestAPanicIsLoggedWithoutItsURL(t *testing.T) {
 	}
 	stop()
 	serving.Wait()
-	if said := log.String(); !strings.Contains(said, "a bug") || !strings.Contains(said, "panic_test.go") || strings.Contains(said, "hidden") {
+	if said := log.String(); !strings.Contains(said, "panic_test.go") || strings.Contains(said, "hidden") {
 		t.Errorf("the log is %q", said)
 	}
 }

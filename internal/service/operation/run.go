@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"comstar/internal/platform/delivery"
 	"comstar/internal/platform/machine"
+	"comstar/internal/platform/panics"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/journal"
 )
@@ -145,7 +145,7 @@ func (r *Run) run(act func(*Run) Outcome, ask func(context.Context, journal.Oper
 func (r *Run) attempt(act func(*Run) Outcome) (outcome Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.tracker.log.Error("an operation panicked", "operation", r.op.ID, "panic", cause, "stack", string(debug.Stack()))
+			panics.Log(r.tracker.log, "operation "+r.op.ID, cause)
 			outcome = Unknown(r.op, "comstar failed while it ran; its log has the cause")
 		}
 	}()
