@@ -96,6 +96,20 @@ func TestASystemIsKeptOnlyOnceTheHubHasAnswered(t *testing.T) {
 	}
 }
 
+func TestAStoredRequestOpens(t *testing.T) {
+	sample, err := os.OpenRoot("../../dev/e2e/formats/testdata/12-system-request")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer sample.Close()
+	const sum = "00de4b456eaff7d3938e64bb9dfc8bb18278d9252fb56e24efbe8348a3e9a92c"
+	got, err := (&updater{bridge: sample}).readRequest()
+	offer := terminal.UpdateOffer{System: true, Size: 1561, SHA256: sum, Signature: got.Offer.Signature}
+	if err != nil || got.ID != "a" || got.Offer != offer || !strings.Contains(offer.Signature, "trusted comment") || got.Trial.Within != time.Minute {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestASystemThatDidNotStartIsNotTriedAgain(t *testing.T) {
 	m := newUpdatable(t, nil)
 	request := m.get(received + update.RequestFile)
