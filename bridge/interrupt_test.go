@@ -76,8 +76,7 @@ func TestTheWakeWordInterruptsSpeechAndDucksMusic(t *testing.T) {
 	})
 	recording := rig.Record(t)
 	peak := func() float64 { // of the last 200 ms
-		samples := recording.Samples()
-		return pulsetest.Peak(samples[max(0, len(samples)-pulsetest.Rate/5):])
+		return pulsetest.Peak(recording.Last(time.Second / 5))
 	}
 	wait.For(t, "the cue is long over", func() bool { return music.Position() > 1500*time.Millisecond })
 	low := peak()

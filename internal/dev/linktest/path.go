@@ -8,6 +8,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"comstar/internal/platform/wakeup"
 )
 
 const (
@@ -186,10 +188,7 @@ func (p *path) deliver(ctx context.Context, direction int, queue <-chan packet, 
 // await waits for due and for the end of any stall; false means that ctx ended first.
 func (p *path) await(ctx context.Context, direction int, due time.Time) bool {
 	if wait := time.Until(due); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, wait)
 	}
 	p.mu.Lock()
 	flowing, spared := p.flowing, p.oneWay && direction == 1

@@ -87,3 +87,13 @@ func (r *Recording) Stop() []int16 {
 	r.end()
 	return r.Samples()
 }
+
+// Last is the latest part of Samples, or all of them if they are shorter.
+func (r *Recording) Last(length time.Duration) []int16 {
+	pcm := r.tape.bytes()
+	skipped := max(0, len(pcm)/2-int(length*Rate/time.Second))
+	return decode(pcm[2*skipped:])
+}
+
+// Latest is the last quarter of a second.
+func (r *Recording) Latest() []int16 { return r.Last(time.Second / 4) }

@@ -2,7 +2,6 @@ package ctl
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -54,7 +53,7 @@ func (h Hub) printResult(whole json.RawMessage) error {
 		return err
 	}
 	if fault := result.Fault(); fault != nil {
-		return errors.New(cli.Printable(fault.Error()))
+		return printable(fault)
 	}
 	return nil
 }

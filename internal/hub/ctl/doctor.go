@@ -66,7 +66,7 @@ func (h Hub) Logs(in admin.RoomLog) error {
 	defer cancel()
 	log, err := operator.Logs.Send(ctx, h.Data, in)
 	if err != nil {
-		return errors.New(cli.Printable(err.Error())) // it may quote the terminal
+		return printable(err)
 	}
 	for _, line := range log.Lines {
 		if _, err := fmt.Fprintln(h.Out, cli.Printable(line)); err != nil {

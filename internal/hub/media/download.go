@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/fetch"
+	"comstar/internal/platform/wakeup"
 )
 
 const maxResumes = 4 // in a row, with no byte gained
@@ -53,7 +54,7 @@ func (d *download) resume() bool {
 	if version := cmp.Or(tag, d.first.Header.Get("Last-Modified")); version != "" {
 		header.Set("If-Range", version)
 	}
-	for d.resumes < maxResumes && sleep(d.ctx, time.Duration(d.resumes)*time.Second) {
+	for d.resumes < maxResumes && wakeup.Sleep(d.ctx, time.Duration(d.resumes)*time.Second) {
 		d.resumes++
 		rest, err := d.fetch.Open(d.ctx, fetch.Request{URL: d.first.URL.String(), Header: header})
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/fetch"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
@@ -113,17 +114,8 @@ func (s *sender) deliver(ctx context.Context, piece terminal.Piece) (terminal.Ta
 		if failedAt.IsZero() || !rpc.Unsent(err) { // in a pause, one piece may outlast many links
 			failedAt = time.Now()
 		}
-		if time.Since(failedAt) > terminal.MediaPatience || !sleep(ctx, resendAfter) {
+		if time.Since(failedAt) > terminal.MediaPatience || !wakeup.Sleep(ctx, resendAfter) {
 			return taken, err
 		}
 	}
-}
-
-// sleep reports whether ctx has lasted.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

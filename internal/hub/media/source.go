@@ -15,6 +15,7 @@ import (
 	"comstar/internal/hub/fetch"
 	"comstar/internal/platform/child"
 	"comstar/internal/platform/hint"
+	"comstar/internal/platform/wakeup"
 )
 
 const (
@@ -61,7 +62,7 @@ func (s *source) play(ctx context.Context, address string, depth int) error {
 func (s *source) reconnect(ctx context.Context, address string, depth int) error {
 	backoff := child.Backoff{Max: 5 * time.Second}
 	var ran time.Duration
-	for heard := time.Now(); sleep(ctx, backoff.After(ran)); {
+	for heard := time.Now(); wakeup.Sleep(ctx, backoff.After(ran)); {
 		before, began := s.decoded, time.Now()
 		_, err := s.playOnce(ctx, address, depth)
 		ran = time.Since(began)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"comstar/internal/hub/access"
+	"comstar/internal/platform/wakeup"
 )
 
 // clockInterval is how much of the clock a crash can lose.
@@ -49,10 +50,7 @@ func (s *Server) resumeClock() error {
 // Run stores the clock for as long as an access token may be alive.
 func (s *Server) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		select {
-		case <-time.After(clockInterval):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, clockInterval)
 		s.storeClock(time.UnixMilli(s.lastExpiry.Load()))
 	}
 }

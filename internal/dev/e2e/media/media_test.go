@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"comstar/internal/dev/brokertest"
 	"comstar/internal/dev/mediatest"
@@ -53,20 +54,14 @@ func (k kitchen) status() (media terminal.Media) {
 	return media
 }
 
-// latest is the last quarter of a second.
-func latest(room *pulsetest.Recording) []int16 {
-	samples := room.Samples()
-	return samples[max(0, len(samples)-pulsetest.Rate/4):]
-}
-
 func (k kitchen) awaitMusic(room *pulsetest.Recording) {
 	k.t.Helper()
-	wait.For(k.t, "the music", func() bool { return slices.Equal(pulsetest.Pitches(latest(room)), []int{music}) })
+	wait.For(k.t, "the music", func() bool { return slices.Equal(pulsetest.Pitches(room.Latest()), []int{music}) })
 }
 
 func (k kitchen) awaitSilence(room *pulsetest.Recording) {
 	k.t.Helper()
-	wait.For(k.t, "silence", func() bool { return pulsetest.Peak(latest(room)) < 0.001 })
+	wait.For(k.t, "silence", func() bool { return pulsetest.Peak(room.Latest()) < 0.001 })
 }
 
 // showsTitle looks for the strip's green at the foot of the screen.
@@ -130,12 +125,11 @@ func TestMusicStaysLowBetweenAnAlertsTones(t *testing.T) {
 	k := start(t, "mcp: {services: [{builtin: iot.alert, backend: {type: terminals}}]}")
 	room := k.pulse.Record(t)
 	k.client.Call("media_play", rig.Args{"station": "Jazz"}).OK()
-	loud := func() bool { return pulsetest.Peak(latest(room)) > 0.3 }
+	loud := func() bool { return pulsetest.Peak(room.Latest()) > 0.3 }
 	wait.For(t, "the music", loud)
 	k.client.Call("iot_alert_trigger", rig.Args{"message": "Smoke"}).OK()
 	wait.For(t, "a second of the music alone, and low", func() bool {
-		samples := room.Samples()
-		samples = samples[max(0, len(samples)-pulsetest.Rate):]
+		samples := room.Last(time.Second)
 		return pulsetest.Peak(samples) < 0.1 && slices.Equal(pulsetest.Pitches(samples), []int{music})
 	})
 	k.client.Call("iot_alert_clear", nil).OK()
@@ -171,7 +165,7 @@ func TestHomeAssistantAnnouncesAndTheMusicGoesOn(t *testing.T) {
 	k.client.Call("media_play", rig.Args{"station": "Jazz"}).OK()
 	k.awaitMusic(room)
 	announce(k.server + "/message")
-	wait.For(t, "the message alone", func() bool { return slices.Equal(pulsetest.Pitches(latest(room)), []int{message}) })
+	wait.For(t, "the message alone", func() bool { return slices.Equal(pulsetest.Pitches(room.Latest()), []int{message}) })
 	k.awaitMusic(room)
 	announce("The washing is done.")
 	k.hub.WaitLog(`user=mqtt .*tool=speak room=kitchen outcome=ok`)

@@ -28,7 +28,7 @@ func (c Choice) after(last Choice) (Choice, error) {
 	}
 	c.Language = strings.ReplaceAll(tag.String(), "-", "_") // as Piper writes it
 	c.Model = cmp.Or(c.Model, last.Model, "small")
-	if c.Voice == "" && (c.Language == last.Language || c.Language == family(last.Language)) {
+	if c.Voice == "" && (c.Language == last.Language || c.Language == Family(last.Language)) {
 		c.Language, c.Voice = last.Language, last.Voice
 	}
 	return c, nil
@@ -43,7 +43,8 @@ func nameOrPath(given string) string {
 	return given
 }
 
-func family(code string) string {
+// Family takes de, de_DE and DE-at for one language.
+func Family(code string) string {
 	first, _, _ := strings.Cut(strings.ReplaceAll(code, "-", "_"), "_")
 	return strings.ToLower(first)
 }

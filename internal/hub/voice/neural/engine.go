@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/child"
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/protocol/tool"
 )
@@ -28,7 +29,7 @@ type engine struct {
 	mu      sync.Mutex
 	running bool
 	failure error         // why the last start failed, until one succeeds
-	changed chan struct{} // closed when either does
+	changed wakeup.Signal // raised when either does
 }
 
 type job struct {
@@ -42,7 +43,7 @@ type outcome struct {
 }
 
 func (e *engine) begin(ctx context.Context) {
-	e.jobs, e.stopped, e.changed = make(chan job), make(chan struct{}), make(chan struct{})
+	e.jobs, e.stopped = make(chan job), make(chan struct{})
 	ctx, e.cancel = context.WithCancel(ctx)
 	go e.run(ctx)
 }
@@ -67,10 +68,7 @@ func (e *engine) run(ctx context.Context) {
 		if ctx.Err() == nil {
 			e.log.Warn("speech engine stopped, and will be started again", "why", err)
 		}
-		select {
-		case <-time.After(backoff.After(time.Since(began))):
-		case <-ctx.Done():
-		}
+		wakeup.Sleep(ctx, backoff.After(time.Since(began)))
 	}
 }
 
@@ -95,14 +93,13 @@ func (e *engine) setState(running bool, failure error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.running, e.failure = running, failure
-	close(e.changed)
-	e.changed = make(chan struct{})
+	e.changed.Raise()
 }
 
 func (e *engine) state() (running bool, changed <-chan struct{}, failure error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.running, e.changed, e.failure
+	return e.running, e.changed.Next(), e.failure
 }
 
 // ask waits for an engine that is starting, but not for one that has failed to.

@@ -62,7 +62,7 @@ func (s Setup) piperPart(ctx context.Context, record *Record) (part, error) {
 
 func (c catalogue) choose(choice Choice) (string, error) {
 	names := slices.Sorted(maps.Keys(c))
-	names = slices.DeleteFunc(names, func(name string) bool { return family(name) != family(choice.Language) })
+	names = slices.DeleteFunc(names, func(name string) bool { return Family(name) != Family(choice.Language) })
 	if len(names) == 0 {
 		return "", fmt.Errorf("there is no Piper voice for the language %s; give --voice an .onnx file of your own", choice.Language)
 	}

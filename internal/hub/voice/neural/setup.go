@@ -83,7 +83,7 @@ func (s Setup) plan(ctx context.Context, choice Choice, last Record) (Record, []
 	if err != nil {
 		return Record{}, nil, err
 	}
-	record := Record{Choice: choice, Language: family(choice.Language), Python: python.folder, Scripts: scriptsFolder()}
+	record := Record{Choice: choice, Language: Family(choice.Language), Python: python.folder, Scripts: scriptsFolder()}
 	record.Version = format
 	whisper, err := s.whisperPart(&record)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"comstar/internal/hub/voice/neural"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/protocol/health"
 )
@@ -86,6 +87,6 @@ func (s Server) judgeHearing(info wyoming.Data) health.Finding {
 
 // speaks is also true where either side names none.
 func speaks(model wyoming.Model, language string) bool {
-	same := func(listed string) bool { return family(listed) == family(language) }
+	same := func(listed string) bool { return neural.Family(listed) == neural.Family(language) }
 	return language == "" || len(model.Languages) == 0 || slices.ContainsFunc(model.Languages, same)
 }

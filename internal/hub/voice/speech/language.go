@@ -6,12 +6,13 @@ import (
 
 	"golang.org/x/text/language"
 
+	"comstar/internal/hub/voice/neural"
 	"comstar/internal/protocol/tool"
 )
 
 // Language is the one that the hub hears and speaks, as a code in lower case with no region, such as "en".
 func (e *Engines) Language() string {
-	return family(cmp.Or(e.config.Language, e.installedLanguage(), e.config.STT.Language, e.config.TTS.Language, "en"))
+	return neural.Family(cmp.Or(e.config.Language, e.installedLanguage(), e.config.STT.Language, e.config.TTS.Language, "en"))
 }
 
 func (e *Engines) installedLanguage() string {
@@ -23,7 +24,7 @@ func (e *Engines) installedLanguage() string {
 
 // wrongLanguage is the refusal of the installed or embedded engines, if voice.language is not theirs.
 func (e *Engines) wrongLanguage() *tool.Fault {
-	wanted, theirs := family(e.config.Language), cmp.Or(e.installedLanguage(), "en")
+	wanted, theirs := neural.Family(e.config.Language), cmp.Or(e.installedLanguage(), "en")
 	if wanted == "" || wanted == theirs {
 		return nil
 	}
@@ -33,13 +34,7 @@ func (e *Engines) wrongLanguage() *tool.Fault {
 
 func (c *Config) checkLanguage() {
 	c.Language = strings.TrimSpace(c.Language)
-	if _, err := language.ParseBase(family(c.Language)); c.Language != "" && err != nil {
+	if _, err := language.ParseBase(neural.Family(c.Language)); c.Language != "" && err != nil {
 		c.At.Errorf("language", "language takes a code, such as en, de or pt-BR")
 	}
-}
-
-// family takes de, de_DE and DE-at for one language.
-func family(tag string) string {
-	first, _, _ := strings.Cut(strings.ReplaceAll(tag, "-", "_"), "_")
-	return strings.ToLower(first)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/hub/voice/neural"
 	"comstar/internal/platform/endpoint"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/platform/yamlfile"
@@ -78,7 +79,7 @@ type Engines struct {
 
 // New starts nothing until it is used. No child outlives the call that started it.
 func New(config Config, log *slog.Logger) *Engines {
-	config.STT.Language = cmp.Or(config.STT.Language, family(config.Language))
+	config.STT.Language = cmp.Or(config.STT.Language, neural.Family(config.Language))
 	return &Engines{config: config, log: log, saying: make(chan struct{}, maxJobs), hearing: make(chan struct{}, maxJobs)}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"comstar/internal/platform/wakeup"
 	"comstar/internal/protocol/tool"
 )
 
@@ -149,10 +150,8 @@ func confirm(ctx context.Context, shown func() (bool, error)) (json.RawMessage, 
 		if done {
 			return json.RawMessage(`{"success":true}`), nil
 		}
-		select {
-		case <-ctx.Done():
+		if !wakeup.Sleep(ctx, pollEvery) {
 			return nil, fmt.Errorf("the vehicle accepted the change, but has not shown it: %w", ctx.Err())
-		case <-time.After(pollEvery):
 		}
 	}
 }

@@ -81,7 +81,7 @@ func (k kitchen) timerAndRoutine() {
 	page := k.call("wait_for_event", rig.Args{"timeout_ms": 0})
 	k.call("timer_set", rig.Args{"seconds": 2, "name": "egg"}, `"state":"running"`)
 	k.call("wait_for_event", rig.Args{"after": k.cursor(page)}, `"type":"timer_rang"`, `"detail":"egg"`)
-	wait.For(k.t, "the bell", func() bool { return pulsetest.Peak(k.latest()) > 0.01 })
+	wait.For(k.t, "the bell", func() bool { return pulsetest.Peak(k.speaker.Latest()) > 0.01 })
 	k.call("timer_cancel", nil, `"name":"egg"`, `"state":"ringing"`)
 	k.awaitSilence()
 	k.hub.WaitLog(`msg=routine .*outcome=ok`)
@@ -89,7 +89,7 @@ func (k kitchen) timerAndRoutine() {
 }
 
 func (k kitchen) music() {
-	humming := func() bool { return slices.Equal(pulsetest.Pitches(k.latest()), []int{hum}) }
+	humming := func() bool { return slices.Equal(pulsetest.Pitches(k.speaker.Latest()), []int{hum}) }
 	k.call("media_play", rig.Args{"url": tuneURL}, `"ok":true`, `"title":"Hum"`)
 	wait.For(k.t, "the tune", humming)
 	k.call("media_pause", nil, `"state":"paused"`)
@@ -138,13 +138,7 @@ func (k kitchen) cursor(page string) string {
 	return match[1]
 }
 
-// latest is the speaker's last quarter of a second.
-func (k kitchen) latest() []int16 {
-	samples := k.speaker.Samples()
-	return samples[max(0, len(samples)-pulsetest.Rate/4):]
-}
-
 func (k kitchen) awaitSilence() {
 	k.t.Helper()
-	wait.For(k.t, "silence", func() bool { return pulsetest.Peak(k.latest()) < 0.001 })
+	wait.For(k.t, "silence", func() bool { return pulsetest.Peak(k.speaker.Latest()) < 0.001 })
 }
