@@ -2,55 +2,87 @@ package tunnel
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"slices"
 	"testing"
 	"time"
 )
 
+const ms = time.Millisecond
+
+// exchanges makes small ones for this long, and returns their times in order.
+func exchanges(t *testing.T, hub *Link, length time.Duration) (times []time.Duration) {
+	for began := time.Now(); time.Since(began) < length; time.Sleep(time.Duration(len(times)%7) * ms) {
+		times = append(times, exchange(t, hub, 300, 300))
+	}
+	slices.Sort(times)
+	return times
+}
+
+type route struct {
+	bits          int
+	delay, jitter time.Duration // each way
+}
+
+func (r *rig) take(route route) {
+	r.Shape(route.bits, route.delay)
+	r.Jitter(route.jitter)
+}
+
 func TestSmallExchangesPassBulk(t *testing.T) {
-	for _, toTerminal := range []bool{false, true} {
-		t.Run(fmt.Sprint("toTerminal=", toTerminal), func(t *testing.T) {
+	for name, test := range map[string]struct {
+		route      route
+		former     route // where the bulk data began, if elsewhere
+		toTerminal bool
+		slowdown   float64 // the slowest exchange beside bulk data ÷ the median without
+	}{
+		"from the terminal":       {route: route{10e6, 20 * ms, 0}, slowdown: 1.2},
+		"to the terminal":         {route: route{10e6, 20 * ms, 0}, toTerminal: true, slowdown: 1.2},
+		"far":                     {route: route{4e6, 40 * ms, 0}, slowdown: 1.2},
+		"slow":                    {route: route{1e6, 20 * ms, 0}, slowdown: 1.6},
+		"jittery":                 {route: route{5e6, 20 * ms, 10 * ms}, slowdown: 1.6},
+		"Wi-Fi":                   {route: route{10e6, ms, 5 * ms}, slowdown: 4},
+		"a far longer route":      {route: route{4e6, 50 * ms, 0}, former: route{4e6, 2 * ms, 0}, slowdown: 1.2},
+		"a slightly longer route": {route: route{4e6, 46 * ms, 0}, former: route{4e6, 40 * ms, 0}, slowdown: 1.2},
+		"a faster route":          {route: route{4e6, 40 * ms, 0}, former: route{1e6, 40 * ms, 0}, slowdown: 1.2},
+	} {
+		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
-				const rate = 10_000_000
-				r.Shape(rate, 20*time.Millisecond)
+				r.take(test.route)
 				hub, _ := r.connect(r.client())
-				p99 := func() time.Duration {
-					times := make([]time.Duration, 200)
-					for i := range times {
-						times[i] = exchange(t, hub, 300, 300)
-					}
-					slices.Sort(times)
-					return times[197]
+				idle := exchanges(t, hub, time.Second)
+				r.take(cmp.Or(test.former, test.route))
+				moved := r.fill(hub, test.toTerminal)
+				time.Sleep(2 * time.Second)
+				if test.former != (route{}) {
+					r.take(test.route)
+					time.Sleep(6 * time.Second)
 				}
-				idle := p99()
-				moved, began := r.fill(hub, toTerminal), time.Now()
-				busy := p99()
-				share := float64(moved.Load()) * 8 / time.Since(began).Seconds() / rate
-				t.Logf("p99 idle %s, busy %s; bulk has %.1f%% of the link", idle, busy, 100*share)
-				if busy > 2*idle || share < 0.9 {
-					t.Error("want at most twice idle, and at least 90%")
+				moved.Store(0)
+				began := time.Now()
+				slowdown := slices.Max(exchanges(t, hub, 2*time.Second)).Seconds() / idle[len(idle)/2].Seconds()
+				share := float64(moved.Load()) * 8 / time.Since(began).Seconds() / float64(test.route.bits)
+				t.Logf("%.2f times as long; bulk has %.1f%% of the link", slowdown, 100*share)
+				if slowdown > test.slowdown || share < 0.9 {
+					t.Errorf("want at most %g times, and at least 90%%", test.slowdown)
 				}
 			})
 		})
 	}
 }
 
-func TestBulkFollowsAChangeOfRoute(t *testing.T) {
+func TestBulkBothWaysBuildsNoLongQueue(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		const rate = 4_000_000
-		r.Shape(rate, 2*time.Millisecond)
+		r.Shape(1e6, 100*ms)
 		hub, _ := r.connect(r.client())
-		exchange(t, hub, 0, 200_000)
-		r.Shape(rate, 50*time.Millisecond)
-		moved := r.fill(hub, false)
-		time.Sleep(baseAge + 5*time.Second)
-		moved.Store(0)
-		time.Sleep(5 * time.Second)
-		if share := float64(moved.Load()) * 8 / 5 / rate; share < 0.9 {
-			t.Errorf("bulk has %.0f%% of the link", 100*share)
+		idle := exchange(t, hub, 300, 300)
+		r.fill(hub, false)
+		r.fill(hub, true)
+		time.Sleep(40 * time.Second)
+		if busy := slices.Max(exchanges(t, hub, 2*time.Second)); busy > 2*idle {
+			t.Errorf("%s idle, %s busy", idle, busy)
 		}
 	})
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	// burst is how much a stream may write after its last read before it counts as bulk.
-	burst = 8 << 10
+	burst = 4<<10 - 1
 	// turnLimit is how long a stream whose reader has stalled holds up other bulk writers.
 	turnLimit = 2 * time.Millisecond
 )

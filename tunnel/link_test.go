@@ -35,10 +35,13 @@ func TestAFullSlowLinkIsNotSilent(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		r.Shape(1_000_000, 50*time.Millisecond)
 		hub, _ := r.connect(r.client())
-		for range 200 {
+		began := time.Now()
+		for range 400 {
 			ask(hub, 0, burst) // these need no credit, and queue for 13 s
 		}
-		if took := exchange(t, hub, 0, burst) + exchange(t, hub, 0, burst); took < 2*silenceLimit {
+		exchange(t, hub, 0, burst)
+		exchange(t, hub, 0, burst)
+		if took := time.Since(began); took < 2*silenceLimit {
 			t.Errorf("the queue was only %s long", took)
 		}
 		const capacity = 15 * 125_000
@@ -173,7 +176,7 @@ func TestATwinWaitsWhileTheFirstLives(t *testing.T) {
 func TestAReadKeepsItsDeadlineInTheMiddleOfAFrame(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		hub, _ := r.connect(r.client())
-		r.Shape(100_000, 0)
+		r.Shape(50_000, 0)
 		conn, began := ask(hub, 0, burst), time.Now()
 		time.Sleep(500 * time.Millisecond)
 		r.Stall()

@@ -12,7 +12,6 @@ import (
 // An inbox is used by yamux's reading goroutine alone.
 type inbox struct {
 	message     io.Reader
-	messageSize int
 	header      [ackSize]byte
 	frameHeader [frameHeader]byte
 	frame       *bytes.Buffer
@@ -55,6 +54,12 @@ func (w *wire) readFrame() error {
 		return err
 	}
 	w.in.unread = frame
+	if size >= minPiece {
+		w.credit.oppose()
+	}
+	if size >= minPiece || w.received.Load()-w.reported.Load() >= ackEvery {
+		w.acknowledge()
+	}
 	return nil
 }
 
@@ -79,15 +84,12 @@ func (w *wire) readMessage(p []byte) (int, error) {
 			return 0, err
 		}
 		w.credit.acknowledge(binary.BigEndian.Uint64(w.in.header[:]))
-		w.in.message, w.in.messageSize = message, 0
+		w.in.message = message
 	}
 	n, err := w.in.message.Read(p)
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is the connection's, not the message's
 		w.in.message, err = nil, nil
 	}
-	w.in.messageSize += n
-	if unreported := w.received.Add(uint64(n)) - w.reported.Load(); n > 0 && (unreported >= ackEvery || w.in.messageSize >= ackEvery) {
-		w.acknowledge()
-	}
+	w.received.Add(uint64(n))
 	return n, err
 }

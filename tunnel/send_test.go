@@ -27,7 +27,7 @@ func TestAMessageIsOneWrite(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		var writes atomic.Int64
 		_, near, far := r.streamOf(counted(r.Dial, &writes))
-		for _, size := range []int{1, 1500, burst} { // the last is several TLS records
+		for _, size := range []int{1, 1500, burst} { // the last is two TLS records
 			must(near.Write([]byte{0}))
 			must(far.Read([]byte{0}))
 			writes.Store(0)
@@ -72,9 +72,10 @@ func TestAFullSocketHoldsUpNoWriter(t *testing.T) {
 		var full atomic.Bool
 		_, _, far := r.streamOf(r.dialFull(&full))
 		r.Stall()
-		began := time.Now()
 		must(far.Write(make([]byte, socketRoom)))
 		full.Store(true)
+		time.Sleep(time.Second) // for the writer's turn
+		began := time.Now()
 		must(far.Write([]byte{0}))
 		if err := far.Close(); err != nil || time.Since(began) > 0 {
 			t.Errorf("after %s: %v", time.Since(began), err)

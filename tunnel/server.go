@@ -157,7 +157,7 @@ func (s *Server) link(w http.ResponseWriter, r *http.Request, key ed25519.Public
 		s.Roster.Twin(key, r.RemoteAddr)
 		return ErrTwin
 	}
-	if ws, err := websocket.Accept(w, r, nil); err == nil { // else Accept has answered
+	if ws, err := websocket.Accept(thrifty{w}, r, nil); err == nil { // else Accept has answered
 		s.adopt(key, instance, ws, r.Context().Value(rawConnKey{}).(*socket))
 	}
 	return nil

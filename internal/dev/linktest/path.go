@@ -5,6 +5,7 @@ package linktest
 import (
 	"bytes"
 	"context"
+	"math/rand/v2"
 	"net"
 	"sync"
 	"time"
@@ -33,6 +34,9 @@ type path struct {
 	bits    int
 	delay   time.Duration
 	free    [2]time.Time // when each direction will have sent its queue
+	jitter  time.Duration
+	chance  *rand.Rand
+	held    [2]time.Time // until when each direction holds its packets back
 }
 
 type packet struct {
@@ -87,6 +91,13 @@ func (p *path) Shape(bitsPerSecond int, oneWayDelay time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.bits, p.delay, p.free = bitsPerSecond, oneWayDelay, [2]time.Time{}
+}
+
+// Jitter makes packets arrive in bunches, each held back for a random time up to most, as on Wi-Fi.
+func (p *path) Jitter(most time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.jitter, p.chance = most, rand.New(rand.NewPCG(1, 1))
 }
 
 func (p *path) stop() {
@@ -167,6 +178,12 @@ func (p *path) schedule(direction, size int) time.Time {
 		}
 		sent = sent.Add(time.Duration(size) * 8 * time.Second / time.Duration(p.bits))
 		p.free[direction] = sent
+	}
+	if p.jitter > 0 {
+		if sent.After(p.held[direction]) {
+			p.held[direction] = sent.Add(time.Duration(p.chance.Int64N(int64(p.jitter))))
+		}
+		sent = p.held[direction]
 	}
 	return sent.Add(p.delay)
 }
