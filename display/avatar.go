@@ -29,6 +29,7 @@ type column struct {
 type avatar struct {
 	pose
 	bounds  image.Rectangle // empty when it is not showing
+	aura    rgb
 	columns []column
 	shades  [shades]shade
 }
@@ -36,6 +37,8 @@ type avatar struct {
 func (a *avatar) strike(p pose) {
 	a.pose = p
 	a.bounds = around(p.home, p.radius*reachX-2, p.radius*reachY-2)
+	a.aura = a.tint(0x8a7dff, 0x2b3585, 0x3fdcae, 0xff5c7a, 0xffab45).mix(aqua, a.listen)
+	a.fillShades(a.aura, a.tint(0xf1e9ff, 0x8c96dc, 0xe6fff5, 0xffe3ea, 0xfff3d6))
 }
 
 // tint picks a colour by mood.
@@ -44,12 +47,11 @@ func (a *avatar) tint(calm, asleep, joy, worry, surprise rgb) rgb {
 }
 
 func (a *avatar) paint(b *brush) {
-	aura := a.tint(0x8a7dff, 0x2b3585, 0x3fdcae, 0xff5c7a, 0xffab45).mix(aqua, a.listen)
 	middle := point{a.home.x + a.shift.x*a.radius, a.home.y + (0.16+a.shift.y)*a.radius}
-	a.body(b, middle, aura)
+	a.body(b, middle)
 
 	b.place(a.home.x, a.home.y, a.radius)
-	b.glow(a.shift.x, 1.36, 0.85+a.shift.y, 0.09, aura, 0.3+a.shift.y)
+	b.glow(a.shift.x, 1.36, 0.85+a.shift.y, 0.09, a.aura, 0.3+a.shift.y)
 	a.star(b)
 	a.snores(b)
 	a.ripples(b)
@@ -65,12 +67,11 @@ func (a *avatar) paint(b *brush) {
 }
 
 // body paints the skin and its halo, at one multiplication a pixel.
-func (a *avatar) body(b *brush, middle point, aura rgb) {
+func (a *avatar) body(b *brush, middle point) {
 	crown := a.tint(0xfff0ee, 0x7b80bd, 0xfbffe0, 0xffe8e0, 0xfff8dc)
 	belly := a.tint(0xb29cff, 0x3d4291, 0x6fdcc8, 0xe887b4, 0xffab7a)
 	left := a.tint(0xffc9b8, 0x6f68ad, 0xd8f7c4, 0xffb9b9, 0xffd9a0)
 	right := a.tint(0xb4c4ff, 0x4a63ad, 0x9be6ee, 0xd9a5e8, 0xffbfae)
-	a.fillShades(aura, a.tint(0xf1e9ff, 0x8c96dc, 0xe6fff5, 0xffe3ea, 0xfff3d6))
 
 	rx := a.radius * 1.06 * (1 - 0.7*a.stretch)
 	above, below := a.radius*0.98*(1+a.stretch), a.radius*0.8*(1+a.stretch)

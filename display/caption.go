@@ -56,7 +56,7 @@ func capitalised(text string) string {
 	return string(unicode.ToTitle(first)) + text[size:]
 }
 
-// hideCaptions blanks them in a copy of the canvas. Otherwise a caller who may only look could follow a conversation.
+// hideCaptions blanks them in a screenshot. Otherwise a caller who may only look could follow a conversation.
 func (p *picture) hideCaptions(shot *image.RGBA) {
 	(&brush{canvas: shot, clip: p.layout.private}).clear(p.layout.background)
 }

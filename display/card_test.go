@@ -38,7 +38,7 @@ func TestACardStaysOnTheScreenAndClearOfTheBadges(t *testing.T) {
 			if !m.window.Empty() {
 				box = box.Intersect(m.window)
 			}
-			if !box.In(p.canvas.Rect) || m.text != "" && (!scene.Listening || i >= 3) && slices.ContainsFunc(taken, box.Overlaps) {
+			if !box.In(p.bounds) || m.text != "" && (!scene.Listening || i >= 3) && slices.ContainsFunc(taken, box.Overlaps) {
 				r.Fatalf("%q at %v is off the screen, or over something", m.text, m.box)
 			}
 			taken = append(taken, box)

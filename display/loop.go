@@ -61,7 +61,7 @@ func (s *Screen) frame(now time.Time) time.Time {
 	if len(damage) > 0 || light != s.panel.light {
 		s.version.Add(1)
 	}
-	if err := s.panel.present(s.picture.canvas, damage, light); err != nil {
+	if err := s.panel.present(s.picture, damage, light); err != nil {
 		s.lose(err)
 	}
 	return next

@@ -3,6 +3,7 @@ package display
 import (
 	"bytes"
 	"image"
+	"image/draw"
 	"image/png"
 	"testing"
 	"testing/synctest"
@@ -51,10 +52,33 @@ func pass(d time.Duration) {
 func canvas(s *Screen) *image.RGBA {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	img := *s.picture.canvas
-	img.Pix = bytes.Clone(img.Pix)
-	return &img
+	return painted(s.picture)
 }
+
+func painted(p *picture) *image.RGBA {
+	img := image.NewRGBA(p.bounds)
+	p.paint(img)
+	return img
+}
+
+// glass is a device that has had only the changes to a picture, in strips.
+type glass struct {
+	drawer
+	pixels *image.RGBA
+}
+
+func (g glass) Draw(r image.Rectangle, src image.Image, from image.Point) error {
+	draw.Draw(g.pixels, r, src, from, draw.Src)
+	return nil
+}
+
+func (g glass) follow(p *picture, scene Scene, now time.Time) (next time.Time) {
+	damage, next := p.update(scene, now)
+	_ = p.draw(g, damage...) // glass does not fail
+	return next
+}
+
+func (g glass) stale(p *picture) bool { return !bytes.Equal(g.pixels.Pix, painted(p).Pix) }
 
 func screenshot(t testing.TB, s *Screen) *image.RGBA {
 	t.Helper()

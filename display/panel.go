@@ -48,11 +48,11 @@ func virtualPanel(width, height, rotate int) (*panel, error) {
 	return &panel{drawer: s}, nil
 }
 
-// present copies the damaged parts of the canvas to the device, at the given light.
-func (p *panel) present(canvas *image.RGBA, damage []image.Rectangle, light float64) error {
+// present draws the damaged parts of the picture on the device, at the given light.
+func (p *panel) present(pic *picture, damage []image.Rectangle, light float64) error {
 	p.powerDown(light == 0 && (p.keepSignal == nil || !p.keepSignal()))
 	if p.lit && light == p.light {
-		return p.draw(canvas, damage...)
+		return pic.draw(p.drawer, damage...)
 	}
 	softGain := gain(light)
 	if p.backlight != nil {
@@ -64,10 +64,10 @@ func (p *panel) present(canvas *image.RGBA, damage []image.Rectangle, light floa
 	}
 	if !p.lit || softGain != p.gain {
 		p.drawer.setGain(softGain)
-		damage = []image.Rectangle{canvas.Rect}
+		damage = []image.Rectangle{pic.bounds}
 	}
 	p.light, p.gain, p.lit = light, softGain, true
-	return p.draw(canvas, damage...)
+	return pic.draw(p.drawer, damage...)
 }
 
 func (p *panel) powerDown(down bool) {
@@ -79,15 +79,6 @@ func (p *panel) powerDown(down bool) {
 	if err := p.kernel.blank(down); err != nil {
 		p.log.Debug("the screen's driver does not blank", "error", err)
 	}
-}
-
-func (p *panel) draw(canvas *image.RGBA, damage ...image.Rectangle) error {
-	for _, r := range damage {
-		if err := p.drawer.Draw(r, canvas, r.Min); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (p *panel) check() error {

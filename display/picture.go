@@ -15,6 +15,7 @@ const (
 	awakeFrame  = time.Second / 30
 	asleepFrame = time.Second / 10
 	volumeTime  = 2 * time.Second
+	stripRows   = 32 // of the screen's whole width
 )
 
 type volume struct {
@@ -36,13 +37,15 @@ type content struct {
 }
 
 // picture is the upright, undimmed screen, and knows what in it has changed.
+// It keeps no pixels, which would be 8 MiB at 1920×1080: any part can be painted anew.
 type picture struct {
-	canvas   *image.RGBA
+	bounds   image.Rectangle
 	reaction cue
 	volume   volume
 	speech   *speech
 	dragged  int // pixels downwards, since the last update
 
+	strip    image.RGBA // pixels on their way to the device
 	brush    brush
 	typeface typeface
 	content  content
@@ -59,18 +62,17 @@ func newPicture(size image.Point, now time.Time) (*picture, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the built-in font: %w", err)
 	}
-	canvas := image.NewRGBA(image.Rectangle{Max: size})
 	return &picture{
-		canvas:   canvas,
-		brush:    brush{canvas: canvas, cover: make([]uint16, size.X), path: make([]point, 0, 128)},
+		bounds:   image.Rectangle{Max: size},
+		strip:    image.RGBA{Pix: make([]byte, 4*size.X*stripRows)},
+		brush:    brush{cover: make([]uint16, size.X), path: make([]point, 0, 128)},
 		typeface: typeface{fonts: fonts{builtIn: &fontFile{Font: f}, dir: systemFonts}},
 		life:     newLife(now),
 		avatar:   avatar{columns: make([]column, size.X)},
 	}, nil
 }
 
-// update repaints what has changed. It returns those parts, valid until the
-// next call, and when something next changes.
+// update returns the parts that have changed, valid until the next call, and when something next changes.
 func (p *picture) update(scene Scene, now time.Time) ([]image.Rectangle, time.Time) {
 	c, next := p.contentAt(scene, now)
 	p.damage = p.damage[:0]
@@ -91,9 +93,6 @@ func (p *picture) update(scene Scene, now time.Time) ([]image.Rectangle, time.Ti
 			interval = asleepFrame
 		}
 		next = earlier(next, now.Add(interval-now.Sub(p.life.born)%interval))
-	}
-	for _, r := range p.damage {
-		p.paint(r)
 	}
 	return p.damage, next
 }
@@ -139,9 +138,9 @@ func (p *picture) setLayout(c content) {
 		was.Playing != is.Playing || was.Timers != is.Timers {
 		p.typeface.release()
 	}
-	p.content, p.layout = c, layOut(c, p.canvas.Rect, &p.typeface)
+	p.content, p.layout = c, layOut(c, p.bounds, &p.typeface)
 	if first || old.background != p.layout.background {
-		p.hurt(p.canvas.Rect)
+		p.hurt(p.bounds)
 		return
 	}
 	for _, m := range slices.Concat(old.marks, p.layout.marks) {
@@ -153,7 +152,7 @@ func (p *picture) setLayout(c content) {
 
 // hurt adds r to the damage, merged with whatever it overlaps.
 func (p *picture) hurt(r image.Rectangle) {
-	r = r.Intersect(p.canvas.Rect)
+	r = r.Intersect(p.bounds)
 	if r.Empty() {
 		return
 	}
@@ -166,9 +165,28 @@ func (p *picture) hurt(r image.Rectangle) {
 	p.damage = append(p.damage, r)
 }
 
-func (p *picture) paint(r image.Rectangle) {
-	b := &p.brush
-	b.clip = r
+// draw puts parts of the picture on a device, a strip at a time.
+func (p *picture) draw(device drawer, parts ...image.Rectangle) error {
+	strip := &p.strip
+	for _, r := range parts {
+		strip.Stride = 4 * r.Dx()
+		rows := len(strip.Pix) / strip.Stride
+		for y := r.Min.Y; y < r.Max.Y; y += rows {
+			strip.Rect = image.Rect(r.Min.X, y, r.Max.X, min(y+rows, r.Max.Y))
+			p.paint(strip)
+			if err := device.Draw(strip.Rect, strip, strip.Rect.Min); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// paint fills a canvas with the part of the picture that lies within its bounds.
+func (p *picture) paint(canvas *image.RGBA) {
+	b, r := &p.brush, canvas.Rect
+	defer func() { b.canvas = nil }() // or it would keep a screenshot's alive
+	b.canvas, b.clip = canvas, r
 	b.clear(p.layout.background)
 	b.clip = r.Intersect(p.avatar.bounds)
 	if !b.clip.Empty() {
@@ -182,7 +200,7 @@ func (p *picture) paint(r image.Rectangle) {
 		x, y, size := float64(m.box.Min.X), float64(m.box.Min.Y), float64(m.size)
 		switch {
 		case m.image != nil:
-			draw.Draw(p.canvas, b.clip, m.image, b.clip.Min.Sub(m.box.Min), draw.Src)
+			draw.Draw(canvas, b.clip, m.image, b.clip.Min.Sub(m.box.Min), draw.Src)
 		case m.text != "":
 			b.text(&p.typeface, m)
 		case m.symbol > iconAlert:

@@ -1,9 +1,7 @@
 package display
 
 import (
-	"bytes"
 	"image"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,7 +103,7 @@ func TestAnyScenesFitAndLeaveNoStalePixels(t *testing.T) {
 		flag := func() bool { return rapid.Bool().Draw(t, "") }
 		size := rapid.SampledFrom([]image.Point{{320, 240}, {240, 320}, {240, 240}}).Draw(t, "size")
 		p, _ := newPicture(size, noon())
-		now := noon()
+		now, device := noon(), glass{pixels: image.NewRGBA(p.bounds)}
 		for range 2 {
 			s := Scene{
 				Mode: rapid.SampledFrom([]Mode{Avatar, Clock, Blank}).Draw(t, "mode"), Listening: flag(),
@@ -122,15 +120,14 @@ func TestAnyScenesFitAndLeaveNoStalePixels(t *testing.T) {
 			}
 			p.reaction = cue{tone(rapid.IntRange(0, 3).Draw(t, "tone")), now}
 			now = now.Add(time.Duration(rapid.IntRange(1, 3_000_000).Draw(t, "ms")) * time.Millisecond)
-			p.update(s, now)
+			device.follow(p, s, now)
 			for _, m := range p.layout.marks {
-				if !m.box.In(p.canvas.Rect) {
+				if !m.box.In(p.bounds) {
 					t.Fatalf("%+v is off the screen", m)
 				}
 			}
 		}
-		partial := slices.Clone(p.canvas.Pix)
-		if p.paint(p.canvas.Rect); !bytes.Equal(partial, p.canvas.Pix) {
+		if device.stale(p) {
 			t.Fatal("a partial redraw differs from a full one")
 		}
 	})

@@ -46,7 +46,7 @@ func (s *Screen) encodePNG() ([]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	scratch, version, light, err := s.copyCanvas()
+	scratch, version, light, err := s.shoot()
 	if err != nil {
 		return nil, err
 	}
@@ -65,20 +65,19 @@ func (s *Screen) encodePNG() ([]byte, error) {
 	return c.encoded, nil
 }
 
-// copyCanvas needs the cache's lock. It returns no copy if the cache is up to date.
-func (s *Screen) copyCanvas() (_ *pngScratch, version uint64, light float64, _ error) {
+// shoot needs the cache's lock. It returns no picture if the cache is up to date.
+func (s *Screen) shoot() (_ *pngScratch, version uint64, light float64, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.problem != nil || s.Frame() == s.png.version {
 		return nil, 0, 0, s.problem
 	}
-	canvas := s.picture.canvas
 	scratch := s.png.scratch.Value()
-	if scratch == nil || scratch.shot.Rect != canvas.Rect {
-		scratch = &pngScratch{shot: image.NewRGBA(canvas.Rect)}
+	if scratch == nil || scratch.shot.Rect != s.picture.bounds {
+		scratch = &pngScratch{shot: image.NewRGBA(s.picture.bounds)}
 		s.png.scratch = weak.Make(scratch)
 	}
-	copy(scratch.shot.Pix, canvas.Pix)
+	s.picture.paint(scratch.shot)
 	s.picture.hideCaptions(scratch.shot)
 	return scratch, s.Frame(), s.panel.light, nil
 }

@@ -1,7 +1,6 @@
 package display
 
 import (
-	"bytes"
 	"fmt"
 	"image"
 	"slices"
@@ -32,9 +31,10 @@ func whole(p *picture) (lines []string) {
 func TestALongCardShowsEveryLineWithinItsReadingTime(t *testing.T) {
 	p, scene := testPicture(t, 240, 240), ordinary(CardMode)
 	scene.Card = steps(18)
+	device := glass{pixels: image.NewRGBA(p.bounds)}
 	seen, frames, end := map[string]time.Duration{}, 0, noon().Add(scene.Card.ReadingTime())
 	for now := noon(); now.Before(end); frames++ {
-		_, next := p.update(scene, now)
+		next := device.follow(p, scene, now)
 		for _, line := range whole(p) {
 			seen[line] += earlier(next, end).Sub(now)
 		}
@@ -48,8 +48,7 @@ func TestALongCardShowsEveryLineWithinItsReadingTime(t *testing.T) {
 	if frames > 100 {
 		t.Errorf("it took %d frames", frames)
 	}
-	partial := slices.Clone(p.canvas.Pix)
-	if p.paint(p.canvas.Rect); !bytes.Equal(partial, p.canvas.Pix) {
+	if device.stale(p) {
 		t.Error("scrolling left stale pixels")
 	}
 	if p.update(scene, end); whole(p)[0] != "Stir it, step 1" {
@@ -96,7 +95,7 @@ func TestATouchFindsTheButtonThatThePanelShowsThere(t *testing.T) {
 			show(t, s, scene)
 			must(t, s.Rotate(rotate))
 			synctest.Wait()
-			device, size := s.panel.drawer.(*surface), s.picture.canvas.Rect.Size()
+			device, size := s.panel.drawer.(*surface), s.picture.bounds.Size()
 			for _, m := range s.picture.layout.marks {
 				want := slices.Index(scene.Card.Choices, m.text)
 				if m.text == "" {

@@ -66,7 +66,7 @@ func TestAnEmojiIsOneColouredPicture(t *testing.T) {
 	scene.Card = &Card{Title: "🟩"}
 	p.update(scene, noon())
 	middle := p.layout.marks[0].box.Min.Add(p.layout.marks[0].box.Size().Div(2))
-	if c := p.canvas.RGBAAt(middle.X, middle.Y); c.G < 150 || c.R > 140 || c.B > 100 {
+	if c := painted(p).RGBAAt(middle.X, middle.Y); c.G < 150 || c.R > 140 || c.B > 100 {
 		t.Errorf("a green square is %v", c)
 	}
 }

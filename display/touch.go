@@ -45,6 +45,6 @@ func (s *Screen) upright(x, y float64) image.Point {
 	for range s.rotate / 90 {
 		x, y = y, 1-x
 	}
-	size := s.picture.canvas.Rect.Size()
+	size := s.picture.bounds.Size()
 	return image.Pt(int(x*float64(size.X)), int(y*float64(size.Y)))
 }
