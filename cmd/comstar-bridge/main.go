@@ -17,6 +17,7 @@ import (
 
 	"comstar/bridge"
 	"comstar/internal/platform/cli"
+	"comstar/internal/platform/codepages"
 	"comstar/internal/platform/doctor"
 	"comstar/internal/platform/footprint"
 	"comstar/internal/protocol/health"
@@ -108,6 +109,7 @@ func runCommand(flags *pflag.FlagSet) action {
 		o.Log = slog.New(slog.NewTextHandler(env.Err, &slog.HandlerOptions{Level: level}))
 		footprint.LimitBridge()
 		go footprint.Tidy(env.Ctx)
+		go codepages.Shed(env.Ctx)
 		return update.Run(env.Ctx, o.Data, o.Log, func(ctx context.Context, updates *update.Receiver) error {
 			o.Updates, o.Restarts = updates, restarts(o.Data)
 			o.Log = o.Restarts.Begin(o.Log, updates.OnTrial())
