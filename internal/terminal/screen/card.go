@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"image"
 	"math"
-	"runtime/debug"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,9 +25,6 @@ func (s *Screen) ShowCard(in terminal.Card) (seconds int, _ error) {
 	card, err := s.makeCard(in)
 	if err != nil {
 		return 0, err
-	}
-	if card.Image != nil {
-		defer debug.FreeOSMemory() // of the card that this one replaces
 	}
 	seconds = cmp.Or(in.Seconds, int(math.Ceil(max(usualCardTime, card.ReadingTime()).Seconds())))
 	return seconds, s.PutCard(card, time.Duration(seconds)*time.Second)
@@ -97,7 +93,6 @@ func (s *Screen) makeCard(in terminal.Card) (*display.Card, error) {
 		return nil, tool.Faultf(tool.Unavailable, "another card's image is being read").WithHint("call again")
 	}
 	defer s.decoding.Unlock()
-	defer debug.FreeOSMemory()
 	screen := s.Display.Status()
 	img, err := readImage(in.Image, image.Pt(screen.Width, screen.Height))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"image"
 	_ "image/jpeg" // the formats of a card's image
 	_ "image/png"
+	"runtime/debug"
 
 	"comstar/display"
 	"comstar/internal/platform/exif"
@@ -38,6 +39,7 @@ func readImage(text string, screen image.Point) (image.Image, error) {
 		}
 		turn = exif.OfJPEG(data)
 	}
+	debug.FreeOSMemory() // so that the pixels take the place of earlier ones, and of the message's copies
 	img, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
 		return nil, fmt.Errorf("is damaged: %w", err)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -26,7 +25,6 @@ func (s *Screen) ShowSlide(_ context.Context, slide terminal.Slide) (_ terminal.
 		return terminal.None{}, errors.New("another slide is being read")
 	}
 	defer s.slide.decoding.Unlock()
-	defer debug.FreeOSMemory()
 	var photo image.Image
 	if slide.Image != "" {
 		screen := s.Display.Status()

@@ -63,8 +63,8 @@ func Load(data []byte) (*Model, error) {
 func (l *loader) graph(index int) (*Model, error) {
 	const tensorsField, inputsField, outputsField, operatorsField = 0, 1, 2, 3
 	from := l.graphs.table(index)
-	listed, operators := from.vector(tensorsField, 4), from.vector(operatorsField, 4)
-	if max(listed.count, operators.count) > maxCount {
+	listed, nodes := from.vector(tensorsField, 4), from.vector(operatorsField, 4)
+	if max(listed.count, nodes.count) > maxCount {
 		return nil, fmt.Errorf("it has over %d tensors or operators", maxCount)
 	}
 	tensors := make([]*Tensor, listed.count)
@@ -75,8 +75,8 @@ func (l *loader) graph(index int) (*Model, error) {
 		}
 	}
 	model := &Model{}
-	for i := range operators.count {
-		step, err := l.operator(operators.table(i), tensors)
+	for i := range nodes.count {
+		step, err := l.operator(nodes.table(i), tensors)
 		if err != nil {
 			return nil, err
 		}
@@ -120,8 +120,11 @@ type operator struct {
 
 var errForm = errors.New("has shapes, types or options that are not supported")
 
-func operatorOf(code int) operator {
-	return map[int]operator{
+// operators are by their codes. They are listed in init because callOnce, which loads a graph, refers to them.
+var operators map[int]operator
+
+func init() {
+	operators = map[int]operator{
 		0:   {"ADD", 2, 1, node.add},
 		2:   {"CONCATENATION", 1, 1, node.concatenate},
 		3:   {"CONV_2D", 2, 1, node.convolve},
@@ -138,7 +141,7 @@ func operatorOf(code int) operator {
 		142: {"VAR_HANDLE", 0, 1, node.handle},
 		143: {"READ_VARIABLE", 1, 1, node.read},
 		144: {"ASSIGN_VARIABLE", 2, 0, node.assign},
-	}[code]
+	}
 }
 
 // otherOperators are those that other wake word models use.
@@ -155,7 +158,7 @@ func (l *loader) operator(from table, tensors []*Tensor) (step func(), _ error) 
 	const codeField, inputsField, outputsField, optionsField, shortCodeField, longCodeField = 0, 1, 2, 4, 0, 3
 	codes := l.codes.table(from.number(codeField, 4))
 	code := max(codes.number(shortCodeField, 1), codes.number(longCodeField, 4))
-	op := operatorOf(code)
+	op := operators[code]
 	if op.prepare == nil {
 		return nil, fmt.Errorf("the operator %s is not supported", nameOf(code, otherOperators))
 	}
