@@ -277,8 +277,13 @@ func listenControl(address string) (net.Listener, error) {
 func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) {
 	ctx, cancel := context.WithCancel(ctx)
 	var conns sync.WaitGroup
+	handler = panics.Handler(handler, log)
 	server := &http.Server{
-		Handler:           panics.Handler(handler, log),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			conns.Add(1) // for a handler that takes its connection over
+			defer conns.Done()
+			handler.ServeHTTP(w, r)
+		}),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"comstar/internal/platform/budget"
+	"comstar/internal/protocol/callstream"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
@@ -48,15 +49,17 @@ func (w *drainingWriter) Flush() { _ = http.NewResponseController(w.ResponseWrit
 
 func (w *drainingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-// toolsHandler serves client.terminal within the budget.
-func (b *bridge) toolsHandler() http.HandlerFunc {
+// toolRoutes serves client.terminal within the budget.
+func (b *bridge) toolRoutes(mux *http.ServeMux) {
 	tools := b.tools()
 	for i, t := range tools {
 		if t.Name == terminal.Screenshot.Name {
 			tools[i] = reserving(t, screenshotBytes)
 		}
 	}
-	return readInBudget(toolCopies, tools.Handler(terminal.ID))
+	handler := tools.Handler(terminal.ID)
+	mux.Handle(terminal.MCPPath+terminal.Alias, readInBudget(toolCopies, handler))
+	mux.Handle("POST "+callstream.Path, callstream.Handler{Answer: handler.Answer, Budget: b.providers.budget})
 }
 
 // readInBudget reads a request's body within the budget, for a handler that does not.

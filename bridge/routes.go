@@ -20,7 +20,7 @@ import (
 // own bytes are charged to the budget; alerts, speech and the hub's own questions never wait for it.
 func (b *bridge) hubRoutes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle(terminal.MCPPath+terminal.Alias, b.toolsHandler())
+	b.toolRoutes(mux)
 	terminal.HelloRoute.Handle(mux, func(_ context.Context, hello terminal.Hello) (terminal.Welcome, error) {
 		b.room.Show(func(s *room.State) {
 			s.Clock.Set(hello.Time)
@@ -34,7 +34,7 @@ func (b *bridge) hubRoutes() http.Handler {
 		b.updates.Reconnected()
 		return terminal.Welcome{
 			Room: hello.Room, Version: build.Version, Capabilities: capabilities, Alerting: len(b.alerts.FromHub()) > 0,
-			TimeZone: b.setup.Values().ZoneName(),
+			TimeZone: b.setup.Values().ZoneName(), CallStreams: true,
 		}, nil
 	})
 	b.serviceRoutes(mux)

@@ -139,6 +139,7 @@ func (f *Fleet) handshake(m *member, t *Terminal) {
 		}
 		return
 	}
+	t.takesStreams.Store(welcome.CallStreams)
 	f.setZone(m, welcome.TimeZone)
 	f.sendMissedAlerts(ctx, t, welcome)
 	t.transport.CloseIdleConnections() // an idle terminal holds no streams but its events

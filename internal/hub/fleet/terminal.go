@@ -16,11 +16,15 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"comstar/internal/protocol/caller"
+	"comstar/internal/protocol/callstream"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/tunnel"
 )
+
+// maxStreamed is the longest params that go on a kept stream. It leaves room for their envelope.
+const maxStreamed = callstream.MaxRequest - 64
 
 // A Terminal is one that is online.
 type Terminal struct {
@@ -28,10 +32,13 @@ type Terminal struct {
 	link      *tunnel.Link
 	transport *http.Transport
 	alerted   atomic.Int64 // the revision of the alerts that it has confirmed
+
+	streams      callstream.Client
+	takesStreams atomic.Bool // its Welcome has offered them
 }
 
 func newTerminal(m *member, link *tunnel.Link) *Terminal {
-	return &Terminal{member: m, link: link, transport: &http.Transport{
+	return &Terminal{member: m, link: link, streams: callstream.Client{Link: link}, transport: &http.Transport{
 		DialContext:            func(context.Context, string, string) (net.Conn, error) { return link.Dial() },
 		MaxIdleConnsPerHost:    64,
 		IdleConnTimeout:        10 * time.Second,
@@ -85,8 +92,7 @@ func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.
 	if token := call.ProgressToken(); token != nil {
 		params.Meta = rpc.With(nil, "progressToken", token)
 	}
-	send := func(request *http.Request) (*http.Response, error) { return t.send(path, call.Caller, request) }
-	result, err := rpc.Post(ctx, send, "tools/call", params.JSON(), call.Notify)
+	result, err := t.ask(ctx, path, call, params.JSON())
 	if status, ok := errors.AsType[*rpc.StatusError](err); ok && status.Status < 500 {
 		return nil, tool.Faultf(tool.Unavailable, "the terminal in %s did not take the call: %s", t.Room(), status)
 	}
@@ -95,6 +101,15 @@ func (t *Terminal) Call(ctx context.Context, path string, call tool.Call) (tool.
 			WithHint("it may be older than the hub; upgrade it")
 	}
 	return tool.Result(result), t.explain(err)
+}
+
+// ask uses a kept stream where it can. client.terminal's tools send no progress, and do not look at their caller.
+func (t *Terminal) ask(ctx context.Context, path string, call tool.Call, params json.RawMessage) (json.RawMessage, error) {
+	if path == terminal.MCPPath+terminal.Alias && len(params) <= maxStreamed && t.takesStreams.Load() {
+		return rpc.Ask(ctx, t.streams.Exchange, "tools/call", params)
+	}
+	send := func(request *http.Request) (*http.Response, error) { return t.send(path, call.Caller, request) }
+	return rpc.Post(ctx, send, "tools/call", params, call.Notify)
 }
 
 func (t *Terminal) send(path string, who caller.Caller, request *http.Request) (*http.Response, error) {

@@ -113,15 +113,35 @@ func Post(
 		_, _ = io.Copy(io.Discard, response.Body) // so that the connection can be used again
 		err = nil
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case answer.Error != nil:
-		return nil, answer.Error
-	case !bytes.HasPrefix(answer.Result, []byte("{")):
+	}
+	return answer.outcome()
+}
+
+// Ask is Post for a server that gives one message for another.
+func Ask(
+	ctx context.Context, exchange func(context.Context, []byte) ([]byte, error), method string, params json.RawMessage,
+) (json.RawMessage, error) {
+	data, err := exchange(ctx, Message{ID: json.RawMessage("1"), Method: method, Params: params}.Line())
+	if err != nil {
+		return nil, err
+	}
+	answer, err := ParseMessage(data)
+	if err != nil {
+		return nil, err
+	}
+	return answer.outcome()
+}
+
+func (m Message) outcome() (json.RawMessage, error) {
+	switch {
+	case m.Error != nil:
+		return nil, m.Error
+	case !bytes.HasPrefix(m.Result, []byte("{")):
 		return nil, errors.New("the answer holds no result")
 	}
-	return answer.Result, nil
+	return m.Result, nil
 }
 
 // CallParams are the params of tools/call.
@@ -133,14 +153,14 @@ type CallParams struct {
 
 // JSON is the params with their parts as they are, which json.Marshal could make six times as long.
 func (p CallParams) JSON() json.RawMessage {
-	members := map[string]json.RawMessage{"name": encode(p.Name)}
+	text := pieces{[]byte(`{"name":`), encode(p.Name)}
 	if len(p.Arguments) > 0 {
-		members["arguments"] = p.Arguments
+		text = append(text, []byte(`,"arguments":`), p.Arguments)
 	}
 	if len(p.Meta) > 0 {
-		members["_meta"] = p.Meta
+		text = append(text, []byte(`,"_meta":`), p.Meta)
 	}
-	return Object(members)
+	return bytes.Join(append(text, []byte("}")), nil)
 }
 
 // Messages calls each for every message in a response, be it JSON or an event stream. A message is charged

@@ -47,23 +47,20 @@ func (r *reply) keepAlive() {
 
 // breakSilences keeps the reply alive until it is finished. Call stop before the handler returns.
 func (r *reply) breakSilences() (stop func()) {
-	stopped := make(chan struct{})
-	var beating sync.WaitGroup
-	beating.Go(func() {
-		ticker := time.NewTicker(maxSilence)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				r.keepAlive()
-			case <-stopped:
-				return
-			}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var beat *time.Timer
+	beat = time.AfterFunc(maxSilence, func() {
+		r.keepAlive()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if !r.finished {
+			beat.Reset(maxSilence)
 		}
 	})
 	return func() {
-		close(stopped)
-		beating.Wait()
+		r.finish(0, nil)
+		beat.Stop()
 	}
 }
 

@@ -52,6 +52,8 @@ type Welcome struct {
 	TimeZone string `json:"time_zone,omitempty"`
 	// Room repeats the Hello's, to say that the terminal shows it.
 	Room string `json:"room,omitempty"`
+	// CallStreams offers client.terminal at callstream.Path too.
+	CallStreams bool `json:"call_streams,omitempty"`
 }
 
 // Capabilities are what a terminal has besides client.terminal.

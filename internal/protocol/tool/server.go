@@ -10,17 +10,22 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"comstar/internal/build"
-	"comstar/internal/protocol/caller"
 )
 
-// Handler serves the set to the hub, as a stateless MCP server.
-func (s Set) Handler(name string) http.Handler {
+// A Handler is a stateless MCP server, for requests that come by HTTP or as bare messages.
+type Handler struct {
+	http.Handler
+	mcp *server.MCPServer
+}
+
+// Handler serves the set to the hub, which has checked access: a call has no Caller.
+func (s Set) Handler(name string) Handler {
 	mcpServer := server.NewMCPServer(name, build.Version, server.WithToolCapabilities(false))
 	for _, t := range s {
 		var listed mcp.Tool
 		_ = json.Unmarshal(marshal(t.Listing()), &listed)
 		mcpServer.AddTool(listed, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			call := Call{Caller: caller.FromHeader(request.Header), Tool: t.Name, Arguments: request.Params.RawArguments}
+			call := Call{Tool: t.Name, Arguments: request.Params.RawArguments}
 			result, err := s.Call(ctx, call)
 			if err != nil {
 				result = Explain(err, t.Traits).Result()
@@ -28,7 +33,13 @@ func (s Set) Handler(name string) http.Handler {
 			return result.forServer(), nil
 		})
 	}
-	return server.NewStreamableHTTPServer(mcpServer, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
+	overHTTP := server.NewStreamableHTTPServer(mcpServer, server.WithStateLess(true), server.WithDisableLocalhostProtection(true))
+	return Handler{overHTTP, mcpServer}
+}
+
+// Answer returns the JSON-RPC response to a request.
+func (h Handler) Answer(ctx context.Context, request []byte) []byte {
+	return marshal(h.mcp.HandleMessage(ctx, request))
 }
 
 func (r Result) forServer() *mcp.CallToolResult {
