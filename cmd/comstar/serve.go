@@ -14,6 +14,7 @@ import (
 	"comstar/internal/mcp/stdio"
 	"comstar/internal/platform/cli"
 	"comstar/internal/platform/footprint"
+	"comstar/internal/platform/logbatch"
 )
 
 type serveCommand struct {
@@ -37,10 +38,11 @@ func (c *serveCommand) Run(env *cli.Env) error {
 	if c.AccessLife < 5*time.Second || c.AccessLife > 24*time.Hour {
 		return cli.UsageError("--oauth-access-life must be from 5s to 24h")
 	}
-	log, err := c.logger(env)
+	log, flush, err := c.logger(env)
 	if err != nil {
 		return err
 	}
+	defer flush()
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -69,10 +71,11 @@ func (c *stdioCommand) Run(env *cli.Env) error {
 	if c.URL.Scheme != "http" && c.URL.Scheme != "https" {
 		return cli.UsageError("--url must start with http:// or https://")
 	}
-	log, err := c.logger(env)
+	log, flush, err := c.logger(env)
 	if err != nil {
 		return err
 	}
+	defer flush()
 	return (&stdio.Relay{URL: c.URL.String(), Token: token, Out: env.Out, Log: log}).Run(env.Ctx, env.In)
 }
 
@@ -80,10 +83,11 @@ type logFlag struct {
 	LogLevel string `help:"Log this and worse: debug, info, warn or error. Audit lines are info." default:"info" env:"COMSTAR_LOG_LEVEL" placeholder:"LEVEL"`
 }
 
-func (f logFlag) logger(env *cli.Env) (*slog.Logger, error) {
+func (f logFlag) logger(env *cli.Env) (_ *slog.Logger, flush func(), _ error) {
 	var level slog.Level
 	if level.UnmarshalText([]byte(cmp.Or(f.LogLevel, "info"))) != nil {
-		return nil, cli.UsageError("--log-level and $COMSTAR_LOG_LEVEL take debug, info, warn or error")
+		return nil, nil, cli.UsageError("--log-level and $COMSTAR_LOG_LEVEL take debug, info, warn or error")
 	}
-	return slog.New(slog.NewTextHandler(env.Err, &slog.HandlerOptions{Level: level})), nil
+	log, flush := logbatch.New(env.Err, &slog.HandlerOptions{Level: level})
+	return log, flush, nil
 }

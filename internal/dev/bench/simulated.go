@@ -12,6 +12,8 @@ import (
 	"os"
 	"sync"
 
+	"comstar/internal/platform/budget"
+	"comstar/internal/protocol/callstream"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
@@ -25,10 +27,12 @@ func simulatedRoutes() http.Handler {
 	}
 	status := tool.Typed(terminal.SleepStatus, func(context.Context, tool.Call, struct{}) (answer, error) { return answer{}, nil })
 	mux := http.NewServeMux()
-	mux.Handle(terminal.MCPPath+terminal.Alias, tool.Set{status}.Handler(terminal.ID))
+	tools := tool.Set{status}.Handler(terminal.ID)
+	mux.Handle(terminal.MCPPath+terminal.Alias, tools)
+	mux.Handle(callstream.Path, callstream.Handler{Answer: tools.Answer, Budget: budget.NewAccount(budget.Bridge)})
 	mux.HandleFunc(terminal.HelloRoute.Path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "simulated"})
+		_ = json.NewEncoder(w).Encode(terminal.Welcome{Version: "simulated", CallStreams: true})
 	})
 	mux.HandleFunc(terminal.EventsPath, func(w http.ResponseWriter, r *http.Request) {
 		_ = rpc.Push(w, must(json.Marshal(terminal.Event{Type: terminal.Greet})))

@@ -38,7 +38,7 @@ type Terminal struct {
 }
 
 func newTerminal(m *member, link *tunnel.Link) *Terminal {
-	return &Terminal{member: m, link: link, streams: callstream.Client{Link: link}, transport: &http.Transport{
+	return &Terminal{member: m, link: link, streams: callstream.Client{Dial: link.Dial}, transport: &http.Transport{
 		DialContext:            func(context.Context, string, string) (net.Conn, error) { return link.Dial() },
 		MaxIdleConnsPerHost:    64,
 		IdleConnTimeout:        10 * time.Second,

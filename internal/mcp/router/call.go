@@ -9,6 +9,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"comstar/internal/platform/logbatch"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/operation"
@@ -76,6 +77,9 @@ func (r *Router) run(ctx context.Context, target route, call tool.Call) (result 
 	}
 	call.Room = cmp.Or(call.Room, target.provider.Room)
 	named := target.provider.RoomArguments[call.Tool].audited(call)
+	if outcome == "ok" && target.listing.ReadOnly {
+		ctx = logbatch.MayWait(ctx) // any other call's line is written before its answer
+	}
 	r.audit(ctx, string(target.provider.ID), call, named, began, outcome, problem)
 	return result, err
 }

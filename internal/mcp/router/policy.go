@@ -130,15 +130,31 @@ func (policy Policy) slow(target route) bool {
 	if name != "" {
 		names = append(names, name)
 	}
-	matches := func(pattern, name string) bool {
-		matched, _ := path.Match(pattern, strings.ReplaceAll(strings.ToLower(name), "/", "_"))
-		return matched
+	for i, name := range names {
+		names[i] = folded(name)
 	}
 	prefix := strings.ToLower(p.prefix())
 	return slices.ContainsFunc(policy.Slow, func(pattern string) bool {
 		// A name on /mcp counts only if the pattern spells out its prefix, or media_* would catch media.player's.
-		return slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) ||
-			(name != "" && strings.HasPrefix(pattern, prefix) && matches(pattern, prefix+legal(name)))
+		return matchesAny(pattern, names...) ||
+			(name != "" && strings.HasPrefix(pattern, prefix) && matchesAny(pattern, folded(prefix+legal(name))))
+	})
+}
+
+func folded(name string) string { return strings.ReplaceAll(strings.ToLower(name), "/", "_") }
+
+// matchesAny looks for the pattern's first plain text before it matches, which is slow, since every call asks.
+func matchesAny(pattern string, names ...string) bool {
+	plain := strings.TrimLeft(pattern, "*")
+	if end := strings.IndexAny(plain, `*?[\`); end >= 0 {
+		plain = plain[:end]
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		if !strings.Contains(name, plain) {
+			return false
+		}
+		matched, _ := path.Match(pattern, name)
+		return matched
 	})
 }
 

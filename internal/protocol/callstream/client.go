@@ -22,15 +22,10 @@ const (
 	opening = "POST " + Path + " HTTP/1.1\r\nHost: terminal\r\n\r\n"
 )
 
-// A Link opens streams to one terminal, until its context ends.
-type Link interface {
-	Dial() (net.Conn, error)
-	Context() context.Context
-}
-
 // A Client is the hub's end. Each call has a stream to itself, so none waits behind another's answer.
 type Client struct {
-	Link Link
+	// Dial opens a stream, whose Write must count every byte that may have left.
+	Dial func() (net.Conn, error)
 
 	mu       sync.Mutex
 	idle     []idleStream // the oldest first
@@ -50,21 +45,27 @@ func (c *Client) Exchange(ctx context.Context, request []byte) ([]byte, error) {
 		return nil, &rpc.NotSent{Cause: err}
 	}
 	stop := context.AfterFunc(ctx, func() { _ = stream.Close() })
-	response, err := exchange(ctx, stream, request)
-	switch open := stop(); {
-	case err != nil:
-		_ = stream.Close()
-		return nil, cmp.Or(context.Cause(ctx), err)
-	case open:
-		c.keep(stream)
+	var response []byte
+	sent, err := writeFrame(stream, request)
+	if err == nil {
+		response, err = readResponse(ctx, stream)
 	}
-	return response, nil
+	open := stop()
+	if err == nil {
+		if open {
+			c.keep(stream)
+		}
+		return response, nil
+	}
+	_ = stream.Close()
+	err = cmp.Or(context.Cause(ctx), err)
+	if !sent {
+		return nil, &rpc.NotSent{Cause: err}
+	}
+	return nil, err
 }
 
-func exchange(ctx context.Context, stream net.Conn, request []byte) ([]byte, error) {
-	if err := writeFrame(stream, request); err != nil {
-		return nil, err
-	}
+func readResponse(ctx context.Context, stream net.Conn) ([]byte, error) {
 	size, err := readLength(stream)
 	if errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
@@ -85,9 +86,6 @@ func exchange(ctx context.Context, stream net.Conn, request []byte) ([]byte, err
 func (c *Client) take(ctx context.Context) (net.Conn, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
-	}
-	if link := c.Link.Context(); link.Err() != nil {
-		return nil, context.Cause(link)
 	}
 	if stream := c.takeIdle(); stream != nil {
 		return stream, nil
@@ -134,7 +132,7 @@ func (c *Client) open(ctx context.Context) (net.Conn, error) {
 }
 
 func (c *Client) dial() (net.Conn, error) {
-	stream, err := c.Link.Dial()
+	stream, err := c.Dial()
 	if err != nil {
 		return nil, err
 	}

@@ -20,14 +20,15 @@ const (
 	maxJoined = 4 << 10
 )
 
-func writeFrame(to io.Writer, message []byte) error {
+// writeFrame reports whether it wrote anything.
+func writeFrame(to io.Writer, message []byte) (began bool, _ error) {
 	start := message[:min(len(message), maxJoined)]
 	frame := binary.BigEndian.AppendUint32(make([]byte, 0, lengthSize+len(start)), uint32(len(message)))
-	_, err := to.Write(append(frame, start...))
+	n, err := to.Write(append(frame, start...))
 	if err == nil && len(message) > len(start) {
 		_, err = to.Write(message[len(start):])
 	}
-	return err
+	return n > 0, err
 }
 
 func readLength(from io.Reader) (uint32, error) {

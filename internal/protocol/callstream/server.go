@@ -47,7 +47,8 @@ func (h Handler) answer(ctx context.Context, to io.Writer, request []byte) error
 	defer endCall()
 	ctx, endClaim := budget.Open(ctx, h.Budget)
 	defer endClaim()
-	return writeFrame(to, h.Answer(ctx, request))
+	_, err := writeFrame(to, h.Answer(ctx, request))
+	return err
 }
 
 // readRequests goes on reading while a call runs, to see the stream end. It gives up on a hub that breaks the rules.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -123,15 +124,25 @@ func Post(
 func Ask(
 	ctx context.Context, exchange func(context.Context, []byte) ([]byte, error), method string, params json.RawMessage,
 ) (json.RawMessage, error) {
-	data, err := exchange(ctx, Message{ID: json.RawMessage("1"), Method: method, Params: params}.Line())
+	data, err := exchange(ctx, Message{ID: json.RawMessage("1"), Method: method, Params: params}.JSON())
 	if err != nil {
 		return nil, err
+	}
+	if result, ok := plainResult(data); ok {
+		return result, nil
 	}
 	answer, err := ParseMessage(data)
 	if err != nil {
 		return nil, err
 	}
 	return answer.outcome()
+}
+
+// plainResult takes the result out of a response of the usual form in one pass, where decoding takes three.
+func plainResult(response []byte) (json.RawMessage, bool) {
+	rest, starts := bytes.CutPrefix(response, []byte(`{"jsonrpc":"2.0","id":1,"result":`))
+	result, ends := bytes.CutSuffix(rest, []byte("}"))
+	return slices.Clip(result), starts && ends && bytes.HasPrefix(result, []byte("{")) && json.Valid(result)
 }
 
 func (m Message) outcome() (json.RawMessage, error) {

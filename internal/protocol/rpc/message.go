@@ -4,6 +4,7 @@
 package rpc
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -71,8 +72,11 @@ func (m Message) Line() []byte {
 	return append(line, '\n')
 }
 
+// JSON is the message with its parts as they are.
+func (m Message) JSON() []byte { return bytes.Join(m.pieces(), nil) }
+
 func (m Message) pieces() pieces {
-	text := pieces{[]byte(`{"jsonrpc":"2.0"`)}
+	text := append(make(pieces, 0, 8), []byte(`{"jsonrpc":"2.0"`))
 	if len(m.ID) > 0 {
 		text = append(text, []byte(`,"id":`), m.ID)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"comstar/internal/build"
+	"comstar/internal/protocol/rpc"
 )
 
 // A Handler is a stateless MCP server, for requests that come by HTTP or as bare messages.
@@ -30,6 +31,10 @@ func (s Set) Handler(name string) Handler {
 			if err != nil {
 				result = Explain(err, t.Traits).Result()
 			}
+			if verbatim, ok := ctx.Value(resultKey{}).(*Result); ok {
+				*verbatim = result
+				return &mcp.CallToolResult{}, nil
+			}
 			return result.forServer(), nil
 		})
 	}
@@ -37,9 +42,18 @@ func (s Set) Handler(name string) Handler {
 	return Handler{overHTTP, mcpServer}
 }
 
-// Answer returns the JSON-RPC response to a request.
+type resultKey struct{}
+
+// Answer returns the JSON-RPC response to a request. mcp-go reads, checks and runs it. A tool's result
+// goes into the response as it is, since it is JSON already, and may hold a picture.
 func (h Handler) Answer(ctx context.Context, request []byte) []byte {
-	return marshal(h.mcp.HandleMessage(ctx, request))
+	var result Result
+	message := h.mcp.HandleMessage(context.WithValue(ctx, resultKey{}, &result), request)
+	response, ok := message.(mcp.JSONRPCResponse)
+	if !ok || result == nil {
+		return marshal(message)
+	}
+	return rpc.Message{ID: marshal(response.ID.Value()), Result: json.RawMessage(result)}.JSON()
 }
 
 func (r Result) forServer() *mcp.CallToolResult {
