@@ -18,6 +18,7 @@ import (
 	"comstar/internal/platform/datadir"
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/health"
+	"comstar/internal/terminal/boot"
 )
 
 const lockFile = "restarts.lock"
@@ -45,7 +46,7 @@ type Clock func() time.Time
 // Begin records how the last run ended, and takes the process's crash output. It returns a logger that also feeds
 // the record. Nothing that goes wrong here stops a bridge.
 func (k *Keeper) Begin(log *slog.Logger, trial bool) *slog.Logger {
-	if k.boot() == "" {
+	if boot.ID(k.Root) == "" {
 		return log
 	}
 	lock, err := datadir.Lock(k.Data, lockFile)
@@ -59,7 +60,7 @@ func (k *Keeper) Begin(log *slog.Logger, trial bool) *slog.Logger {
 	}
 	loaded.Run.Trial = trial
 	k.log, k.lock, k.record = log, lock, loaded
-	k.booted, k.changed = time.Now().Add(-k.uptime()), make(chan struct{}, 1)
+	k.booted, k.changed = time.Now().Add(-boot.Uptime(k.Root)), make(chan struct{}, 1)
 	k.saveIfAllowed(urgent)
 	k.complain(k.catchCrashes())
 	return slog.New(slog.NewMultiHandler(slog.NewTextHandler(logWriter{k}, nil), log.Handler()))
@@ -107,14 +108,14 @@ func (k *Keeper) Findings() []health.Finding {
 }
 
 func (k *Keeper) storedFindings() []health.Finding {
-	if k.boot() == "" {
+	if boot.ID(k.Root) == "" {
 		return nil
 	}
 	stored, _, err := k.load()
 	if err != nil {
 		return []health.Finding{health.Unused("restart", "not recorded: "+err.Error())}
 	}
-	found := findings(ages(stored.Restarts, k.boot(), k.uptime(), time.Now()))
+	found := findings(ages(stored.Restarts, boot.ID(k.Root), boot.Uptime(k.Root), time.Now()))
 	if len(found) > 0 && stored.Restarts[len(stored.Restarts)-1].Uptime > 0 { // the bridge's own, which only its next start dates
 		_, why, _ := strings.Cut(found[0].Detail, ": ")
 		found[0].Detail = "the bridge's last run: " + why
@@ -131,7 +132,7 @@ func (k *Keeper) load() (r record, urgent bool, _ error) {
 	} else if err != nil {
 		return r, false, err
 	}
-	now := run{Boot: k.boot(), Bridge: build.Version, RAM: k.RAM, OOMKills: oomKills(k.Root)}
+	now := run{Boot: boot.ID(k.Root), Bridge: build.Version, RAM: k.RAM, OOMKills: oomKills(k.Root)}
 	if ram := cmp.Or(k.RAM, r.Run.RAM); ram != "" {
 		var fresher record
 		err := jsonfile.Load(filepath.Join(ram, recordFile), recordFormat, &fresher)
@@ -143,7 +144,7 @@ func (k *Keeper) load() (r record, urgent bool, _ error) {
 	var happened bool
 	if r.Run.Boot == now.Boot {
 		found, happened = bridgeRestart(r.Run, now, os.DirFS(cmp.Or(r.Run.RAM, k.Data)))
-		found.Uptime, now.PaidTo = k.uptime(), r.Run.PaidTo
+		found.Uptime, now.PaidTo = boot.Uptime(k.Root), r.Run.PaidTo
 	} else {
 		found, happened = systemRestart(r.Run, k.Root)
 	}
@@ -186,14 +187,4 @@ func (k *Keeper) now() time.Time {
 		return time.Time{}
 	}
 	return clock()
-}
-
-func (k *Keeper) boot() string {
-	return strings.TrimSpace(read(k.Root, "proc/sys/kernel/random/boot_id"))
-}
-
-func (k *Keeper) uptime() time.Duration {
-	seconds, _, _ := strings.Cut(read(k.Root, "proc/uptime"), " ")
-	uptime, _ := time.ParseDuration(seconds + "s")
-	return uptime
 }

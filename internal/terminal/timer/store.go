@@ -3,16 +3,15 @@ package timer
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/health"
 	"comstar/internal/protocol/terminal"
+	"comstar/internal/terminal/boot"
 )
 
 const (
@@ -41,15 +40,6 @@ func (s storedTimer) impossible() bool {
 	return !slices.Contains(states, s.State) || s.Seconds < 0 || s.Seconds == 0 && s.Due.IsZero() || utf8.RuneCountInString(s.Name) > maxName
 }
 
-// uptime is zero, in a boot with no id, on a system without /proc.
-func (k *Keeper) uptime() (boot string, uptime time.Duration) {
-	id, _ := fs.ReadFile(k.Root, "proc/sys/kernel/random/boot_id")
-	text, _ := fs.ReadFile(k.Root, "proc/uptime")
-	seconds, _, _ := strings.Cut(string(text), " ")
-	uptime, _ = time.ParseDuration(seconds + "s")
-	return strings.TrimSpace(string(id)), uptime
-}
-
 func (k *Keeper) path() string { return filepath.Join(k.Room.Data, storeFile) }
 
 // Restore loads the timers. It fails for a newer store, and sets a damaged one aside.
@@ -69,8 +59,8 @@ func (k *Keeper) Restore() error {
 	}
 	_ = jsonfile.Reserve(k.path(), stored{Format: jsonfile.Format{Version: storeFormat}}) // a save that fails is reported
 
-	boot, passed := k.uptime() // after a reboot, at least this long has passed
-	rebooted := boot == "" || boot != s.Boot
+	id, passed := boot.ID(k.Root), boot.Uptime(k.Root) // after a reboot, at least this long has passed
+	rebooted := id == "" || id != s.Boot
 	if !rebooted {
 		passed -= time.Duration(s.UptimeMs) * time.Millisecond
 	}
@@ -141,8 +131,7 @@ func (k *Keeper) saveIfOlder(age time.Duration) error {
 		return nil
 	}
 
-	boot, uptime := k.uptime()
-	s.Boot, s.UptimeMs, k.savedAt = boot, uptime.Milliseconds(), time.Now()
+	s.Boot, s.UptimeMs, k.savedAt = boot.ID(k.Root), boot.Uptime(k.Root).Milliseconds(), time.Now()
 	for _, t := range timers {
 		s.Timers = append(s.Timers, storedTimer{t, t.deadline.Sub(k.savedAt).Milliseconds()})
 	}
