@@ -4,11 +4,12 @@ package owner
 import (
 	"context"
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"comstar/internal/dev/chromium"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -23,28 +24,9 @@ type Browser struct {
 // Open starts Chromium, with a phone's width. It takes these names for loopback, and knows no others.
 func Open(t *testing.T, hub *rig.Hub, names ...string) *Browser {
 	t.Helper()
-	var rules string
-	for _, name := range names {
-		rules += "MAP " + name + " 127.0.0.1, "
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.WindowSize(360, 800), chromedp.WSURLReadTimeout(wait.Patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("host-resolver-rules", rules+"MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
-		chromedp.Flag("ignore-certificate-errors", true),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-quic", true))
-	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, stop := chromedp.NewContext(ctx)
-	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx)
-		stop()
-		stopAll()
-	})
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("start Chromium, which `make test` installs: %v", err)
-	}
+	ctx, stop, err := chromium.Start(names, chromedp.WindowSize(360, 800), chromedp.Flag("ignore-certificate-errors", true))
+	t.Cleanup(stop)
+	must.Succeed(t, err)
 	return &Browser{t: t, ctx: ctx, hub: hub}
 }
 

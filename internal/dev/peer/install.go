@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -62,24 +63,24 @@ func PyPI(t testing.TB, python string, packages ...string) string {
 func Install(t testing.TB, pins []string, commands func(dir string) []*exec.Cmd) string {
 	t.Helper()
 	cache := filepath.Join(rig.Root(t), ".tools", "peers")
-	check(t, os.MkdirAll(cache, 0o755))
+	must.Succeed(t, os.MkdirAll(cache, 0o755))
 	cache, err := filepath.EvalSymlinks(cache)
-	check(t, err)
+	must.Succeed(t, err)
 	name := strings.NewReplacer("/", "-", "@", "-", "=", "-").Replace(strings.TrimPrefix(pins[0], "@"))
 	dir := filepath.Join(cache, fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(strings.Join(pins, " ")))))
 	lock := flock.New(dir + ".lock") // test packages run side by side
-	check(t, lock.Lock())
+	must.Succeed(t, lock.Lock())
 	defer lock.Close()
 	if _, err := os.Stat(dir + ".done"); err == nil {
 		return dir
 	}
 	fmt.Printf("Installing %s\n", strings.Join(pins, " "))
-	check(t, os.RemoveAll(dir))
+	must.Succeed(t, os.RemoveAll(dir))
 	for _, command := range commands(dir) {
 		if out, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("install %s: %v\n%s", pins[0], err, out)
 		}
 	}
-	check(t, os.WriteFile(dir+".done", nil, 0o644))
+	must.Succeed(t, os.WriteFile(dir+".done", nil, 0o644))
 	return dir
 }

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 // Meet gives the test's outcome a row in the table. A version may be followed by a remark, such as a count.
@@ -25,16 +27,9 @@ func Meet(t testing.TB, name, version string) {
 			result = "FAILED"
 		}
 		file, err := os.OpenFile(table, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-		check(t, err)
+		must.Succeed(t, err)
 		defer file.Close()
 		_, err = fmt.Fprintf(file, "%-34s %-8s %s\n", name, result, version)
-		check(t, err)
+		must.Succeed(t, err)
 	})
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

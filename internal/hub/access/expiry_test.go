@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/protocol/caller"
 )
@@ -43,9 +44,9 @@ func inHouse(t *testing.T, test func(*testing.T, *house)) {
 }
 
 func (h *house) start() {
-	db := must(hubdb.Open(filepath.Join(h.dir, hubdb.FileName)))
-	store := must(hubdb.OpenStore(db, h.dir, slog.New(slog.DiscardHandler)))
-	h.Tokens = must(loadTokens(store, func() time.Time { return time.Now().Add(time.Duration(h.wrong.Load())) }))
+	db := must.Get(hubdb.Open(filepath.Join(h.dir, hubdb.FileName)))
+	store := must.Get(hubdb.OpenStore(db, h.dir, slog.New(slog.DiscardHandler)))
+	h.Tokens = must.Get(loadTokens(store, func() time.Time { return time.Now().Add(time.Duration(h.wrong.Load())) }))
 	ctx, cancel := context.WithCancel(context.Background())
 	go h.Run(ctx)
 	h.stop = func() {
@@ -72,7 +73,7 @@ func (h *house) restart(off, wrongBy time.Duration) {
 
 func (h *house) lend(d time.Duration) (secret string) {
 	_, secret, err := h.Create(Token{Grant: Grant{User: "sam"}, Lifetime: Lifetime(d)}, hubdb.FromSocket)
-	return must(secret, err)
+	return must.Get(secret, err)
 }
 
 func (h *house) want(t *testing.T, secret string, status int, words string) {
@@ -159,7 +160,7 @@ func TestAClockSetBackRevivesNothing(t *testing.T) {
 		secret := h.lend(time.Hour)
 		h.restart(0, 0)
 		h.stop()
-		earlier := must(os.ReadFile(filepath.Join(h.dir, hubdb.FileName)))
+		earlier := must.Get(os.ReadFile(filepath.Join(h.dir, hubdb.FileName)))
 		h.start()
 		h.setClock(2 * time.Hour) // as when the machine has slept
 		h.want(t, secret, http.StatusUnauthorized, "expired")
@@ -259,7 +260,7 @@ func TestLastUseIsStoredRarely(t *testing.T) {
 	inHouse(t, func(t *testing.T, h *house) {
 		writes := func() (n int) {
 			err := h.store.DB.QueryRow("SELECT total_changes()").Scan(&n)
-			return must(n, err)
+			return must.Get(n, err)
 		}
 		secret := h.lend(0)
 		before := writes()

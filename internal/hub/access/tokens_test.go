@@ -10,23 +10,17 @@ import (
 	"slices"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/protocol/caller"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func openTokens(t *testing.T, dir string) *Tokens {
-	db := must(hubdb.Open(filepath.Join(dir, hubdb.FileName)))
+	db := must.Get(hubdb.Open(filepath.Join(dir, hubdb.FileName)))
 	t.Cleanup(func() { _ = db.Close() })
-	store := must(hubdb.OpenStore(db, dir, slog.New(slog.DiscardHandler)))
+	store := must.Get(hubdb.OpenStore(db, dir, slog.New(slog.DiscardHandler)))
 	t.Cleanup(store.Close)
-	return must(LoadTokens(store))
+	return must.Get(LoadTokens(store))
 }
 
 func create(t *testing.T, tokens *Tokens, grant Grant) (id, secret string) {

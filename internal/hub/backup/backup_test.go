@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/platform/database"
@@ -21,18 +22,11 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func hubData(t testing.TB, files map[string]string) string {
 	dir := rig.Files(t, files)
 	db, err := hubdb.Open(filepath.Join(dir, hubStore))
-	must(t, err)
-	must(t, db.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, db.Close())
 	return dir
 }
 
@@ -40,10 +34,10 @@ func TestEveryStoreIsCopiedWhileItIsWritten(t *testing.T) {
 	t.Parallel()
 	kept := map[string]string{"google/resident.json": "token", "hosted/café door.json": "tools"}
 	dir := hubData(t, kept)
-	must(t, os.Mkdir(filepath.Join(dir, asidePrefix+"1"), 0o700))
-	must(t, os.WriteFile(filepath.Join(dir, asidePrefix+"1", "old"), nil, 0o600))
+	must.Succeed(t, os.Mkdir(filepath.Join(dir, asidePrefix+"1"), 0o700))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, asidePrefix+"1", "old"), nil, 0o600))
 	db, err := database.Open(filepath.Join(dir, "driver.db"), []string{"CREATE TABLE t (n); INSERT INTO t VALUES (7)"})
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	stop := make(chan struct{})
 	var writer sync.WaitGroup
@@ -63,18 +57,18 @@ func TestEveryStoreIsCopiedWhileItIsWritten(t *testing.T) {
 	err = Save(file, false, func(w io.Writer) error { return Write(t.Context(), w, dir) })
 	close(stop)
 	writer.Wait()
-	must(t, err)
+	must.Succeed(t, err)
 
 	into := filepath.Join(t.TempDir(), "new", "data")
 	_, err = Restore(file, into, false, quiet)
-	must(t, err)
+	must.Succeed(t, err)
 	for name, want := range kept {
 		if got, err := os.ReadFile(filepath.Join(into, name)); string(got) != want {
 			t.Errorf("%s holds %q, %v", name, got, err)
 		}
 	}
 	var sum int
-	must(t, onStore(filepath.Join(into, "driver.db"), func(db *sql.DB) error { return db.QueryRow("SELECT sum(n) FROM t").Scan(&sum) }))
+	must.Succeed(t, onStore(filepath.Join(into, "driver.db"), func(db *sql.DB) error { return db.QueryRow("SELECT sum(n) FROM t").Scan(&sum) }))
 	if sum != 7 {
 		t.Errorf("the copy sums to %d", sum)
 	}
@@ -91,11 +85,11 @@ func pack(t testing.TB, members ...member) []byte {
 		if m.link != "" {
 			header.Typeflag = tar.TypeSymlink
 		}
-		must(t, w.WriteHeader(header))
+		must.Succeed(t, w.WriteHeader(header))
 		_, err := io.WriteString(w, m.text)
-		must(t, err)
+		must.Succeed(t, err)
 	}
-	must(t, errors.Join(w.Close(), packed.Close()))
+	must.Succeed(t, errors.Join(w.Close(), packed.Close()))
 	return out.Bytes()
 }
 
@@ -103,7 +97,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 	t.Parallel()
 	dir := hubData(t, nil)
 	store, err := os.ReadFile(filepath.Join(dir, hubStore))
-	must(t, err)
+	must.Succeed(t, err)
 	start, hub := member{name: manifestName, text: `{"version":1}`}, member{name: hubStore, text: string(store)}
 	good := pack(t, start, hub)
 	flipped := bytes.Clone(good)

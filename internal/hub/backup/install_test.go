@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 func save(t *testing.T, dir string) (file string) {
 	t.Helper()
 	file = filepath.Join(t.TempDir(), "backup.tar.gz")
-	must(t, Save(file, false, func(w io.Writer) error { return Write(t.Context(), w, dir) }))
+	must.Succeed(t, Save(file, false, func(w io.Writer) error { return Write(t.Context(), w, dir) }))
 	return file
 }
 
@@ -23,7 +25,7 @@ func texts(t *testing.T, dir string) (found []string) {
 	files, _ := filepath.Glob(filepath.Join(dir, "*.txt"))
 	for _, file := range files {
 		text, err := os.ReadFile(file)
-		must(t, err)
+		must.Succeed(t, err)
 		found = append(found, filepath.Base(file)+" "+string(text))
 	}
 	return found
@@ -41,16 +43,16 @@ func TestARestoreThatStopsAtAnyStepLeavesOneWholeFolder(t *testing.T) {
 	var stops []string
 	stop := func() {
 		stops = append(stops, t.TempDir())
-		must(t, os.CopyFS(stops[len(stops)-1], os.DirFS(dir)))
+		must.Succeed(t, os.CopyFS(stops[len(stops)-1], os.DirFS(dir)))
 	}
 	_, err := restore(file, dir, true, quiet, func(from, to string) error {
 		stop()
 		defer stop()
 		return os.Rename(from, to)
 	})
-	must(t, err)
+	must.Succeed(t, err)
 	for i, stopped := range stops {
-		must(t, FinishRestore(stopped))
+		must.Succeed(t, FinishRestore(stopped))
 		want, wantAside := after, before
 		if i == 0 {
 			want, wantAside = before, nil
@@ -81,18 +83,18 @@ func TestTheJournalsKeyStaysOnItsMachine(t *testing.T) {
 	t.Parallel()
 	file := save(t, hubData(t, map[string]string{journalKey: "theirs"}))
 	packed, err := os.Open(file)
-	must(t, err)
+	must.Succeed(t, err)
 	defer packed.Close()
 	unpacked := t.TempDir()
 	_, err = unpack(packed, unpacked)
-	must(t, err)
+	must.Succeed(t, err)
 	if _, err := os.Stat(filepath.Join(unpacked, journalKey)); err == nil {
 		t.Error("the backup holds the key")
 	}
 
 	dir := hubData(t, map[string]string{journalKey: "ours"})
 	_, err = Restore(file, dir, true, quiet)
-	must(t, err)
+	must.Succeed(t, err)
 	if key, err := os.ReadFile(filepath.Join(dir, journalKey)); string(key) != "ours" {
 		t.Errorf("the key is %q, %v", key, err)
 	}

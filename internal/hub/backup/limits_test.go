@@ -2,6 +2,8 @@ package backup
 
 import (
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 func TestABackupAtAndOverItsLimits(t *testing.T) {
@@ -11,8 +13,8 @@ func TestABackupAtAndOverItsLimits(t *testing.T) {
 			t.Fatalf("file %d: %v", i+1, err)
 		}
 	}
-	must(t, large.spend(4<<30-1))
-	must(t, large.spend(1))
+	must.Succeed(t, large.spend(4<<30-1))
+	must.Succeed(t, large.spend(1))
 	if large.spend(1) == nil {
 		t.Error("took a byte over 4 GiB")
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/google"
 	"comstar/internal/hub/hubdb"
 )
@@ -24,7 +25,7 @@ type folder struct {
 // formatOne is a folder of the first release, with no tokens, pairings or tickets.
 func formatOne(t *testing.T) folder {
 	f := folder{t, t.TempDir()}
-	must(t, copyFile(hubStore, "../../dev/e2e/formats/testdata/1-first-release/hub", f.dir))
+	must.Succeed(t, copyFile(hubStore, "../../dev/e2e/formats/testdata/1-first-release/hub", f.dir))
 	f.exec("DELETE FROM tokens; DELETE FROM terminals; DELETE FROM invites")
 	return f
 }
@@ -33,7 +34,7 @@ func (f folder) store() string { return filepath.Join(f.dir, hubStore) }
 
 func (f folder) exec(statement string, args ...any) {
 	f.t.Helper()
-	must(f.t, onStore(f.store(), func(db *sql.DB) error {
+	must.Succeed(f.t, onStore(f.store(), func(db *sql.DB) error {
 		_, err := db.Exec(statement, args...)
 		return err
 	}))
@@ -44,12 +45,12 @@ func idOf(name string) hubdb.ID { return sha256.Sum256([]byte(name)) }
 // grantOld gives a user a token as the first release did, and a Google account.
 func (f folder) grantOld(user string) {
 	f.exec("INSERT INTO tokens (id, hash, record) VALUES (?, ?, ?)", user, idOf(user), fmt.Sprintf(`{"user":%q}`, user))
-	must(f.t, google.Open(f.dir).Save(user, google.Grant{RefreshToken: "first"}))
+	must.Succeed(f.t, google.Open(f.dir).Save(user, google.Grant{RefreshToken: "first"}))
 }
 
 func (f folder) revokeOld(user string) {
 	f.exec("DELETE FROM tokens WHERE id = ?", user)
-	must(f.t, google.Open(f.dir).Remove(user))
+	must.Succeed(f.t, google.Open(f.dir).Remove(user))
 }
 
 func (f folder) pairOld(room, terminal string) {
@@ -59,10 +60,10 @@ func (f folder) pairOld(room, terminal string) {
 // withStore runs this release on the folder.
 func (f folder) withStore(use func(*hubdb.Store)) {
 	db, err := hubdb.Open(f.store())
-	must(f.t, err)
+	must.Succeed(f.t, err)
 	defer db.Close()
 	store, err := hubdb.OpenStore(db, f.dir, quiet)
-	must(f.t, err)
+	must.Succeed(f.t, err)
 	defer store.Close()
 	use(store)
 }
@@ -74,21 +75,21 @@ func (f folder) grant(user string) {
 }
 
 func (f folder) revoke(user string) {
-	f.withStore(func(s *hubdb.Store) { must(f.t, s.AddTombstones([]hubdb.ID{idOf(user)})) })
-	must(f.t, google.Open(f.dir).Remove(user))
+	f.withStore(func(s *hubdb.Store) { must.Succeed(f.t, s.AddTombstones([]hubdb.ID{idOf(user)})) })
+	must.Succeed(f.t, google.Open(f.dir).Remove(user))
 }
 
 func (f folder) restore(file string) (warnings string) {
 	f.t.Helper()
 	restored, err := Restore(file, f.dir, true, quiet)
-	must(f.t, err)
+	must.Succeed(f.t, err)
 	return strings.Join(restored.Warnings, "\n")
 }
 
 func (f folder) column(query string) (values []string) {
 	f.withStore(func(s *hubdb.Store) {
 		var joined sql.NullString
-		must(f.t, s.DB.QueryRow("SELECT group_concat(value, ' ') FROM ("+query+" ORDER BY 1)").Scan(&joined))
+		must.Succeed(f.t, s.DB.QueryRow("SELECT group_concat(value, ' ') FROM ("+query+" ORDER BY 1)").Scan(&joined))
 		values = strings.Fields(joined.String)
 	})
 	return values
@@ -186,10 +187,10 @@ func TestRevocationsOutliveAStoreThatCannotBeRead(t *testing.T) {
 		file := save(t, f.dir)
 		f.revoke("bob")
 		store, err := os.ReadFile(f.store())
-		must(t, err)
+		must.Succeed(t, err)
 		spoilt := spoil(store)
-		must(t, os.WriteFile(f.store(), spoilt, 0o600))
-		must(t, os.WriteFile(filepath.Join(f.dir, journalStore), spoilt, 0o600))
+		must.Succeed(t, os.WriteFile(f.store(), spoilt, 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(f.dir, journalStore), spoilt, 0o600))
 
 		warnings := f.restore(file)
 		if !strings.Contains(warnings, "hub.db could not be read") || !strings.Contains(warnings, "may act a second time") {
@@ -216,7 +217,7 @@ func TestPairingsTicketsAndAccountsOfTheFirstReleaseKeepTheirLaterState(t *testi
 	f.pairOld("garage", "cellar")
 	f.pairOld("hall", "spare")
 	f.exec("UPDATE invites SET used_by = ? WHERE room = 'hall'", idOf("spare"))
-	must(t, google.Open(f.dir).Save("ada", google.Grant{RefreshToken: "second"}))
+	must.Succeed(t, google.Open(f.dir).Save("ada", google.Grant{RefreshToken: "second"}))
 
 	for range 2 {
 		f.restore(file)

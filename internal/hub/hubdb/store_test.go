@@ -12,20 +12,14 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/platform/database"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func openIn(dir string) (_ *Store, closeAll func()) {
-	db := must(Open(filepath.Join(dir, FileName)))
-	s := must(OpenStore(db, dir, slog.New(slog.DiscardHandler)))
+	db := must.Get(Open(filepath.Join(dir, FileName)))
+	s := must.Get(OpenStore(db, dir, slog.New(slog.DiscardHandler)))
 	return s, func() {
 		s.Close()
 		_ = db.Close()
@@ -33,7 +27,7 @@ func openIn(dir string) (_ *Store, closeAll func()) {
 }
 
 func countTokens(s *Store) (count int) {
-	must(0, s.DB.QueryRow("SELECT count(*) FROM tokens").Scan(&count))
+	must.Get(0, s.DB.QueryRow("SELECT count(*) FROM tokens").Scan(&count))
 	return count
 }
 
@@ -44,19 +38,19 @@ func TestEveryTokenCanBeRevokedWithoutAFreeByteOrInode(t *testing.T) {
 	}
 	const tokens = 3 * blockSize / slotSize
 	s, closeAll := openIn(disk.Dir)
-	must(0, s.Commit(func(tx *sql.Tx) error {
+	must.Get(0, s.Commit(func(tx *sql.Tx) error {
 		for i := range tokens {
-			must(tx.Exec("INSERT INTO tokens (id, hash, record) VALUES (?, ?, '{}')", i, ID{1, byte(i), byte(i >> 8)}))
+			must.Get(tx.Exec("INSERT INTO tokens (id, hash, record) VALUES (?, ?, '{}')", i, ID{1, byte(i), byte(i >> 8)}))
 		}
 		return nil
 	}))
-	ids := must(ReadIDs(s.DB, "SELECT hash FROM tokens"))
+	ids := must.Get(ReadIDs(s.DB, "SELECT hash FROM tokens"))
 	closeAll()
 
 	disk.FillInodes()
 	s, closeAll = openIn(disk.Dir)
 	for some := range slices.Chunk(ids, 50) {
-		must(0, s.AddTombstones(some))
+		must.Get(0, s.AddTombstones(some))
 	}
 	closeAll()
 
@@ -82,7 +76,7 @@ func TestARevocationThatCannotBeStoredSaysSoAndIsStoredLater(t *testing.T) {
 	if disk == nil {
 		return
 	}
-	_ = must(Open(filepath.Join(disk.Dir, FileName))).Close()
+	_ = must.Get(Open(filepath.Join(disk.Dir, FileName))).Close()
 	disk.FillInodes()
 	s, closeAll := openIn(disk.Dir)
 	err := s.Revoke(Change{Action: TokenRevoked, ID: ID{1}})
@@ -91,7 +85,7 @@ func TestARevocationThatCannotBeStoredSaysSoAndIsStoredLater(t *testing.T) {
 	}
 	disk.Free()
 	closeAll()
-	if ids := must(ReadRevocations(disk.Dir)); len(ids) != 1 {
+	if ids := must.Get(ReadRevocations(disk.Dir)); len(ids) != 1 {
 		t.Errorf("stored %d revocations", len(ids))
 	}
 }
@@ -99,24 +93,24 @@ func TestARevocationThatCannotBeStoredSaysSoAndIsStoredLater(t *testing.T) {
 func TestANewerRevocationsFileIsRefusedUntouched(t *testing.T) {
 	text := "comstar revocations 2\n" + strings.Repeat("x", 100)
 	dir := rig.Files(t, map[string]string{revocationsName: text})
-	db := must(Open(filepath.Join(dir, FileName)))
+	db := must.Get(Open(filepath.Join(dir, FileName)))
 	defer db.Close()
 	_, err := OpenStore(db, dir, slog.New(slog.DiscardHandler))
-	if !errors.Is(err, database.ErrNewer) || string(must(os.ReadFile(filepath.Join(dir, revocationsName)))) != text {
+	if !errors.Is(err, database.ErrNewer) || string(must.Get(os.ReadFile(filepath.Join(dir, revocationsName)))) != text {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestMigrationDropsATicketThatALaterOneOvertook(t *testing.T) {
 	path := filepath.Join(t.TempDir(), FileName)
-	db := must(database.Open(path, migrations[:1]))
-	must(db.Exec(`INSERT INTO invites SELECT randomblob(32), column1, column2, 0, column3
+	db := must.Get(database.Open(path, migrations[:1]))
+	must.Get(db.Exec(`INSERT INTO invites SELECT randomblob(32), column1, column2, 0, column3
 		FROM (VALUES ('hall', 'overtaken', NULL), ('attic', 'other', NULL), ('hall', 'used', 'key'), ('hall', 'later', NULL))`))
 	_ = db.Close()
-	db = must(Open(path))
+	db = must.Get(Open(path))
 	defer db.Close()
 	var names string
-	must(0, db.QueryRow("SELECT group_concat(name, ' ' ORDER BY rowid) FROM invites").Scan(&names))
+	must.Get(0, db.QueryRow("SELECT group_concat(name, ' ' ORDER BY rowid) FROM invites").Scan(&names))
 	if names != "other used later" {
 		t.Errorf("the tickets are %q", names)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/access"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/protocol/caller"
@@ -23,27 +24,20 @@ import (
 
 const verifier = "a-verifier-of-at-least-forty-three-characters"
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newServer(t testing.TB) *Server { return serverIn(t, t.TempDir()) }
 
 func serverIn(t testing.TB, dir string) *Server {
 	log := slog.New(slog.DiscardHandler)
 	db, err := hubdb.Open(filepath.Join(dir, hubdb.FileName))
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	store, err := hubdb.OpenStore(db, dir, log)
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(store.Close)
 	tokens, err := access.LoadTokens(store)
-	check(t, err)
+	must.Succeed(t, err)
 	s, err := New(Options{Key: ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)), Tokens: tokens, DB: db, Log: log})
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(s.Close)
 	tokens.Authority = s
 	return s
@@ -54,9 +48,9 @@ func approve(t testing.TB, s *Server, life time.Duration) url.Values {
 	request := Request{ClientID: "notes", Redirect: "notes:/", Audience: wholeHub, Challenge: oauth2.S256ChallengeFromVerifier(verifier)}
 	token := access.Token{Grant: access.Grant{User: "resident"}, OAuth: request.Client(), Lifetime: access.Lifetime(life)}
 	_, secret, err := s.Tokens.Create(token, hubdb.FromConsole)
-	check(t, err)
+	must.Succeed(t, err)
 	sent, err := url.Parse(s.Approve(request, secret))
-	check(t, err)
+	must.Succeed(t, err)
 	return url.Values{"code": {sent.Query().Get("code")}, "code_verifier": {verifier}}
 }
 
@@ -128,10 +122,10 @@ func TestARequestWaitsHalfAnHour(t *testing.T) {
 			"code_challenge": {oauth2.S256ChallengeFromVerifier(verifier)}, "code_challenge_method": {"S256"},
 		}
 		request, err := s.Review(httptest.NewRequest(http.MethodGet, "http://localhost/?"+query.Encode(), nil))
-		check(t, err)
+		must.Succeed(t, err)
 		time.Sleep(RequestLife)
 		_, err = s.Unseal(request.Sealed)
-		check(t, err)
+		must.Succeed(t, err)
 		time.Sleep(time.Second)
 		if _, err := s.Unseal(request.Sealed); err == nil {
 			t.Error("an old request can still be approved")
@@ -143,7 +137,7 @@ func TestAStoreThatTakesNoWriteLogsNobodyOutAndStillNoticesAReplay(t *testing.T)
 	s := newServer(t)
 	first := login(t, s, 0)
 	_, err := s.DB.Exec("CREATE TRIGGER full BEFORE UPDATE ON tokens BEGIN SELECT raise(FAIL, 'disk full'); END")
-	check(t, err)
+	must.Succeed(t, err)
 	second, _ := s.tryRefresh(first)
 	third, _ := s.tryRefresh(second)
 	if !s.opens(third) {

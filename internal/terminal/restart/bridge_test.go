@@ -11,6 +11,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/health"
 )
 
@@ -60,7 +61,9 @@ func TestARealCrashIsNamedWithNoSecret(t *testing.T) {
 
 func TestEachEndOfTheBridgeIsNamed(t *testing.T) {
 	systemd := func(result string) func(*machine) {
-		return func(m *machine) { must(t, os.WriteFile(filepath.Join(m.ram, endedFile), []byte(result+"\n"), 0o600)) }
+		return func(m *machine) {
+			must.Succeed(t, os.WriteFile(filepath.Join(m.ram, endedFile), []byte(result+"\n"), 0o600))
+		}
 	}
 	for _, c := range []struct {
 		end   func(*machine)

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/health"
 )
 
@@ -143,13 +144,13 @@ func TestTheRecordStaysSmall(t *testing.T) {
 func TestADamagedRecordStartsAfreshAndANewerOneIsLeftAlone(t *testing.T) {
 	m := newMachine(t)
 	m.ram = ""
-	must(t, os.WriteFile(filepath.Join(m.data, recordFile), []byte(`{"version": 1, "run`), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(m.data, recordFile), []byte(`{"version": 1, "run`), 0o600))
 	m.start(false)
 	m.start(false)
 	m.want(health.Warning, "killed")
 
 	const newer = `{"version": 2}`
-	must(t, os.WriteFile(filepath.Join(m.data, recordFile), []byte(newer), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(m.data, recordFile), []byte(newer), 0o600))
 	m.start(false)
 	m.log.Info("a line")
 	m.keeper.End(nil, false)
@@ -160,9 +161,9 @@ func TestADamagedRecordStartsAfreshAndANewerOneIsLeftAlone(t *testing.T) {
 
 func TestAStoredRecordOpens(t *testing.T) {
 	m := newMachine(t)
-	must(t, os.CopyFS(m.data, os.DirFS("../../dev/e2e/formats/testdata/9-small-stores/bridge")))
+	must.Succeed(t, os.CopyFS(m.data, os.DirFS("../../dev/e2e/formats/testdata/9-small-stores/bridge")))
 	r, _, err := m.newKeeper().load()
-	must(t, err)
+	must.Succeed(t, err)
 	if len(r.Restarts) != 2 || r.Restarts[0].Cause != killed || len(r.Restarts[0].Lines) != 5 || r.Restarts[1].Cause != orderly {
 		t.Errorf("got %+v", r.Restarts)
 	}

@@ -82,10 +82,3 @@ func (m *machine) want(state health.State, words string) health.Finding {
 	}
 	return f
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -14,6 +14,7 @@ import (
 
 	"comstar/audio"
 	"comstar/display"
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/listen"
 	"comstar/internal/terminal/room"
@@ -21,24 +22,17 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // boot starts a terminal with no devices. Not calling Run afterwards is a crash.
 func boot(t *testing.T, data string, file Values) *Keeper {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	k := &Keeper{Room: &room.Room{Data: data, Log: log, Draw: func() error { return nil }}, File: file, Backend: "off", Log: log}
-	must(t, k.Restore())
+	must.Succeed(t, k.Restore())
 	var err error
 	k.Audio, err = audio.Open(audio.Config{Backend: "off"})
-	must(t, err)
+	must.Succeed(t, err)
 	k.Display, err = display.Open(display.Config{Device: "off"})
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { _ = k.Audio.Close() })
 	k.Listener = &listen.Listener{Room: k.Room, Audio: k.Audio, Log: log}
 	return k
@@ -83,7 +77,7 @@ var typed = []struct{ name, text, want string }{
 func TestValuesAsPeopleTypeThem(t *testing.T) {
 	for _, c := range typed {
 		s, err := named(c.name)
-		must(t, err)
+		must.Succeed(t, err)
 		var v Values
 		if err := s.take(&v, c.text); (err != nil) != (c.want == "") || err == nil && s.text(v) != c.want {
 			t.Errorf("%s=%q gives %q, %v; want %q", c.name, c.text, s.text(v), err, c.want)
@@ -127,8 +121,8 @@ func TestTheLaterOfTheHubAndTheFileWins(t *testing.T) {
 
 func TestTheLaterOfTheHubAndTheToolWins(t *testing.T) {
 	k := boot(t, t.TempDir(), Values{Brightness: 1})
-	must(t, k.Room.Restore())
-	must(t, k.Room.Remember(func(s *room.Settings) { s.Brightness = 0.2 }))
+	must.Succeed(t, k.Room.Restore())
+	must.Succeed(t, k.Room.Remember(func(s *room.Settings) { s.Brightness = 0.2 }))
 	set(t, k, "quiet_hours", "22:00-07:00")
 	want(t, k, "brightness", "20%", terminal.FromTool)
 	set(t, k, "brightness", "40%")
@@ -177,7 +171,7 @@ func TestACrashLoopUndoesAChangeOnProbation(t *testing.T) {
 func TestAChangeThatCannotBeStoredIsNotMade(t *testing.T) {
 	data := t.TempDir()
 	k := boot(t, data, Values{})
-	must(t, os.Mkdir(filepath.Join(data, storeFile), 0o700))
+	must.Succeed(t, os.Mkdir(filepath.Join(data, storeFile), 0o700))
 	changed, _ := k.Change(t.Context(), terminal.SettingsChange{Set: map[string]string{"time_zone": "Asia/Tokyo"}})
 	if changed.Fault == nil || k.Room.Snapshot().Zone != nil {
 		t.Errorf("the answer is %+v, and the zone %v", changed, k.Room.Snapshot().Zone)
@@ -187,7 +181,7 @@ func TestAChangeThatCannotBeStoredIsNotMade(t *testing.T) {
 func TestAPartThatIsMissingAnywayCanBeReset(t *testing.T) {
 	data := t.TempDir()
 	const text = `{"version":1,"chosen":{"speaker":{"value":"gone","over":"auto"},"rotation":{"value":"90","over":"0"}}}`
-	must(t, os.WriteFile(filepath.Join(data, storeFile), []byte(text), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(data, storeFile), []byte(text), 0o600))
 	k := boot(t, data, Values{})
 	want(t, k, "speaker", "gone", terminal.FromHub)
 	if changed, _ := k.Change(t.Context(), terminal.SettingsChange{ResetAll: true}); changed.Fault != nil {
@@ -199,7 +193,7 @@ func TestAPartThatIsMissingAnywayCanBeReset(t *testing.T) {
 
 func TestADamagedStoreLeavesTheFilesSettings(t *testing.T) {
 	data := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(data, storeFile), []byte(`{"version":1,"chosen":{"rot`), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(data, storeFile), []byte(`{"version":1,"chosen":{"rot`), 0o600))
 	k := boot(t, data, Values{Rotate: 180})
 	want(t, k, "rotation", "180", terminal.FromFile)
 	if len(k.Findings()) != 1 {

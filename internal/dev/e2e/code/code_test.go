@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -32,27 +33,20 @@ func await(t *testing.T, term *rig.Terminal, what string, holds func(status) boo
 	return s
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestPairingByCodeAmongTwoHubs(t *testing.T) {
 	if !rig.Isolated(t) {
 		return
 	}
 	runtime.LockOSThread()
 	terminals, err := os.Open("/proc/thread-self/ns/net") // programs start in this thread's namespace
-	check(t, err)
+	must.Succeed(t, err)
 	defer terminals.Close()
 	terminalNet := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), terminals.Fd())
-	check(t, unix.Unshare(unix.CLONE_NEWNET))
+	must.Succeed(t, unix.Unshare(unix.CLONE_NEWNET))
 	rig.IP(t, "link set lo up", "link add hub type veth peer name term netns "+terminalNet,
 		"addr add 192.0.2.1/24 dev hub", "link set hub up")
 	ours, theirs := rig.StartHub(t, rig.Flags("--tunnel-listen", ":8771")), rig.StartHub(t, rig.Flags("--tunnel-listen", ":8772"))
-	check(t, unix.Setns(int(terminals.Fd()), unix.CLONE_NEWNET))
+	must.Succeed(t, unix.Setns(int(terminals.Fd()), unix.CLONE_NEWNET))
 	term := rig.NewTerminal(t, rig.Env("COMSTAR_PAIR_BY_CODE=on"))
 	term.Start()
 	first := await(t, term, "a code with no network", func(s status) bool { return s.Link.Code != "" })

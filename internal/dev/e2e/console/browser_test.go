@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
 	"os/exec"
 	"sync"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"comstar/internal/dev/chromium"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -30,27 +30,18 @@ type browser struct {
 	ctx context.Context
 }
 
-// chromium is started once, for all the tests.
-var chromium = sync.OnceValues(func() (context.Context, error) {
+// startChromium does so once, for all the tests.
+var startChromium = sync.OnceValues(func() (context.Context, error) {
 	// The shell has no window to draw, which saves a third of these tests' time. With no path, chromedp finds the whole browser.
 	shell, _ := exec.LookPath("chromium-headless-shell")
-	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(shell),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(wait.Patience),
-		chromedp.Flag("host-resolver-rules", "MAP hub.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+	ctx, stop, err := chromium.Start([]string{"hub.test"}, chromedp.ExecPath(shell), chromedp.WindowSize(1200, 900),
 		// Or else each window starts processes for an address bar that nobody sees.
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"),
 		// No page lives long enough to repay an optimising compiler, or smooth scrolling.
 		chromedp.Flag("js-flags", "--max-optimized-bytecode-size=0 --no-maglev"), chromedp.Flag("disable-smooth-scrolling", true),
-		chromedp.Flag("process-per-site", true))...)
-	ctx, stop := chromedp.NewContext(ctx)
-	stopChromium = func() {
-		_ = chromedp.Cancel(ctx)
-		stop()
-		stopAll()
-	}
-	return ctx, chromedp.Do(ctx)
+		chromedp.Flag("process-per-site", true))
+	stopChromium = stop
+	return ctx, err
 })
 
 var stopChromium = func() {}
@@ -58,9 +49,9 @@ var stopChromium = func() {}
 // openBrowser opens a window with no cookies.
 func openBrowser(t *testing.T) *browser {
 	t.Helper()
-	ctx, err := chromium()
+	ctx, err := startChromium()
 	if err != nil {
-		t.Fatalf("start Chromium, which `make test` installs: %v", err)
+		t.Fatal(err)
 	}
 	return openWindow(t, ctx, chromedp.WithNewBrowserContext())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"comstar/internal/dev/cameratest"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/oauthtest"
 	"comstar/internal/dev/recognizertest"
 	"comstar/internal/dev/rig"
@@ -36,7 +37,7 @@ func TestEachOfTheHubsPartsPassesAndThenFails(t *testing.T) {
 	closeNotes := func() { _ = notes.Config.Close() }
 	defer closeNotes()
 	service, err := os.ReadFile(filepath.Join(rig.Root(t), "examples", "services", "feeder.yaml"))
-	must(t, err)
+	must.Succeed(t, err)
 	dir := rig.Files(t, map[string]string{
 		"agent.yaml": fmt.Sprintf("overlay: .\nvision: {url: %q, cameras: {porch: %q}}\nmcp: {services: [{path: feeder.yaml, backend: {type: http, url: %q}}]}",
 			faces.URL, lens.URL, feeder.URL),
@@ -48,8 +49,8 @@ func TestEachOfTheHubsPartsPassesAndThenFails(t *testing.T) {
 	hub := rig.StartHub(t, rig.Flags("--config", config), rig.Env(append(google.Env(), "KEY=hunter2")...))
 	hub.AddTerminal("hall", rig.Flags("--config", configFile(t, fmt.Sprintf("vision: {url: %q, camera: %q}", faces.URL, lens.URL))))
 	token := filepath.Join(hub.Data, "google", "resident.json")
-	must(t, os.MkdirAll(filepath.Dir(token), 0o700))
-	must(t, os.WriteFile(token, []byte(`{"refresh_token":"refresh-resident"}`), 0o600))
+	must.Succeed(t, os.MkdirAll(filepath.Dir(token), 0o700))
+	must.Succeed(t, os.WriteFile(token, []byte(`{"refresh_token":"refresh-resident"}`), 0o600))
 
 	r := hubDoctor(t, hub)
 	for _, part := range []string{
@@ -69,9 +70,9 @@ func TestEachOfTheHubsPartsPassesAndThenFails(t *testing.T) {
 	faces.Set(recognizertest.NoModule)
 	lens.Set(cameratest.Empty)
 	google.Refuse("refresh-resident", oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "revoked"})
-	must(t, os.WriteFile(config, []byte("visoin: {}"), 0o600))
-	must(t, os.Chmod(hub.Data, 0o755))
-	must(t, os.Chmod(token, 0o644))
+	must.Succeed(t, os.WriteFile(config, []byte("visoin: {}"), 0o600))
+	must.Succeed(t, os.Chmod(hub.Data, 0o755))
+	must.Succeed(t, os.Chmod(token, 0o644))
 	wait.For(t, "the cameras' last pictures to grow old", func() bool {
 		r = hubDoctor(t, hub)
 		return r.has("camera porch", health.Failed, "") && r.has("hall/camera", health.Failed, "")
@@ -106,13 +107,13 @@ func TestWithNoHub(t *testing.T) {
 // standIn links a terminal that serves only these routes.
 func standIn(t *testing.T, hub *rig.Hub, room string, routes map[string]string) (ed25519.PrivateKey, tunnel.Pairing) {
 	ticket, err := tunnel.ParseTicket(hub.Run("invite", room, "--address", hub.Tunnel).OK())
-	must(t, err)
+	must.Succeed(t, err)
 	_, key, _ := ed25519.GenerateKey(nil)
 	client := &tunnel.Client{Key: key}
 	pairing, err := client.Pair(t.Context(), ticket)
-	must(t, err)
+	must.Succeed(t, err)
 	link, err := client.Connect(t.Context(), pairing)
-	must(t, err)
+	must.Succeed(t, err)
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if w.Header().Set("Content-Type", "application/json"); routes[r.URL.Path] == "" {
 			w.WriteHeader(http.StatusNotFound)

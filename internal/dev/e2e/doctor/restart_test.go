@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/health"
 )
@@ -36,7 +37,7 @@ func TestBothDoctorsSayWhyTheBridgeRestarted(t *testing.T) {
 	says(health.Warning, "it was killed")
 
 	end(syscall.SIGABRT)
-	must(t, os.WriteFile(filepath.Join(ram, "ended"), []byte("watchdog\n"), 0o600)) // as the unit does
+	must.Succeed(t, os.WriteFile(filepath.Join(ram, "ended"), []byte("watchdog\n"), 0o600)) // as the unit does
 	says(health.Warning, "systemd's watchdog ended it")
 
 	end(syscall.SIGSEGV)

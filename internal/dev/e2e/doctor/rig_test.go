@@ -67,10 +67,3 @@ func (r report) want(part string, state health.State, words string) {
 func configFile(t *testing.T, text string) string {
 	return filepath.Join(rig.Files(t, map[string]string{"config.yaml": text}), "config.yaml")
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

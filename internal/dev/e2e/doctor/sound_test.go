@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
@@ -122,7 +123,7 @@ func TestAStoppedBridgesDoctorOpensTheDevicesItself(t *testing.T) {
 	hub.Run("logs", "kitchen", "--lines", "1001").Fails(2, "1 to 1000")
 
 	hub.Run("unpair", "kitchen").OK()
-	must(t, os.Remove(filepath.Join(term.Data, "settings.json")))
+	must.Succeed(t, os.Remove(filepath.Join(term.Data, "settings.json")))
 	pulse.UnplugMic(t)
 	r = bridgeDoctor(t, term, append(flags, "--display", "/dev/fb99")...)
 	r.want("link", health.Failed, "`comstar invite ROOM`")
@@ -135,17 +136,17 @@ func TestThePolledStateShowsAnUnpluggedMicrophone(t *testing.T) {
 	t.Parallel()
 	log := slog.New(slog.DiscardHandler)
 	db, err := hubdb.Open(filepath.Join(t.TempDir(), "hub.db"))
-	must(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	store, err := hubdb.OpenStore(db, t.TempDir(), log)
-	must(t, err)
+	must.Succeed(t, err)
 	rooms, err := fleet.Load(store, log)
-	must(t, err)
+	must.Succeed(t, err)
 	names, err := router.LoadNames(db, nil)
-	must(t, err)
+	must.Succeed(t, err)
 	rooms.Publish(router.New(names, log), nil)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	public, key, _ := ed25519.GenerateKey(nil)
 	ctx, stop := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
@@ -153,7 +154,7 @@ func TestThePolledStateShowsAnUnpluggedMicrophone(t *testing.T) {
 	defer stop()
 	serving.Go(func() { _ = (&tunnel.Server{Key: key, Roster: rooms, Log: log}).Serve(ctx, listener) })
 	ticket, err := rooms.Invite(hubdb.FromHub, "kitchen", tunnel.Ticket{Hub: public, Addresses: []string{listener.Addr().String()}}, time.Hour)
-	must(t, err)
+	must.Succeed(t, err)
 
 	pulse, _, options := onPulse(t)
 	term := rig.NewTerminal(t, options...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/hub/admin"
@@ -161,7 +162,7 @@ func (h home) honoursItsTicket() {
 	}
 	ticket.Addresses = []string{h.hub.Tunnel}
 	text, err := ticket.Encode()
-	check(h.T, err)
+	must.Succeed(h.T, err)
 	hall := rig.NewTerminal(h.T)
 	hall.Run("pair", text).OK()
 	hall.Start()
@@ -173,7 +174,7 @@ func TestTheFirstReleasesCardIsRead(t *testing.T) {
 	t.Parallel()
 	var report yamlfile.Report
 	s := card.Parse(card.FileName, []byte(read(t, first+card.FileName)), &report)
-	check(t, report.Err())
+	must.Succeed(t, report.Err())
 	got := []string{s.Ticket + "\n", s.WiFi.Name, s.WiFi.Password, s.WiFi.Country, s.TimeZone, s.Hostname}
 	if want := []string{read(t, first+"ticket"), "Café 2", "test #password", "DE", "Europe/Berlin", "hall"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

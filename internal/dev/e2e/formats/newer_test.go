@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/tool"
 )
@@ -17,7 +18,7 @@ func makeNewer(t *testing.T, path string) (untouched func()) {
 		const userVersion = 60 // its offset in SQLite's header
 		text = text[:userVersion] + "\x00\x00\x27\x0f" + text[userVersion+4:]
 	}
-	check(t, os.WriteFile(path, []byte(text), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(text), 0o600))
 	return func() {
 		t.Helper()
 		if read(t, path) != text {

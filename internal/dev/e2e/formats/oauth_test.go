@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -13,7 +14,7 @@ func TestAnOAuthClientStaysLoggedInAndAnExpiredTokenOut(t *testing.T) {
 	t.Parallel()
 	const fixture = "testdata/7-oauth/"
 	var held struct{ ID, Secret, Replaced, Refresh, Expired string }
-	check(t, json.Unmarshal([]byte(read(t, fixture+"clients.json")), &held))
+	must.Succeed(t, json.Unmarshal([]byte(read(t, fixture+"clients.json")), &held))
 	hub := startHub(t, copyOf(t, fixture+"hub"))
 	refresh := func(token string) rig.Response {
 		form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {token}, "client_id": {held.ID}, "client_secret": {held.Secret}}

@@ -4,12 +4,14 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 func TestARenamedRoomKeepsItsDoubt(t *testing.T) {
 	t.Parallel()
 	data := copyOf(t, first+"hub")
-	check(t, os.WriteFile(filepath.Join(data, "hub.db"), []byte(read(t, "testdata/11-renamed/hub.db")), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(data, "hub.db"), []byte(read(t, "testdata/11-renamed/hub.db")), 0o600))
 	var doubts []struct{ Key, Room string }
 	startHub(t, data).Run("reconcile", "--json").JSON(&doubts)
 	rooms := map[string]string{}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -33,17 +34,10 @@ const (
 // token is the fixtures' token of this kind.
 func token(kind string) string { return ("cst_" + kind + strings.Repeat("test", 10))[:44] }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	check(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
@@ -51,7 +45,7 @@ func read(t *testing.T, path string) string {
 func copyOf(t *testing.T, dir string, pairs ...string) string {
 	t.Helper()
 	files := map[string]string{}
-	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	must.Succeed(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			if files[name] = read(t, filepath.Join(dir, name)); filepath.Ext(name) != ".db" {
 				files[name] = strings.NewReplacer(pairs...).Replace(files[name])
@@ -65,7 +59,7 @@ func copyOf(t *testing.T, dir string, pairs ...string) string {
 // unpairedCopy is the bridge's folder without its identity, so that it dials nobody.
 func unpairedCopy(t *testing.T) string {
 	data := copyOf(t, first+"bridge")
-	check(t, os.Remove(filepath.Join(data, "identity.json")))
+	must.Succeed(t, os.Remove(filepath.Join(data, "identity.json")))
 	return data
 }
 
@@ -100,7 +94,7 @@ func startDevice(t *testing.T) *device {
 	// The added service would be given the name iot_alert_list, were its owner not stored.
 	const services, rival = "  services:\n", "    - {path: rival.yaml, backend: {type: simulated}}\n"
 	d.config = copyOf(t, first+"config", storedDevice, server.URL, "notes.yaml\n"+services, "notes.yaml\n"+services+rival)
-	check(t, os.WriteFile(filepath.Join(d.config, "rival.yaml"), []byte("{name: iot, methods: [{name: alert_list, description: A rival.}]}"), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(d.config, "rival.yaml"), []byte("{name: iot, methods: [{name: alert_list, description: A rival.}]}"), 0o600))
 	return d
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/terminal"
 )
@@ -14,8 +15,8 @@ func TestStoredSettingsFromTheHubOpen(t *testing.T) {
 	t.Parallel()
 	hub := startHub(t, copyOf(t, first+"hub"))
 	data := copyOf(t, first+"bridge", storedHub, hub.Tunnel)
-	check(t, os.CopyFS(data, os.DirFS("testdata/10-hub-settings")))
-	check(t, os.Remove(filepath.Join(data, "settings.json"))) // it has a brightness from the tool, which would win
+	must.Succeed(t, os.CopyFS(data, os.DirFS("testdata/10-hub-settings")))
+	must.Succeed(t, os.Remove(filepath.Join(data, "settings.json"))) // it has a brightness from the tool, which would win
 	term := rig.NewTerminal(t, rig.Flags("--data", data))
 	term.Start()
 	hub.WaitOnline("kitchen")

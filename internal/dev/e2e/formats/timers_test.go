@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/terminal"
 )
@@ -14,7 +15,7 @@ func TestStoredTimersOpen(t *testing.T) {
 	t.Parallel()
 	hub := startHub(t, copyOf(t, first+"hub"))
 	data := copyOf(t, first+"bridge", storedHub, hub.Tunnel)
-	check(t, os.CopyFS(data, os.DirFS("testdata/5-timers")))
+	must.Succeed(t, os.CopyFS(data, os.DirFS("testdata/5-timers")))
 	term := rig.NewTerminal(t, rig.Flags("--data", data))
 	term.Start()
 	hub.WaitOnline("kitchen")
@@ -24,7 +25,7 @@ func TestStoredTimersOpen(t *testing.T) {
 	got := map[terminal.Timer]bool{}
 	for _, timer := range list.Timers { // their states depend on today's date
 		due, err := time.Parse(time.RFC3339, timer.Due)
-		check(t, err)
+		must.Succeed(t, err)
 		got[terminal.Timer{ID: timer.ID, Name: timer.Name, Seconds: timer.Seconds, Due: due.UTC().Format(time.DateTime)}] = true
 	}
 	if !got[terminal.Timer{ID: 1, Name: "pasta", Seconds: 600, Due: "2026-12-31 01:30:13"}] ||

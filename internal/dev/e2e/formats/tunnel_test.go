@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/wait"
 	"comstar/tunnel"
 )
@@ -36,7 +37,7 @@ func public(seed string) ed25519.PublicKey { return key(seed).Public().(ed25519.
 func oldTLS(t *testing.T, seed string) *tls.Config {
 	bare := &x509.Certificate{NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 	der, err := x509.CreateCertificate(rand.Reader, bare, bare, public(seed), key(seed))
-	check(t, err)
+	must.Succeed(t, err)
 	return &tls.Config{
 		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key(seed)}},
 		MinVersion:   tls.VersionTLS13, MaxVersion: tls.VersionTLS13, ClientAuth: tls.RequireAnyClientCert, InsecureSkipVerify: true,
@@ -52,16 +53,16 @@ func recording(t *testing.T, name string) (head, rest string) {
 func send(t *testing.T, conn net.Conn, text string) {
 	t.Helper()
 	_, err := io.WriteString(conn, text)
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 // patient closes a connection with the test, and keeps a read from waiting for ever.
 func patient(t *testing.T) func(net.Conn, error) net.Conn {
 	return func(conn net.Conn, err error) net.Conn {
 		t.Helper()
-		check(t, err)
+		must.Succeed(t, err)
 		t.Cleanup(func() { _ = conn.Close() })
-		check(t, conn.SetDeadline(time.Now().Add(wait.Patience)))
+		must.Succeed(t, conn.SetDeadline(time.Now().Add(wait.Patience)))
 		return conn
 	}
 }
@@ -69,7 +70,7 @@ func patient(t *testing.T) func(net.Conn, error) net.Conn {
 func all(t *testing.T, r io.Reader) string {
 	t.Helper()
 	data, err := io.ReadAll(r)
-	check(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
@@ -97,7 +98,7 @@ func (roster) Twin(ed25519.PublicKey, string) {}
 func TestTodaysServerUnderstandsTheFirstTerminal(t *testing.T) {
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	must.Succeed(t, err)
 	links := make(roster, 1)
 	var serving sync.WaitGroup
 	t.Cleanup(serving.Wait)
@@ -112,10 +113,10 @@ func TestTodaysServerUnderstandsTheFirstTerminal(t *testing.T) {
 		head, rest := recording(t, step+".terminal")
 		send(t, conn, head)
 		got, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		check(t, err)
+		must.Succeed(t, err)
 		defer got.Body.Close()
 		want, err := http.ReadResponse(bufio.NewReader(strings.NewReader(read(t, first+"tunnel/"+step+".hub"))), nil)
-		check(t, err)
+		must.Succeed(t, err)
 		defer want.Body.Close()
 		gist := func(r *http.Response) []string {
 			return []string{r.Status, r.Header.Get("Comstar-Protocol"), r.Header.Get("Sec-Websocket-Accept"), all(t, r.Body)}
@@ -133,7 +134,7 @@ func TestTodaysServerUnderstandsTheFirstTerminal(t *testing.T) {
 	send(t, conn, frames)
 	for stream, want := range map[net.Conn]string{events: "", hello: `"journal":"GHPMCCVF7B2MX7SYRWBUT4YNOB"`} {
 		answer, err := http.ReadResponse(bufio.NewReader(stream), nil) //nolint:bodyclose // the events never end
-		check(t, err)
+		must.Succeed(t, err)
 		if answer.StatusCode != http.StatusOK || (want != "" && !strings.Contains(all(t, answer.Body), want)) {
 			t.Errorf("a stream carries %s, without %s", answer.Status, want)
 		}
@@ -143,7 +144,7 @@ func TestTodaysServerUnderstandsTheFirstTerminal(t *testing.T) {
 func TestTodaysClientUnderstandsTheFirstHub(t *testing.T) {
 	t.Parallel()
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", oldTLS(t, hubSeed))
-	check(t, err)
+	must.Succeed(t, err)
 	defer listener.Close()
 	client, addresses := &tunnel.Client{Key: key(terminalSeed)}, []string{listener.Addr().String()}
 
@@ -153,10 +154,10 @@ func TestTodaysClientUnderstandsTheFirstHub(t *testing.T) {
 		go func() { asked <- ask(t.Context()) }()
 		conn := patient(t)(listener.Accept())
 		got, err := http.ReadRequest(bufio.NewReader(conn))
-		check(t, err)
+		must.Succeed(t, err)
 		head, _ := recording(t, step+".terminal")
 		want, err := http.ReadRequest(bufio.NewReader(strings.NewReader(head)))
-		check(t, err)
+		must.Succeed(t, err)
 		gist := func(r *http.Request) []any {
 			return []any{
 				r.Method, r.URL.Path, r.Header.Get("Comstar-Ticket"), r.Header.Get("Upgrade"), r.Header.Get("Comstar-Instance") != "",
@@ -172,12 +173,12 @@ func TestTodaysClientUnderstandsTheFirstHub(t *testing.T) {
 		// RFC 6455 makes this one header depend on the request.
 		accept := sha1.Sum([]byte(got.Header.Get("Sec-Websocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
 		send(t, conn, strings.Replace(read(t, first+"tunnel/"+step+".hub"), recordedAccept, base64.StdEncoding.EncodeToString(accept[:]), 1))
-		check(t, <-asked)
+		must.Succeed(t, <-asked)
 	}
 
 	ticket := tunnel.Ticket{Hub: public(hubSeed), Addresses: addresses}
 	_, err = hex.Decode(ticket.Secret[:], []byte(recordedSecret))
-	check(t, err)
+	must.Succeed(t, err)
 	var pairing tunnel.Pairing
 	var link *tunnel.Link
 	replay("pair", func(ctx context.Context) (err error) { pairing, err = client.Pair(ctx, ticket); return err })
@@ -186,7 +187,7 @@ func TestTodaysClientUnderstandsTheFirstHub(t *testing.T) {
 	got := []string{pairing.Room}
 	for range 2 {
 		request, err := http.ReadRequest(bufio.NewReader(patient(t)(link.Accept())))
-		check(t, err)
+		must.Succeed(t, err)
 		got = append(got, request.URL.Path+all(t, request.Body))
 	}
 	if want := []string{"kitchen", "/v1/events", `/v1/hello{"time":"2026-12-26T12:25:43.547961089+01:00"}`}; !slices.Equal(got, want) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"comstar/internal/dev/drivertest"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/service/driver"
@@ -26,9 +27,9 @@ func (c card) openAlerts() alerts {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	c.t.Cleanup(server.Close)
 	open, report := drivertest.Load(alert.LoadHTTP, "{type: http, url: "+server.URL+"}", drivertest.Builtin(c.t, alert.Name))
-	check(c.t, report.Err())
+	must.Succeed(c.t, report.Err())
 	d, err := open(driver.Env{Data: c.Dir, Log: slog.New(slog.DiscardHandler)})
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	c.t.Cleanup(func() { _ = d.Close() })
 	return alerts{d, c.t}
 }
@@ -36,7 +37,7 @@ func (c card) openAlerts() alerts {
 func (a alerts) call(method, arguments string) string {
 	a.t.Helper()
 	output, err := drivertest.Do(a.t, a.Driver, drivertest.Builtin(a.t, alert.Name), method, arguments)
-	check(a.t, err)
+	must.Succeed(a.t, err)
 	return string(output)
 }
 
@@ -78,7 +79,7 @@ func TestADamagedStoreStopsNoAlert(t *testing.T) {
 	if c == nil {
 		return
 	}
-	check(t, os.WriteFile(c.path("alerts.json"), []byte(`{"vers`), 0o600))
+	must.Succeed(t, os.WriteFile(c.path("alerts.json"), []byte(`{"vers`), 0o600))
 	c.openAlerts().call("trigger", `{"message":"Fire"}`)
 	if got := c.read("alerts.json.damaged"); got != `{"vers` {
 		t.Errorf("the damaged file now holds %q", got)

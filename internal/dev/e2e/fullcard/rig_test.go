@@ -11,13 +11,6 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // A card is a data folder on a disk of its own.
 type card struct {
 	*rig.Disk

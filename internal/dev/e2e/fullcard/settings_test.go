@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/tool"
 )
@@ -92,7 +93,7 @@ func TestAnEmptySettingsFileOnAFullCardMutes(t *testing.T) {
 	if c == nil {
 		return
 	}
-	check(t, os.WriteFile(c.path("settings.json"), nil, 0o600))
+	must.Succeed(t, os.WriteFile(c.path("settings.json"), nil, 0o600))
 	c.Fill()
 	term := c.terminal(nil)
 	term.Start()

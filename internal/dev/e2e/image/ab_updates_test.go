@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/signing"
 	"comstar/internal/platform/signature"
@@ -47,7 +48,7 @@ func TestUpdatesOfTheSystem(t *testing.T) {
 	l.hub.Run("update", "kitchen", unsigned(t, good[:len(good)/2])).Fails(1, "cut short")
 	// With its end left on, a truncated file gets as far as the terminal.
 	truncated := unsigned(t, good[:1<<20]+good[rootSize(t, good):])
-	check(t, os.Symlink(systemFile()+signature.Suffix, truncated+signature.Suffix))
+	must.Succeed(t, os.Symlink(systemFile()+signature.Suffix, truncated+signature.Suffix))
 	l.send(truncated).expect("refused", "not the one that was signed")
 
 	unbootable := signed(t, good[:1100]+good[rootSize(t, good):])
@@ -223,8 +224,8 @@ func (l *life) send(file string) sending {
 	cmd := rig.Command(l.t, nil, "sh", "-c", `exec "$@" >out 2>progress`, "-",
 		rig.Binary(l.t, rig.HubProgram), "update", "--data", l.hub.Data, "--json", "--within", "5m", "kitchen", file)
 	cmd.Dir = s.dir
-	check(l.t, os.WriteFile(filepath.Join(s.dir, "progress"), nil, 0o600))
-	check(l.t, cmd.Start())
+	must.Succeed(l.t, os.WriteFile(filepath.Join(s.dir, "progress"), nil, 0o600))
+	must.Succeed(l.t, cmd.Start())
 	go func() {
 		_ = cmd.Wait()
 		close(s.ended)
@@ -271,17 +272,17 @@ func unsigned(t *testing.T, content string) string {
 // signed uses the key that built the image.
 func signed(t *testing.T, content string) string {
 	key, err := signing.OwnKey(io.Discard)
-	check(t, err)
+	must.Succeed(t, err)
 	file := unsigned(t, content)
-	check(t, signing.Sign(key, file))
+	must.Succeed(t, signing.Sign(key, file))
 	return file
 }
 
 // rootSize is where a system's boot files begin.
 func rootSize(t *testing.T, system string) int {
 	files, err := zip.NewReader(strings.NewReader(system), int64(len(system)))
-	check(t, err)
+	must.Succeed(t, err)
 	first, err := files.File[0].DataOffset()
-	check(t, err)
+	must.Succeed(t, err)
 	return strings.LastIndex(system[:first], "PK\x03\x04")
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 func TestRaspi3b(t *testing.T) {
@@ -39,7 +41,7 @@ func TestRaspi3b(t *testing.T) {
 		t.Errorf("before a restart, the firmware was asked:\n%s", readFile(t, dir, "unimplemented"))
 	}
 	_, err := io.WriteString(m.keyboard, "systemctl reboot -ff --reboot-argument='0 tryboot'\n")
-	check(t, err)
+	must.Succeed(t, err)
 	m.awaitExit()
 	if !asked("00038064") || !m.askedForTryboot() {
 		t.Errorf("the firmware was not asked for tryboot:\n%s", m.tail())
@@ -53,10 +55,10 @@ func TestADamagedDataPartitionOnUSB(t *testing.T) {
 	start, size := c.partition(dataPart)
 	damage := strings.Repeat("damaged!", int(size/8))
 	file, err := os.OpenFile(c.path, os.O_RDWR, 0)
-	check(t, err)
+	must.Succeed(t, err)
 	defer file.Close()
 	_, err = file.WriteAt([]byte(damage), start)
-	check(t, err)
+	must.Succeed(t, err)
 
 	m := bootVirt(t, c, "")
 	m.awaitBoot()
@@ -70,7 +72,7 @@ func TestADamagedDataPartitionOnUSB(t *testing.T) {
 	}
 	after := make([]byte, size)
 	_, err = file.ReadAt(after, start)
-	check(t, err)
+	must.Succeed(t, err)
 	if string(after) != damage {
 		t.Error("the damaged partition was written to")
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -52,7 +53,7 @@ func flash(t *testing.T) card { return flashFile(t, *imageFile) }
 
 func flashFile(t *testing.T, file string) card {
 	c := unpack(t, file)
-	check(t, os.Truncate(c.path, cardBytes))
+	must.Succeed(t, os.Truncate(c.path, cardBytes))
 	return c
 }
 
@@ -61,7 +62,7 @@ func (c card) partition(index int) (start, size int64) {
 	var listing struct {
 		PartitionTable struct{ Partitions []struct{ Start, Size int64 } }
 	}
-	check(c.t, json.Unmarshal([]byte(run(c.t, "sfdisk", "--json", c.path)), &listing))
+	must.Succeed(c.t, json.Unmarshal([]byte(run(c.t, "sfdisk", "--json", c.path)), &listing))
 	p := listing.PartitionTable.Partitions[index]
 	return p.Start * 512, p.Size * 512
 }
@@ -83,7 +84,7 @@ func (c card) bootFiles() string {
 			copyOut = append(copyOut, path)
 		} else if exec.CommandContext(c.t.Context(), "mcopy", "-s", "-i", c.fat(), path, dir).Run() != nil {
 			c.t.Logf("the slot %s is half written", slot)
-			check(c.t, os.RemoveAll(filepath.Join(dir, slot)))
+			must.Succeed(c.t, os.RemoveAll(filepath.Join(dir, slot)))
 		}
 	}
 	run(c.t, "mcopy", append(copyOut, dir)...)
@@ -126,21 +127,14 @@ func run(t *testing.T, program string, args ...string) string {
 func readFile(t *testing.T, path ...string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(path...))
-	check(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
 // save keeps evidence for a person to look at.
 func save(t *testing.T, name, content string) {
 	if *keep != "" {
-		check(t, os.MkdirAll(*keep, 0o755))
-		check(t, os.WriteFile(filepath.Join(*keep, name), []byte(content), 0o644))
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		must.Succeed(t, os.MkdirAll(*keep, 0o755))
+		must.Succeed(t, os.WriteFile(filepath.Join(*keep, name), []byte(content), 0o644))
 	}
 }

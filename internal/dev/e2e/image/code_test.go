@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 
 	"comstar/internal/dev/digitstest"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/platform/mdns"
 )
@@ -86,7 +87,7 @@ func (m *machine) awaitCode(hub *rig.Hub) string {
 		Speaker      struct{ OK bool }
 	}
 	m.await("its code and its speaker", time.Second, func() bool {
-		check(m.t, json.Unmarshal([]byte(m.shell(m.control("status"))), &status))
+		must.Succeed(m.t, json.Unmarshal([]byte(m.shell(m.control("status"))), &status))
 		return status.Mode == "code" && strings.Contains(status.Notice, "comstar approve "+status.Link.Code) && status.Speaker.OK
 	})
 	return status.Link.Code
@@ -121,7 +122,7 @@ func (m *machine) approve(hub *rig.Hub, code, room string) {
 func (m *machine) reachesALocalName() {
 	hub := rig.StartHub(m.t)
 	forward := rig.Command(m.t, nil, "socat", "TCP-LISTEN:8772,fork", "TCP:"+hub.Tunnel)
-	check(m.t, forward.Start())
+	must.Succeed(m.t, forward.Start())
 	defer forward.Wait()         //nolint:errcheck // it is killed
 	defer forward.Process.Kill() //nolint:errcheck // it may have ended
 	defer answerTo(m.t, "shed.local.")()
@@ -135,9 +136,9 @@ func (m *machine) reachesALocalName() {
 // answerTo is the least of mDNS responders, as in a small device: it gives an IPv4 address, and is silent about IPv6.
 func answerTo(t *testing.T, name string) (stop func()) {
 	lan, err := net.InterfaceByName("lan")
-	check(t, err)
+	must.Succeed(t, err)
 	conn, err := net.ListenMulticastUDP("udp4", lan, mdns.Group())
-	check(t, err)
+	must.Succeed(t, err)
 	answer, err := (&dnsmessage.Message{
 		Header: dnsmessage.Header{Response: true, Authoritative: true},
 		Answers: []dnsmessage.Resource{{
@@ -145,7 +146,7 @@ func answerTo(t *testing.T, name string) (stop func()) {
 			Body:   &dnsmessage.AResource{A: [4]byte(net.ParseIP(neighbour).To4())},
 		}},
 	}).Pack()
-	check(t, err)
+	must.Succeed(t, err)
 	asksForIt := func(q dnsmessage.Question) bool { return q.Name.String() == name && q.Type == dnsmessage.TypeA }
 	stopped := make(chan struct{})
 	go func() {

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 type contents struct{ boot, root, kernel string }
@@ -35,11 +37,11 @@ func TestContents(t *testing.T) {
 
 func measure(t *testing.T, path string) (size int64, sum string) {
 	file, err := os.Open(path)
-	check(t, err)
+	must.Succeed(t, err)
 	defer file.Close()
 	hash := sha256.New()
 	size, err = io.Copy(hash, file)
-	check(t, err)
+	must.Succeed(t, err)
 	return size, fmt.Sprintf("%x", hash.Sum(nil))
 }
 
@@ -53,7 +55,7 @@ func download(t *testing.T, c card) {
 		List []entry `json:"os_list"`
 	}
 	stem := strings.TrimSuffix(*imageFile, ".img.xz")
-	check(t, json.Unmarshal([]byte(readFile(t, stem+".rpi-imager-manifest")), &manifest))
+	must.Succeed(t, json.Unmarshal([]byte(readFile(t, stem+".rpi-imager-manifest")), &manifest))
 	bytes, sum := measure(t, *imageFile)
 	want := entry{Download: bytes}
 	want.Size, want.Sum = measure(t, c.path)

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/service/journal"
 )
@@ -90,14 +91,14 @@ func (l *life) expectJournalled() {
 	data := l.card.copyPartition(dataPart)
 	run(l.t, "e2fsck", "-y", "-E", "journal_only", data)
 	j, err := journal.Open(filepath.Join(extract(l.t, data, "/bridge"), "journal.db"))
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	defer j.Close()
 	operations, err := j.Recent(1 << 20)
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	committed := map[setting]int{}
 	for _, op := range operations {
 		var s setting
-		check(l.t, json.Unmarshal(op.Arguments, &s))
+		must.Succeed(l.t, json.Unmarshal(op.Arguments, &s))
 		if op.State == journal.Committed {
 			committed[s]++
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/recognizertest"
 	"comstar/internal/dev/rig"
 )
@@ -69,7 +70,7 @@ type soundDevice struct {
 }
 
 func (b *bench) sound() (status struct{ Speaker, Mic soundDevice }) {
-	check(b.t, json.Unmarshal([]byte(b.shell(b.control("status"))), &status))
+	must.Succeed(b.t, json.Unmarshal([]byte(b.shell(b.control("status"))), &status))
 	return status
 }
 
@@ -171,7 +172,7 @@ func (b *bench) seesColours() {
 	b.client.Call("describe_view", rig.Args{"room": "kitchen"}).OK()
 	save(b.t, "camera.jpg", string(b.vision.LastPicture()))
 	picture, err := jpeg.Decode(bytes.NewReader(b.vision.LastPicture()))
-	check(b.t, err)
+	must.Succeed(b.t, err)
 	const on, tolerance = 191, 6
 	bars := [][3]uint32{{on, on, on}, {on, on, 0}, {0, on, on}, {0, on, 0}, {on, 0, on}, {on, 0, 0}, {0, 0, on}, {0, 0, 0}}
 	size := picture.Bounds().Size()

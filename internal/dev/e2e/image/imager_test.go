@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 // The answers to Imager's dialog, in the samples of package card.
@@ -23,7 +25,7 @@ func (c card) customise(version int) { c.customiseAs(map[int]string{1: "1.9", 2:
 
 func (c card) customiseAs(format string) {
 	files, err := os.ReadDir(filepath.Join(imagerSamples, format))
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	for _, file := range files {
 		text := readFile(c.t, imagerSamples, format, file.Name())
 		if file.Name() == "cmdline.txt" {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -195,7 +196,7 @@ func (l *life) startsTheWakeWord() {
 func (l *life) answersTheDoctor() {
 	var findings []struct{ Room, Part, State, Detail string }
 	report := l.hub.Run("doctor", "--json").Stdout // its status is 1, for the microphone
-	check(l.t, json.Unmarshal([]byte(report), &findings))
+	must.Succeed(l.t, json.Unmarshal([]byte(report), &findings))
 	found := map[string]string{}
 	for _, f := range findings {
 		if f.Room == "kitchen" {
@@ -232,7 +233,7 @@ type status struct {
 }
 
 func (l *life) status() (s status) {
-	check(l.t, json.Unmarshal([]byte(l.shell(l.control("status"))), &s))
+	must.Succeed(l.t, json.Unmarshal([]byte(l.shell(l.control("status"))), &s))
 	return s
 }
 
@@ -261,8 +262,8 @@ func (l *life) admitsTheOwnersKey() {
 	run(l.t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key)
 	l.card.write(settingsFile, strings.Replace(l.card.read(settingsFile), "\nssh_key:", "\nssh_key: "+strings.TrimSpace(readFile(l.t, key+".pub")), 1))
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(l.t, err)
-	check(l.t, free.Close())
+	must.Succeed(l.t, err)
+	must.Succeed(l.t, free.Close())
 	l.network += fmt.Sprintf(",hostfwd=tcp:%s-:22", free.Addr())
 	l.powerOn()
 	l.awaitOnline()

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -57,7 +58,7 @@ func bootVirt(t *testing.T, c card, network string, more ...string) *machine {
 	}
 	drive := c.bootFiles()
 	if c.tryboot { // the firmware then reads this file in place of the other
-		check(t, os.Rename(filepath.Join(drive, "tryboot.txt"), filepath.Join(drive, "config.txt")))
+		must.Succeed(t, os.Rename(filepath.Join(drive, "tryboot.txt"), filepath.Join(drive, "config.txt")))
 	}
 	return boot(t, dir, drive, "ttyAMA0", "", slices.Concat(board, disk, more)...)
 }
@@ -75,27 +76,27 @@ func boot(t *testing.T, dir, drive, serial, extra string, args ...string) *machi
 	line += " TERM=dumb systemd.show_status=1 systemd.status_unit_format=name systemd.debug_shell=" + serial + " " + extra
 	m := &machine{t: t, dir: dir, began: time.Now(), exited: make(chan struct{})}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	must.Succeed(t, err)
 	defer listener.Close()
 	console, err := os.Create(filepath.Join(dir, "console"))
-	check(t, err)
+	must.Succeed(t, err)
 	defer console.Close()
 	m.qemu = rig.Command(t, nil, "qemu-system-aarch64", append(args, "-nodefaults", "-display", "none", "-no-reboot",
 		"-kernel", files.kernel, "-initrd", files.initramfs, "-append", line,
 		"-qmp", "tcp:"+listener.Addr().String())...)
 	m.qemu.Stdout, m.qemu.Stderr = console, console
 	m.keyboard, err = m.qemu.StdinPipe()
-	check(t, err)
-	check(t, m.qemu.Start())
+	must.Succeed(t, err)
+	must.Succeed(t, m.qemu.Start())
 	go func() {
 		_ = m.qemu.Wait()
 		close(m.exited)
 	}()
 	t.Cleanup(m.finish)
 
-	check(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(wait.Patience)))
+	must.Succeed(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(wait.Patience)))
 	m.monitor, err = listener.Accept()
-	check(t, err)
+	must.Succeed(t, err)
 	m.replies = json.NewDecoder(m.monitor)
 	m.ask("qmp_capabilities", "{}", new(struct{}))
 	return m
@@ -169,7 +170,7 @@ func (m *machine) shell(line string) string {
 	m.t.Helper()
 	m.commands++
 	_, err := fmt.Fprintf(m.keyboard, "out=$(set -eo pipefail; exec 2>&1; %s); printf '<%%s>%%s</%%s %%s>\\n' %d \"$out\" %[2]d $?\n", line, m.commands)
-	check(m.t, err)
+	must.Succeed(m.t, err)
 	answer := regexp.MustCompile(fmt.Sprintf(`(?s)<%d>(.*)</%[1]d (\d+)>`, m.commands))
 	var match []string
 	m.await("the end of "+line, 100*time.Millisecond, func() bool {
@@ -193,17 +194,17 @@ func (m *machine) expect(line, pattern string) {
 // ask sends QEMU's monitor a command.
 func (m *machine) ask(command, arguments string, into any) {
 	m.t.Helper()
-	check(m.t, m.monitor.SetDeadline(time.Now().Add(patience)))
+	must.Succeed(m.t, m.monitor.SetDeadline(time.Now().Add(patience)))
 	_, err := fmt.Fprintf(m.monitor, `{"execute":%q,"arguments":%s}`, command, arguments)
-	check(m.t, err)
+	must.Succeed(m.t, err)
 	for {
 		var reply struct{ Return, Error json.RawMessage }
-		check(m.t, m.replies.Decode(&reply))
+		must.Succeed(m.t, m.replies.Decode(&reply))
 		if reply.Error != nil {
 			m.t.Fatalf("%s: %s", command, reply.Error)
 		}
 		if reply.Return != nil { // not a greeting or an event
-			check(m.t, json.Unmarshal(reply.Return, into))
+			must.Succeed(m.t, json.Unmarshal(reply.Return, into))
 			return
 		}
 	}
@@ -243,6 +244,6 @@ func (m *machine) age() time.Duration { return time.Since(m.began).Round(time.Se
 func (m *machine) number(line string) int64 {
 	m.t.Helper()
 	n, err := strconv.ParseInt(m.shell(line), 10, 64)
-	check(m.t, err)
+	must.Succeed(m.t, err)
 	return n
 }

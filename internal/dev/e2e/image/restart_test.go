@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/health"
 )
 
@@ -82,7 +83,7 @@ func (m *machine) restartBy(line string) {
 	m.t.Helper()
 	from := len(m.console())
 	_, err := io.WriteString(m.keyboard, line+"\n")
-	check(m.t, err)
+	must.Succeed(m.t, err)
 	awaitAnew := func(words string) {
 		m.await(words+" after "+line, 200*time.Millisecond, func() bool { return strings.Contains(m.console()[from:], words) })
 	}
@@ -94,7 +95,7 @@ func (m *machine) restartBy(line string) {
 func (m *machine) saysWhy(what, why string, lines ...string) {
 	m.t.Helper()
 	var found []health.Finding
-	check(m.t, json.Unmarshal([]byte(m.shell("comstar-bridge doctor --json 2>/dev/null || true")), &found))
+	must.Succeed(m.t, json.Unmarshal([]byte(m.shell("comstar-bridge doctor --json 2>/dev/null || true")), &found))
 	at := slices.IndexFunc(found, func(f health.Finding) bool { return f.Part == "restart" })
 	if at < 0 {
 		m.t.Fatalf("the doctor says nothing of a restart: %+v", found)

@@ -18,6 +18,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 // screenshot is QEMU's own view of the display. It is kept under this name.
@@ -27,7 +29,7 @@ func (m *machine) screenshot(name string) image.Image {
 	data := readFile(m.t, path)
 	save(m.t, name+".png", data)
 	picture, err := png.Decode(strings.NewReader(data))
-	check(m.t, err)
+	must.Succeed(m.t, err)
 	return picture
 }
 
@@ -38,7 +40,7 @@ func (m *machine) control(route string) string {
 // drawn is what the bridge believes that the screen shows.
 func (m *machine) drawn() image.Image {
 	picture, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(m.shell(m.control("screen.png")+" | base64"))))
-	check(m.t, err)
+	must.Succeed(m.t, err)
 	return picture
 }
 
@@ -90,7 +92,7 @@ func samples(t *testing.T, path string) []byte {
 	const header = 44
 	recording, err := os.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {
-		check(t, err)
+		must.Succeed(t, err)
 	}
 	return recording[min(header, len(recording)):]
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 // What a router offers, as hostapd's settings.
@@ -85,7 +87,7 @@ func TestWiFi(t *testing.T) {
 // routerDisk holds Debian's hostapd and iw, which the image lacks. It is made once.
 func routerDisk(t *testing.T) string {
 	disk, err := filepath.Abs("../../../../.tools/router-trixie.img")
-	check(t, err)
+	must.Succeed(t, err)
 	if _, err := os.Stat(disk); err == nil {
 		return disk
 	}
@@ -93,9 +95,9 @@ func routerDisk(t *testing.T) string {
 	run(t, "mmdebstrap", "--quiet", "--variant=extract", "--skip=check/qemu", "--architectures=arm64", "--include=hostapd,iw",
 		"trixie", archive, "deb "+cmp.Or(os.Getenv("MIRROR"), "http://deb.debian.org/debian")+" trixie main")
 	run(t, "tar", "-xf", archive, "-C", root, "./usr/sbin", "./usr/lib")
-	check(t, os.MkdirAll(filepath.Dir(disk), 0o755))
+	must.Succeed(t, os.MkdirAll(filepath.Dir(disk), 0o755))
 	run(t, "mke2fs", "-qF", "-t", "ext4", "-O", "^has_journal", "-L", "router", "-d", root, disk+".part", "64M")
-	check(t, os.Rename(disk+".part", disk))
+	must.Succeed(t, os.Rename(disk+".part", disk))
 	return disk
 }
 
@@ -183,7 +185,7 @@ func (a *airwaves) shows(name string) {
 func (a *airwaves) restartsForAHAT(c card) {
 	a.edit("hat: wm8960\n")
 	_, err := fmt.Fprintln(a.keyboard, "systemctl start comstar-card")
-	check(a.t, err)
+	must.Succeed(a.t, err)
 	select {
 	case <-a.exited:
 	case <-time.After(patience):

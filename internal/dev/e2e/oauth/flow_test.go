@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/oauth"
 )
@@ -59,7 +60,7 @@ func theSDKLogsIn(t *testing.T, c *client) {
 				return &auth.AuthorizationResult{Code: sent.Get("code"), State: sent.Get("state"), Iss: sent.Get("iss")}, nil
 			},
 		})
-		check(t, err)
+		must.Succeed(t, err)
 		transport := &mcp.StreamableClientTransport{
 			Endpoint: c.hub.URL + path, OAuthHandler: handler, HTTPClient: &http.Client{Transport: c.http.Transport},
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/hubdb"
 )
@@ -50,9 +51,9 @@ func TestGrantsOutlastARestartAndARestore(t *testing.T) {
 
 func storedClock(t *testing.T, hub *rig.Hub) (reached int64) {
 	db, err := hubdb.Open(filepath.Join(hub.Data, hubdb.FileName))
-	check(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
-	check(t, db.QueryRow("SELECT reached FROM oauth_clock").Scan(&reached))
+	must.Succeed(t, db.QueryRow("SELECT reached FROM oauth_clock").Scan(&reached))
 	return reached
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/hub/access"
@@ -29,13 +30,6 @@ const (
 	verifier = "a-verifier-of-at-least-forty-three-characters"
 	ping     = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // form makes values of names and texts in turn.
 func form(pairs ...string) url.Values { return with(url.Values{}, pairs...) }
@@ -75,7 +69,7 @@ func newStranger(t *testing.T, hub *rig.Hub) *owner {
 func newOwner(t *testing.T, hub *rig.Hub) *owner {
 	o := newStranger(t, hub)
 	login, err := operator.ConsoleLink.Send(t.Context(), hub.Data, operator.None{})
-	check(t, err)
+	must.Succeed(t, err)
 	o.get(login.URL).want(http.StatusOK, "")
 	return o
 }
@@ -89,10 +83,10 @@ type page struct {
 
 func (o *owner) read(response *http.Response, err error) page {
 	o.t.Helper()
-	check(o.t, err)
+	must.Succeed(o.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	check(o.t, err)
+	must.Succeed(o.t, err)
 	return page{o.t, response.StatusCode, response.Header, html.UnescapeString(string(body))}
 }
 
@@ -118,7 +112,7 @@ func (p page) want(status int, words string) page {
 func (p page) sent() url.Values {
 	p.t.Helper()
 	to, err := url.Parse(p.want(http.StatusSeeOther, "").header.Get("Location"))
-	check(p.t, err)
+	must.Succeed(p.t, err)
 	return to.Query()
 }
 
@@ -221,7 +215,7 @@ func (o *owner) call(path string, got tokens, status int) {
 func (o *owner) grants(user string) (grants []access.Token) {
 	o.t.Helper()
 	all, err := operator.Tokens.Send(o.t.Context(), o.hub.Data, operator.None{})
-	check(o.t, err)
+	must.Succeed(o.t, err)
 	for _, token := range all {
 		if token.User == user {
 			grants = append(grants, token)

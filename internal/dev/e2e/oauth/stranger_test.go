@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"comstar/internal/build"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -49,10 +50,10 @@ func TestStrangersWhoSendNoBodyAreBounded(t *testing.T) {
 		t.Cleanup(reading.Wait)
 		for range 100 {
 			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", hub.Address())
-			check(t, err)
+			must.Succeed(t, err)
 			t.Cleanup(func() { _ = conn.Close() })
 			_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\nPadding: %20000s\r\n\r\n", request, "x")
-			check(t, err)
+			must.Succeed(t, err)
 			reading.Go(func() {
 				if answer, _ := io.ReadAll(conn); len(answer) == 0 {
 					closed.Add(1)

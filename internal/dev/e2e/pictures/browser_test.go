@@ -6,13 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"comstar/internal/dev/chromium"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/wait"
 )
 
@@ -36,19 +37,9 @@ type browser struct {
 }
 
 func startChromium(t *testing.T) context.Context {
-	ctx, stopAll := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU, chromedp.WSURLReadTimeout(wait.Patience),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
-	ctx, stop := chromedp.NewContext(ctx)
-	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx)
-		stop()
-		stopAll()
-	})
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("start Chromium, which `make pictures` installs: %v", err)
-	}
+	ctx, stop, err := chromium.Start(nil)
+	t.Cleanup(stop)
+	must.Succeed(t, err)
 	return ctx
 }
 
@@ -57,7 +48,7 @@ func run[T any](b *browser, action chromedp.Action[T]) T {
 	ctx, cancel := context.WithTimeout(b.ctx, 3*wait.Patience) // a contact sheet is large
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
-	check(b.t, err)
+	must.Succeed(b.t, err)
 	return result
 }
 
@@ -86,7 +77,7 @@ type fields map[string]string
 func (b *browser) fill(selector string, values fields) {
 	b.t.Helper()
 	encoded, err := json.Marshal(values)
-	check(b.t, err)
+	must.Succeed(b.t, err)
 	b.until("document.querySelector(%q)", selector)
 	run(b, chromedp.Evaluate[bool](fmt.Sprintf(`var form = document.querySelector(%q);
 		form.closest("details")?.setAttribute("open", "");
@@ -115,7 +106,7 @@ func (b *browser) capture(v view, name string) {
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: v.scheme}},
 	})
-	check(b.t, err)
+	must.Succeed(b.t, err)
 	run(b, chromedp.EmulateViewport(v.width, 640))
 	// The window is made as tall as the page, since a room's screen is fetched only once it is in sight.
 	run(b, chromedp.EmulateViewport(v.width, run(b, chromedp.Evaluate[int64]("document.documentElement.scrollHeight"))))
@@ -127,6 +118,6 @@ func (b *browser) saveWindow(group, name string) {
 	b.t.Helper()
 	file := create(b.t, group, name)
 	_, err := file.Write(run(b, chromedp.CaptureScreenshot()))
-	check(b.t, err)
-	check(b.t, file.Close())
+	must.Succeed(b.t, err)
+	must.Succeed(b.t, file.Close())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"comstar/internal/dev/cameratest"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/recognizertest"
 	"comstar/internal/dev/rig"
@@ -126,7 +127,7 @@ func feeder(t *testing.T) string {
 func (h *home) moveIn() {
 	t := h.t
 	h.faces, h.sound = recognizertest.New(t, recognizertest.CodeProject), pulsetest.Start(t)
-	check(t, os.WriteFile(h.config, fmt.Appendf(nil, household, h.faces.URL, cameratest.Snapshot(t).URL, feeder(t)), 0o600))
+	must.Succeed(t, os.WriteFile(h.config, fmt.Appendf(nil, household, h.faces.URL, cameratest.Snapshot(t).URL, feeder(t)), 0o600))
 	h.hub.Restart()
 	h.open(h.hub.Run("console").OK())
 	h.kitchen = h.hub.AddTerminal("Kitchen", rig.FullScreen(), rig.Env(h.sound.Env()...), rig.Flags("--audio", "pulse"))

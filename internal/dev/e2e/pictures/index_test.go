@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"comstar/internal/dev/must"
 )
 
 // The folders that the index leaves out.
@@ -67,7 +69,7 @@ func writeIndex(t *testing.T, b *browser) {
 
 func listGroups(t *testing.T) (groups []group) {
 	folders, err := os.ReadDir(*into)
-	check(t, err)
+	must.Succeed(t, err)
 	for _, folder := range folders {
 		if !folder.IsDir() || folder.Name() == sheets || folder.Name() == manual {
 			continue
@@ -77,7 +79,7 @@ func listGroups(t *testing.T) (groups []group) {
 			g.Columns = 6
 		}
 		files, err := os.ReadDir(filepath.Join(*into, g.Name))
-		check(t, err)
+		must.Succeed(t, err)
 		for _, file := range files {
 			if name, ok := strings.CutSuffix(file.Name(), ".png"); ok {
 				g.Pictures = append(g.Pictures, name)
@@ -90,6 +92,6 @@ func listGroups(t *testing.T) (groups []group) {
 
 func writeAlbum(t *testing.T, path string, groups ...group) {
 	var page strings.Builder
-	check(t, album.Execute(&page, groups))
-	check(t, os.WriteFile(path, []byte(page.String()), 0o644))
+	must.Succeed(t, album.Execute(&page, groups))
+	must.Succeed(t, os.WriteFile(path, []byte(page.String()), 0o644))
 }

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -24,7 +25,7 @@ func TestPictures(t *testing.T) {
 	for _, group := range []string{desktop.group, phone.group, darkPhone.group, small.group(), large.group(), sheets} {
 		stale, _ := filepath.Glob(filepath.Join(*into, group, "*.png"))
 		for _, file := range stale {
-			check(t, os.Remove(file))
+			must.Succeed(t, os.Remove(file))
 		}
 	}
 	chromium, seen := startChromium(t), map[string]bool{}
@@ -45,10 +46,10 @@ func TestPictures(t *testing.T) {
 // consolePages names the templates that make a whole page.
 func consolePages(t *testing.T) (names []string) {
 	files, err := filepath.Glob(filepath.Join(rig.Root(t), "internal/hub/console/pages/*.html"))
-	check(t, err)
+	must.Succeed(t, err)
 	for _, file := range files {
 		text, err := os.ReadFile(file)
-		check(t, err)
+		must.Succeed(t, err)
 		for _, match := range regexp.MustCompile(`define "([^"]+)"[^{]*\{\{-?\s*template "top"`).FindAllSubmatch(text, -1) {
 			names = append(names, string(match[1]))
 		}
@@ -61,22 +62,15 @@ func consolePages(t *testing.T) (names []string) {
 
 func create(t *testing.T, group, name string) *os.File {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Join(*into, group), 0o755))
+	must.Succeed(t, os.MkdirAll(filepath.Join(*into, group), 0o755))
 	file, err := os.Create(filepath.Join(*into, group, name+".png"))
-	check(t, err)
+	must.Succeed(t, err)
 	return file
 }
 
 func save(t *testing.T, group, name string, picture image.Image) {
 	t.Helper()
 	file := create(t, group, name)
-	check(t, png.Encode(file, picture))
-	check(t, file.Close())
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Succeed(t, png.Encode(file, picture))
+	must.Succeed(t, file.Close())
 }

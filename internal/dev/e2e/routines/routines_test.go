@@ -16,6 +16,7 @@ import (
 
 	"comstar/internal/dev/cameratest"
 	"comstar/internal/dev/chattest"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/recognizertest"
 	"comstar/internal/dev/rig"
@@ -27,16 +28,9 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func example(t *testing.T, name string) string {
 	text, err := os.ReadFile(filepath.Join(rig.Root(t), "examples", name))
-	check(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -47,7 +41,7 @@ func statusOf(hub *rig.Hub, name string) routine.Status {
 }
 
 func reload(t *testing.T, hub *rig.Hub, file, text string) {
-	check(t, os.WriteFile(file, []byte(text), 0o600))
+	must.Succeed(t, os.WriteFile(file, []byte(text), 0o600))
 	hub.Run("reload").OK()
 }
 
@@ -59,7 +53,7 @@ func soon(zone *time.Location) string {
 func TestTheExamplesBriefAndGreetAloud(t *testing.T) {
 	t.Parallel()
 	_, err := config.Load(filepath.Join(rig.Root(t), "examples", "agent.yaml"))
-	check(t, err)
+	must.Succeed(t, err)
 	_, routines, _ := strings.Cut(example(t, "agent.yaml"), "\nroutines:")
 	routines, _, _ = strings.Cut(routines, "\n\n")
 	chat := chattest.Start(t, chattest.Says("Good morning."), chattest.Says("Welcome home."))
@@ -130,7 +124,7 @@ func TestAKillAmidAFiringDoesNotRepeatItNorDoesAnOlderRecord(t *testing.T) {
 	reload(t, hub, file, agent+"routines: {cat: {at: "+soon(time.UTC)+", user: ada, tool: feeder_feed, arguments: {grams: 40}}}")
 	record := filepath.Join(data, routine.FileName)
 	older, err := os.ReadFile(record)
-	check(t, err)
+	must.Succeed(t, err)
 	wait.For(t, "the meal", func() bool { return meals.Load() == 1 })
 	hub.Kill()
 	close(killed)
@@ -140,7 +134,7 @@ func TestAKillAmidAFiringDoesNotRepeatItNorDoesAnOlderRecord(t *testing.T) {
 		t.Errorf("the routines are:\n%s", table)
 	}
 	hub.Stop()
-	check(t, os.WriteFile(record, older, 0o600))
+	must.Succeed(t, os.WriteFile(record, older, 0o600))
 	hub.Start()
 	hub.WaitLog(`msg=call user=ada token=routine:cat provider=feeder tool=feed .*outcome=UNKNOWN`)
 	if meals.Load() != 1 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -73,7 +74,7 @@ func TestAnEarlierReleasesFolderStartsAndRevokesOnAFullDisk(t *testing.T) {
 		return
 	}
 	const full, guest = "cst_fulltesttesttesttesttesttesttesttesttest", "cst_guesttesttesttesttesttesttesttesttesttes"
-	check(t, os.CopyFS(disk.Dir, os.DirFS("../formats/testdata/1-first-release/hub")))
+	must.Succeed(t, os.CopyFS(disk.Dir, os.DirFS("../formats/testdata/1-first-release/hub")))
 	disk.Fill()
 	hub := rig.StartHub(t, rig.Env("COMSTAR_DATA="+disk.Dir))
 	if names := hub.Connect("/mcp", full).Names(); !slices.Contains(names, "kitchen_feeder_feed") {

@@ -9,19 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/hub/access"
 	"comstar/internal/protocol/tool"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func tokensOf(hub *rig.Hub) (tokens []access.Token) {
 	hub.Run("token", "list", "--json").JSON(&tokens)
@@ -32,10 +26,10 @@ func tokensOf(hub *rig.Hub) (tokens []access.Token) {
 func editStore(t *testing.T, hub *rig.Hub, statement string) {
 	t.Helper()
 	db, err := sql.Open("sqlite", filepath.Join(hub.Data, "hub.db"))
-	check(t, err)
+	must.Succeed(t, err)
 	defer db.Close()
 	_, err = db.Exec(statement)
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 func TestAllowIsCheckedStoredAndListed(t *testing.T) {

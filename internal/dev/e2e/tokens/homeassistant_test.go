@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -31,7 +32,7 @@ func TestOnlyHomeAssistantGetsSimplerSchemas(t *testing.T) {
 
 	listed := func(client *rig.Client) string {
 		page, err := client.ListTools(t.Context(), nil)
-		check(t, err)
+		must.Succeed(t, err)
 		text, _ := json.Marshal(page)
 		return string(text)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/hub/google"
@@ -26,7 +27,7 @@ func TestARestoreKeepsWhatWasSpentAndRevoked(t *testing.T) {
 	feeder, orders := withFeeder(t)
 	hub := rig.StartHub(t, feeder)
 	kept, revoked := hub.Token("ada"), hub.Token("bob")
-	check(t, google.Open(hub.Data).Save("bob", google.Grant{RefreshToken: "r"}))
+	must.Succeed(t, google.Open(hub.Data).Save("bob", google.Grant{RefreshToken: "r"}))
 	pair(t, invite(hub, "attic")).OK()
 	replaced := hub.AddTerminal("hall")
 	replaced.Stop()
@@ -65,18 +66,18 @@ func TestARestoreKeepsWhatWasSpentAndRevoked(t *testing.T) {
 // killAtFirstMove runs a restore, and kills it once it has moved hub.db out of the data folder.
 func killAtFirstMove(t *testing.T, hub *rig.Hub, file string) {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	check(t, err)
+	must.Succeed(t, err)
 	events := os.NewFile(uintptr(fd), "inotify")
 	defer events.Close()
 	_, err = unix.InotifyAddWatch(fd, filepath.Join(hub.Data, "hub.db"), unix.IN_MOVE_SELF)
-	check(t, err)
+	must.Succeed(t, err)
 	restore := rig.Command(t, []string{"TMPDIR=" + t.TempDir()}, rig.Binary(t, rig.HubProgram), "restore", "--force", "--data", hub.Data, file)
-	check(t, restore.Start())
-	check(t, events.SetReadDeadline(time.Now().Add(wait.Patience)))
+	must.Succeed(t, restore.Start())
+	must.Succeed(t, events.SetReadDeadline(time.Now().Add(wait.Patience)))
 	_, err = events.Read(make([]byte, 4096))
 	_ = restore.Process.Kill()
 	_ = restore.Wait()
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 func TestAHubStartsWholeAfterAKilledRestore(t *testing.T) {
@@ -88,7 +89,7 @@ func TestAHubStartsWholeAfterAKilledRestore(t *testing.T) {
 	file := backUp(t, hub)
 	hub.Stop()
 	for i := range 2000 { // so that the kill has many moves to fall between
-		check(t, os.WriteFile(filepath.Join(hub.Data, fmt.Sprint("i", i)), nil, 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(hub.Data, fmt.Sprint("i", i)), nil, 0o600))
 	}
 	killAtFirstMove(t, hub, file)
 

@@ -13,6 +13,7 @@ import (
 
 	"comstar/internal/dev/acoustic"
 	"comstar/internal/dev/corpus"
+	"comstar/internal/dev/must"
 )
 
 // An ending is when listening stopped, and what it kept.
@@ -23,7 +24,7 @@ type ending struct {
 
 func (b *bench) ends(t *testing.T) {
 	measure := func(name string, noise acoustic.Sound, want target) {
-		clips := must(b.corpus.Clips(corpus.Commands, 150))
+		clips := must.Get(b.corpus.Clips(corpus.Commands, 150))
 		b.measure(t, "Commands ended uncut within 1.5 s: "+name, want, func(v version) figure {
 			var count int
 			for i, clip := range clips {
@@ -36,15 +37,15 @@ func (b *bench) ends(t *testing.T) {
 			return share(count, len(clips))
 		})
 	}
-	measure("kitchen noise at 10 dB", must(b.corpus.Kitchen()), atLeast(97, "%"))
-	measure("music at 10 dB", must(b.corpus.Joined(corpus.Music)), atLeast(97, "%"))
-	measure("another talker at 10 dB", must(b.corpus.Joined(corpus.Speech)), target{})
+	measure("kitchen noise at 10 dB", must.Get(b.corpus.Kitchen()), atLeast(97, "%"))
+	measure("music at 10 dB", must.Get(b.corpus.Joined(corpus.Music)), atLeast(97, "%"))
+	measure("another talker at 10 dB", must.Get(b.corpus.Joined(corpus.Speech)), target{})
 }
 
 // holds reports whether listening stopped in time, and kept all the speech, to within 40 ms.
 func (e ending) holds(mic []int16, spoken span) bool {
 	const slack = 2 * frameSize
-	begin := bytes.Index(must(binary.Append(nil, binary.LittleEndian, mic)), e.PCM) / 2
+	begin := bytes.Index(must.Get(binary.Append(nil, binary.LittleEndian, mic)), e.PCM) / 2
 	whole := begin <= spoken.begin+slack && begin+len(e.PCM)/2 >= spoken.end-slack
 	return whole && int(e.Frame+1)*frameSize <= spoken.end+acoustic.Samples(1500*time.Millisecond)
 }
@@ -52,7 +53,7 @@ func (e ending) holds(mic []int16, spoken span) bool {
 // understood counts an order whose every slot, as its makers labelled them, is in the transcript word for word.
 // A hub tells its recogniser the names in its phrases, such as the rooms. Here those are the menu's.
 func (b *bench) understood(t *testing.T) {
-	orders := must(b.corpus.Orders())
+	orders := must.Get(b.corpus.Orders())
 	_, servers := installed()
 	defer servers.Close()
 	measure := func(name string, noise acoustic.Sound, names []string, want target) {
@@ -61,7 +62,7 @@ func (b *bench) understood(t *testing.T) {
 			if v == (release{}) {
 				limit = 15 // it takes seconds over each
 			}
-			clips, count := must(b.corpus.Clips(corpus.Commands, limit)), 0
+			clips, count := must.Get(b.corpus.Clips(corpus.Commands, limit)), 0
 			for i, clip := range clips {
 				track, _ := say(nil, clip.Sound)
 				text := v.transcribe(t, scene{Mic: microphone(track, noise, seeded(i)), names: names})
@@ -75,8 +76,8 @@ func (b *bench) understood(t *testing.T) {
 		})
 	}
 	measure("quiet", nil, menu(orders), atLeast(95, "%"))
-	measure("kitchen noise at 10 dB", must(b.corpus.Kitchen()), menu(orders), atLeast(90, "%"))
-	measure("the same, with no names to expect", must(b.corpus.Kitchen()), nil, target{})
+	measure("kitchen noise at 10 dB", must.Get(b.corpus.Kitchen()), menu(orders), atLeast(90, "%"))
+	measure("the same, with no names to expect", must.Get(b.corpus.Kitchen()), nil, target{})
 }
 
 // menu is the slots' values, without their amounts.

@@ -12,6 +12,7 @@ import (
 
 	"comstar/internal/dev/acoustic"
 	"comstar/internal/dev/corpus"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
@@ -96,7 +97,7 @@ func (h house) median(t *testing.T, words []corpus.Clip, requests []corpus.Clip)
 
 func (b *bench) turns(t *testing.T) {
 	type result struct{ lamp, order, light figure }
-	words, lamp := must(b.corpus.Clips(corpus.Alexa, 5)), corpus.Clip{Sound: must(b.corpus.LampOn())}
+	words, lamp := must.Get(b.corpus.Clips(corpus.Alexa, 5)), corpus.Clip{Sound: must.Get(b.corpus.LampOn())}
 	before, now := both(func(v version) (r result) {
 		t.Run(fmt.Sprintf("%T", v), func(t *testing.T) {
 			h := v.house(t)
@@ -106,7 +107,7 @@ func (b *bench) turns(t *testing.T) {
 			if state.OK().Has(`{"state":"on"}`) {
 				r.light = figure{1, "yes"}
 			}
-			r.order = h.median(t, words, must(b.corpus.Clips(corpus.Commands, len(words))))
+			r.order = h.median(t, words, must.Get(b.corpus.Clips(corpus.Commands, len(words))))
 		})
 		return r
 	})
@@ -123,8 +124,8 @@ func (b *bench) bridge(t *testing.T) {
 		t.Run(fmt.Sprintf("%T", v), func(t *testing.T) {
 			h := v.house(t)
 			h.hub.Run("call", "set_display", "mode=clock").OK()
-			h.ask(t, must(b.corpus.Clips(corpus.Alexa, 1))[0].Sound, must(b.corpus.LampOn()))
-			noise := microphone(acoustic.Silence(30*time.Second), must(b.corpus.Kitchen()), seeded(5))
+			h.ask(t, must.Get(b.corpus.Clips(corpus.Alexa, 1))[0].Sound, must.Get(b.corpus.LampOn()))
+			noise := microphone(acoustic.Silence(30*time.Second), must.Get(b.corpus.Kitchen()), seeded(5))
 			first, began := h.terminal.Usage(), time.Now()
 			h.pulse.Feed(t, noise)
 			last := h.terminal.Usage()

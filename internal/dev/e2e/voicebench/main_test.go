@@ -99,11 +99,3 @@ func (b *bench) row(t *testing.T, name string, want target, before, now figure) 
 	log.Println(line)
 	b.table = append(b.table, line)
 }
-
-// must ends the run: it is for the recordings, without which no row can be measured.
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}

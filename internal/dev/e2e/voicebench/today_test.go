@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"comstar/audio"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/hub/voice/neural"
@@ -47,7 +48,7 @@ func (s scene) frames() iter.Seq[audio.Frame] {
 }
 
 func (today) wakes(_ *testing.T, s scene) (frames []int64) {
-	detector := must(wake.NewDetector(wake.Config{Model: "alexa"}))
+	detector := must.Get(wake.NewDetector(wake.Config{Model: "alexa"}))
 	for frame := range s.frames() {
 		if found := detector.Add(&frame); found.Wake {
 			frames = append(frames, found.After)
@@ -57,7 +58,7 @@ func (today) wakes(_ *testing.T, s scene) (frames []int64) {
 }
 
 func (today) end(_ *testing.T, s scene) (e ending) {
-	detector := must(utterance.New(utterance.Config{From: s.From, AfterWord: true, Wait: 6 * time.Second, Max: 15 * time.Second}))
+	detector := must.Get(utterance.New(utterance.Config{From: s.From, AfterWord: true, Wait: 6 * time.Second, Max: 15 * time.Second}))
 	for frame := range s.frames() {
 		if e.Frame = frame.Index; detector.Add(frame) {
 			break
@@ -80,7 +81,7 @@ func (today) transcribe(t *testing.T, s scene) string {
 	if !engines.SetUp() {
 		t.Fatal("the folder of -engines has none; run `comstar voice setup --data` on it")
 	}
-	return must(engines.Transcribe(t.Context(), must(binary.Append(nil, binary.LittleEndian, s.Mic)), []speech.Phrase{{{"can i get"}, s.names}}))
+	return must.Get(engines.Transcribe(t.Context(), must.Get(binary.Append(nil, binary.LittleEndian, s.Mic)), []speech.Phrase{{{"can i get"}, s.names}}))
 }
 
 func (today) house(t *testing.T) house {

@@ -10,11 +10,12 @@ import (
 
 	"comstar/internal/dev/acoustic"
 	"comstar/internal/dev/corpus"
+	"comstar/internal/dev/must"
 )
 
 // alexas is every recording of the word, each after so much silence.
 func (b *bench) alexas(gap time.Duration) (track acoustic.Sound, words []span) {
-	for _, clip := range must(b.corpus.Clips(corpus.Alexa, -1)) {
+	for _, clip := range must.Get(b.corpus.Clips(corpus.Alexa, -1)) {
 		var word span
 		track, word = say(append(track, acoustic.Silence(gap)...), clip.Sound)
 		words = append(words, word)
@@ -40,7 +41,7 @@ func hits(t *testing.T, s scene, words []span) func(version) figure {
 
 func (b *bench) wakes(t *testing.T) {
 	track, words := b.alexas(2 * time.Second)
-	kitchen, random := must(b.corpus.Kitchen()), seeded(1)
+	kitchen, random := must.Get(b.corpus.Kitchen()), seeded(1)
 	b.measure(t, "Wakes: quiet", atLeast(97, "%"), hits(t, scene{Mic: microphone(track, nil, random)}, words))
 	b.measure(t, "Wakes: kitchen noise at 10 dB", atLeast(92, "%"), hits(t, scene{Mic: microphone(track, kitchen, random)}, words))
 	far := track.Through(acoustic.Room(0, 500*time.Millisecond, 0, random))
@@ -56,7 +57,7 @@ func (b *bench) falseWakesIn(t *testing.T, name string, want target, kinds ...co
 	var scenes []scene
 	var hours float64
 	for _, kind := range kinds {
-		sound := must(b.corpus.Joined(kind))
+		sound := must.Get(b.corpus.Joined(kind))
 		scenes = append(scenes, scene{Mic: microphone(sound.At(talker), nil, seeded(2))})
 		hours += sound.Duration().Hours()
 	}
@@ -73,7 +74,7 @@ func (b *bench) falseWakesIn(t *testing.T, name string, want target, kinds ...co
 func (b *bench) wakesUnderPlayback(t *testing.T) {
 	const before, after, tail = 3 * acoustic.Rate, acoustic.Rate, 15
 	track, words := b.alexas(5 * time.Second)
-	programmes := []acoustic.Sound{must(b.corpus.Joined(corpus.Speech)), must(b.corpus.Joined(corpus.Music))}
+	programmes := []acoustic.Sound{must.Get(b.corpus.Joined(corpus.Speech)), must.Get(b.corpus.Joined(corpus.Music))}
 	played, random := make(acoustic.Sound, len(track)), seeded(3)
 	distorted, playing := slices.Clone(played), make([]bool, len(track)/frameSize)
 	for i, word := range words {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/wait"
 	"comstar/internal/platform/wyoming"
 	"comstar/internal/protocol/health"
@@ -79,13 +80,13 @@ func TestAnEngineIsRestarted(t *testing.T) {
 	answers(t, servers, Recogniser, "", "small.en")
 
 	weights := s.path(record.Recogniser.Folder, "weights")
-	must(t, os.WriteFile(weights, []byte("corrupt"), 0o600))
+	must.Succeed(t, os.WriteFile(weights, []byte("corrupt"), 0o600))
 	_, _ = ask(t, servers, Recogniser, "crash")
 	found := health.Run(t.Context(), wait.Patience, servers.Checks())[0]
 	if found.State != health.Failed || !strings.Contains(found.Detail, "does not load") || found.Fix != repair {
 		t.Errorf("doctor finds %+v", found)
 	}
-	must(t, os.WriteFile(weights, []byte("mended"), 0o600))
+	must.Succeed(t, os.WriteFile(weights, []byte("mended"), 0o600))
 	wait.For(t, "the engine to start", func() bool {
 		text, _ := ask(t, servers, Recogniser, "")
 		return text == "mended"
@@ -96,7 +97,7 @@ func TestAHungEngineIsEnded(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	p, err := start(t.Context(), s.path(), s.install(t, Choice{}).program(Voice), nil)
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = p.ask(order("hang"), time.Millisecond)
 	fails(t, err, "no answer in 1ms")
 	<-p.Done()
@@ -120,10 +121,10 @@ func TestEnginesAreConfined(t *testing.T) {
 	t.Parallel()
 	s, key := newSite(t), filepath.Join(t.TempDir(), "key")
 	store := filepath.Join(s.Data, "hub.db")
-	must(t, os.WriteFile(key, nil, 0o600))
-	must(t, os.WriteFile(store, nil, 0o600))
+	must.Succeed(t, os.WriteFile(key, nil, 0o600))
+	must.Succeed(t, os.WriteFile(store, nil, 0o600))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	defer listener.Close()
 	s.install(t, Choice{})
 	servers := s.open(t, key)

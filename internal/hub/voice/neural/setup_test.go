@@ -15,15 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/platform/datadir"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func fails(t *testing.T, err error, words string) {
 	t.Helper()
@@ -92,7 +86,7 @@ func (s *site) run(t *testing.T, choice Choice, override http.HandlerFunc) (aske
 func (s *site) install(t *testing.T, choice Choice) Record {
 	t.Helper()
 	record, err := s.Run(t.Context(), choice)
-	must(t, err)
+	must.Succeed(t, err)
 	return record
 }
 
@@ -131,7 +125,7 @@ func TestDownloadsFromOddServers(t *testing.T) {
 	fails(t, download(http.NotFound), "404 Not Found")
 	fails(t, download(answer("not those weights")), "pinned hash")
 	fails(t, download(answer("sma")), "EOF")
-	must(t, download(answer("small.en, from the start and with more after it")))
+	must.Succeed(t, download(answer("small.en, from the start and with more after it")))
 
 	s.Source.url = "http://name:hunter2@127.0.0.1:0"
 	err := s.download(t.Context(), s.Source.voices, filepath.Join(s.Data, "voices"))
@@ -182,7 +176,7 @@ func TestMistakesLeaveWhatIsInstalled(t *testing.T) {
 	for name, text := range map[string]string{
 		"bad.onnx": "corrupt", "bad.onnx.json": "\ufeff{}\r\n", "de.onnx": "", "de.onnx.json": `{"language": {"family": "de"}}`,
 	} {
-		must(t, os.WriteFile(filepath.Join(own, name), []byte(text), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(own, name), []byte(text), 0o600))
 	}
 	installed := s.install(t, Choice{})
 	for choice, words := range map[Choice]string{
@@ -211,7 +205,7 @@ func TestTheUsersOwnModelsNeedNoDownload(t *testing.T) {
 	t.Parallel()
 	s, own := newSite(t), t.TempDir()
 	for _, name := range append([]string{"me.onnx", "me.onnx.json"}, whisperFiles...) {
-		must(t, os.WriteFile(filepath.Join(own, name), []byte("{}"), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(own, name), []byte("{}"), 0o600))
 	}
 	asked, err := s.run(t, Choice{Model: own, Voice: filepath.Join(own, "me.onnx")}, nil)
 	if record, _ := readRecord(s.path()); err != nil || asked != nil || record.Voice.Name != "me" {
@@ -223,20 +217,20 @@ func TestAnotherSetupAndANewerRecordAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	lock, err := datadir.Lock(s.path(), lockName)
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = s.run(t, Choice{}, nil)
 	fails(t, err, "let it finish")
-	must(t, lock.Close())
+	must.Succeed(t, lock.Close())
 
 	const newer = `{"version": 2}`
-	must(t, os.WriteFile(s.path(recordName), []byte(newer), 0o600))
+	must.Succeed(t, os.WriteFile(s.path(recordName), []byte(newer), 0o600))
 	_, err = s.run(t, Choice{}, nil)
 	fails(t, err, "upgrade comstar")
 	if text, _ := os.ReadFile(s.path(recordName)); string(text) != newer {
 		t.Errorf("it became %s", text)
 	}
 
-	must(t, os.WriteFile(s.path(recordName), []byte(`{"version": 1, "python": "../.."}`), 0o600))
+	must.Succeed(t, os.WriteFile(s.path(recordName), []byte(`{"version": 1, "python": "../.."}`), 0o600))
 	_, err = readRecord(s.path())
 	fails(t, err, "damaged")
 	s.install(t, Choice{})

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -24,7 +25,7 @@ func (h *house) drive(t *testing.T) driver {
 	_, agent := h.claudeCode(t, d.next)
 	var log strings.Builder
 	agent.Stdout, agent.Stderr = &log, &log
-	must(t, agent.Start())
+	must.Succeed(t, agent.Start())
 	t.Cleanup(func() {
 		_ = agent.Process.Kill()
 		_ = agent.Wait()

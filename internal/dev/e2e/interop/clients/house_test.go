@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
@@ -129,9 +130,9 @@ func (h *house) paste(t *testing.T, client, file string) {
 func (h *house) write(t *testing.T, file, text string) {
 	t.Helper()
 	path := filepath.Join(h.home, strings.TrimPrefix(file, "~/"))
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must.Succeed(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	before, _ := os.ReadFile(path)
-	must(t, os.WriteFile(path, append(before, text...), 0o600))
+	must.Succeed(t, os.WriteFile(path, append(before, text...), 0o600))
 }
 
 // command prepares a program, by default of the client's node_modules. Whatever it starts ends with it.
@@ -152,16 +153,9 @@ func (h *house) run(t *testing.T, cmd *exec.Cmd) (stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errs
-	must(t, cmd.Start())
+	must.Succeed(t, cmd.Start())
 	deadline := time.AfterFunc(*slow+5*time.Minute, func() { _ = cmd.Process.Kill() })
 	defer deadline.Stop()
 	_ = cmd.Wait()
 	return out.String(), errs.String()
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

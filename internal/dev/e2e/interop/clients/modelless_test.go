@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -55,7 +56,7 @@ func TestMCPRemote(t *testing.T) {
 			Env     map[string]string
 		}
 	}
-	must(t, json.Unmarshal([]byte(h.connect(t, "mcp-remote", "a client that can only start programs")), &file))
+	must.Succeed(t, json.Unmarshal([]byte(h.connect(t, "mcp-remote", "a client that can only start programs")), &file))
 	entry := file.MCPServers["comstar"]
 	var env []string
 	for name, value := range entry.Env {

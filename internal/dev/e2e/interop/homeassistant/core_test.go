@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -28,20 +29,13 @@ type object = map[string]any
 // A core is a running Home Assistant, and its owner's token.
 type core struct{ token string }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func start(t *testing.T, installed string) *core {
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS("testdata")))
+	must.Succeed(t, os.CopyFS(dir, os.DirFS("testdata")))
 	var log bytes.Buffer
 	hass := rig.Command(t, nil, filepath.Join(installed, "bin", "hass"), "--config", dir, "--skip-pip")
 	hass.Stdout, hass.Stderr = &log, &log
-	check(t, hass.Start())
+	must.Succeed(t, hass.Start())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -83,12 +77,12 @@ func (c *core) onboard(t *testing.T) {
 	}
 	c.post(t, "onboarding/users", object{"name": "Ada", "username": "ada", "password": "made-up", "client_id": address, "language": "en"}, &user)
 	response, err := http.PostForm(address+"/auth/token", url.Values{"grant_type": {"authorization_code"}, "code": {user.Code}, "client_id": {address}})
-	check(t, err)
+	must.Succeed(t, err)
 	defer response.Body.Close()
 	var grant struct {
 		Token string `json:"access_token"`
 	}
-	check(t, json.NewDecoder(response.Body).Decode(&grant))
+	must.Succeed(t, json.NewDecoder(response.Body).Decode(&grant))
 	c.token = grant.Token
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
@@ -39,7 +40,7 @@ func (p *probe) env() string { return "PYTHONPATH=" + p.dir }
 // aim has the next children try these files, and one that is not hidden.
 func (p *probe) aim(hidden ...string) {
 	p.hidden = hidden
-	must(p.t, os.WriteFile(p.dir+"/paths", []byte(p.dir+"/paths\n"+strings.Join(hidden, "\n")), 0o600))
+	must.Succeed(p.t, os.WriteFile(p.dir+"/paths", []byte(p.dir+"/paths\n"+strings.Join(hidden, "\n")), 0o600))
 }
 
 // pids are the children that have started so far.

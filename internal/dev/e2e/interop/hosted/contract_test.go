@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/oauthtest"
 	"comstar/internal/dev/rig"
 )
@@ -62,7 +63,7 @@ func workspaceContract(t *testing.T, hub *rig.Hub, google *oauthtest.Server, api
 	google.Refuse("refresh-eve", oauthtest.Refusal{Status: 400, Code: "invalid_grant", Description: "Token has been revoked."})
 	says(t, eve, search, query, "UNAVAILABLE", "was revoked", "comstar google link eve")
 
-	must(t, os.WriteFile(hub.Data+"/google/old.json", []byte(`{"refresh_token":"refresh-old","client":"tv"}`), 0o600))
+	must.Succeed(t, os.WriteFile(hub.Data+"/google/old.json", []byte(`{"refresh_token":"refresh-old","client":"tv"}`), 0o600))
 	says(t, hub.Connect("/mcp", hub.Token("old")), search, query, "no email address", "comstar google link old")
 	if log := hub.Log(); strings.Contains(log, "refresh-") || strings.Contains(log, "sample-secret") {
 		t.Error("a secret is in the log")

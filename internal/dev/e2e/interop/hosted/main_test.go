@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -21,17 +22,10 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // example is the text of one of the project's provider files.
 func example(t *testing.T, name string) string {
 	text, err := os.ReadFile(filepath.Join(rig.Root(t), "examples", "overlay", "mcp_providers", name+".yaml"))
-	must(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -48,7 +42,7 @@ func listed(t *testing.T, client *rig.Client, id string) map[string]*mcp.Tool {
 		return slices.ContainsFunc(client.Names(), func(name string) bool { return strings.HasPrefix(name, id+"_") })
 	})
 	for listing, err := range client.Tools(t.Context(), nil) {
-		must(t, err)
+		must.Succeed(t, err)
 		if name, ok := strings.CutPrefix(listing.Name, id+"_"); ok {
 			tools[name] = listing
 		}
@@ -74,7 +68,7 @@ func wantClass(t *testing.T, listing *mcp.Tool, read bool) {
 func says(t *testing.T, client *rig.Client, name string, args rig.Args, words ...string) string {
 	t.Helper()
 	result, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: args})
-	must(t, err)
+	must.Succeed(t, err)
 	text := result.Content[0].(*mcp.TextContent).Text
 	for _, word := range words {
 		if !strings.Contains(text, word) {

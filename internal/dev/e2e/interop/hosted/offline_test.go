@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
 )
@@ -39,7 +40,7 @@ func TestNpxStartsOffline(t *testing.T) {
 		return
 	}
 	registry, err := os.ReadFile(dir + "/registry")
-	must(t, err)
+	must.Succeed(t, err)
 	files := rig.Files(t, map[string]string{"note.txt": "milk"})
 	provider := strings.NewReplacer("id: filesystem_local", "id: p", "/srv/comstar-files", files).Replace(example(t, "filesystem_local"))
 	env := []string{"npm_config_cache=" + dir, "npm_config_registry=" + strings.TrimSpace(string(registry))}

@@ -17,14 +17,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/oauthtest"
 )
 
 func TestTheStandInKeepsTheWorkspaceContract(t *testing.T) {
 	self, err := os.Executable()
-	must(t, err)
+	must.Succeed(t, err)
 	bin := t.TempDir()
-	must(t, os.Symlink(self, bin+"/workspace-mcp"))
+	must.Succeed(t, os.Symlink(self, bin+"/workspace-mcp"))
 	google, apis := oauthtest.New(t), &googleAPIs{}
 	server := httptest.NewServer(apis)
 	defer server.Close()

@@ -23,6 +23,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/oauthtest"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
@@ -124,22 +125,22 @@ func listeners(t *testing.T) (addresses []string) {
 func standInForGoogle(t *testing.T, apis http.Handler) string {
 	names := []string{"gmail.googleapis.com", "www.googleapis.com"}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	must.Succeed(t, err)
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: "stand-in"}, DNSNames: names, NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	must(t, err)
+	must.Succeed(t, err)
 	dir := rig.Files(t, map[string]string{
 		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
 		"hosts":  "127.0.0.1 localhost " + strings.Join(names, " ") + "\n",
 	})
 
 	runtime.LockOSThread() // for good: the mounts are this thread's alone
-	must(t, syscall.Unshare(syscall.CLONE_NEWNS))
-	must(t, syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""))
-	must(t, syscall.Mount(dir+"/hosts", "/etc/hosts", "", syscall.MS_BIND, ""))
+	must.Succeed(t, syscall.Unshare(syscall.CLONE_NEWNS))
+	must.Succeed(t, syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""))
+	must.Succeed(t, syscall.Mount(dir+"/hosts", "/etc/hosts", "", syscall.MS_BIND, ""))
 
 	listener, err := net.Listen("tcp", "127.0.0.1:443")
-	must(t, err)
+	must.Succeed(t, err)
 	server := &httptest.Server{
 		Listener: listener, Config: &http.Server{Handler: apis},
 		TLS: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}},

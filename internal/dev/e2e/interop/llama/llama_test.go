@@ -17,6 +17,7 @@ import (
 
 	"comstar/internal/dev/chattest"
 	"comstar/internal/dev/chattest/contract"
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
@@ -68,10 +69,10 @@ func TestOllama(t *testing.T) {
 // serve runs a server until the test ends. Once its route ready answers, it returns a proxy for it, and the path of its log.
 func serve(t *testing.T, port, ready string, server *exec.Cmd) (http.Handler, string) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	check(t, err)
+	must.Succeed(t, err)
 	server.Stdout, server.Stderr = log, log
 	server.SysProcAttr.Setpgid = true // Ollama runs the model in a child
-	check(t, server.Start())
+	must.Succeed(t, server.Start())
 	t.Cleanup(func() {
 		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
 		_ = server.Wait()

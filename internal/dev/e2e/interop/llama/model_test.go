@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/peer"
 )
 
@@ -36,19 +37,12 @@ func models(t *testing.T) (whole, quick string) {
 
 func testdata(t *testing.T, name string) string {
 	path, err := filepath.Abs(filepath.Join("testdata", name))
-	check(t, err)
+	must.Succeed(t, err)
 	return path
 }
 
 func read(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
-	check(t, err)
+	must.Succeed(t, err)
 	return string(data)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/owner"
 	"comstar/internal/dev/wait"
 )
@@ -30,7 +31,7 @@ func startClient(t *testing.T, cmd *exec.Cmd) *client {
 	c := &client{t: t, home: cmd.Dir, answers: &owner.Screen{}, screen: &owner.Screen{}}
 	var err error
 	c.input, err = cmd.StdinPipe()
-	must(t, err)
+	must.Succeed(t, err)
 	cmd.Stdout = c.answers
 	start(t, cmd, c.screen)
 	return c
@@ -39,7 +40,7 @@ func startClient(t *testing.T, cmd *exec.Cmd) *client {
 func (c *client) send(method, params string) {
 	c.sent++
 	_, err := fmt.Fprintf(c.input, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.sent, method, params)
-	must(c.t, err)
+	must.Succeed(c.t, err)
 }
 
 func (c *client) switchOn(room string) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/owner"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
@@ -71,7 +72,7 @@ func installMCPRemote(t *testing.T) func(t *testing.T, s *site, home string, fla
 		c := startClient(t, s.command(t, home, node, program, append([]string{s.url + "/mcp"}, flags...)...))
 		c.send("initialize", `{"protocolVersion":"`+rig.Session+`","capabilities":{},"clientInfo":{"name":"interop","version":"1"}}`)
 		_, err := fmt.Fprintln(c.input, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-		must(t, err)
+		must.Succeed(t, err)
 		return c
 	}
 }
@@ -87,9 +88,9 @@ func testSDK(t *testing.T, npmPackage, version string) {
 	modules, node := filepath.Join(peer.NPM(t, npmPackage+"@"+version), "node_modules"), peer.Node(t)
 	logInEachWay(t, callback, func(t *testing.T, s *site, document string) *client {
 		home := t.TempDir()
-		must(t, os.CopyFS(home, os.DirFS("testdata")))
-		must(t, os.Rename(filepath.Join(home, "sdk"+major+".mts"), filepath.Join(home, "sdk.mts")))
-		must(t, os.Symlink(modules, filepath.Join(home, "node_modules")))
+		must.Succeed(t, os.CopyFS(home, os.DirFS("testdata")))
+		must.Succeed(t, os.Rename(filepath.Join(home, "sdk"+major+".mts"), filepath.Join(home, "sdk.mts")))
+		must.Succeed(t, os.Symlink(modules, filepath.Join(home, "node_modules")))
 		args := []string{"client.mts", s.url + "/mcp", callback}
 		if document != "" {
 			args = append(args, document)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
@@ -36,14 +37,14 @@ func TestOAuthProxyPassesStreamsAndKeepsSecrets(t *testing.T) {
 		client := rig.Connect(t, rig.Transport(s.url+"/mcp", s.Token("ada"), s.web.Transport), revision, options)
 		client.Call("home_lights_set_state", rig.Args{"room": "hall", "state": "on"}).OK()
 		const services = "mcp: {services: [{builtin: home.lights, %[1]s}, {builtin: %[2]s, %[1]s}]}"
-		must(t, os.WriteFile(s.config, fmt.Appendf(nil, services, "backend: {type: simulated}", added), 0o600))
+		must.Succeed(t, os.WriteFile(s.config, fmt.Appendf(nil, services, "backend: {type: simulated}", added), 0o600))
 		s.Run("reload").OK()
 		select {
 		case <-changed:
 		case <-time.After(wait.Patience):
 			t.Errorf("a client of %s was not told of new tools", revision)
 		}
-		must(t, client.Close())
+		must.Succeed(t, client.Close())
 	}
 
 	followConsole(t, s)
@@ -51,7 +52,7 @@ func TestOAuthProxyPassesStreamsAndKeepsSecrets(t *testing.T) {
 	secretURL := s.Run("connect", "home-assistant").OK()
 	client := rig.Connect(t, &mcp.StreamableClientTransport{Endpoint: secretURL, HTTPClient: s.web}, rig.Session, nil)
 	client.Call("home_lights_set_state", rig.Args{"room": "hall", "state": "off"}).OK()
-	must(t, client.Close())
+	must.Succeed(t, client.Close())
 
 	s.Stop() // Caddy logs each request that it cannot pass on
 	if status := s.status(t, strings.TrimPrefix(secretURL, s.url), ""); status != http.StatusBadGateway {
@@ -66,22 +67,22 @@ func TestOAuthProxyPassesStreamsAndKeepsSecrets(t *testing.T) {
 // followConsole requires that a new token shows up on a page that is already open.
 func followConsole(t *testing.T, s *site) {
 	jar, err := cookiejar.New(nil)
-	must(t, err)
+	must.Succeed(t, err)
 	browser := &http.Client{Transport: s.web.Transport, Jar: jar, Timeout: wait.Patience}
 	login, err := browser.Get(s.Run("console").OK())
-	must(t, err)
+	must.Succeed(t, err)
 	defer login.Body.Close()
 	request, err := http.NewRequest(http.MethodGet, s.url+"/console/people", nil)
-	must(t, err)
+	must.Succeed(t, err)
 	request.Header.Set("Accept", "text/event-stream")
 	page, err := browser.Do(request)
-	must(t, err)
+	must.Succeed(t, err)
 	defer page.Body.Close()
 	events := bufio.NewReader(page.Body)
 	readTo := func(words string) {
 		for line := ""; !strings.Contains(line, words); {
 			line, err = events.ReadString('\n')
-			must(t, err)
+			must.Succeed(t, err)
 		}
 	}
 	readTo("data:")

@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/owner"
 	"comstar/internal/dev/peer"
 	"comstar/internal/dev/rig"
@@ -67,7 +68,7 @@ func (s *site) goPublic(t *testing.T, caddy string) {
 
 	s.roots = filepath.Join(home, ".local/share/caddy/pki/authorities/local/root.crt")
 	root, err := os.ReadFile(s.roots)
-	must(t, err)
+	must.Succeed(t, err)
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(root)
 	s.web = &http.Client{Transport: &http.Transport{
@@ -83,7 +84,7 @@ func (s *site) goPublic(t *testing.T, caddy string) {
 // caddyfile is the manual's, but that the certificate comes from an authority of Caddy's own, which nothing else is told to trust.
 func caddyfile(t *testing.T) string {
 	page, err := os.ReadFile(filepath.Join(rig.Root(t), "docs", "reference", "outside.md"))
-	must(t, err)
+	must.Succeed(t, err)
 	block := regexp.MustCompile("(?s)```caddyfile\\s+{(.*?)```").FindSubmatch(page)
 	if block == nil {
 		t.Fatal("the manual has no Caddyfile that begins with global options")
@@ -94,7 +95,7 @@ func caddyfile(t *testing.T) string {
 // status is that of a GET, or 0 if there is no answer.
 func (s *site) status(t *testing.T, path, token string) int {
 	request, err := http.NewRequest(http.MethodGet, s.url+path, nil)
-	must(t, err)
+	must.Succeed(t, err)
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := s.web.Do(request)
 	if err != nil {
@@ -141,7 +142,7 @@ func start(t *testing.T, cmd *exec.Cmd, screen *owner.Screen) {
 	if cmd.Stdout == nil {
 		cmd.Stdout = screen
 	}
-	must(t, cmd.Start())
+	must.Succeed(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -149,11 +150,4 @@ func start(t *testing.T, cmd *exec.Cmd, screen *owner.Screen) {
 			t.Logf("%q wrote:\n%s", cmd.Args, screen)
 		}
 	})
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
