@@ -37,7 +37,7 @@ func TestARealCrashIsNamedWithNoSecret(t *testing.T) {
 	for way, words := range map[string]string{
 		"index": "it crashed: runtime error: index out of range [5]", "value": "only in the system's log", "fatal": "it crashed: ",
 	} {
-		m := newMachine(t)
+		m := newSystem(t)
 		child := exec.Command(os.Args[0], m.data, m.ram)
 		child.Env = append(os.Environ(), crashVariable+"="+way)
 		if out, err := child.CombinedOutput(); err == nil {
@@ -60,37 +60,37 @@ func TestARealCrashIsNamedWithNoSecret(t *testing.T) {
 }
 
 func TestEachEndOfTheBridgeIsNamed(t *testing.T) {
-	systemd := func(result string) func(*machine) {
-		return func(m *machine) {
+	systemd := func(result string) func(*system) {
+		return func(m *system) {
 			must.Succeed(t, os.WriteFile(filepath.Join(m.ram, endedFile), []byte(result+"\n"), 0o600))
 		}
 	}
 	for _, c := range []struct {
-		end   func(*machine)
+		end   func(*system)
 		state health.State
 		words string
 	}{
-		{func(m *machine) { m.keeper.End(nil, false) }, health.OK, "asked to stop"},
-		{func(m *machine) { m.keeper.End(errors.New("the port is taken"), true) }, health.Warning, "an error: the port is taken"},
+		{func(m *system) { m.keeper.End(nil, false) }, health.OK, "asked to stop"},
+		{func(m *system) { m.keeper.End(errors.New("the port is taken"), true) }, health.Warning, "an error: the port is taken"},
 		{systemd("watchdog"), health.Warning, "systemd's watchdog"},
 		{systemd("timeout"), health.Warning, "took too long"},
 		{systemd("oom-kill"), health.Warning, "killed for lack of memory"},
 		{systemd("signal"), health.Warning, "nothing says by what"},
-		{func(m *machine) { m.set("proc/vmstat", "pgfault 9\noom_kill 1\n") }, health.Warning, "most likely for lack of memory"},
-		{func(m *machine) {
+		{func(m *system) { m.set("proc/vmstat", "pgfault 9\noom_kill 1\n") }, health.Warning, "most likely for lack of memory"},
+		{func(m *system) {
 			m.set("proc/vmstat", "oom_kill 1\n") // some other process, earlier
 			m.keeper.look()
 		}, health.Warning, "nothing says by what"},
-		{func(m *machine) {
+		{func(m *system) {
 			m.keeper.record.Run.Bridge = "v0"
 			m.keeper.End(nil, false)
 		}, health.OK, "updated from v0 to "},
-		{func(m *machine) {
+		{func(m *system) {
 			m.keeper.End(nil, true)
 			m.start(true) // a trial, which its launcher kills
 		}, health.OK, "for an update"},
 	} {
-		m := newMachine(t)
+		m := newSystem(t)
 		m.start(false)
 		m.log.Warn("the last line")
 		c.end(m)

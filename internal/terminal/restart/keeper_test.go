@@ -17,7 +17,7 @@ import (
 )
 
 // live runs the keeper for a while. With no clock, it never learns the time.
-func (m *machine) live(d time.Duration, clock Clock, meanwhile func()) {
+func (m *system) live(d time.Duration, clock Clock, meanwhile func()) {
 	ctx, cancel := context.WithTimeout(m.t.Context(), d)
 	defer cancel()
 	var running sync.WaitGroup
@@ -28,15 +28,15 @@ func (m *machine) live(d time.Duration, clock Clock, meanwhile func()) {
 	running.Wait()
 }
 
-func (m *machine) cutPower() {
+func (m *system) cutPower() {
 	m.boot(map[string]string{imageFolder + "mark": "running", imageFolder + "ram": "lost"})
 	m.start(false)
 }
 
-func (m *machine) stored() string { return read(os.DirFS(m.data), recordFile) }
+func (m *system) stored() string { return read(os.DirFS(m.data), recordFile) }
 
 // saves counts the steps that changed the card's copy.
-func (m *machine) saves(steps int, step func(i int)) (count int) {
+func (m *system) saves(steps int, step func(i int)) (count int) {
 	for i := range steps {
 		before := m.stored()
 		step(i)
@@ -49,7 +49,7 @@ func (m *machine) saves(steps int, step func(i int)) (count int) {
 
 func TestARestartWarnsOnlyWhileItIsRecentOrRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMachine(t)
+		m := newSystem(t)
 		m.start(false)
 		m.live(time.Minute, time.Now, func() { m.log.Info("connected") })
 		m.cutPower()
@@ -82,7 +82,7 @@ func TestARestartWarnsOnlyWhileItIsRecentOrRepeated(t *testing.T) {
 
 func TestARestartThatWasNeverDatedSaysSo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMachine(t)
+		m := newSystem(t)
 		m.start(false)
 		m.cutPower()
 		m.live(time.Hour, nil, nil)
@@ -95,7 +95,7 @@ func TestARestartThatWasNeverDatedSaysSo(t *testing.T) {
 
 func TestTheCardIsSpared(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMachine(t)
+		m := newSystem(t)
 		m.start(false)
 		m.live(3*day+time.Hour, time.Now, func() {
 			time.Sleep(time.Hour)
@@ -126,7 +126,7 @@ func TestTheCardIsSpared(t *testing.T) {
 
 func TestTheRecordStaysSmall(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	m := newMachine(t)
+	m := newSystem(t)
 	for range 3 * maxRestarts {
 		m.start(false)
 		m.keeper.RAM = "" // which spares this test a write for each line
@@ -142,7 +142,7 @@ func TestTheRecordStaysSmall(t *testing.T) {
 }
 
 func TestADamagedRecordStartsAfreshAndANewerOneIsLeftAlone(t *testing.T) {
-	m := newMachine(t)
+	m := newSystem(t)
 	m.ram = ""
 	must.Succeed(t, os.WriteFile(filepath.Join(m.data, recordFile), []byte(`{"version": 1, "run`), 0o600))
 	m.start(false)
@@ -160,7 +160,7 @@ func TestADamagedRecordStartsAfreshAndANewerOneIsLeftAlone(t *testing.T) {
 }
 
 func TestAStoredRecordOpens(t *testing.T) {
-	m := newMachine(t)
+	m := newSystem(t)
 	must.Succeed(t, os.CopyFS(m.data, os.DirFS("../../dev/e2e/formats/testdata/9-small-stores/bridge")))
 	r, _, err := m.newKeeper().load()
 	must.Succeed(t, err)
@@ -171,7 +171,7 @@ func TestAStoredRecordOpens(t *testing.T) {
 
 func TestAnotherProcessOnlyReadsTheRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMachine(t)
+		m := newSystem(t)
 		m.start(false)
 		m.log.Info("only in RAM")
 		first, before := m.keeper, m.stored()
@@ -190,7 +190,7 @@ func TestAnotherProcessOnlyReadsTheRecord(t *testing.T) {
 }
 
 func TestOffLinuxNothingIsKeptOrSaid(t *testing.T) {
-	m := newMachine(t)
+	m := newSystem(t)
 	clear(m.root)
 	m.start(false)
 	m.keeper.End(nil, false)

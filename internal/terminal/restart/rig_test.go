@@ -21,8 +21,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// A machine is a terminal's disk, memory and kernel.
-type machine struct {
+// A system is a terminal's disk, memory and kernel.
+type system struct {
 	t         *testing.T
 	data, ram string
 	root      fstest.MapFS
@@ -32,15 +32,15 @@ type machine struct {
 	log       *slog.Logger
 }
 
-func newMachine(t *testing.T) *machine {
-	m := &machine{t: t, data: t.TempDir()}
+func newSystem(t *testing.T) *system {
+	m := &system{t: t, data: t.TempDir()}
 	m.boot(nil)
 	t.Cleanup(m.kill)
 	return m
 }
 
 // boot takes the files that the firmware and the card image offer.
-func (m *machine) boot(files map[string]string) {
+func (m *system) boot(files map[string]string) {
 	m.kill()
 	m.boots++
 	m.ram, m.root, m.booted = m.t.TempDir(), fstest.MapFS{}, time.Now()
@@ -50,27 +50,27 @@ func (m *machine) boot(files map[string]string) {
 	}
 }
 
-func (m *machine) set(name, text string) { m.root[name] = &fstest.MapFile{Data: []byte(text)} }
+func (m *system) set(name, text string) { m.root[name] = &fstest.MapFile{Data: []byte(text)} }
 
-func (m *machine) newKeeper() *Keeper {
+func (m *system) newKeeper() *Keeper {
 	m.set("proc/uptime", fmt.Sprintf("%.2f 1.00\n", 5+time.Since(m.booted).Seconds()))
 	return &Keeper{Data: m.data, RAM: m.ram, Root: m.root}
 }
 
-func (m *machine) start(trial bool) {
+func (m *system) start(trial bool) {
 	m.kill()
 	m.keeper = m.newKeeper()
 	m.log = m.keeper.Begin(slog.New(slog.DiscardHandler), trial)
 }
 
-func (m *machine) kill() {
+func (m *system) kill() {
 	if m.keeper != nil && m.keeper.lock != nil {
 		_ = m.keeper.lock.Close()
 	}
 }
 
 // want takes words of the last finding's detail.
-func (m *machine) want(state health.State, words string) health.Finding {
+func (m *system) want(state health.State, words string) health.Finding {
 	m.t.Helper()
 	found := m.keeper.Findings()
 	if len(found) == 0 {

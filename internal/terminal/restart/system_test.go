@@ -60,7 +60,7 @@ func TestASystemsRestartIsNamedOnlyAsFarAsItIsKnown(t *testing.T) {
 		"running lost pi5 overheat":   {power, "overheated"},
 		"stopped lost pi5 cold asked": {orderly, "good order"},
 	} {
-		m := &machine{t: t}
+		m := &system{t: t}
 		m.boot(nil)
 		for name := range strings.FieldsSeq(evidence) {
 			m.set(facts[name][0], facts[name][1])
@@ -73,7 +73,7 @@ func TestASystemsRestartIsNamedOnlyAsFarAsItIsKnown(t *testing.T) {
 }
 
 func TestAKernelPanicComesWithItsLinesAndTheBridges(t *testing.T) {
-	m := newMachine(t)
+	m := newSystem(t)
 	m.start(false)
 	if found := m.keeper.Findings(); found != nil {
 		t.Errorf("a first start has %+v", found)
@@ -94,7 +94,7 @@ kernel, 62 s after boot:  do_exit+0x8f0/0x9a0`
 }
 
 func TestOnAnySystemAnOrderlyRestartIsNoWarning(t *testing.T) {
-	m := newMachine(t)
+	m := newSystem(t)
 	m.start(false)
 	m.keeper.End(nil, false)
 	m.boot(nil)
