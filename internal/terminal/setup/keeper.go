@@ -39,7 +39,7 @@ type Keeper struct {
 
 	mu     sync.Mutex
 	values Values
-	undone string // what the start found wrong, until the next change
+	undone string // stored's, for readers that cannot wait for a change
 }
 
 // Values are the settings in effect, leaving out a change that is being tried.

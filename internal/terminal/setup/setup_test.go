@@ -168,6 +168,22 @@ func TestACrashLoopUndoesAChangeOnProbation(t *testing.T) {
 	}
 }
 
+func TestTheWarningOfAnUndoneChangeLastsUntilTheNextChange(t *testing.T) {
+	data := t.TempDir()
+	k := boot(t, data, Values{})
+	set(t, k, "time_zone", "Asia/Tokyo")
+	for range maxDeaths + 1 {
+		k = boot(t, data, Values{})
+	}
+	if len(k.Findings()) != 1 {
+		t.Errorf("after one more start, the findings are %v", k.Findings())
+	}
+	set(t, k, "time_zone", "auto")
+	if found := boot(t, data, Values{}).Findings(); found != nil {
+		t.Errorf("after a change and a start, the findings are %v", found)
+	}
+}
+
 func TestAChangeThatCannotBeStoredIsNotMade(t *testing.T) {
 	data := t.TempDir()
 	k := boot(t, data, Values{})

@@ -26,6 +26,7 @@ type stored struct {
 	jsonfile.Format
 	Chosen    choices    `json:"chosen"`
 	Probation *probation `json:"probation,omitempty"`
+	Undone    string     `json:"undone,omitempty"` // what a start found wrong, until the next change
 }
 
 // choices are by the settings' names.
@@ -55,19 +56,18 @@ func (k *Keeper) resolve(chosen choices) (_ Values, holding choices) {
 // Load takes the Values from a data folder, and writes nothing.
 func (k *Keeper) Load(dir string) error {
 	var s stored
-	var undone string
 	if err := jsonfile.Load(filepath.Join(dir, storeFile), storeFormat, &s); errors.Is(err, jsonfile.ErrDamaged) {
-		s, undone = stored{}, "those made from the hub were damaged, so the terminal's own file holds"
+		s = stored{Undone: "those made from the hub were damaged, so the terminal's own file holds"}
 	} else if err != nil {
 		return err
 	}
 	if p := s.Probation; p != nil && p.Runs >= maxDeaths {
-		undone = fmt.Sprintf("the change to %s was undone, since the bridge then died %d times in a row", differences(s.Chosen, p.Before), p.Runs)
-		s = stored{Chosen: p.Before}
+		undone := fmt.Sprintf("the change to %s was undone, since the bridge then died %d times in a row", differences(s.Chosen, p.Before), p.Runs)
+		s = stored{Chosen: p.Before, Undone: undone}
 	}
 	values, _ := k.resolve(s.Chosen)
 	k.stored = s
-	k.publish(values, undone)
+	k.publish(values, s.Undone)
 	return nil
 }
 
@@ -107,7 +107,7 @@ func (k *Keeper) Restore() error {
 
 // store begins a probation. Changes that follow within it are undone together.
 func (k *Keeper) store(chosen choices) error {
-	if maps.Equal(chosen, k.stored.Chosen) {
+	if maps.Equal(chosen, k.stored.Chosen) && k.stored.Undone == "" {
 		return nil
 	}
 	next := stored{Chosen: chosen, Probation: &probation{Before: k.stored.Chosen, Runs: 1}}
