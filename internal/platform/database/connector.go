@@ -21,6 +21,9 @@ const (
 	immutable = "mode=ro&immutable=1"                     // nothing, but it does not see a -wal file
 )
 
+// A commit that fills the log also moves it into the file, and all else waits. At SQLite's own 1,000 pages, that takes 10 to 20 ms.
+const pragmas = "&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)&_pragma=wal_autocheckpoint(100)"
+
 // A connector gives the best connection that the disk has room for. Any but a
 // shared one serves a single use, so that the next finds room as soon as there is some.
 // The pool has one connection, so its methods never run at once.
@@ -67,7 +70,7 @@ func codeOf(err error) int {
 
 func (c *connector) uri(way string) string {
 	path := (&url.URL{Path: filepath.ToSlash(c.path)}).EscapedPath()
-	return "file:" + path + "?" + way + "&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)"
+	return "file:" + path + "?" + way + pragmas
 }
 
 // dial returns a connection once prepare has succeeded on it.

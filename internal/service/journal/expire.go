@@ -15,7 +15,9 @@ const (
 
 const (
 	// batchRows are removed in one transaction, or fewer if the disk has no room for that.
-	batchRows = 64
+	batchRows = 16
+	// scanRows are looked through in one query, since nothing else can use the journal meanwhile.
+	scanRows = 256
 	// shrinkPages is how many pages must be unused before the file is rewritten.
 	shrinkPages = 256
 )
@@ -24,7 +26,7 @@ const (
 // Time since the last call is forgotten in a crash, which only keeps records longer.
 func (j *Journal) Expire(keep time.Duration) error {
 	now := j.uptime()
-	if err := j.drop(true, "WHERE state NOT IN ('PENDING', 'UNKNOWN') AND uptime < ?", now-keep); err != nil {
+	if err := j.drop(true, 0, "state NOT IN ('PENDING', 'UNKNOWN') AND uptime < ?", now-keep); err != nil {
 		return err
 	}
 	j.checkpoint()
@@ -40,23 +42,49 @@ func (j *Journal) Expire(keep time.Duration) error {
 
 // Trim drops the oldest history past [MaxFailed] and [MaxKeyless].
 func (j *Journal) Trim() error {
-	const oldest = " ORDER BY seq DESC LIMIT -1 OFFSET ?"
 	const keyIsFree = " AND fingerprint != ? AND json_extract(CAST(record AS TEXT), '$.spent') IS NULL"
-	if err := j.drop(false, "WHERE state = 'FAILED'"+keyIsFree+oldest, Tombstone, MaxFailed); err != nil {
+	if err := j.drop(false, MaxFailed, "state = 'FAILED'"+keyIsFree, Tombstone); err != nil {
 		return err
 	}
-	return j.drop(false, "WHERE state = 'COMMITTED' AND id NOT IN (SELECT operation FROM keys)"+oldest, MaxKeyless)
+	return j.drop(false, MaxKeyless, "state = 'COMMITTED' AND NOT EXISTS (SELECT 1 FROM keys WHERE operation = operations.id)")
 }
 
-// drop removes the records that a clause selects. With forgets, [Journal.Remembers] learns of it.
-func (j *Journal) drop(forgets bool, clause string, args ...any) error {
-	var rows []row
-	err := database.Each(j.db, func(found *sql.Rows) error {
+// matching lists the records that meet a condition, newest first, but for the first few to spare.
+func (j *Journal) matching(spare int, condition string, args ...any) (rows []row, _ error) {
+	var last, span int
+	const extent = `SELECT coalesce(newest, 0), coalesce(newest - oldest + 1, 0)
+		FROM (SELECT (SELECT max(seq) FROM operations) AS newest, (SELECT min(seq) FROM operations) AS oldest)`
+	if err := j.db.QueryRow(extent).Scan(&last, &span); err != nil || span <= spare {
+		return nil, err
+	}
+	collect := func(found *sql.Rows) error {
+		if spare > 0 {
+			spare--
+			return nil
+		}
 		var r row
 		err := found.Scan(&r.id, &r.uptime)
 		rows = append(rows, r)
 		return err
-	}, "SELECT id, uptime FROM operations "+clause, args...)
+	}
+	query := "SELECT id, uptime FROM operations WHERE seq > ? AND seq <= ? AND " + condition + " ORDER BY seq DESC"
+	const step = "SELECT coalesce((SELECT seq FROM operations WHERE seq <= ? ORDER BY seq DESC LIMIT 1 OFFSET ?), 0)"
+	for last > 0 {
+		var next int
+		if err := j.db.QueryRow(step, last, scanRows).Scan(&next); err != nil {
+			return nil, err
+		}
+		if err := database.Each(j.db, collect, query, append([]any{next, last}, args...)...); err != nil {
+			return nil, err
+		}
+		last = next
+	}
+	return rows, nil
+}
+
+// drop removes the records that are [Journal.matching]. With forgets, [Journal.Remembers] learns of it.
+func (j *Journal) drop(forgets bool, spare int, condition string, args ...any) error {
+	rows, err := j.matching(spare, condition, args...)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"comstar/internal/platform/database"
@@ -37,7 +38,10 @@ type Journal struct {
 	openedAt time.Time     // by the wall clock
 	before   time.Duration // uptime when opened
 
-	committing sync.Mutex
+	rushes   atomic.Int32
+	arriving sync.RWMutex // read-locked by each rush until its change is waiting
+
+	committing chan struct{} // holds a token during a commit
 	// Both are guarded by committing.
 	recovered   bool
 	interrupted []Operation
@@ -45,12 +49,6 @@ type Journal struct {
 	mu      sync.Mutex
 	waiting []*change
 	problem error // of the latest write
-}
-
-type change struct {
-	apply func(*sql.Tx) error
-	done  bool
-	err   error
 }
 
 // Open opens or creates the journal. What was pending when it was last open
@@ -61,7 +59,7 @@ func Open(path string) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the journal of side effects: %w", err)
 	}
-	j := &Journal{ID: rand.Text(), db: db, opened: time.Now(), openedAt: machine.Now()}
+	j := &Journal{ID: rand.Text(), db: db, opened: time.Now(), openedAt: machine.Now(), committing: make(chan struct{}, 1)}
 	const identity = "SELECT id, max(uptime, (SELECT coalesce(max(uptime), 0) FROM operations)) FROM journal"
 	err = db.QueryRow(identity).Scan(&j.ID, &j.before)
 	if err == nil || errors.Is(err, sql.ErrNoRows) {
@@ -113,53 +111,3 @@ func (j *Journal) Probe() error {
 		return remove(tx, probe.ID)
 	})
 }
-
-// write commits a change together with all that arrived during the last commit, so that they share one sync.
-func (j *Journal) write(apply func(*sql.Tx) error) error {
-	mine := &change{apply: apply}
-	j.mu.Lock()
-	j.waiting = append(j.waiting, mine)
-	j.mu.Unlock()
-
-	j.committing.Lock()
-	defer j.committing.Unlock()
-	if mine.done {
-		return mine.err
-	}
-	j.mu.Lock()
-	batch := j.waiting
-	j.waiting = nil
-	j.mu.Unlock()
-
-	err := j.commit(batch)
-	if err != nil {
-		j.checkpoint() // a log that cannot grow can still be used again from its start
-	}
-	j.recovered = j.recovered || err == nil
-	for _, c := range batch {
-		c.done, c.err = true, err
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.problem = err
-	return err
-}
-
-func (j *Journal) commit(batch []*change) error {
-	return database.Transact(j.db, func(tx *sql.Tx) error {
-		if !j.recovered {
-			if err := j.recover(tx); err != nil {
-				return err
-			}
-		}
-		for _, c := range batch {
-			if err := c.apply(tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// checkpoint moves SQLite's write-ahead log into the file, if the disk allows.
-func (j *Journal) checkpoint() { _, _ = j.db.Exec("PRAGMA wal_checkpoint(RESTART)") }

@@ -65,19 +65,31 @@ func (t *Tracker) admit(ctx context.Context, c *Call, overdue []*handover) (matc
 	if ctx.Err() != nil || delivery.Gone(ctx) { // its retry may have overtaken it
 		return match{}, tool.Faultf(tool.Unavailable, "the call ended before it was sent")
 	}
-	found, err := t.earlier(ctx, c, overdue)
-	if err != nil {
-		return match{}, err
-	}
-	if !found.found() {
-		found.run, err = t.start(ctx, c)
-	}
+	found, err := t.earlierOrNew(ctx, c, overdue)
 	switch {
 	case err != nil || !c.retryable():
 	case found.run != nil:
 		found.handover = t.beginHandover(ctx, found.run.op, found.run)
 	case found.stored != nil && found.stored.State == journal.Committed:
 		found.handover = t.beginHandover(ctx, *found.stored, nil)
+	}
+	return found, err
+}
+
+// earlierOrNew needs the call's locks. An urgent call's rush begins after those, since their holders may be writing.
+func (t *Tracker) earlierOrNew(ctx context.Context, c *Call, overdue []*handover) (match, error) {
+	var rush *journal.Rush
+	if c.Urgent {
+		rush = t.journal.Rush()
+	}
+	defer func() { rush.End() }()
+	found, err := t.earlier(ctx, c, overdue)
+	if err != nil || found.found() {
+		return found, err
+	}
+	found.run, err = t.start(ctx, c, rush)
+	if err == nil {
+		rush = nil // the run ends it
 	}
 	return found, err
 }

@@ -50,7 +50,8 @@ type Call struct {
 	Idempotent bool
 	// Sound is tool.Traits' Sound or Lapses.
 	Sound bool
-	// Urgent work goes ahead even if the journal cannot be written.
+	// Urgent work is journalled before all else, and goes ahead even if that fails.
+	// Other writes wait until its Act calls [Run.Begin], so it must do that at once.
 	Urgent bool
 	// Relayed is set on a terminal. The key is then the hub's operation, and the hub has looked for retries.
 	Relayed bool

@@ -31,7 +31,8 @@ type Run struct {
 	op      journal.Operation // as it was begun
 	keys    []string
 	urgent  bool
-	owed    bool // its outcome is to be kept until it is delivered
+	rush    *journal.Rush // nil unless its call is Urgent
+	owed    bool          // its outcome is to be kept until it is delivered
 	giveUp  context.CancelFunc
 	done    chan struct{}
 
@@ -51,10 +52,10 @@ type Run struct {
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
-func (t *Tracker) start(ctx context.Context, c *Call) (*Run, error) {
+func (t *Tracker) start(ctx context.Context, c *Call, rush *journal.Rush) (*Run, error) {
 	r := &Run{
 		Alive: t.alive, tracker: t, keys: c.keys(), urgent: c.Urgent || c.Sound, owed: c.retryable(),
-		callers: []context.Context{ctx}, done: make(chan struct{}),
+		callers: []context.Context{ctx}, done: make(chan struct{}), rush: rush,
 		op: journal.Operation{
 			ID: newID(), Service: c.Service, Method: fmt.Sprintf("%.128s", c.Method), Key: c.Key, User: c.User, Room: c.Room,
 			Device: c.Device, Arguments: c.Shown, RepeatOf: c.RepeatOf, Idempotent: c.Idempotent, Sound: c.Sound,
@@ -84,7 +85,11 @@ func (r *Run) Begin() *tool.Fault {
 	if r.begun {
 		return nil
 	}
-	err := r.tracker.journal.Save(r.op, r.keys...)
+	save := r.tracker.journal.Save
+	if r.rush != nil {
+		save = r.rush.Save
+	}
+	err := save(r.op, r.keys...)
 	r.written = err == nil
 	r.begun = r.written || r.urgent
 	if r.begun {
@@ -143,6 +148,7 @@ func (r *Run) run(act func(*Run) Outcome, ask func(context.Context, journal.Oper
 
 // attempt turns a panic into an unknown outcome, since the device may have been told.
 func (r *Run) attempt(act func(*Run) Outcome) (outcome Outcome) {
+	defer r.rush.End() // if it never began
 	defer func() {
 		if cause := recover(); cause != nil {
 			panics.Log(r.tracker.log, "operation "+r.op.ID, cause)
