@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
+	"comstar/internal/service/journal"
 	"comstar/internal/service/schedule"
 )
 
@@ -80,8 +82,26 @@ func BenchmarkUrgentStart(b *testing.B) {
 	}
 }
 
+// addHistory gives the journal's upkeep something to look through.
+func addHistory(b *testing.B, j *journal.Journal, size int) {
+	const writers = 100
+	var writing sync.WaitGroup
+	for range writers {
+		writing.Go(func() {
+			for range size / writers {
+				id := rand.Text()
+				if err := j.Save(journal.Operation{ID: id, State: journal.Committed}, id); err != nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+	writing.Wait()
+}
+
 func urgentStart(b *testing.B, work time.Duration) {
 	h := newHouse(b, 4)
+	addHistory(b, h.Journal(), 10_000)
 	started := make(chan time.Time, 1)
 	h.set(func(ctx context.Context, r driver.Request) error {
 		if r.Method.Name != "alarm" {
@@ -112,6 +132,7 @@ func urgentStart(b *testing.B, work time.Duration) {
 		waits = append(waits, (<-started).Sub(began))
 	}
 	slices.Sort(waits)
+	b.ReportMetric(float64(len(h.seen()))/float64(len(waits)), "attempts/op") // how busy it was
 	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "p99-ms")
 }

@@ -5,7 +5,7 @@ BENCH := .tools/bench
 bench: build $(BENCH)/node_modules/.package-lock.json $(BENCH)/openssh
 	@scripts/need pulseaudio pulseaudio-utils libasound2-plugins
 	go build -o $(BENCH)/bench ./internal/dev/bench
-	go test -c -o $(BENCH)/ ./display ./internal/dev/e2e/terminal
+	go test -c -o $(BENCH)/ ./display ./internal/service
 	@$(BENCH)/bench -bin $(BIN) $(if $(ROWS),-rows $(ROWS))
 
 # Installing it would start a server for the whole machine.

@@ -17,6 +17,8 @@ const (
 	rounds = 5
 	// callRounds is more, and each is short, because the closest rival is near and the machine drifts.
 	callRounds = 15
+	// sessions call at once, for a rate.
+	sessions = 32
 )
 
 func hubTarget(hub *rig.Hub, room string) target {
@@ -65,18 +67,18 @@ func (b *bench) calls(t *testing.T) {
 		all     = []*contender{direct, ours, secured, bare, proxy, gateway}
 	)
 	for _, c := range all {
-		for range 32 {
+		for range sessions {
 			c.clients = append(c.clients, c.target.await(t))
 		}
 	}
 	for _, c := range []*contender{proxy, gateway} {
-		rate(t, c.clients, 3*time.Second) // for Node's compiler
+		rate(t, c.clients, (*client).smallCall, 3*time.Second) // for Node's compiler
 	}
 	for round := range callRounds {
 		for i := range all {
 			c := all[(round+i)%len(all)]
-			rate(t, c.clients, 100*time.Millisecond)
-			c.rate = append(c.rate, rate(t, c.clients, 400*time.Millisecond))
+			rate(t, c.clients, (*client).smallCall, 100*time.Millisecond)
+			c.rate = append(c.rate, rate(t, c.clients, (*client).smallCall, 400*time.Millisecond))
 			c.latency = append(c.latency, c.clients[0].latencies(t, 200*time.Millisecond).median())
 		}
 	}

@@ -105,11 +105,25 @@ func (c *client) call(name, want string) error {
 
 func (c *client) smallCall() error { return c.call("sleep_status", `"sleeping":false`) }
 
-// latencies times calls one after another, in milliseconds.
-func (c *client) latencies(t *testing.T, span time.Duration) (times series) {
+// succeed fails unless the tool does.
+func (c *client) succeed(name, arguments string) error {
+	result, err := c.ask("tools/call", `{"name":"`+name+`","arguments":`+arguments+`}`)
+	if err == nil && bytes.Contains(result, []byte(`"isError":true`)) {
+		return fmt.Errorf("%s at %s answered %.300s", name, c.url, result)
+	}
+	return err
+}
+
+// latencies is the times of small calls.
+func (c *client) latencies(t *testing.T, span time.Duration) series {
+	return c.times(t, (*client).smallCall, span)
+}
+
+// times makes calls one after another, and gives each in milliseconds.
+func (c *client) times(t *testing.T, call func(*client) error, span time.Duration) (times series) {
 	for end := time.Now().Add(span); time.Now().Before(end); {
 		began := time.Now()
-		if err := c.smallCall(); err != nil {
+		if err := call(c); err != nil {
 			t.Fatal(err)
 		}
 		times = append(times, millisecondsSince(began))
@@ -118,14 +132,14 @@ func (c *client) latencies(t *testing.T, span time.Duration) (times series) {
 }
 
 // rate is the calls a second that the clients make together.
-func rate(t *testing.T, clients []*client, span time.Duration) float64 {
+func rate(t *testing.T, clients []*client, call func(*client) error, span time.Duration) float64 {
 	var calls atomic.Int64
 	var calling sync.WaitGroup
 	began := time.Now()
 	for _, c := range clients {
 		calling.Go(func() {
 			for ; time.Since(began) < span; calls.Add(1) {
-				if err := c.smallCall(); err != nil {
+				if err := call(c); err != nil {
 					t.Error(err)
 					return
 				}

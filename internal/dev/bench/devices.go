@@ -15,7 +15,7 @@ import (
 
 func (b *bench) sound(t *testing.T) {
 	hub, pulse := rig.StartHub(t), pulsetest.Start(t)
-	hub.AddTerminal("kitchen", rig.FullScreen(), rig.Env(pulse.Env()...), rig.Flags("--audio", "pulse", "--speaker", "spk", "--mic", "mic"))
+	hub.AddTerminal("kitchen", onPulse(pulse)...)
 	c := hub.Connect("/mcp", hub.Token("bench"))
 	var delays series
 	for range 2*rounds - 1 {
@@ -34,21 +34,19 @@ func (b *bench) sound(t *testing.T) {
 }
 
 func (b *bench) screen(t *testing.T) {
-	b.atMost("Avatar at 30 frames a second, 800×480", b.metric(t, "display", "Running/avatar", "1x", "%core"), 10, "% of a core")
-	b.atMost("Clock", b.metric(t, "display", "Running/clock", "1x", "%core"), 0.5, "% of a core")
+	b.atMost("Avatar at 30 frames a second, 800×480", b.metric(t, "display", "Running/avatar", "%core", "-test.benchtime=1x"), 10, "% of a core")
+	b.atMost("Clock", b.metric(t, "display", "Running/clock", "%core", "-test.benchtime=1x"), 0.5, "% of a core")
 }
 
-func (b *bench) memory(t *testing.T) {
-	b.atMost("Bridge resident, with sound and screen", b.metric(t, "terminal", "IdleBridge", "10x", "MiB"), 28, " MiB")
-}
-
-// metric runs one of a package's own benchmarks, and reads a figure from its result or from its complaint of a budget.
-func (b *bench) metric(t *testing.T, pkg, benchmark, times, unit string) series {
-	out, err := rig.Command(t, []string{"COMSTAR_TEST_BIN=" + filepath.Dir(rig.Binary(t, rig.HubProgram))},
-		filepath.Join(b.tools, pkg+".test"), "-test.run=^$", "-test.bench="+benchmark, "-test.benchtime="+times).CombinedOutput()
-	figure := regexp.MustCompile(`([\d.]+) ` + unit).FindSubmatch(out)
-	if figure == nil {
+// metric runs one of a package's own benchmarks, and reads a figure from each result, or from its complaint of a budget.
+func (b *bench) metric(t *testing.T, pkg, benchmark, unit string, flags ...string) (figures series) {
+	flags = append(flags, "-test.run=^$", "-test.bench="+benchmark)
+	out, err := rig.Command(t, nil, filepath.Join(b.tools, pkg+".test"), flags...).CombinedOutput()
+	for _, figure := range regexp.MustCompile(`([\d.]+) `+unit).FindAllSubmatch(out, -1) {
+		figures = append(figures, must(strconv.ParseFloat(string(figure[1]), 64)))
+	}
+	if figures == nil {
 		t.Fatalf("Benchmark%s gave no %s: %v\n%s", benchmark, unit, err, out)
 	}
-	return series{must(strconv.ParseFloat(string(figure[1]), 64))}
+	return figures
 }

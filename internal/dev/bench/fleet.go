@@ -18,12 +18,12 @@ func invite(t *testing.T, hub *rig.Hub, room, address string) string {
 }
 
 // populate adds simulated terminals, in a process of their own, until the hub has size of them.
-func (b *bench) populate(t *testing.T, hub *rig.Hub, present, size int) {
+func (b *bench) populate(t *testing.T, hub *rig.Hub, present, size int, of kind) {
 	var tickets strings.Builder
 	for i := present; i < size; i++ {
 		fmt.Fprintln(&tickets, invite(t, hub, fmt.Sprint("room", i), hub.Tunnel))
 	}
-	cmd := rig.Command(t, nil, b.self, "-role", "terminals")
+	cmd := rig.Command(t, nil, b.self, "-role", "terminals", string(of))
 	cmd.Stdin = strings.NewReader(tickets.String())
 	spawn(t, cmd)
 	awaitGreeted(t, hub, size)
@@ -50,11 +50,11 @@ func awaitGreeted(t *testing.T, hub *rig.Hub, size int) {
 func (b *bench) fleet(t *testing.T) {
 	lone, hub := rig.StartHub(t), rig.StartHub(t)
 	empty, present := hub.Usage().MiB, 0
-	b.populate(t, lone, 0, 1)
+	b.populate(t, lone, 0, 1, plain)
 	one := hubTarget(lone, "room0").await(t)
 	budgets := map[int]float64{500: 100, 5000: 60} // KiB each
 	for _, size := range []int{500, 5000} {
-		b.populate(t, hub, present, size)
+		b.populate(t, hub, present, size, plain)
 		present = size
 		many, name := hubTarget(hub, "room0").await(t), fmt.Sprintf("%d terminals: ", size)
 		var ratios series

@@ -29,7 +29,7 @@ type slowLink struct {
 func newSlowLink(t *testing.T, bitsPerSecond int) *slowLink {
 	s := &slowLink{hub: rig.StartHub(t)}
 	s.path, s.target = must(linktest.Listen(s.hub.Tunnel)), hubTarget(s.hub, "")
-	c, routes := &tunnel.Client{Key: newKey()}, simulatedRoutes()
+	c, routes := &tunnel.Client{Key: newKey()}, simulatedRoutes(plain)
 	pairing := must(c.Pair(t.Context(), must(tunnel.ParseTicket(invite(t, s.hub, "kitchen", s.path.Addr())))))
 	s.path.Shape(bitsPerSecond, 20*time.Millisecond)
 	s.link = must(c.Connect(t.Context(), pairing))

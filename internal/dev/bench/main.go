@@ -35,7 +35,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	bin := flag.String("bin", "bin", "the folder of the two programs")
-	rows := flag.String("rows", "calls,start,bulk,shaped,silence,sound,screen,memory,fleet", "what to measure")
+	rows := flag.String("rows", "calls,journal,scale,start,bulk,shaped,silence,sound,screen,memory,fleet", "what to measure")
 	role := flag.String("role", "", "the part that a child of the run plays")
 	flag.Parse()
 	self := must(os.Executable())
@@ -45,7 +45,7 @@ func main() {
 	case "stdio", "http":
 		servePlain(*role, flag.Arg(0))
 	case "terminals":
-		runTerminals()
+		runTerminals(kind(flag.Arg(0)))
 	case "measure":
 		raiseLoopback()
 		check(os.Setenv("COMSTAR_TEST_BIN", must(filepath.Abs(*bin))))
@@ -57,7 +57,7 @@ func main() {
 func (b *bench) measure(rows []string) {
 	known := map[string]func(*testing.T){
 		"calls": b.calls, "start": b.start, "bulk": b.bulk, "shaped": b.shaped, "silence": b.silence,
-		"sound": b.sound, "screen": b.screen, "memory": b.memory, "fleet": b.fleet,
+		"sound": b.sound, "screen": b.screen, "memory": b.memory, "fleet": b.fleet, "journal": b.journal, "scale": b.scale,
 	}
 	if i := slices.IndexFunc(rows, func(row string) bool { return known[row] == nil }); i >= 0 {
 		log.Fatalf("there is no row %q; choose from %s", rows[i], flag.Lookup("rows").DefValue)
