@@ -69,6 +69,9 @@ func (s *Service) WithdrawTicket(_ context.Context, id string) error {
 
 func (s *Service) Terminals() []fleet.Status { return s.hub.Fleet.List() }
 
+// Terminal reports on that of the room with this key, if it has one.
+func (s *Service) Terminal(room string) (fleet.Status, bool) { return s.hub.Fleet.Status(room) }
+
 func (s *Service) Unpair(_ context.Context, room string) error {
 	return s.hub.Fleet.Unpair(room, s.source)
 }

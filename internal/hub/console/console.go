@@ -37,6 +37,7 @@ type Options struct {
 
 // A Console keeps its logins and the recent calls in memory.
 type Console struct {
+	order     roomOrder
 	admin     *admin.Service
 	options   Options
 	logins    logins

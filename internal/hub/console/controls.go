@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"time"
 
-	"comstar/internal/hub/fleet"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
@@ -53,5 +51,6 @@ func (c *Console) control(r *http.Request) (outcome, error) {
 }
 
 func (c *Console) online(key string) bool {
-	return slices.ContainsFunc(c.admin.Terminals(), func(t fleet.Status) bool { return t.Online && caller.RoomKey(t.Room) == key })
+	paired, _ := c.admin.Terminal(key)
+	return paired.Online
 }

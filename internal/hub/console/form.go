@@ -86,7 +86,7 @@ func formOf(p *router.Provider, listing tool.Listing, posted url.Values) form {
 }
 
 func (c *Console) postedForm(r *http.Request) (*router.Provider, form, error) {
-	p := c.find(r.PostFormValue("provider"))
+	p := c.admin.Provider(r.PostFormValue("provider"))
 	if p == nil {
 		return nil, form{}, errNoProvider
 	}
@@ -129,7 +129,7 @@ func (c *Console) try(r *http.Request) (outcome, error) {
 
 // call returns a tool's failure as its error.
 func (c *Console) call(ctx context.Context, who caller.Caller, address, name string, texts map[string]string) (tool.Parts, error) {
-	p := c.find(address)
+	p := c.admin.Provider(address)
 	if p == nil {
 		return tool.Parts{}, errNoProvider
 	}

@@ -43,7 +43,7 @@ func (c *Console) describe(r *http.Request, all []*router.Provider) []provider {
 }
 
 func (c *Console) checkProvider(r *http.Request) (outcome, error) {
-	p := c.find(r.PostFormValue("provider"))
+	p := c.admin.Provider(r.PostFormValue("provider"))
 	if p == nil {
 		return outcome{}, errNoProvider
 	}

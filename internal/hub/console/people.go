@@ -86,7 +86,7 @@ func (c *Console) people(r *http.Request) (any, error) {
 	for _, account := range c.admin.GoogleAccounts() {
 		of(account.User).Google = &account
 	}
-	if p := c.find(vision.ID); p != nil {
+	if p := c.admin.Provider(vision.ID); p != nil {
 		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 		defer cancel()
 		faces, err := c.admin.Faces(ctx)

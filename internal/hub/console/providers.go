@@ -3,7 +3,6 @@ package console
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"comstar/internal/mcp/router"
@@ -18,16 +17,8 @@ type providerView struct {
 	Forms []form
 }
 
-func (c *Console) find(address string) *router.Provider {
-	all := c.admin.Providers()
-	if i := slices.IndexFunc(all, func(p *router.Provider) bool { return p.Address() == address }); i >= 0 {
-		return all[i]
-	}
-	return nil
-}
-
 func (c *Console) provider(r *http.Request) (any, error) {
-	p := c.find(r.URL.Query().Get("id"))
+	p := c.admin.Provider(r.URL.Query().Get("id"))
 	if p == nil {
 		return nil, errNoProvider
 	}

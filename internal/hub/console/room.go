@@ -69,9 +69,8 @@ var errNoRoom = errors.New("there is no such room; it may have been renamed or u
 
 func (c *Console) roomPage(r *http.Request) (any, error) {
 	view := roomView{Key: caller.RoomKey(r.PathValue("room"))}
-	all := c.admin.Terminals()
-	i := slices.IndexFunc(all, func(s fleet.Status) bool { return caller.RoomKey(s.Room) == view.Key })
-	if i < 0 {
+	paired, found := c.admin.Terminal(view.Key)
+	if !found {
 		return nil, errNoRoom
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), settingsTimeout)
@@ -81,7 +80,7 @@ func (c *Console) roomPage(r *http.Request) (any, error) {
 		view.Problem = clip(err.Error(), maxProblem)
 	}
 	view.Troubles = c.admin.RoomHealth(view.Key).Parts.Problems()
-	view.Status, view.Settings, view.Rows = all[i], settings, map[string]*settingRow{}
+	view.Status, view.Settings, view.Rows = paired, settings, map[string]*settingRow{}
 	for _, s := range settings.Settings {
 		view.Rows[s.Name] = &settingRow{Setting: s, Label: settingLabels[s.Name], Choices: choicesFor(s, settings.Devices)}
 	}

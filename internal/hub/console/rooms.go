@@ -93,9 +93,37 @@ func (c *Console) allRooms(tickets []fleet.Ticket) (all []*roomCard) {
 		}
 		byKey[key].Tickets = append(byKey[key].Tickets, ticket)
 	}
+	return c.order.sorted(all)
+}
+
+// A roomOrder remembers each room's place, since collating a thousand names costs more than drawing the page.
+type roomOrder struct {
+	mu     sync.Mutex
+	places map[string]int
+}
+
+func (o *roomOrder) sorted(rooms []*roomCard) []*roomCard {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	placed := make([]*roomCard, len(o.places))
+	for _, room := range rooms {
+		place, known := o.places[room.Key]
+		if !known {
+			return o.collate(rooms)
+		}
+		placed[place] = room
+	}
+	return slices.DeleteFunc(placed, func(room *roomCard) bool { return room == nil })
+}
+
+func (o *roomOrder) collate(rooms []*roomCard) []*roomCard {
 	order := collate.New(language.Und, collate.Numeric)
-	slices.SortStableFunc(all, func(a, b *roomCard) int { return order.CompareString(a.Key, b.Key) })
-	return all
+	slices.SortStableFunc(rooms, func(a, b *roomCard) int { return order.CompareString(a.Key, b.Key) })
+	o.places = make(map[string]int, len(rooms))
+	for place, room := range rooms {
+		o.places[room.Key] = place
+	}
+	return rooms
 }
 
 // named keeps the rooms whose names hold the text, whatever its case and accents.

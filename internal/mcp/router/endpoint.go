@@ -136,10 +136,8 @@ func (e *endpoint) listSize() (size int) {
 	r := e.router
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	for _, target := range r.routes {
-		if r.policy.permits(e.who, target) {
-			size += target.listing.Size()
-		}
+	for _, name := range r.permittedNames(e.who) {
+		size += r.routes[name].listing.Size()
 	}
 	return size
 }

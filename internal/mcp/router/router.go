@@ -47,8 +47,9 @@ type Router struct {
 	mu        sync.RWMutex
 	policy    Policy
 	groups    map[string]group
-	providers map[string]*Provider // by address
-	routes    map[string]route     // by name on /mcp
+	providers map[string]*Provider       // by address
+	routes    map[string]route           // by name on /mcp
+	inRoom    map[string]map[string]bool // the names of each room's routes, and under "" the hub's
 }
 
 // A group is the providers that one owner gave, and the names of their tools.
@@ -65,6 +66,7 @@ type route struct {
 // New returns an empty router that writes its audit lines to log.
 func New(names *Names, log *slog.Logger) *Router {
 	r := &Router{log: log, names: names, groups: map[string]group{}, providers: map[string]*Provider{}, routes: map[string]route{}}
+	r.inRoom = map[string]map[string]bool{}
 	r.calls.limit, r.streams.limit = maxCalls, maxStreams
 	r.asks.limit, r.arriving.limit, r.requests.limit = maxAsks, maxArriving, maxRequests
 	r.draining, r.drain = context.WithCancel(context.Background())
@@ -110,23 +112,75 @@ func (r *Router) replace(owner string, providers []*Provider) {
 	}
 	for name, gone := range old.routes {
 		if r.routes[name].provider == gone.provider {
-			delete(r.routes, name)
+			r.dropRoute(name)
 		}
 	}
 	r.groups[owner] = group{providers, routes}
 	for _, p := range providers {
 		r.providers[p.Address()] = p
 	}
-	maps.Copy(r.routes, routes)
+	for name, target := range routes {
+		r.setRoute(name, target)
+	}
 	r.changed.Raise()
+}
+
+func (r *Router) setRoute(name string, target route) {
+	r.dropRoute(name)
+	room := target.provider.Room
+	if r.inRoom[room] == nil {
+		r.inRoom[room] = map[string]bool{}
+	}
+	r.routes[name], r.inRoom[room][name] = target, true
+}
+
+func (r *Router) dropRoute(name string) {
+	gone, found := r.routes[name]
+	if !found {
+		return
+	}
+	room := gone.provider.Room
+	delete(r.routes, name)
+	delete(r.inRoom[room], name)
+	if len(r.inRoom[room]) == 0 {
+		delete(r.inRoom, room)
+	}
+}
+
+// permittedNames lists, in no order, the routes that the caller may use. It looks into no room that is out of reach. Hold mu.
+func (r *Router) permittedNames(who caller.Caller) (names []string) {
+	rooms := maps.Keys(r.inRoom)
+	if len(who.Rooms) > 0 && !r.policy.BehindHub {
+		reached := append([]string{""}, who.Rooms...)
+		slices.Sort(reached)
+		rooms = slices.Values(slices.Compact(reached))
+	}
+	for room := range rooms {
+		for name := range r.inRoom[room] {
+			if r.policy.permits(who, r.routes[name]) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Provider is nil if none has the address.
+func (r *Router) Provider(address string) *Provider {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.providers[address]
 }
 
 // Providers lists every provider by address, with a channel that closes when the list is out of date.
 func (r *Router) Providers() ([]*Provider, <-chan struct{}) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	byAddress := func(a, b *Provider) int { return cmp.Compare(a.Address(), b.Address()) }
-	return slices.SortedFunc(maps.Values(r.providers), byAddress), r.changed.Next()
+	providers := make([]*Provider, 0, len(r.providers))
+	for _, address := range slices.Sorted(maps.Keys(r.providers)) {
+		providers = append(providers, r.providers[address])
+	}
+	return providers, r.changed.Next()
 }
 
 // Announce tells clients to list the tools again, as when what their tokens reach has changed.
@@ -139,13 +193,14 @@ func (r *Router) Drain() { r.drain() }
 func (r *Router) Tools(who caller.Caller) []tool.Listing {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	listings := []tool.Listing{}
-	for name, route := range r.routes {
-		if r.policy.permits(who, route) && !route.listing.Unlisted {
-			listings = append(listings, route.shown(name))
+	names := r.permittedNames(who)
+	slices.Sort(names)
+	listings := make([]tool.Listing, 0, len(names))
+	for _, name := range names {
+		if target := r.routes[name]; !target.listing.Unlisted {
+			listings = append(listings, target.shown(name))
 		}
 	}
-	slices.SortFunc(listings, func(a, b tool.Listing) int { return cmp.Compare(a.Name, b.Name) })
 	return listings
 }
 
