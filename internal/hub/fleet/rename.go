@@ -142,5 +142,5 @@ func (f *Fleet) TellName(ctx context.Context, room string) (shown bool, _ error)
 func (f *Fleet) greet(ctx context.Context, t *Terminal) (terminal.Welcome, error) {
 	hello := terminal.HelloAt(machine.Now())
 	hello.Room, _ = f.Room(t.member.key)
-	return terminal.HelloRoute.Ask(ctx, t.Post, hello)
+	return terminal.HelloRoute.Ask(ctx, t.postOnce, hello)
 }

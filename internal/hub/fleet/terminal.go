@@ -128,10 +128,17 @@ func (t *Terminal) explain(err error) error {
 
 // Post is a terminal.Link.
 func (t *Terminal) Post(ctx context.Context, path string, in, answer any) error {
-	return t.post(ctx, path, in, answer, false)
+	return t.post(ctx, t.transport, path, in, answer)
 }
 
-func (t *Terminal) post(ctx context.Context, path string, in, answer any, closeAfter bool) error {
+// postOnce is Post for what the hub asks of every terminal. It leaves nothing behind: no idle stream, and no tables in the transport.
+func (t *Terminal) postOnce(ctx context.Context, path string, in, answer any) error {
+	once := t.transport.Clone()
+	once.DisableKeepAlives = true
+	return t.post(ctx, once, path, in, answer)
+}
+
+func (t *Terminal) post(ctx context.Context, transport *http.Transport, path string, in, answer any) error {
 	body, err := json.Marshal(in)
 	if err != nil {
 		return err
@@ -140,8 +147,7 @@ func (t *Terminal) post(ctx context.Context, path string, in, answer any, closeA
 	if err != nil {
 		return err
 	}
-	request.Close = closeAfter
-	response, err := rpc.Send(t.transport, request)
+	response, err := rpc.Send(transport, request)
 	if err != nil {
 		return t.explain(err)
 	}

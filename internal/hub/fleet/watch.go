@@ -1,8 +1,6 @@
 package fleet
 
 import (
-	"context"
-
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/protocol/terminal"
 )
@@ -32,9 +30,7 @@ func (f *Fleet) watched(m *member, t *Terminal) *Watched {
 			defer f.mu.RUnlock()
 			return m.status()
 		},
-		Ask: func(ctx context.Context, path string, in, answer any) error {
-			return t.post(ctx, path, in, answer, true)
-		},
+		Ask: t.postOnce,
 	}
 }
 
