@@ -13,7 +13,7 @@ const (
 	// headroom is the garbage that a small heap may gather between collections.
 	headroom = 5 << 20
 	// A large heap may gather this percentage of itself, or the tight one while large messages pass.
-	usualPercent, tightPercent = 25, 8
+	usualPercent, tightPercent = 15, 8
 	// tightFor is how long that lasts after a forced collection, which is how a memory budget shows that they do.
 	tightFor = 10 * time.Second
 )
