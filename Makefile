@@ -9,7 +9,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 BUILD_PACKAGES := gcc libc6-dev
 SPEECH_PACKAGES := flite pocketsphinx pocketsphinx-en-us
 TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
-TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-sandbox curl minisign
+TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-headless-shell chromium-sandbox curl minisign
 FONT_PACKAGES := fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji libharfbuzz0b
 TEST_PACKAGES += $(FONT_PACKAGES)
 NODE_PACKAGES := $(if $(shell command -v node),$(if $(shell command -v npm),,npm),nodejs npm)
@@ -85,16 +85,22 @@ fresh-test:
 
 # -race also turns on checks of unsafe pointers, which double the cost of SQLite, as it is C translated to Go.
 RACE := -race '-gcflags=modernc.org/...=-d=checkptr=0'
-GO_TEST = GORACE=atexit_sleep_ms=0 COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" scripts/go-test $(RACE) -vet=off -count=1
+# These are arithmetic, with no goroutine or lock, and would take half of a listening terminal's time.
+ARITHMETIC := terminal/wake/tflite terminal/wake/features terminal/vad platform/fft dev/acoustic
+RACE += $(ARITHMETIC:%=-gcflags=comstar/internal/%=-race=false)
+GO_TEST = GORACE=atexit_sleep_ms=0 COMSTAR_TEST_BIN="$(CURDIR)/.tools/race" \
+	scripts/go-test .tools/tests $(RACE) '-ldflags=-s -w' -vet=off -count=1
 # Many packages mostly wait, so one more runs than there are cores.
 TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 # A spoken turn has limits in real time, which it misses if other tests take the processor. So it runs alone.
 ALONE := comstar/internal/dev/e2e/turn
+# The longest start first, so that no core is idle at the end.
+LONGEST := $(addprefix ./internal/dev/e2e/,console terminal update ...) ./audio ./bridge
 
 test: test-deps lint
 	$(GO_BUILD) $(RACE) -o .tools/race/ $(COMMANDS)
-	$(GO_TEST) $(ALONE)
-	$(GO_TEST) -p $(TEST_JOBS) $$(go list ./... | grep -vx $(ALONE))
+	$(GO_TEST) -- $(ALONE)
+	$(GO_TEST) -p $(TEST_JOBS) -- $$(go list $(LONGEST) ./... | grep -vx $(ALONE))
 
 test-deps: models
 	@scripts/need $(TEST_PACKAGES)
