@@ -33,7 +33,7 @@ mcp:
 		t.Errorf("it shows as %s", reach)
 	}
 	hub.WaitLog(`"created a token" audit=access by=console .* allow=home.security`)
-	b.look("allow")
+	b.glance("allow")
 	b.press("#user-ada [name=token]")
 	hub.WaitLog(`"revoked a token" audit=access by=console`)
 
@@ -41,7 +41,7 @@ mcp:
 	b.open(hub.URL)
 	b.keys("#add [name=room]", "Kitchen\r")
 	b.see("#room-kitchen", "Using it replaces this terminal")
-	b.look("tickets")
+	b.glance("tickets")
 	b.press("#room-kitchen [name=ticket]")
 	b.miss("#room-kitchen [name=ticket]")
 	hub.WaitLog(`(?s)"created a ticket" audit=access by=console.*"withdrew a ticket" audit=access by=console`)

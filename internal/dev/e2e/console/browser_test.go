@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os/exec"
 	"sync"
@@ -21,8 +20,6 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 	stopChromium()
 }
-
-var pictures = flag.String("pictures", "", "a folder for a picture of every page: wide and on a phone, light and dark")
 
 // A browser is a real Chromium. A script's exception, or anything that the content policy blocks, fails the test.
 type browser struct {

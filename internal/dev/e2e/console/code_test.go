@@ -31,7 +31,7 @@ func TestApprovingACode(t *testing.T) {
 	b.keys("#approve [name=room]", "Porch")
 	b.keys("#approve [name=code]", "482 915\r")
 	b.see("#approve .outcome.failed", "nine digits")
-	b.look("waiting")
+	b.glance("waiting")
 	b.keys("#approve [name=code]", " 307\r")
 	b.see("#approve .outcome", "Paired the terminal at 127.0.0.1 with the room Porch.")
 	hub.WaitLog(`"paired a terminal" audit=access by=console room=porch`)

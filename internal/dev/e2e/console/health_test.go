@@ -71,7 +71,7 @@ func TestAProviderThatHasFailedSaysWhySinceWhenAndWhatToDo(t *testing.T) {
 	failed(row("vision"), "500", "the camera's power")
 	b.see(row("client.terminal"), "1 with a problem")
 	b.see(row("notes")+" .pill", "ok")
-	b.look("providers-failing")
+	b.glance("providers-failing")
 	cameraDown.Store(false)
 	b.see(row("vision"), "the camera in hall is not used yet") // the porch's has been tried again unasked
 	b.miss(row("vision") + " .pill")
@@ -86,7 +86,7 @@ func TestAProviderThatHasFailedSaysWhySinceWhenAndWhatToDo(t *testing.T) {
 		t.Fatal("a server that is down answered")
 	}
 	failed("#provider-health", "500", "its server is running")
-	b.look("provider-failing")
+	b.glance("provider-failing")
 	notesDown.Store(false)
 	b.press(".health button")
 	b.see(".health .slot", "passed")

@@ -67,7 +67,7 @@ func TestHostileTextStaysTextAndOtherSitesCanDoNothing(t *testing.T) {
 	b.until("document.querySelector('img.screen').naturalWidth > 100")
 	b.press(".room [value=clock]")
 	b.see(".room [aria-pressed=true]", "clock")
-	b.look("hostile-rooms")
+	b.glance("hostile-rooms")
 
 	b.open(hub.URL + "/console/provider?id=odd")
 	shown("summary code")
@@ -78,17 +78,17 @@ func TestHostileTextStaysTextAndOtherSitesCanDoNothing(t *testing.T) {
 		shown("[data-tool=" + name + "] .outcome")
 	}
 	b.see("[data-tool=answers] .outcome", `{{.CSRF}}":"[1, 2]"}`)
-	b.look("hostile-provider")
+	b.glance("hostile-provider")
 	b.open(hub.URL + "/console/providers")
 	shown("#provider-odd")
-	b.look("hostile-providers")
+	b.glance("hostile-providers")
 
 	client.Call("feeder_feed", rig.Args{"grams": 1, "note": hostile, "idempotency_key": hostile}).Fails(tool.Unknown)
 	client.Call(hostile, nil)
 	b.open(hub.URL + "/console/activity")
 	shown("#doubts")
 	shown("#calls code")
-	b.look("hostile-activity")
+	b.glance("hostile-activity")
 
 	// Another port of this host gets the cookie sent with its forms. Even with the form's secret, it is refused.
 	forged := url.Values{"csrf": {b.read("[name=csrf]", "value")}, "provider": {"feeder"}, "tool": {"feed"}, "arg.grams": {"2"}}

@@ -39,7 +39,7 @@ func TestAHundredRooms(t *testing.T) {
 		b.until("document.getElementById(%q).textContent.endsWith(%q)", "show-"+filter, count)
 	}
 	b.miss(".more[open]")
-	b.look("hundred")
+	b.glance("hundred")
 
 	b.keys("#q", "KUCH")
 	b.until(shown + ` === "Küche"`)

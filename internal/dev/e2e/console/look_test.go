@@ -1,6 +1,7 @@
 package console
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,17 +17,25 @@ const onlySerious = `
 ;axe.configure({rules: axe._audit.rules.filter(r => ["minor", "moderate"].includes(r.impact)).map(r => ({id: r.id, enabled: false}))})
 true`
 
+var everyState = flag.Bool("every-state", false, "give every state of a page the checks that its main state gets")
+
+// glance is for a page's lesser states. It checks the hardest fit: a phone, with text of twice the size.
+func (b *browser) glance(name string) {
+	b.t.Helper()
+	if *everyState {
+		b.look(name)
+		return
+	}
+	b.fits(name, 360, 32)
+	b.resize(1200, 16)
+}
+
 // look checks that the page fits a phone, with text of twice the size too, and that axe-core finds nothing serious in it.
 func (b *browser) look(name string) {
 	b.t.Helper()
-	b.until("document.readyState === 'complete'") // its text can be there before its style sheet
-	run(b, chromedp.EmulateViewport(360, 800))
-	b.setTextSize(32)
-	b.fits(name + "-large")
-	b.setTextSize(16)
-	b.fits(name + "-360")
-	run(b, chromedp.EmulateViewport(1200, 800))
-	b.fits(name + "-1200")
+	b.fits(name, 360, 32)
+	b.fits(name, 360, 16)
+	b.fits(name, 1200, 16)
 
 	axe, err := os.ReadFile(filepath.Join(rig.NodeDir(b.t), "node_modules", "axe-core", "axe.min.js"))
 	if err != nil {
@@ -41,8 +50,11 @@ func (b *browser) look(name string) {
 	b.audit(name, `rules: {"target-size": {enabled: true}}`)
 }
 
-func (b *browser) setTextSize(pixels int64) {
-	b.until(`document.documentElement.style.fontSize = "%dpx"`, pixels)
+func (b *browser) resize(width, textSize int64) {
+	b.t.Helper()
+	b.until("document.readyState === 'complete'") // its text can be there before its style sheet
+	run(b, chromedp.EmulateViewport(width, 800))
+	b.until(`document.documentElement.style.fontSize = "%dpx"`, textSize)
 }
 
 func (b *browser) setScheme(scheme string) {
@@ -52,23 +64,15 @@ func (b *browser) setScheme(scheme string) {
 }
 
 // fits also finds a control that a card would cut off rather than widen the page.
-func (b *browser) fits(name string) {
+func (b *browser) fits(name string, width, textSize int64) {
 	b.t.Helper()
+	b.resize(width, textSize)
 	const wide = `(width => document.documentElement.scrollWidth > width ? [...document.querySelectorAll("body *")] :
 		[...document.querySelectorAll("a, button, input, select, textarea, .pill")])(innerWidth)
 		.filter(e => e.checkVisibility() && e.getBoundingClientRect().right > innerWidth + 1).slice(-3).map(e => e.outerHTML.slice(0, 120))`
 	over := run(b, chromedp.Evaluate[int]("document.documentElement.scrollWidth - innerWidth"))
 	if elements := run(b, chromedp.Evaluate[[]string](wide)); over > 0 || len(elements) > 0 {
-		b.t.Errorf("%s is %d px too wide, at %q", name, over, elements)
-	}
-	if *pictures == "" {
-		return
-	}
-	for _, scheme := range []string{"dark", "light"} {
-		b.setScheme(scheme)
-		if err := os.WriteFile(filepath.Join(*pictures, name+"-"+scheme+".png"), run(b, chromedp.FullScreenshot(100)), 0o644); err != nil {
-			b.t.Fatal(err)
-		}
+		b.t.Errorf("at %d px, with text of %d px, %s is %d px too wide: %q", width, textSize, name, over, elements)
 	}
 }
 

@@ -49,7 +49,7 @@ func TestApprovingAClientFromAnotherSite(t *testing.T) {
 	}
 	ask()
 	b.see("h1", "Log in to approve")
-	b.look("oauth-login")
+	b.glance("oauth-login")
 	b.keys("[name=code]", hub.Run("console").OK()+"\r")
 	b.see("#client-name", name)
 	b.see("#destination", site.Listener.Addr().String())
@@ -60,7 +60,7 @@ func TestApprovingAClientFromAnotherSite(t *testing.T) {
 	b.keys("[name=reach][value=rooms]", " ")
 	b.press("[value=approve]")
 	b.see("#problem", "at least one room")
-	b.look("oauth-problem")
+	b.glance("oauth-problem")
 	b.keys("[name=rooms][value=hall]", " ")
 	b.press("[value=approve]")
 	redeem := url.Values{"grant_type": {"authorization_code"}, "client_id": {client.ClientID}, "code_verifier": {verifier}, "code": told()["code"]}

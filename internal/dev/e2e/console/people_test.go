@@ -52,7 +52,7 @@ routines: {supper: {at: 19:00, user: ada, tool: feeder_feed, arguments: {grams: 
 	b.press("#enrol .primary")
 	b.see("#enrol .outcome.failed", "ada already has a face")
 	b.decline("#replace-ada button", "Replace the face of ada with that of whoever is now before the camera in kitchen?")
-	b.look("lent")
+	b.glance("lent")
 	before := faces.Photos("ada")
 	b.press("#replace-ada button")
 	b.see("main > [data-scope]:not(#enrol) .outcome", "The face of ada is enrolled")

@@ -51,7 +51,7 @@ func TestARoomsSettingsPage(t *testing.T) {
 
 	term.Stop()
 	b.see("#no-settings", "offline")
-	b.look("room-offline")
+	b.glance("room-offline")
 	enter("new-name", "Pantry")
 	b.press("#rename button")
 	b.see("#outcome", "It is now called Pantry.")

@@ -68,7 +68,7 @@ mcp:
 	b.look("login")
 	b.open(hub.Run("console").OK())
 	b.see("main", "No terminal is paired yet")
-	b.look("first-visit")
+	b.glance("first-visit")
 
 	addRoomAndUseIt(t, b, hub)
 
@@ -122,7 +122,7 @@ mcp:
 	b.keys(`[data-tool=set_state] [name="arg.brightness"]`, "35")
 	b.keys(`[data-tool=set_state] [name="arg.room"]`, "12\r")
 	b.see("[data-tool=set_state] .outcome", `"success": true`)
-	b.look("provider")
+	b.glance("provider")
 	if state := client.Call("home_lights_get_state", rig.Args{"room": "12"}).OK(); !state.Has(`{"state":"on","brightness":35}`) {
 		t.Errorf("the light is %s", state.Body)
 	}
@@ -160,7 +160,7 @@ func addRoomAndUseIt(t *testing.T, b *browser, hub *rig.Hub) {
 	settings := downloadCard(t, b)
 	b.see("#add pre", settings.Ticket)
 	b.see("#invited-kitchen", "Waiting")
-	b.look("add")
+	b.glance("add")
 
 	sound := pulsetest.Start(t)
 	kitchen := rig.NewTerminal(t, rig.Env(sound.Env()...), rig.Flags("--audio", "pulse"))
@@ -199,7 +199,7 @@ func addRoomAndUseIt(t *testing.T, b *browser, hub *rig.Hub) {
 	b.see("#room-hall .pill", "online")
 	hub.Run("invite", "Garage").OK()
 	b.open(hub.URL)
-	b.look("rooms")
+	b.glance("rooms")
 	hall.Kill()
 	b.see("#room-hall .pill", "offline")
 	b.press("#remove-hall button")
