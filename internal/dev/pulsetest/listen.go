@@ -6,6 +6,8 @@ import (
 )
 
 // Peak returns the size of the loudest sample, from 0 to 1.
+//
+//go:norace
 func Peak(samples []int16) (peak float64) {
 	for _, sample := range samples {
 		peak = max(peak, math.Abs(float64(sample))/(1<<15))
@@ -35,6 +37,8 @@ func Pitches(samples []int16) []int {
 }
 
 // pitch takes the median distance between upward zero crossings.
+//
+//go:norace
 func pitch(note []int16) int {
 	var periods []float64
 	var last float64

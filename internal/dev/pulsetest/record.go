@@ -1,7 +1,6 @@
 package pulsetest
 
 import (
-	"encoding/binary"
 	"fmt"
 	"sync"
 	"testing"
@@ -67,10 +66,13 @@ func (r *Rig) RecordSink(t testing.TB, sink string) *Recording {
 // Samples returns what has arrived so far, in mono.
 func (r *Recording) Samples() []int16 { return decode(r.tape.bytes()) }
 
+// Tests poll long recordings, so the loops over samples here and in [Peak] go without the race detector.
+//
+//go:norace
 func decode(pcm []byte) []int16 {
 	samples := make([]int16, len(pcm)/2)
 	for i := range samples {
-		samples[i] = int16(binary.LittleEndian.Uint16(pcm[2*i:]))
+		samples[i] = int16(pcm[2*i]) | int16(pcm[2*i+1])<<8
 	}
 	return samples
 }

@@ -11,8 +11,8 @@ import (
 	"comstar/internal/dev/wait"
 )
 
-func TestAQuestionIsAnsweredAloud(t *testing.T) {
-	t.Parallel()
+func aQuestionIsAnsweredAloud(t *testing.T) {
+	coffee := pulsetest.Speech(t, "rms", "coffee please")
 	k := start(t, chattest.Start(t).URL, "")
 	cue := k.pulse.Record(t)
 	k.client.Call("play_tone", rig.Args{"tone": "ack"}).OK()
@@ -20,18 +20,19 @@ func TestAQuestionIsAnsweredAloud(t *testing.T) {
 	tone := pulsetest.Pitches(cue.Stop())
 
 	room := k.pulse.Record(t)
-	answer := k.client.Go("ask", rig.Args{"question": "Would you like water or coffee?", "choices": []string{"Water", "Coffee"}, "timeout_ms": 20000})
+	answer := k.client.Go("ask", rig.Args{"question": "Would you like water or coffee?", "choices": []string{"Water", "Coffee"}, "timeout_ms": 30000})
 	wait.For(t, "the question, and then the tone", func() bool {
 		notes := pulsetest.Pitches(room.Samples())
 		return speaks(room) && len(notes) > 2 && slices.Equal(notes[len(notes)-2:], tone)
 	})
-	k.pulse.Say(t, "coffee please")
+	k.feed(t, coffee)
 	answer().Is(`{"outcome":"said","text":"coffee please","choice":"Coffee"}`)
 }
 
 func TestAClientThatTakesAnUtteranceAnswersInTheHubsPlace(t *testing.T) {
 	t.Parallel()
 	const request = "turn on the porch lights"
+	speech := pulsetest.Speech(t, "rms", request)
 	k := start(t, chattest.Start(t).URL, recogniser(t, request))
 	var page struct {
 		Cursor string
@@ -42,7 +43,7 @@ func TestAClientThatTakesAnUtteranceAnswersInTheHubsPlace(t *testing.T) {
 	k.wake(t, k.pulse.Record(t))
 	k.client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
 	next := k.client.Go("wait_for_event", rig.Args{"after": page.Cursor, "utterances": true})
-	k.pulse.Say(t, request)
+	k.feed(t, speech)
 	next().OK().Decode(&page)
 	if len(page.Events) != 1 || page.Events[0].Type != "utterance" || page.Events[0].Detail != request {
 		t.Errorf("the events are %v", page.Events)

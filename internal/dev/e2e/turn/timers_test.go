@@ -14,14 +14,15 @@ import (
 
 func TestAGuestSetsATimerAndSaysStop(t *testing.T) {
 	t.Parallel()
-	k := start(t, chattest.Start(t).URL, "")
+	const request = "start a timer for five seconds"
+	k := start(t, chattest.Start(t).URL, recogniser(t, request))
 	k.pulse.Echo(t)
 	word := "okay nabu" // ends it too, for a build that could not fetch the other model
 	if wake.HearsStop() {
 		word = "stop"
 	}
 	stop := pulsetest.Speech(t, "rms", word)
-	k.ask(t, "start a timer for five seconds")
+	k.ask(t, request)
 	k.hub.WaitLog(`user=guest by=command outcome=ok`)
 	state := func() string {
 		var list terminal.TimerList

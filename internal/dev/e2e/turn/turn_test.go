@@ -1,5 +1,6 @@
 // Package turn talks to a real terminal and hub through PulseAudio.
 // Speech and a turn's limits run in real time, so `make test` runs this package with no other beside it.
+// A terminal waits only seconds for speech to begin, so a test makes its speech before the turn, and checks after it.
 package turn
 
 import (
@@ -107,8 +108,14 @@ func speaks(room *pulsetest.Recording) bool {
 	return loud >= 22
 }
 
-func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
+// pocketsphinx takes seconds of a core from a turn's limit, so these run in turn. The other tests have a stand-in for it.
+func TestWithTheRealRecogniser(t *testing.T) {
 	t.Parallel()
+	t.Run("speech wakes a terminal and switches a light", speechSwitchesALight)
+	t.Run("a question is answered aloud", aQuestionIsAnsweredAloud)
+}
+
+func speechSwitchesALight(t *testing.T) {
 	k := start(t, chattest.Start(t).URL, "")
 	k.client.Call("sleep_enter", rig.Args{"room": "kitchen"}).OK()
 	room := k.ask(t, "turn on the kitchen lights")
@@ -125,9 +132,13 @@ func TestSpeechWakesATerminalAndSwitchesALight(t *testing.T) {
 
 // recogniser is the stt section for one that always hears this text.
 func recogniser(t *testing.T, text string) string {
+	return recogniserOf(t, func() string { return text })
+}
+
+func recogniserOf(t *testing.T, text func() string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
-		_, _ = fmt.Fprintf(w, `{"text":%q}`, text)
+		_, _ = fmt.Fprintf(w, `{"text":%q}`, text())
 	}))
 	t.Cleanup(server.Close)
 	return fmt.Sprintf("type: openai, url: %q", server.URL)
@@ -153,8 +164,16 @@ func TestAModelCallsToolsAndAsksBack(t *testing.T) {
 	call := chattest.Calls("home_lights_set_state", `{"room":"hall","state":"on"}`)
 	chat := chattest.Start(t, call, call, chattest.Says("The **hall** lights are on. Is that enough?"), chattest.Says("Good."))
 	k := start(t, chat.URL, recogniser(t, "It is dark."))
+	enough := pulsetest.Speech(t, "rms", "yes that is quite enough for me, thank you")
 	room := k.ask(t, "it is very dark")
 	k.hub.WaitLog(`user=guest by=model outcome=ok`)
+	wait.For(t, "the reply, and then the tone again", func() bool {
+		notes := pulsetest.Pitches(room.Samples())
+		return speaks(room) && len(notes) > 4 && slices.Equal(notes[:2], notes[len(notes)-2:])
+	})
+	k.feed(t, enough)
+	wait.For(t, "the answer to reach the model", func() bool { return len(chat.Requests()) == 4 })
+
 	last := chat.Requests()[2]
 	if last.Model != "small" || last.Authorization != "Bearer sesame" || !strings.HasPrefix(last.Contents("system")[0], "Be kind.") ||
 		last.Contents("user")[0] != "It is dark." ||
@@ -164,12 +183,6 @@ func TestAModelCallsToolsAndAsksBack(t *testing.T) {
 	if journal := k.hub.Run("operations").OK(); strings.Count(journal, "set_state") != 1 {
 		t.Errorf("the journal holds:\n%s", journal)
 	}
-	wait.For(t, "the reply, and then the tone again", func() bool {
-		notes := pulsetest.Pitches(room.Samples())
-		return speaks(room) && len(notes) > 4 && slices.Equal(notes[:2], notes[len(notes)-2:])
-	})
-	k.pulse.Say(t, "yes that is quite enough for me, thank you")
-	wait.For(t, "the answer to reach the model", func() bool { return len(chat.Requests()) == 4 })
 	if past := chat.Requests()[3].Contents("assistant"); len(past) != 1 || past[0] != "The hall lights are on. Is that enough?" {
 		t.Errorf("the model remembers saying %q", past)
 	}
