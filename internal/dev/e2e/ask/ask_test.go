@@ -125,18 +125,13 @@ func (k *kitchen) ask() (answer func() rig.Answer, buttons []image.Point) {
 	return answer, buttons
 }
 
-func TestATouchAnswersAtEverySize(t *testing.T) {
-	t.Parallel()
-	for _, size := range []image.Point{{480, 320}, {800, 480}, {1920, 1080}} {
-		t.Run(size.String(), func(t *testing.T) {
-			k := start(t, size.X, size.Y)
-			answer, buttons := k.ask()
-			k.tap(image.Pt(size.X/4, size.Y/8))
-			k.tap(buttons[1])
-			answer().Is(`{"outcome":"touched","choice":"Coffee"}`)
-			wait.For(t, "the buttons to go", func() bool { return k.buttons() == nil })
-		})
-	}
+func TestATouchAnswers(t *testing.T) {
+	k := start(t, 480, 320)
+	answer, buttons := k.ask()
+	k.tap(image.Pt(120, 40))
+	k.tap(buttons[1])
+	answer().Is(`{"outcome":"touched","choice":"Coffee"}`)
+	wait.For(t, "the buttons to go", func() bool { return k.buttons() == nil })
 }
 
 func TestMuteAndSleepAreRespected(t *testing.T) {

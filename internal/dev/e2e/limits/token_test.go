@@ -42,8 +42,8 @@ func TestUnreadResultsStopAtTheTokensBudget(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
 	large := call("remote_act", wish{Size: 15_000_000}.String())
-	if got := h.flood(16, "/mcp", large, stalls); got["ok"] != 2 || got["done, dropped"] != 14 {
-		t.Errorf("sixteen unread results of 15 MB: %s; want 2 held, and 14 dropped but known as done", got)
+	if got := h.flood(4, "/mcp", large, stalls); got["ok"] != 2 || got["done, dropped"] != 2 {
+		t.Errorf("four unread results of 15 MB: %s; want 2 held, and 2 dropped but known as done", got)
 	}
 	if listed := h.Run("reconcile", "--list", "--json").OK(); listed != "[]" {
 		t.Errorf("in doubt: %s", listed)

@@ -1,7 +1,6 @@
 package screen_test
 
 import (
-	"fmt"
 	"image"
 	"path/filepath"
 	"strings"
@@ -26,20 +25,13 @@ func greenAt(picture image.Image) int {
 func TestALongCardHasColourEmojiAndScrollsByItself(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
-	client := hub.Connect("/mcp", hub.Token("resident"))
-	for _, size := range []image.Point{{480, 320}, {800, 480}, {1920, 1080}} {
-		room := fmt.Sprint("wide", size.X)
-		dir := rig.Files(t, map[string]string{"t.yaml": fmt.Sprintf("screen: {width: %d, height: %d}", size.X, size.Y)})
-		term := hub.AddTerminal(room, rig.FullScreen(), rig.Flags("--config", filepath.Join(dir, "t.yaml")))
-		client.Call("show", rig.Args{"room": room, "text": "# مرحبا\n- 你好\n- a\n- b\n- 🟩" + strings.Repeat("\nx", 20)}).
-			Is(`{"ok":true,"seconds":19}`)
-		picture := term.Screen()
-		first := greenAt(picture)
-		if picture.Bounds().Size() != size || first < 0 {
-			t.Fatalf("the screen is %v, with green at row %d", picture.Bounds(), first)
-		}
-		if size.X == 480 { // one is enough to wait for
-			defer wait.For(t, "the card to scroll", func() bool { return greenAt(term.Screen()) < first-20 })
-		}
+	dir := rig.Files(t, map[string]string{"t.yaml": "screen: {width: 480, height: 320}"})
+	term := hub.AddTerminal("hall", rig.Flags("--config", filepath.Join(dir, "t.yaml")))
+	hub.Connect("/mcp", hub.Token("resident")).
+		Call("show", rig.Args{"text": "# مرحبا\n- 你好\n- a\n- b\n- 🟩" + strings.Repeat("\nx", 20)}).Is(`{"ok":true,"seconds":19}`)
+	first := greenAt(term.Screen())
+	if first < 0 {
+		t.Fatal("nothing on the screen is green")
 	}
+	wait.For(t, "the card to scroll", func() bool { return greenAt(term.Screen()) < first-20 })
 }

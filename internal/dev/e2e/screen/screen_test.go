@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func hall(t *testing.T) (*rig.Hub, *rig.Terminal, *rig.Client) {
 	dir := rig.Files(t, map[string]string{"c.yaml": "mcp: {services: [{builtin: iot.alert, backend: {type: terminals}}]}"})
 	hub := rig.StartHub(t, rig.Flags("--config", filepath.Join(dir, "c.yaml")))
-	return hub, hub.AddTerminal("hall", rig.FullScreen()), hub.Connect("/mcp", hub.Token("resident"))
+	return hub, hub.AddTerminal("hall"), hub.Connect("/mcp", hub.Token("resident"))
 }
 
 func asJPEG(w io.Writer, img image.Image) error { return jpeg.Encode(w, img, nil) }
@@ -42,7 +42,7 @@ func plain(t *testing.T, encode func(io.Writer, image.Image) error, width, heigh
 func wantMiddle(t *testing.T, client *rig.Client, want color.RGBA) {
 	t.Helper()
 	answer := client.Call("screenshot", nil).OK()
-	answer.Is(`{"ok":true,"width":800,"height":480}`)
+	answer.Is(`{"ok":true,"width":240,"height":240}`)
 	block, ok := answer.Result.Content[len(answer.Result.Content)-1].(*mcp.ImageContent)
 	if !ok || block.MIMEType != "image/png" {
 		t.Fatalf("the content is %v", answer.Result.Content)
@@ -51,7 +51,7 @@ func wantMiddle(t *testing.T, client *rig.Client, want color.RGBA) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := img.At(400, 240); got != want {
+	if got := img.At(120, 120); got != want {
 		t.Errorf("the middle of the screen is %v, want %v", got, want)
 	}
 }

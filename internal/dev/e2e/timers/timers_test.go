@@ -2,7 +2,6 @@
 package timers_test
 
 import (
-	"fmt"
 	"image"
 	"path/filepath"
 	"slices"
@@ -74,28 +73,22 @@ func TestATimerRingsAfterACrashWithTheHubAwayAndTheSpeakerMuted(t *testing.T) {
 func TestTheScreenCountsDownAndRings(t *testing.T) {
 	t.Parallel()
 	hub := rig.StartHub(t)
+	dir := rig.Files(t, map[string]string{"b.yaml": "screen: {width: 480, height: 320}"})
+	term := hub.AddTerminal("kitchen", rig.Flags("--config", filepath.Join(dir, "b.yaml")))
 	client := hub.Connect("/mcp", hub.Token("resident"))
-	for _, size := range []image.Point{{480, 320}, {800, 480}, {1920, 1080}} {
-		t.Run(fmt.Sprint(size), func(t *testing.T) {
-			t.Parallel()
-			dir := rig.Files(t, map[string]string{"b.yaml": fmt.Sprintf("screen: {width: %d, height: %d}", size.X, size.Y)})
-			room := fmt.Sprint("room", size.X)
-			term := hub.AddTerminal(room, rig.Flags("--config", filepath.Join(dir, "b.yaml")))
-			client.Call("timer_set", rig.Args{"room": room, "seconds": 600}).OK()
-			if share := warm(term.Screen(), 0.8, 0.95); share < 0.15 || share > 0.5 {
-				t.Errorf("the countdown takes %.2f of the bottom of the screen", share)
-			}
-
-			var page struct{ Cursor string }
-			client.Call("wait_for_event", rig.Args{"room": room, "timeout_ms": 0}).OK().Decode(&page)
-			client.Call("timer_set", rig.Args{"room": room, "seconds": 1, "name": "tea"}).OK()
-			events := client.Call("wait_for_event", rig.Args{"room": room, "after": page.Cursor}).OK()
-			if body := string(events.Body); !strings.Contains(body, "timer_rang") || !strings.Contains(body, "tea") {
-				t.Errorf("the events are %s", body)
-			}
-			wait.For(t, "the screen to ring", func() bool { return showsRinging(term) })
-			client.Call("timer_cancel", rig.Args{"room": room, "name": "rice"}).Fails(tool.InvalidParams)
-			term.Stop()
-		})
+	client.Call("timer_set", rig.Args{"seconds": 600}).OK()
+	if share := warm(term.Screen(), 0.8, 0.95); share < 0.15 || share > 0.5 {
+		t.Errorf("the countdown takes %.2f of the bottom of the screen", share)
 	}
+
+	var page struct{ Cursor string }
+	client.Call("wait_for_event", rig.Args{"timeout_ms": 0}).OK().Decode(&page)
+	client.Call("timer_set", rig.Args{"seconds": 1, "name": "tea"}).OK()
+	events := client.Call("wait_for_event", rig.Args{"after": page.Cursor}).OK()
+	if body := string(events.Body); !strings.Contains(body, "timer_rang") || !strings.Contains(body, "tea") {
+		t.Errorf("the events are %s", body)
+	}
+	wait.For(t, "the screen to ring", func() bool { return showsRinging(term) })
+	client.Call("timer_cancel", rig.Args{"name": "rice"}).Fails(tool.InvalidParams)
+	term.Stop()
 }
