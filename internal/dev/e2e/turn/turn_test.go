@@ -4,6 +4,7 @@
 package turn
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,7 +21,11 @@ import (
 	"comstar/internal/dev/wait"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+// Each room needs its share of a core at every moment, so few run at once.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "3")
+	m.Run()
+}
 
 type kitchen struct {
 	pulse    *pulsetest.Rig
