@@ -36,8 +36,11 @@ const (
 
 // Main is a package's TestMain. These tests mostly wait, so unless -parallel
 // says otherwise it runs more of them at once than there are cores.
-func Main(m *testing.M) {
-	_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.GOMAXPROCS(0))))
+func Main(m *testing.M) { MainAtOnce(m, max(8, runtime.GOMAXPROCS(0))) }
+
+// MainAtOnce is Main for tests that keep a core busy, and so would only slow each other down.
+func MainAtOnce(m *testing.M, tests int) {
+	_ = flag.Set("test.parallel", strconv.Itoa(tests))
 	m.Run()
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	rig.Main(m)
+	rig.MainAtOnce(m, 3)
 	stopChromium()
 }
 
@@ -142,7 +142,9 @@ func (b *browser) read(selector, property string) string {
 func (b *browser) keys(selector, keys string) {
 	b.t.Helper()
 	b.until("document.readyState === 'complete' && (e => !e.closest('[aria-busy]') && (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector)
-	run(b, chromedp.KeyEvent(keys))
+	for _, key := range keys { // each with its own patience
+		run(b, chromedp.KeyEvent(string(key)))
+	}
 }
 
 func (b *browser) press(selector string) { b.t.Helper(); b.keys(selector, "\r") }

@@ -4,7 +4,6 @@
 package turn
 
 import (
-	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,10 +21,7 @@ import (
 )
 
 // Each room needs its share of a core at every moment, so few run at once.
-func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "3")
-	m.Run()
-}
+func TestMain(m *testing.M) { rig.MainAtOnce(m, 3) }
 
 type kitchen struct {
 	pulse    *pulsetest.Rig
