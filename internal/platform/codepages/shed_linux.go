@@ -10,6 +10,14 @@ package codepages
 
 struct span { uintptr_t from, to; };
 
+// A file that was written or read in one go is cached in folios of up to 2 MiB, which are mapped and kept whole.
+// Advice about a part of one makes the kernel split it. The step is what a fault maps anyway.
+static void split_folios(struct span *span) {
+	for (uintptr_t at = span->from; at < span->to; at += 64 << 10) {
+		madvise((void *)at, 1, MADV_COLD);
+	}
+}
+
 static int drop_if_within(struct dl_phdr_info *object, size_t size, void *data) {
 	struct span *span = data;
 	uintptr_t rest = getpagesize() - 1;
@@ -17,6 +25,7 @@ static int drop_if_within(struct dl_phdr_info *object, size_t size, void *data) 
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
 		uintptr_t from = object->dlpi_addr + segment->p_vaddr, to = from + segment->p_memsz;
 		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && span->from >= (from & ~rest) && span->to <= to + rest) {
+			split_folios(span);
 			madvise((void *)span->from, span->to - span->from, MADV_DONTNEED);
 			return 1;
 		}
