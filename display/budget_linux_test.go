@@ -54,7 +54,7 @@ func BenchmarkRunning(b *testing.B) {
 				time.Sleep(5 * time.Second)
 			}
 			within(b, 100*float64(cpuTime(b)-cpu)/float64(b.Elapsed()), c.budget, "%core")
-			within(b, heapMiB()-heap, 5, "MiB")
+			within(b, heapMiB()-heap, 3, "MiB")
 		})
 	}
 }

@@ -23,7 +23,7 @@ func BenchmarkIdleBridge(b *testing.B) {
 	core := 100 * (after.CPU - before.CPU).Seconds() / b.Elapsed().Seconds()
 	b.ReportMetric(after.MiB, "MiB")
 	b.ReportMetric(core, "%core")
-	if after.MiB > 32 || core > 3 {
-		b.Errorf("%.1f MiB and %.1f%% of a core are over the budget of 32 MiB and 3%%", after.MiB, core)
+	if after.MiB > 28 || core > 3 {
+		b.Errorf("%.1f MiB and %.1f%% of a core are over the budget of 28 MiB and 3%%", after.MiB, core)
 	}
 }

@@ -134,6 +134,6 @@ func (b *bench) bridge(t *testing.T) {
 		})
 		return r
 	})
-	b.row(t, "The bridge, listening, with sound and screen: memory", atMost(32, " MiB"), before.memory, now.memory)
+	b.row(t, "The bridge, listening, with sound and screen: memory", atMost(28, " MiB"), before.memory, now.memory)
 	b.row(t, "The same: share of a core", atMost(5, "%"), before.core, now.core)
 }
