@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"comstar/internal/dev/must"
 )
 
 func TestMain(m *testing.M) {
@@ -24,16 +26,9 @@ func TestMain(m *testing.M) {
 func open(t testing.TB, config Config) *System {
 	t.Helper()
 	s, err := Open(config)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, s.Close()) })
 	return s
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantVolume(t *testing.T, s *System, want Volume) {
@@ -136,8 +131,8 @@ func TestBusyCancelAndClose(t *testing.T) {
 		if err := <-cancelled; !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled sound: %v", err)
 		}
-		must(t, <-playAsync(t.Context(), s, hum(time.Second/10, 8000)))
-		must(t, s.Close())
+		must.Succeed(t, <-playAsync(t.Context(), s, hum(time.Second/10, 8000)))
+		must.Succeed(t, s.Close())
 		for _, done := range append(others, playAsync(t.Context(), s, long)) {
 			if err := <-done; !errors.Is(err, errClosed) {
 				t.Errorf("a sound at Close: %v", err)
@@ -174,7 +169,7 @@ func TestSoundIsKeptOnlyWhileATapIsOpen(t *testing.T) {
 			defer tap.Close()
 			defer tap.Close()
 			frame, err := tap.Read(t.Context())
-			must(t, err)
+			must.Succeed(t, err)
 			return frame.Index
 		}
 		held := s.Tap(0)

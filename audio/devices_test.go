@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/wait"
 )
@@ -47,7 +48,7 @@ func TestMutedMicIsClosed(t *testing.T) {
 
 func descriptors(t *testing.T) int {
 	entries, err := os.ReadDir("/proc/self/fd")
-	must(t, err)
+	must.Succeed(t, err)
 	return len(entries)
 }
 
@@ -74,7 +75,7 @@ func TestUnpluggedMicIsNotReplacedByAMonitor(t *testing.T) {
 
 func TestALSANullIsNoDeviceUnderAnyName(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "asound.conf")
-	must(t, os.WriteFile(config, []byte(`pcm.default { type null hint.description "Nothing" }`), 0o600))
+	must.Succeed(t, os.WriteFile(config, []byte(`pcm.default { type null hint.description "Nothing" }`), 0o600))
 	t.Setenv("ALSA_CONFIG_PATH", config)
 	status := open(t, Config{Backend: "alsa"}).Status()
 	for _, device := range []DeviceStatus{status.Speaker, status.Mic} {
@@ -90,12 +91,12 @@ func TestALSADeviceReturnsUnderAnotherNumber(t *testing.T) {
 	t.Setenv("ALSA_CONFIG_PATH", config)
 	plug := func(number int) {
 		text := fmt.Sprintf(`pcm.card%d { type pulse device mic hint.description "USB Mic" }`, number)
-		must(t, os.WriteFile(config+".new", []byte(text), 0o600))
-		must(t, os.Rename(config+".new", config))
+		must.Succeed(t, os.WriteFile(config+".new", []byte(text), 0o600))
+		must.Succeed(t, os.Rename(config+".new", config))
 	}
 	plug(1)
 	s := open(t, Config{Backend: "alsa", Speaker: "absent", Mic: "usb"})
-	must(t, os.Truncate(config, 0))
+	must.Succeed(t, os.Truncate(config, 0))
 	s.mic.poll()
 	if s.Status().Mic.OK || rig.CaptureStreams(t) != 0 {
 		t.Fatalf("unplugged: %+v", s.Status().Mic)
@@ -116,14 +117,14 @@ func TestAutoMovesToAServerThatStartsLate(t *testing.T) {
 	if !on("alsa") {
 		t.Fatalf("with no server: %+v", s.Status())
 	}
-	must(t, os.Symlink(socket, socket+"-late"))
+	must.Succeed(t, os.Symlink(socket, socket+"-late"))
 	wait.For(t, "both use the server", func() bool { return on("pulse") })
 }
 
 func TestServerThatHangsUpAtOnce(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "s")
 	listener, err := net.Listen("unix", socket)
-	must(t, err)
+	must.Succeed(t, err)
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer listener.Close()
@@ -142,15 +143,15 @@ func TestServerThatHangsUpAtOnce(t *testing.T) {
 func BenchmarkIdle(b *testing.B) {
 	cpu := func() time.Duration {
 		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		must.Succeed(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	residentMiB := func() float64 {
 		statm, err := os.ReadFile("/proc/self/statm")
-		must(b, err)
+		must.Succeed(b, err)
 		var size, pages int
 		_, err = fmt.Sscan(string(statm), &size, &pages)
-		must(b, err)
+		must.Succeed(b, err)
 		return float64(pages*os.Getpagesize()) / (1 << 20)
 	}
 	for _, backend := range []string{"pulse", "alsa"} {
@@ -182,11 +183,11 @@ func TestABetterDeviceThatOpensLateTakesOver(t *testing.T) {
 			pcm.spare { type pulse device spk }
 			namehint.pcm.spare "sysdefault:CARD=Spare|DESCSpare HDMI|IOIDOutput"
 			pcm.sysdefault { @args [ CARD ] @args.CARD.type string type pulse device spk }`
-		must(t, os.WriteFile(own+".new", []byte(text), 0o600))
-		must(t, os.Rename(own+".new", own))
+		must.Succeed(t, os.WriteFile(own+".new", []byte(text), 0o600))
+		must.Succeed(t, os.Rename(own+".new", own))
 	}
 	define("absent")
-	must(t, os.WriteFile(top, []byte("<"+own+">"), 0o600))
+	must.Succeed(t, os.WriteFile(top, []byte("<"+own+">"), 0o600))
 	s := open(t, Config{Backend: "alsa", MicMuted: true})
 	if status := s.Status().Speaker; !status.OK || status.Why != `"Mine" did not open` || !s.NeedsHDMI() {
 		t.Fatalf("at first: %+v", status)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 // A pi is a folder laid out as a Pi's sysfs, and the names that ALSA would list.
@@ -32,8 +34,8 @@ func newPi(t *testing.T, model string, hdmi ...string) *pi {
 
 func (p *pi) write(name, text string) {
 	path := filepath.Join(p.sys, name)
-	must(p.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(p.t, os.WriteFile(path, []byte(text), 0o644))
+	must.Succeed(p.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must.Succeed(p.t, os.WriteFile(path, []byte(text), 0o644))
 }
 
 // plug adds a card that can play (p), capture (c) or film (v).
@@ -42,7 +44,7 @@ func (p *pi) plug(id, modalias, abilities string) {
 	p.write(dir+"/id", id+"\n")
 	p.write(device+"/1-1:1.2/modalias", modalias+"\n")
 	p.write(device+"/1-1:1.2/bInterfaceClass", "01\n")
-	must(p.t, os.Symlink(filepath.Join(p.sys, device, "1-1:1.2"), filepath.Join(p.sys, dir, "device")))
+	must.Succeed(p.t, os.Symlink(filepath.Join(p.sys, device, "1-1:1.2"), filepath.Join(p.sys, dir, "device")))
 	for _, ability := range abilities {
 		if ability == 'v' {
 			p.write(device+"/1-1:1.0/bInterfaceClass", "0e\n")

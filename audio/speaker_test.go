@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/wait"
 )
@@ -32,7 +33,7 @@ func wantHeardAt(t *testing.T, rig *pulsetest.Rig, s *System, sound Sound, perce
 	t.Helper()
 	recording := rig.Record(t)
 	heard, err := s.Play(t.Context(), sound)
-	must(t, err)
+	must.Succeed(t, err)
 	room := recording.Stop()
 	got, want := pulsetest.Peak(room), pulsetest.Peak(sound.Samples)*percent*percent*percent/1e6
 	if heard != (percent > 0) || math.Abs(got-want) > want/20 {
@@ -62,7 +63,7 @@ func TestTonesAreHeardAtTheVolumeSet(t *testing.T) {
 				t.Errorf("%s sounded as %v, want %v", name, got, want)
 			}
 			percent += 20
-			must(t, s.SetVolume(Volume{Percent: percent}))
+			must.Succeed(t, s.SetVolume(Volume{Percent: percent}))
 		}
 	})
 }
@@ -75,7 +76,7 @@ func TestOnlyUrgentSoundsPassMute(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		ordinary := playAsync(ctx, s, hum(time.Minute, 8000))
 		recording := rig.Record(t)
-		must(t, <-playAsync(t.Context(), s, beep()))
+		must.Succeed(t, <-playAsync(t.Context(), s, beep()))
 		if peak := pulsetest.Peak(recording.Stop()); peak > 0 {
 			t.Errorf("peak %.4f while muted", peak)
 		}
@@ -94,11 +95,11 @@ func TestSinkIsRestoredAfterAnUrgentSound(t *testing.T) {
 	s := open(t, Config{Backend: "pulse", Volume: &Volume{Percent: 10}, MicMuted: true})
 	done := startHum(t.Context(), t, rig, s, true)
 	wantVolume(t, s, Volume{Percent: 10})
-	must(t, s.SetVolume(Volume{Percent: 25}))
+	must.Succeed(t, s.SetVolume(Volume{Percent: 25}))
 	if level := rig.Pactl(t, "get-sink-volume", "spk"); !strings.Contains(level, " 60%") {
 		t.Errorf("during the sound: %s", level)
 	}
-	must(t, s.Close())
+	must.Succeed(t, s.Close())
 	if err := <-done; !errors.Is(err, errClosed) {
 		t.Errorf("a sound at Close: %v", err)
 	}
@@ -158,8 +159,8 @@ func TestOnlyDrowsySinksGetALeadIn(t *testing.T) {
 	silenceBefore := func(s *System) int {
 		v := beep().voice()
 		out, _, err := s.speaker.begin(v)
-		must(t, err)
-		must(t, out.await(t.Context(), v))
+		must.Succeed(t, err)
+		must.Succeed(t, out.await(t.Context(), v))
 		s.speaker.mu.Lock()
 		defer s.speaker.mu.Unlock()
 		s.speaker.end(v)
@@ -188,7 +189,7 @@ func BenchmarkPlayUntilHeard(b *testing.B) {
 				done := playAsync(b.Context(), s, beep())
 				wait.For(b, "it is heard", func() bool { return pulsetest.Peak(recording.Samples()) > 0 })
 				total += time.Since(began)
-				must(b, <-done)
+				must.Succeed(b, <-done)
 				recording.Stop()
 			}
 			b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms-until-heard")

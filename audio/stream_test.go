@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/pulsetest"
 )
 
@@ -27,7 +28,7 @@ func TestAnUnderrunIsSilenceWithoutAClick(t *testing.T) {
 	var out []int16
 	for range 2 {
 		_, err := q.write(hum(301*time.Millisecond, mixRate).Samples)
-		must(t, err)
+		must.Succeed(t, err)
 		out = append(out, render(m, mixRate/2)...)
 		if before, after := pulsetest.Peak(out[len(out)-mixRate/2:]), pulsetest.Peak(render(m, mixRate/2)); before < 0.49 || after > 0 {
 			t.Fatalf("peak %.2f, and %.2f once dry", before, after)
@@ -51,7 +52,7 @@ func TestStreamsAreDucked(t *testing.T) {
 	} {
 		m, q, holds := streaming()
 		_, err := q.write(hum(StreamBuffer, mixRate).Samples)
-		must(t, err)
+		must.Succeed(t, err)
 		before := render(m, 2000)
 		c.duck(m, holds)
 		down, under := render(m, duckFrames), render(m, mixRate/5)
@@ -70,9 +71,9 @@ func TestAStreamWaitsPausesAndDrains(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, Config{Backend: "virtual"})
 		stream, err := s.OpenStream()
-		must(t, err)
+		must.Succeed(t, err)
 		defer stream.Close()
-		must(t, stream.Write(t.Context(), hum(StreamBuffer+time.Second, StreamRate).Samples))
+		must.Succeed(t, stream.Write(t.Context(), hum(StreamBuffer+time.Second, StreamRate).Samples))
 		stream.Pause()
 		paused := stream.Position()
 		if paused < time.Second || paused > 1100*time.Millisecond || s.speaker.output != nil {
@@ -83,8 +84,8 @@ func TestAStreamWaitsPausesAndDrains(t *testing.T) {
 		if err := stream.Write(minute, make([]int16, StreamRate)); !errors.Is(err, context.DeadlineExceeded) || stream.Position() != paused {
 			t.Fatalf("a write in a pause: %v, at %v", err, stream.Position())
 		}
-		must(t, stream.Resume())
-		must(t, stream.Drain(t.Context()))
+		must.Succeed(t, stream.Resume())
+		must.Succeed(t, stream.Drain(t.Context()))
 		if got := stream.Position(); got != paused+StreamBuffer {
 			t.Errorf("drained at %v, want %v", got, paused+StreamBuffer)
 		}
@@ -97,12 +98,12 @@ func TestAStreamWaitsPausesAndDrains(t *testing.T) {
 func TestClosingEndsAWriteThatWaits(t *testing.T) {
 	for want, end := range map[error]func(*System, *Stream){
 		errEnded:     func(_ *System, stream *Stream) { stream.Close() },
-		ErrNoSpeaker: func(s *System, _ *Stream) { must(t, s.Close()) },
+		ErrNoSpeaker: func(s *System, _ *Stream) { must.Succeed(t, s.Close()) },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := open(t, Config{Backend: "virtual"})
 			stream, err := s.OpenStream()
-			must(t, err)
+			must.Succeed(t, err)
 			defer stream.Close()
 			time.AfterFunc(time.Second/2, func() { end(s, stream) })
 			if err := stream.Write(t.Context(), make([]int16, 10*StreamRate)); !errors.Is(err, want) {

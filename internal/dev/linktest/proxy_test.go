@@ -8,25 +8,20 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestProxyForwardsAndCuts(t *testing.T) {
-	target := must(net.Listen("tcp", "127.0.0.1:0"))
+	target := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	defer target.Close()
-	proxy := must(Listen(target.Addr().String()))
+	proxy := must.Get(Listen(target.Addr().String()))
 	defer proxy.Close()
 	for range 2 {
-		near := must(net.Dial("tcp", proxy.Addr()))
-		far := must(target.Accept())
-		must(near.Write([]byte("hello")))
-		must(io.ReadFull(far, make([]byte, 5)))
+		near := must.Get(net.Dial("tcp", proxy.Addr()))
+		far := must.Get(target.Accept())
+		must.Get(near.Write([]byte("hello")))
+		must.Get(io.ReadFull(far, make([]byte, 5)))
 		proxy.Cut()
 		for _, conn := range []net.Conn{near, far} {
 			_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
@@ -46,11 +41,11 @@ func TestShapeIsSharedAndStallHidesAClose(t *testing.T) {
 		listener, began := network.Listen(), time.Now()
 		var near, far [2]net.Conn
 		for i := range 2 {
-			near[i], far[i] = must(network.Dial(t.Context(), "", "")), must(listener.Accept())
-			must(near[i].Write(make([]byte, 125_000)))
+			near[i], far[i] = must.Get(network.Dial(t.Context(), "", "")), must.Get(listener.Accept())
+			must.Get(near[i].Write(make([]byte, 125_000)))
 		}
 		for _, conn := range far {
-			must(io.ReadFull(conn, make([]byte, 125_000)))
+			must.Get(io.ReadFull(conn, make([]byte, 125_000)))
 		}
 		if took := time.Since(began); took != 2020*time.Millisecond {
 			t.Errorf("two megabits took %s", took)

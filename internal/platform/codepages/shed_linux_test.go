@@ -14,25 +14,20 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"comstar/internal/dev/must"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // The loader's own code is the subject: it has run at start-up, and little of it runs afterwards.
 func TestStartUpsPagesGoAndComeBackTheSame(t *testing.T) {
-	loader := regexp.MustCompile(`(?m)^(\w+)-(\w+) r-xp .*/ld-.*$`).FindSubmatch(must(os.ReadFile("/proc/self/maps")))
-	from, to := must(strconv.ParseInt(string(loader[1]), 16, 64)), must(strconv.ParseInt(string(loader[2]), 16, 64))
+	loader := regexp.MustCompile(`(?m)^(\w+)-(\w+) r-xp .*/ld-.*$`).FindSubmatch(must.Get(os.ReadFile("/proc/self/maps")))
+	from, to := must.Get(strconv.ParseInt(string(loader[1]), 16, 64)), must.Get(strconv.ParseInt(string(loader[2]), 16, 64))
 	read := func(file string, from, to int64) []byte {
-		f, data := must(os.Open(file)), make([]byte, to-from)
+		f, data := must.Get(os.Open(file)), make([]byte, to-from)
 		defer f.Close()
-		must(f.ReadAt(data, from))
+		must.Get(f.ReadAt(data, from))
 		return data
 	}
 	resident := func() (pages uint64) {

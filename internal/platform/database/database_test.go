@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 const (
@@ -15,28 +17,21 @@ const (
 	second = "ALTER TABLE notes ADD COLUMN stars INTEGER DEFAULT 3"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestMigrationsApplyOnceAndWhole(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "store.db")
-	_ = must(Open(path, []string{first})).Close()
+	_ = must.Get(Open(path, []string{first})).Close()
 	if _, err := Open(path, []string{first, second + "; nonsense"}); err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Fatalf("a bad migration gave %v", err)
 	}
-	db := must(Open(path, []string{first, second}))
+	db := must.Get(Open(path, []string{first, second}))
 	defer db.Close()
 	var stars, synchronous int
 	err := db.QueryRow("SELECT sum(stars), synchronous FROM notes, pragma_synchronous").Scan(&stars, &synchronous)
 	if err != nil || stars != 3 || synchronous != 2 {
 		t.Errorf("stars %d, synchronous %d: %v", stars, synchronous, err)
 	}
-	for _, file := range must(filepath.Glob(path + "*")) {
-		if mode := must(os.Stat(file)).Mode(); mode != 0o600 {
+	for _, file := range must.Get(filepath.Glob(path + "*")) {
+		if mode := must.Get(os.Stat(file)).Mode(); mode != 0o600 {
 			t.Errorf("%s has mode %s", file, mode)
 		}
 	}
@@ -56,15 +51,15 @@ func TestRefusedStoresAreLeftUntouched(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "store.db")
-			_ = must(Open(path, []string{first})).Close()
-			spoilt := c.spoil(must(os.ReadFile(path)))
+			_ = must.Get(Open(path, []string{first})).Close()
+			spoilt := c.spoil(must.Get(os.ReadFile(path)))
 			if err := os.WriteFile(path, spoilt, 0o600); err != nil {
 				t.Fatal(err)
 			}
 			if _, err := Open(path, []string{first, second}); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), path) {
 				t.Errorf("got %v", err)
 			}
-			if !bytes.Equal(must(os.ReadFile(path)), spoilt) {
+			if !bytes.Equal(must.Get(os.ReadFile(path)), spoilt) {
 				t.Error("the file changed")
 			}
 		})
@@ -81,7 +76,7 @@ func TestOddPathsNameFiles(t *testing.T) {
 			continue
 		}
 		_ = db.Close()
-		if !bytes.Contains(must(os.ReadFile(path)), []byte("kept")) {
+		if !bytes.Contains(must.Get(os.ReadFile(path)), []byte("kept")) {
 			t.Errorf("%s does not hold the data", path)
 		}
 	}
@@ -91,11 +86,11 @@ func TestOddPathsNameFiles(t *testing.T) {
 }
 
 func TestAFailedChangeIsUndone(t *testing.T) {
-	db := must(Open(filepath.Join(t.TempDir(), "store.db"), []string{first}))
+	db := must.Get(Open(filepath.Join(t.TempDir(), "store.db"), []string{first}))
 	defer db.Close()
 	for _, query := range []string{"nonsense", "SELECT 1"} {
 		err := Transact(db, func(tx *sql.Tx) error {
-			must(tx.Exec("DELETE FROM notes"))
+			must.Get(tx.Exec("DELETE FROM notes"))
 			_, err := tx.Exec(query)
 			return err
 		})

@@ -6,29 +6,30 @@ import (
 	"path/filepath"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 )
 
 // The ways in which a store is found at a start, each with one note in it once it is migrated.
 var found = map[string]func(t *testing.T, path string){
 	"missing":          func(*testing.T, string) {},
-	"stopped":          func(_ *testing.T, path string) { _ = must(Open(path, []string{first, second})).Close() },
-	"older":            func(_ *testing.T, path string) { _ = must(Open(path, []string{first})).Close() },
+	"stopped":          func(_ *testing.T, path string) { _ = must.Get(Open(path, []string{first, second})).Close() },
+	"older":            func(_ *testing.T, path string) { _ = must.Get(Open(path, []string{first})).Close() },
 	"killed":           func(t *testing.T, path string) { copyWhileOpen(t, path, first, second) },
 	"older and killed": func(t *testing.T, path string) { copyWhileOpen(t, path, first) },
 	"restored": func(t *testing.T, path string) {
-		db := must(Open(filepath.Join(t.TempDir(), "store.db"), []string{first, second}))
+		db := must.Get(Open(filepath.Join(t.TempDir(), "store.db"), []string{first, second}))
 		defer db.Close()
-		must(db.Exec("VACUUM INTO ?", path))
+		must.Get(db.Exec("VACUUM INTO ?", path))
 	},
 }
 
 // copyWhileOpen leaves all the data in the write-ahead log. The -shm file is gone, as if its space had been taken.
 func copyWhileOpen(t *testing.T, path string, migrations ...string) {
 	source := filepath.Join(t.TempDir(), "store.db")
-	defer must(Open(source, migrations)).Close()
+	defer must.Get(Open(source, migrations)).Close()
 	for _, suffix := range []string{"", "-wal"} {
-		must(0, os.WriteFile(path+suffix, must(os.ReadFile(source+suffix)), 0o600))
+		must.Get(0, os.WriteFile(path+suffix, must.Get(os.ReadFile(source+suffix)), 0o600))
 	}
 }
 
@@ -65,8 +66,8 @@ func TestAStoreOpensOnAFullDiskAndWritesOnceThereIsRoom(t *testing.T) {
 				requireNotes(t, db, 1)
 
 				disk.Free()
-				must(db.Exec(insert))
-				other := must(Open(path, []string{first, second}))
+				must.Get(db.Exec(insert))
+				other := must.Get(Open(path, []string{first, second}))
 				defer other.Close()
 				requireNotes(t, other, 2)
 			})
