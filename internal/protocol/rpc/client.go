@@ -120,11 +120,17 @@ func Post(
 	return answer.outcome()
 }
 
+const (
+	// askID is text, which mcp-go reads faster than a number.
+	askID       = `"1"`
+	resultStart = `{"jsonrpc":"2.0","id":` + askID + `,"result":`
+)
+
 // Ask is Post for a server that gives one message for another.
 func Ask(
 	ctx context.Context, exchange func(context.Context, []byte) ([]byte, error), method string, params json.RawMessage,
 ) (json.RawMessage, error) {
-	data, err := exchange(ctx, Message{ID: json.RawMessage("1"), Method: method, Params: params}.JSON())
+	data, err := exchange(ctx, Message{ID: json.RawMessage(askID), Method: method, Params: params}.JSON())
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +146,7 @@ func Ask(
 
 // plainResult takes the result out of a response of the usual form in one pass, where decoding takes three.
 func plainResult(response []byte) (json.RawMessage, bool) {
-	rest, starts := bytes.CutPrefix(response, []byte(`{"jsonrpc":"2.0","id":1,"result":`))
+	rest, starts := bytes.CutPrefix(response, []byte(resultStart))
 	result, ends := bytes.CutSuffix(rest, []byte("}"))
 	return slices.Clip(result), starts && ends && bytes.HasPrefix(result, []byte("{")) && json.Valid(result)
 }

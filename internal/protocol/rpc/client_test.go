@@ -10,7 +10,7 @@ func FuzzAPlainResultIsWhatDecodingFinds(f *testing.F) {
 		f.Add(rest)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
-		response := []byte(`{"jsonrpc":"2.0","id":1,"result":` + rest)
+		response := []byte(resultStart + rest)
 		result, ok := plainResult(response)
 		if !ok {
 			return

@@ -73,6 +73,9 @@ func Untyped(spec Spec, run func(context.Context, Call, Values) (any, error)) To
 
 // Decode fills the struct that into points to.
 func (v Values) Decode(into any) error {
+	if len(v) == 0 {
+		return nil
+	}
 	if err := json.Unmarshal(marshal(v), into); err != nil {
 		return Faultf(InvalidParams, "%s", err)
 	}
