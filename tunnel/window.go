@@ -64,10 +64,10 @@ func (w *window) piece() int {
 	return min(max(int(queue/4), minPiece), maxPiece)
 }
 
-// spacing spreads a window's pieces over a round trip, since sent together they would be a queue.
+// spacing spreads a window's pieces over just under a round trip, since sent together they would be a queue.
 // It guesses a long trip for the first pieces, so that they are timed one by one.
 func (w *window) spacing(size int) time.Duration {
-	return time.Duration(float64(cmp.Or(w.base, minEpoch)) * float64(size) / w.size * 7 / 8)
+	return time.Duration(float64(cmp.Or(w.base, minEpoch)) * float64(size) / w.size * 31 / 32)
 }
 
 // observe takes the round trip of a piece, and how much was in flight once it was sent.
