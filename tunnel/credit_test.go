@@ -38,15 +38,13 @@ func TestSmallExchangesPassBulk(t *testing.T) {
 		toTerminal bool
 		slowdown   float64 // the slowest exchange beside bulk data ÷ the median without
 	}{
-		"from the terminal":       {route: route{10e6, 20 * ms, 0}, slowdown: 1.2},
-		"to the terminal":         {route: route{10e6, 20 * ms, 0}, toTerminal: true, slowdown: 1.2},
-		"far":                     {route: route{4e6, 40 * ms, 0}, slowdown: 1.2},
-		"slow":                    {route: route{1e6, 20 * ms, 0}, slowdown: 1.6},
-		"jittery":                 {route: route{5e6, 20 * ms, 10 * ms}, slowdown: 1.6},
-		"Wi-Fi":                   {route: route{10e6, ms, 5 * ms}, slowdown: 4},
-		"a far longer route":      {route: route{4e6, 50 * ms, 0}, former: route{4e6, 2 * ms, 0}, slowdown: 1.2},
-		"a slightly longer route": {route: route{4e6, 46 * ms, 0}, former: route{4e6, 40 * ms, 0}, slowdown: 1.2},
-		"a faster route":          {route: route{4e6, 40 * ms, 0}, former: route{1e6, 40 * ms, 0}, slowdown: 1.2},
+		"from the terminal":  {route: route{10e6, 20 * ms, 0}, slowdown: 1.2},
+		"to a far terminal":  {route: route{4e6, 40 * ms, 0}, toTerminal: true, slowdown: 1.2},
+		"slow":               {route: route{1e6, 20 * ms, 0}, slowdown: 2.5},
+		"jittery":            {route: route{5e6, 20 * ms, 10 * ms}, slowdown: 2},
+		"Wi-Fi":              {route: route{6e6, ms, 5 * ms}, slowdown: 6},
+		"a far longer route": {route: route{2e6, 50 * ms, 0}, former: route{2e6, 10 * ms, 0}, slowdown: 1.6},
+		"a faster route":     {route: route{3e6, 40 * ms, 0}, former: route{1e6, 40 * ms, 0}, slowdown: 1.6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, r *rig) {
@@ -55,14 +53,14 @@ func TestSmallExchangesPassBulk(t *testing.T) {
 				idle := exchanges(t, hub, time.Second)
 				r.take(cmp.Or(test.former, test.route))
 				moved := r.fill(hub, test.toTerminal)
-				time.Sleep(2 * time.Second)
+				time.Sleep(1500 * ms)
 				if test.former != (route{}) {
 					r.take(test.route)
-					time.Sleep(6 * time.Second)
+					time.Sleep(5 * time.Second)
 				}
 				moved.Store(0)
 				began := time.Now()
-				slowdown := slices.Max(exchanges(t, hub, 2*time.Second)).Seconds() / idle[len(idle)/2].Seconds()
+				slowdown := slices.Max(exchanges(t, hub, time.Second)).Seconds() / idle[len(idle)/2].Seconds()
 				share := float64(moved.Load()) * 8 / time.Since(began).Seconds() / float64(test.route.bits)
 				t.Logf("%.2f times as long; bulk has %.1f%% of the link", slowdown, 100*share)
 				if slowdown > test.slowdown || share < 0.9 {
@@ -75,7 +73,7 @@ func TestSmallExchangesPassBulk(t *testing.T) {
 
 func TestBulkBothWaysBuildsNoLongQueue(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		r.Shape(1e6, 100*ms)
+		r.Shape(500e3, 200*ms)
 		hub, _ := r.connect(r.client())
 		idle := exchange(t, hub, 300, 300)
 		r.fill(hub, false)

@@ -147,7 +147,7 @@ func (r *rig) fill(hub *Link, toTerminal bool) *counter {
 	for range 4 {
 		if toTerminal {
 			conn := ask(hub, 1<<50, 0)
-			r.running.Go(func() { _, _ = io.Copy(io.MultiWriter(conn, moved), zeros{}) })
+			r.running.Go(func() { _, _ = io.CopyBuffer(io.MultiWriter(conn, moved), zeros{}, make([]byte, 4<<10)) })
 		} else {
 			conn := ask(hub, 0, 1<<50)
 			r.running.Go(func() { _, _ = io.Copy(moved, conn) })
