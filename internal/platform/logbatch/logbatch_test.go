@@ -42,10 +42,10 @@ func TestLinesWaitBrieflyAndKeepTheirOrder(t *testing.T) {
 		log, flush := New(out, nil)
 		for range 2 {
 			log.InfoContext(later, "a")
-			time.Sleep(maxWait - 1)
+			time.Sleep(maxWait - time.Nanosecond)
 			log.InfoContext(later, "b")
 			out.want(t, 0, "")
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			synctest.Wait()
 			out.want(t, 1, "ab")
 		}
