@@ -97,6 +97,7 @@ func TestBadAnswersFailTheirOwnCall(t *testing.T) {
 	h := newHouse(t)
 	const ok = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
 	var answer atomic.Value
+	answer.Store("")
 	h.serve(0, nil, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {

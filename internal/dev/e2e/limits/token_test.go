@@ -38,8 +38,8 @@ func TestArgumentsOfManyValuesStopAtTheHub(t *testing.T) {
 	client.Call("volume_get", nil).Fails(tool.Unavailable)
 }
 
+// This runs alone, since under the race detector the results take seconds of a core from each call's limit.
 func TestUnreadResultsStopAtTheTokensBudget(t *testing.T) {
-	t.Parallel()
 	h := newHome(t)
 	large := call("remote_act", wish{Size: 15_000_000}.String())
 	if got := h.flood(4, "/mcp", large, stalls); got["ok"] != 2 || got["done, dropped"] != 2 {
