@@ -30,6 +30,7 @@ func (b *bench) memory(t *testing.T) {
 		cached    bool
 		terminal  *rig.Terminal
 		sizes     series
+		before    time.Duration // its processor time
 	}{
 		{room: "cold", how: "read from the disk, as after a boot"},
 		{room: "fresh", how: "just written, as after an update", cached: true},
@@ -43,10 +44,12 @@ func (b *bench) memory(t *testing.T) {
 		bridges[i].terminal = terminal
 	}
 	time.Sleep(settle * time.Second)
-	for _, bridge := range bridges { // after start-up, so that what they take is still counted
+	for i, bridge := range bridges { // after start-up, so that what they take is still counted
 		c.Call("set_display", rig.Args{"room": bridge.room, "mode": "clock"}).OK()
 		c.Call("play_tone", rig.Args{"room": bridge.room, "tone": "ack"}).OK()
+		bridges[i].before = bridge.terminal.Usage().CPU
 	}
+	began := time.Now()
 	for range watch {
 		time.Sleep(time.Second)
 		for i, bridge := range bridges {
@@ -59,6 +62,8 @@ func (b *bench) memory(t *testing.T) {
 		}
 		b.row("Bridge resident, listening, with sound and screen; its file "+bridge.how,
 			bridge.sizes.text(" MiB"), "≤ 28 MiB throughout", b.verdict(slices.Max(bridge.sizes) <= 28))
+		spent := bridge.terminal.Usage().CPU - bridge.before
+		b.atMost("Its share of a core, in silence", series{100 * spent.Seconds() / time.Since(began).Seconds()}, 3, "%")
 	}
 }
 
