@@ -1,0 +1,8 @@
+# SEED chooses the troubles and the household's day. STRETCH=1 keeps every idle period as it is, and takes far longer.
+DAYS ?= 365
+STRETCH ?= 30
+.PHONY: year
+year: models
+	@scripts/need $(BUILD_PACKAGES)
+	go test -tags year -ldflags -checklinkname=0 -count=1 -cpu 1 -timeout 0 -v ./internal/dev/e2e/year \
+		-days $(DAYS) -seed $(SEED) -stretch $(STRETCH) $(if $(LOG),-log $(abspath $(LOG)))
