@@ -54,13 +54,13 @@ func newWire(ws *websocket.Conn, raw *socket) *wire {
 	w.out.mu.Lock()
 	defer w.out.mu.Unlock()
 	w.out.last = time.Now()
-	w.timer = time.AfterFunc(machine.Idle(heartbeat), w.tick)
+	w.timer = time.AfterFunc(machine.LinkStretch*heartbeat, w.tick)
 	return w
 }
 
 // tick fails a wire that is silent or stuck, and sends a heartbeat on an idle one.
 func (w *wire) tick() {
-	heartbeat, silenceLimit := machine.Idle(heartbeat), machine.Idle(silenceLimit)
+	heartbeat, silenceLimit := machine.LinkStretch*heartbeat, machine.LinkStretch*silenceLimit
 	patience := silenceLimit - w.raw.silence()
 	if patience <= 0 {
 		w.fail(errSilent)

@@ -22,7 +22,7 @@ const lookEvery = 30 * time.Second
 
 // Router is *router.Router.
 type Router interface {
-	Tools(caller.Caller) []tool.Listing
+	Lists(who caller.Caller, name string) bool
 	Find(name string) (tool.Listing, bool)
 	Call(context.Context, tool.Call) (tool.Result, error)
 	CallProvider(ctx context.Context, address string, call tool.Call) (tool.Result, error)

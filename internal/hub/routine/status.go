@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"comstar/internal/protocol/health"
-	"comstar/internal/protocol/tool"
 	"comstar/internal/service/operation"
 )
 
@@ -108,7 +107,7 @@ func (r *Runner) obstacle(routine *Routine) (obstacle, fix string) {
 	if !found {
 		return fmt.Sprintf("there is no tool %.80q", routine.Tool), "`comstar tools` lists them"
 	}
-	if !slices.ContainsFunc(r.options.Router.Tools(routine.caller()), func(l tool.Listing) bool { return l.Name == listing.Name }) {
+	if !r.options.Router.Lists(routine.caller(), listing.Name) {
 		return "it may not use " + routine.Tool, widenAccess
 	}
 	input := listing.Input()

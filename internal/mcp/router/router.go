@@ -204,6 +204,14 @@ func (r *Router) Tools(who caller.Caller) []tool.Listing {
 	return listings
 }
 
+// Lists reports whether Tools would include this name, without making that list.
+func (r *Router) Lists(who caller.Caller, name string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	route, found := r.routes[name]
+	return found && r.policy.permits(who, route) && !route.listing.Unlisted
+}
+
 // Find returns the tool that has this name on /mcp, or had it before its room was renamed.
 func (r *Router) Find(name string) (tool.Listing, bool) {
 	target, ok := r.resolve(name)

@@ -15,12 +15,14 @@ var (
 	Listen = net.Listen
 	// Dial connects to the hub or to a device.
 	Dial = (*net.Dialer).DialContext
-	// Stretch multiplies the periods that pass through Idle.
-	Stretch time.Duration = 1
+	// LinkStretch multiplies the tunnel's heartbeat, and its limit of silence.
+	LinkStretch time.Duration = 1
+	// ShortestPoll is the least that Idle returns.
+	ShortestPoll time.Duration
 )
 
-// Idle marks the period of something that repeats while nothing happens, such as a heartbeat or a poll.
-func Idle(period time.Duration) time.Duration { return Stretch * period }
+// Idle marks the period of a poll, which repeats while nothing happens.
+func Idle(period time.Duration) time.Duration { return max(period, ShortestPoll) }
 
 // Dialer returns a function for http.Transport's DialContext. A timeout of zero is none.
 func Dialer(timeout time.Duration) func(ctx context.Context, network, address string) (net.Conn, error) {

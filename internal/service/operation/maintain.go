@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"comstar/internal/platform/machine"
 	"comstar/internal/service/journal"
 )
 
@@ -29,7 +30,7 @@ func (t *Tracker) maintain() {
 	defer t.expire()
 	expiry := time.NewTicker(expireEvery)
 	defer expiry.Stop()
-	lapse := time.NewTicker(lapseEvery)
+	lapse := time.NewTicker(machine.Idle(lapseEvery))
 	defer lapse.Stop()
 	var retry <-chan time.Time
 	for first := true; ; {

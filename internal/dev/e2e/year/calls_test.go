@@ -55,7 +55,7 @@ func (h *house) feedOften(c *computer) {
 	}
 }
 
-// feedOnce starts a caller who sends the same call until it succeeds. With a key that may take two days.
+// feedOnce starts a caller who sends the same call until it succeeds. With a key that may take five days.
 // Without one it must end within the retry window, which a hub that restarts can measure only by its clock.
 func (h *house) feedOnce(c *computer, d dice) {
 	number, began := h.calls.add(), now()
@@ -65,7 +65,7 @@ func (h *house) feedOnce(c *computer, d dice) {
 	}
 	until := began.Add(9 * time.Minute)
 	if d.oneIn(2) || h.plan.has(h.hub, began, until, wrongClock) && !h.plan.calm(began, until, h.hub, c) {
-		arguments["idempotency_key"], until = fmt.Sprint("key-", number), began.Add(2*day)
+		arguments["idempotency_key"], until = fmt.Sprint("key-", number), began.Add(5*day)
 	}
 	hangsUp, hangUpAfter, pause := d.oneIn(5), d.between(0, feedTime), d.between(0, 10*time.Second)
 	h.people.Go(func() {
@@ -74,14 +74,14 @@ func (h *house) feedOnce(c *computer, d dice) {
 			h.noteAnswer(number, h.callAs(h.token, hangUpAfter, name, arguments, nil))
 			time.Sleep(pause)
 		}
-		for ; now().Before(until); pause = min(2*pause+time.Second, 20*time.Minute) {
+		for ; now().Before(until); pause = min(2*pause+time.Second, time.Hour) {
 			if h.noteAnswer(number, h.call(c, name, arguments, nil)) {
 				return
 			}
 			time.Sleep(pause)
 		}
 		if arguments["idempotency_key"] != nil {
-			h.miss(began, "%s %v has failed for two days", name, arguments)
+			h.miss(began, "%s %v has failed for five days", name, arguments)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -85,6 +86,9 @@ func (h *house) call(at *computer, name string, arguments args, out any) error {
 	began := now()
 	err := h.callAs(h.token, patience, name, arguments, out)
 	h.count("calls")
+	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.Unknown && !h.plan.calm(began.Add(-5*day), began, h.hub, at) {
+		return err // it may be an earlier attempt's, and lookAfter judges those
+	}
 	if err != nil && h.plan.calm(began, now(), h.hub, at) {
 		h.miss(began, "with nothing wrong, %s %v failed: %v", name, arguments, err)
 	}

@@ -28,7 +28,7 @@ var stops = []kind{restarted, powerCut, updated}
 const longest = 3 * time.Hour
 
 // recovery is how long a trouble may still be felt: a link's limit of silence, and a redial.
-func recovery() time.Duration { return machine.Idle(5*time.Second) + 30*time.Second }
+func recovery() time.Duration { return machine.LinkStretch*5*time.Second + 30*time.Second }
 
 type trouble struct {
 	kind     kind

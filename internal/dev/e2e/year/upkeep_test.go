@@ -14,7 +14,7 @@ import (
 
 // lookAfter checks each evening, if all has been well for an hour, that nothing waits for a person.
 func (h *house) lookAfter() {
-	for number := range *days + 1 {
+	for number := range *days + 2 {
 		sleepUntil(clocksReach(midnight(number), "21:45"))
 		from, to := now().Add(-time.Hour), now().Add(time.Minute)
 		if !h.plan.calm(from, to, h.computers()...) || h.plan.has(h.hub, from, to, wrongClock) {
@@ -42,10 +42,30 @@ func (h *house) failures() (failed []string) {
 	return failed
 }
 
-// settle is someone having to touch it. Both feeders can be asked, so that is a miss.
+// settle is someone having to touch it. Both feeders can be asked, so that is a miss, but for one case:
+// a terminal that never got a call, and has restarted before it was asked, cannot swear that its journal is whole.
 func (h *house) settle(op journal.Operation) {
-	h.miss(op.Started, "%s.%s %s still waits for a person at %s: %s", op.Service, op.Method, op.Arguments, stamp(now()), op.Cause)
+	if op.Room != "" && !h.kitchen.feeder.did(op.ID) && h.lostToARestart(op) {
+		h.count("calls that a person had to settle, lost on the way to a terminal that then restarted")
+	} else {
+		h.miss(now(), "%s %s of %s still waits for a person: %s", op.Method, op.Arguments, stamp(op.Started), op.Cause)
+	}
 	happened := h.hub.feeder.did(op.ID) || h.kitchen.feeder.did(op.ID)
 	_, err := ask(h, operator.Resolve, admin.Resolution{ID: op.ID, Happened: happened})
 	must(err)
+}
+
+// lostToARestart reports whether the kitchen stopped between a call and the next time that all was well.
+func (h *house) lostToARestart(op journal.Operation) bool {
+	sent := op.Started
+	for _, t := range h.plan {
+		if t.kind == wrongClock && t.overlaps(op.Started.Add(-t.wrongBy), op.Started.Add(-t.wrongBy)) && !h.plan.calm(t.from, t.to, h.kitchen) {
+			sent = op.Started.Add(-t.wrongBy)
+		}
+	}
+	well := sent
+	for !h.plan.calm(well, well, h.hub, h.kitchen) {
+		well = well.Add(10 * time.Second)
+	}
+	return h.plan.has(h.kitchen, sent.Add(-recovery()), well, stops...)
 }

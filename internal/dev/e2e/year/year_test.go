@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -28,7 +29,8 @@ import (
 var (
 	days    = flag.Int("days", 365, "how many days to run")
 	seed    = flag.Uint64("seed", 1, "chooses the troubles and the household's day")
-	stretch = flag.Int("stretch", 30, "multiplies the periods that pass through machine.Idle")
+	stretch = flag.Int("stretch", 20, "machine.LinkStretch")
+	poll    = flag.Duration("poll", 30*time.Minute, "machine.ShortestPoll")
 	logFile = flag.String("log", "", "a file for the troubles and all that the programs log")
 )
 
@@ -74,6 +76,7 @@ func TestYear(t *testing.T) {
 		defer file.Close()
 		h.log = file
 	}
+	debug.SetGCPercent(800) // the heap is small, and collected before each reading
 	letTimePassUnderLocks()
 	synctest.Test(t, h.live)
 }
@@ -99,7 +102,7 @@ func (h *house) live(t *testing.T) {
 	h.t, h.end = t, midnight(*days)
 	h.network = newNetwork()
 	machine.Now, machine.Listen, machine.Dial = h.clock.now, h.network.listen, h.network.dial
-	machine.Stretch, link.FindHub = time.Duration(*stretch), h.network.find
+	machine.LinkStretch, machine.ShortestPoll, link.FindHub = time.Duration(*stretch), *poll, h.network.find
 	doctor.ClockSynced = func() bool { return false }
 
 	h.install()
