@@ -112,6 +112,9 @@ func (h *house) visit(token string, made, expiry time.Time) {
 	times := []time.Duration{-2 * day, -day, -time.Minute, time.Minute, 6 * time.Hour, day, 2 * day, 4 * day}
 	expired := false
 	for _, sinceExpiry := range times {
+		if expiry.Add(sinceExpiry).After(h.end) {
+			return
+		}
 		sleepUntil(expiry.Add(sinceExpiry))
 		err := h.callAs(token, patience, "sleep_status", args{"room": "hall"}, nil)
 		refused, turnedAway := errors.AsType[*refusal](err)

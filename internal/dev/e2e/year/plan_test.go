@@ -79,7 +79,7 @@ func (p *plan) add(t trouble) {
 func (h *house) makePlan() (p plan) {
 	d := diceFor("troubles")
 	for number := range *days {
-		for range d.IntN(3) {
+		for range d.IntN(*spells + 1) {
 			at := midnight(number).Add(d.between(time.Hour, 20*time.Hour))
 			if d.oneIn(2) {
 				at = clocksReach(at, pick(d, "02:30", "06:45", "07:00", "18:00")).Add(-pick(d, d.between(0, 20*time.Minute), -time.Second))

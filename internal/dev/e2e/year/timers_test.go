@@ -140,7 +140,10 @@ func (h *house) setTimer(room *computer, arguments args) {
 		length := time.Duration(arguments["seconds"].(int)) * time.Second
 		p.earliest, p.latest = p.set.Add(length), now().Add(length)
 	}
-	sleepUntil(p.latest.Add(4 * day)) // longer than a clock that is slightly wrong could put it off
+	sleepUntil(p.latest.Add(2 * longest))
+	for waiting := true; waiting; time.Sleep(longest) { // a clock that is wrong by two days may put it off by as much
+		h.timers.note(p.bell, func(got *heard) { waiting = got.rings == nil && !got.shownMissed && now().Before(p.latest.Add(4*day)) })
+	}
 	h.judgeTimer(p)
 }
 

@@ -30,7 +30,8 @@ var (
 	days    = flag.Int("days", 365, "how many days to run")
 	seed    = flag.Uint64("seed", 1, "chooses the troubles and the household's day")
 	stretch = flag.Int("stretch", 20, "machine.LinkStretch")
-	poll    = flag.Duration("poll", 30*time.Minute, "machine.ShortestPoll")
+	poll    = flag.Duration("poll", time.Hour, "machine.ShortestPoll")
+	spells  = flag.Int("spells", 2, "the most spells of trouble in a day")
 	logFile = flag.String("log", "", "a file for the troubles and all that the programs log")
 )
 
