@@ -69,6 +69,7 @@ func (t *timer) align(now moment) {
 	expected := now.wall.Add(t.deadline.Sub(now.mono))
 	switch {
 	case t.Due.IsZero() && t.Uncertain: // nothing can tell how long the power was off
+	case t.clockBehind(t.Due.Sub(expected)):
 	case t.Uncertain:
 		t.deadline, t.Uncertain, t.Note = now.mono.Add(t.Due.Sub(now.wall)), false, ""
 	case expected.Sub(t.Due).Abs() <= slack:
@@ -77,6 +78,15 @@ func (t *timer) align(now moment) {
 	default:
 		t.Due = expected
 	}
+}
+
+// clockBehind reports whether a clock that would put the deadline off by this much is wrong, as is a hub's that starts in 1970.
+// A power cut only ever leaves a deadline late, and no alarm is further ahead than furthest.
+func (t *timer) clockBehind(by time.Duration) bool {
+	if t.Seconds == 0 {
+		return by > furthest
+	}
+	return t.Uncertain && by > slack
 }
 
 func (t *timer) comeDue(now moment) {

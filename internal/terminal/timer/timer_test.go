@@ -272,6 +272,24 @@ func TestAPowerCut(t *testing.T) {
 	}
 }
 
+func TestAHubThatComesBackInThePastPutsNothingOff(t *testing.T) {
+	onPi(t, evening, func(p *pi) {
+		const flatBattery = 57 * 365 * day
+		p.set(tenMinutes)
+		p.set(atSeven)
+		p.cutPower(40 * time.Second)
+		p.hubSkew -= flatBattery
+		p.greet()
+		p.after(0, "running 9m40s "+noteUncertain+"; running 8h59m40s "+noteUncertain)
+		p.hubSkew += flatBattery
+		p.greet()
+		p.after(0, "running 9m0s; running 8h59m0s")
+		p.hubSkew -= flatBattery
+		p.greet()
+		p.after(0, "running 9m0s; running 8h59m0s")
+	})
+}
+
 func TestWithNoTimeAtAllItRingsLateAndNeverEarly(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 8))
 	for range 10 {

@@ -43,7 +43,7 @@ func (h *house) failures() (failed []string) {
 }
 
 // settle is someone having to touch it. Both feeders can be asked, so that is a miss, but for one case:
-// a terminal that never got a call, and has restarted before it was asked, cannot swear that its journal is whole.
+// a terminal that never began a call, and has restarted before it was asked, cannot swear that its journal is whole.
 func (h *house) settle(op journal.Operation) {
 	if op.Room != "" && !h.kitchen.feeder.did(op.ID) && h.lostToARestart(op) {
 		h.count("calls that a person had to settle, lost on the way to a terminal that then restarted")
@@ -63,7 +63,7 @@ func (h *house) lostToARestart(op journal.Operation) bool {
 			sent = op.Started.Add(-t.wrongBy)
 		}
 	}
-	well := sent
+	well := sent.Add(patience) // it may have waited in the terminal's queue
 	for !h.plan.calm(well, well, h.hub, h.kitchen) {
 		well = well.Add(10 * time.Second)
 	}
