@@ -132,8 +132,8 @@ $(SUITES)/node_modules/.package-lock.json: $(wildcard internal/dev/e2e/conforman
 lint: $(LINT)
 	@scripts/need $(BUILD_PACKAGES)
 	@echo "Linting. The first run compiles the audio library, which takes about 90 s."
-	go vet -tags chaos,conformance,image,interop,release,memory,pictures,voicebench ./...
-	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory,pictures,voicebench ./...
+	go vet -tags chaos,conformance,image,interop,release,memory,pictures,voicebench,year ./...
+	$(LINT) run --allow-parallel-runners --build-tags chaos,interop,release,memory,pictures,voicebench,year ./...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -141,6 +141,7 @@ $(LINT):
 include internal/dev/e2e/release/release.mk
 include image/image.mk
 include internal/dev/e2e/chaos/chaos.mk
+include internal/dev/e2e/year/year.mk
 include internal/dev/e2e/limits/memory.mk
 include internal/dev/e2e/pictures/pictures.mk
 include internal/dev/bench/bench.mk
