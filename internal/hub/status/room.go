@@ -198,13 +198,15 @@ func (b *Board) read(ctx context.Context, r *room) {
 		parts, answer = slices.DeleteFunc(slices.Clone(r.known), named(linkPart, twinPart, versionPart)), nil
 	}
 	changed := r.read.IsZero() || !reflect.DeepEqual(answer, r.state)
+	// A running timer or track changes every answer, and says nothing of the parts.
+	partsChanged := changed && (answer == nil || r.state == nil || !reflect.DeepEqual(answer.Parts, r.state.Parts))
 	r.state, r.read, r.trip = answer, time.Now(), trip
 	r.setKnown(append(judge(t, trip, err), parts...))
 	b.mergeLocked(&r.sheet, caller.RoomKey(t.Room))
 	if changed {
 		b.changed.Raise()
 	}
-	if suspects := r.suspects(); changed && suspects != nil {
+	if suspects := r.suspects(); partsChanged && suspects != nil {
 		r.recheck.within(firstRetry)
 	}
 	r.reread.retry(r.known[0].State)
