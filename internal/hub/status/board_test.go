@@ -85,6 +85,7 @@ type simulated struct {
 	others  []*device
 	hung    atomic.Bool
 	reads   atomic.Int32
+	timer   atomic.Bool // one is running
 }
 
 func (r *rig) add(room string, others ...*device) *simulated {
@@ -116,6 +117,9 @@ func (s *simulated) answer(ctx context.Context, path string, in, out any) error 
 		}
 	}
 	data, _ := json.Marshal(terminal.DoctorReport{Parts: parts})
+	if path == terminal.StateRoute.Path && s.timer.Load() {
+		data, _ = json.Marshal(terminal.State{Parts: parts, Timers: []terminal.Timer{{Left: int(s.reads.Load())}}})
+	}
 	return json.Unmarshal(data, out)
 }
 
@@ -317,6 +321,19 @@ func TestReadersAskNothingAndAQuietHouseLittle(t *testing.T) {
 }
 
 // Whatever came before, a sheet says what the doctor last found, until the place tells of a failure or a recovery.
+func TestARunningTimerHurriesNoCheck(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, clock := start(t), &device{part: "clock"}
+		clock.broken.Store(true)
+		r.add("bedroom", clock).timer.Store(true)
+		pass(time.Hour)
+		r.wantProblems(t, "bedroom/clock")
+		if tries := clock.tries.Load(); tries > 20 {
+			t.Errorf("it was tried %d times in an hour", tries)
+		}
+	})
+}
+
 func TestTheLaterWordCounts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var s sheet

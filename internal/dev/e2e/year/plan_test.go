@@ -108,6 +108,11 @@ func (h *house) planOne(p *plan, d dice, at time.Time, length time.Duration) {
 		t.at = pick(d, h.computers()...)
 	case newAddress:
 		t.at, t.to = pick(d, h.computers()...), at
+	case fullDisk:
+		if d.oneIn(2) {
+			middle := at.Add(length / 2)
+			p.add(trouble{kind: powerCut, at: t.at, from: middle, to: middle.Add(d.between(5*time.Second, time.Minute))})
+		}
 	case wrongClock:
 		t.at = h.hub
 		t.wrongBy = pick(d, -1, time.Duration(1)) * pick(d, d.between(time.Minute, time.Hour), d.between(time.Hour, 2*day), 400*day)

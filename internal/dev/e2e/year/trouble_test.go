@@ -12,13 +12,15 @@ import (
 func (h *house) makeTrouble() {
 	d := diceFor("calls amid troubles")
 	for _, t := range h.plan {
+		fmt.Fprintln(h.log, t)
+	}
+	for _, t := range h.plan {
 		sleepUntil(t.from.Add(-feedTime / 2))
 		for _, c := range []*computer{h.hub, h.kitchen} {
 			h.feedOnce(c, d)
 		}
 		h.people.Go(func() {
 			sleepUntil(t.from)
-			fmt.Fprintln(h.log, t)
 			h.count("troubles: " + string(t.kind))
 			h.suffer(t)
 		})
