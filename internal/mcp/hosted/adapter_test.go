@@ -50,7 +50,7 @@ func TestTheSmallerDefaultIsListed(t *testing.T) {
 	listings, _ := tool.ReadListings([]json.RawMessage{
 		[]byte(`{"name":"gmail_list_emails","inputSchema":{"type":"object","properties":{"maxResults":{"default":50},"query":{}}}}`),
 	})
-	listed := string(tool.ListResult((&target{adapter: "mcp-server-google-workspace"}).adaptListings(listings)))
+	listed := string((&target{adapter: "mcp-server-google-workspace"}).adaptListings(listings)[0].JSON())
 	if !strings.Contains(listed, `"default":10`) || strings.Contains(listed, "50") || !strings.Contains(listed, "query") {
 		t.Errorf("the list is %s", listed)
 	}

@@ -53,7 +53,7 @@ func (r *Router) findAt(ctx context.Context, address string, call tool.Call) (ro
 	if !listed && p.Kind != Hosted { // a hosted server knows its own tools best
 		return route{}, r.noTool(ctx, string(p.ID), call)
 	}
-	return route{p, listing}, nil
+	return route{provider: p, listing: listing}, nil
 }
 
 func (r *Router) noTool(ctx context.Context, address string, call tool.Call) error {

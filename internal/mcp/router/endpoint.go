@@ -120,7 +120,7 @@ func (e *endpoint) listTools(ctx context.Context) (json.RawMessage, error) {
 		return nil, tool.Faultf(tool.Unavailable, "there is no room for the tool list: %s", err).
 			WithHint("read the open results, and ask again")
 	}
-	list := tool.ListResult(e.tools())
+	list := tool.ListResult(e.entries())
 	hold.Shrink(len(list))
 	return list, nil
 }
@@ -142,19 +142,19 @@ func (e *endpoint) listSize() (size int) {
 	return size
 }
 
-func (e *endpoint) tools() []tool.Listing {
+func (e *endpoint) entries() []json.RawMessage {
 	if e.provider == nil {
-		return e.router.Tools(e.who)
+		return e.router.entries(e.who)
 	}
-	listings, policy := []tool.Listing{}, e.router.currentPolicy()
+	entries, policy := []json.RawMessage{}, e.router.currentPolicy()
 	for _, listing := range e.provider.Tools {
-		target := route{e.provider, listing}
+		target := route{provider: e.provider, listing: listing}
 		if policy.permits(e.who, target) {
 			p := e.provider
-			listings = append(listings, p.withArguments(listing, p.Rooms != nil && e.room == "", !p.foreign()))
+			entries = append(entries, p.withArguments(listing, p.Rooms != nil && e.room == "", !p.foreign()).JSON())
 		}
 	}
-	return listings
+	return entries
 }
 
 func (e *endpoint) call(ctx context.Context, call tool.Call) (tool.Result, error) {

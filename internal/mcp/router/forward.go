@@ -83,7 +83,8 @@ func (e *endpoint) forwardCall(out *passage, req *http.Request, request *rpc.Req
 		out.leftToClient = errors.Is(err, errResumable)
 		return result, err
 	}
-	result, err := e.router.run(req.Context(), route{&passing, listing}, tool.Call{Caller: e.who, Arguments: request.Arguments})
+	target := route{provider: &passing, listing: listing}
+	result, err := e.router.run(req.Context(), target, tool.Call{Caller: e.who, Arguments: request.Arguments})
 	out.finish(request, json.RawMessage(covered(req.Context(), result)), err)
 }
 

@@ -129,7 +129,7 @@ func (n *Names) assign(providers []*Provider) (map[string]route, error) {
 				n.keep(key, name)
 				fresh[key] = name
 			}
-			routes[name] = route{p, p.portable(listing)}
+			routes[name] = route{provider: p, listing: p.portable(listing)}
 		}
 	}
 	if n.db == nil || len(fresh) == 0 {

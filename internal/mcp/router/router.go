@@ -6,6 +6,7 @@ package router
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"log/slog"
 	"maps"
 	"slices"
@@ -61,6 +62,7 @@ type group struct {
 type route struct {
 	provider *Provider
 	listing  tool.Listing
+	entry    func() json.RawMessage // in the list on /mcp, made once; set only in Router.routes
 }
 
 // New returns an empty router that writes its audit lines to log.
@@ -131,6 +133,7 @@ func (r *Router) setRoute(name string, target route) {
 	if r.inRoom[room] == nil {
 		r.inRoom[room] = map[string]bool{}
 	}
+	target.entry = sync.OnceValue(func() json.RawMessage { return target.shown(name).JSON() })
 	r.routes[name], r.inRoom[room][name] = target, true
 }
 
@@ -191,17 +194,26 @@ func (r *Router) Drain() { r.drain() }
 
 // Tools lists what the caller may use, under the names that Call takes.
 func (r *Router) Tools(who caller.Caller) []tool.Listing {
+	return listed(r, who, route.shown)
+}
+
+// entries is Tools as JSON. It makes little garbage, which costs more the more rooms there are.
+func (r *Router) entries(who caller.Caller) []json.RawMessage {
+	return listed(r, who, func(target route, _ string) json.RawMessage { return target.entry() })
+}
+
+func listed[T any](r *Router, who caller.Caller, as func(target route, name string) T) []T {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	names := r.permittedNames(who)
 	slices.Sort(names)
-	listings := make([]tool.Listing, 0, len(names))
+	list := make([]T, 0, len(names))
 	for _, name := range names {
 		if target := r.routes[name]; !target.listing.Unlisted {
-			listings = append(listings, target.shown(name))
+			list = append(list, as(target, name))
 		}
 	}
-	return listings
+	return list
 }
 
 // Lists reports whether Tools would include this name, without making that list.
@@ -243,7 +255,7 @@ func (r *Router) resolve(name string) (target route, found bool) {
 			continue
 		}
 		if own, ok := strings.CutPrefix(name, p.prefix()); ok && (!found || len(own) < len(target.listing.Name)) {
-			target, found = route{p, tool.Listing{Name: own}}, true
+			target, found = route{provider: p, listing: tool.Listing{Name: own}}, true
 		}
 	}
 	return target, found

@@ -35,9 +35,10 @@ type listingMeta struct {
 	Urgent bool `json:"comstar/urgent,omitempty"`
 }
 
-func (l Listing) MarshalJSON() ([]byte, error) { return l.object(), nil }
+func (l Listing) MarshalJSON() ([]byte, error) { return l.JSON(), nil }
 
-func (l Listing) object() json.RawMessage {
+// JSON is the listing with its parts as they came.
+func (l Listing) JSON() json.RawMessage {
 	parts := map[string]json.RawMessage{}
 	maps.Copy(parts, l.parts)
 	parts["name"] = marshal(l.Name)
@@ -52,14 +53,15 @@ func (l Listing) Size() (size int) {
 	return size
 }
 
-// ListResult is the result of tools/list.
-func ListResult(listings []Listing) json.RawMessage {
-	pieces := [][]byte{[]byte(`{"tools":[`)}
-	for i, l := range listings {
+// ListResult is the result of tools/list, from each listing's JSON.
+func ListResult(entries []json.RawMessage) json.RawMessage {
+	pieces := append(make([][]byte, 0, 2*len(entries)+2), []byte(`{"tools":[`))
+	comma := []byte(",")
+	for i, entry := range entries {
 		if i > 0 {
-			pieces = append(pieces, []byte(","))
+			pieces = append(pieces, comma)
 		}
-		pieces = append(pieces, l.object())
+		pieces = append(pieces, entry)
 	}
 	return bytes.Join(append(pieces, []byte("]}")), nil)
 }
