@@ -17,7 +17,7 @@ import (
 	"comstar/internal/dev/wait"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.MainAtOnce(m, 3) }
 
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
