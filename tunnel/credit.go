@@ -71,7 +71,9 @@ func (c *credit) spend(size int) (inFlight uint64) {
 	if size >= minPiece {
 		now := time.Now()
 		c.marks = append(c.marks, mark{c.sent, c.sent - c.acked, now})
-		c.due = now.Add(max(c.due.Sub(now), -catchUp) + c.window.spacing(size))
+		ahead := max(c.due.Sub(now), -catchUp)
+		// Small messages leave before they are due. Their spacings must not add up, or bulk data would wait on an empty link.
+		c.due = now.Add(max(ahead, min(ahead, 0)+c.window.spacing(size)))
 	}
 	return c.sent - c.acked
 }

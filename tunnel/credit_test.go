@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -117,6 +118,27 @@ func TestAVeryLargeWriteArrivesWhole(t *testing.T) {
 		})
 		if got := must(io.ReadAll(near)); !bytes.Equal(got, sent) || terminal.Context().Err() != nil {
 			t.Errorf("got %d of %d bytes; link %v", len(got), len(sent), terminal.Context().Err())
+		}
+	})
+}
+
+// Messages of up to burst do not wait for their turn, so many may leave at one instant.
+func TestACrowdOfSmallMessagesLeavesNoDebtToBulk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCredit()
+		for range 256 {
+			c.spend(burst)
+		}
+		time.Sleep(100 * ms)
+		c.acknowledge(256 * burst)
+		began := time.Now()
+		_, done, err := c.wait(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		done()
+		if waited := time.Since(began); waited != 0 {
+			t.Errorf("bulk data waited %s for an empty link", waited)
 		}
 	})
 }
