@@ -60,13 +60,18 @@ func (t *timers) note(b bell, change func(*heard)) {
 func (h *house) treated() {
 	h.timers.mu.Lock()
 	defer h.timers.mu.Unlock()
+	var latest *heard
+	since := now().Add(-recovery())
 	for b, got := range h.timers.heard {
-		if b.room == h.kitchen && got.treats < len(got.rings) && now().Sub(got.rings[len(got.rings)-1]) < recovery() {
-			got.treats++
-			return
+		if b.room == h.kitchen && got.treats < len(got.rings) && got.rings[len(got.rings)-1].After(since) {
+			latest, since = got, got.rings[len(got.rings)-1]
 		}
 	}
-	h.miss(now(), "the routine on timer_rang was done with no ringing to account for it")
+	if latest == nil {
+		h.miss(now(), "the routine on timer_rang was done with no ringing to account for it")
+		return
+	}
+	latest.treats++
 }
 
 func (t *timers) take(b bell) (got heard) {

@@ -57,7 +57,7 @@ func (u *updater) steps() []terminal.UpdateStep {
 // update sends a new program through the hub, if all is well. The bridge checks and stores it, and ends by itself.
 func (h *house) update(t trouble) {
 	c := t.at
-	others := plan(slices.DeleteFunc(slices.Clone(h.plan), func(other trouble) bool { return other == t }))
+	others := slices.DeleteFunc(slices.Clone(h.plan), func(other trouble) bool { return other == t })
 	if !others.calm(t.from, t.from.Add(time.Second), h.hub, c) {
 		h.count("updates put off for another trouble")
 		return
