@@ -95,8 +95,9 @@ func (h *house) rang(b bell) {
 func (h *house) cook() {
 	d := diceFor("cook")
 	for number := range *days {
-		times := []time.Time{midnight(number).Add(d.between(8*time.Hour, 14*time.Hour)), midnight(number).Add(d.between(17*time.Hour, 18*time.Hour))}
-		if i := slices.IndexFunc(h.plan, func(t trouble) bool { return t.from.After(midnight(number)) }); i >= 0 {
+		today := midnight(number)
+		times := []time.Time{today.Add(d.between(8*time.Hour, 14*time.Hour)), today.Add(d.between(17*time.Hour, 18*time.Hour))}
+		if i := slices.IndexFunc(h.plan, func(t trouble) bool { return t.from.After(today) }); i >= 0 {
 			times = append(times, h.plan[i].from.Add(-d.between(0, 5*time.Minute)))
 		}
 		slices.SortFunc(times, time.Time.Compare)
