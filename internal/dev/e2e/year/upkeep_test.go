@@ -59,8 +59,9 @@ func (h *house) settle(op journal.Operation) {
 func (h *house) lostToARestart(op journal.Operation) bool {
 	sent := op.Started
 	for _, t := range h.plan {
-		if t.kind == wrongClock && t.overlaps(op.Started.Add(-t.wrongBy), op.Started.Add(-t.wrongBy)) && !h.plan.calm(t.from, t.to, h.kitchen) {
-			sent = op.Started.Add(-t.wrongBy)
+		truly := op.Started.Add(-t.wrongBy) // the hub's clock dates it
+		if t.kind == wrongClock && t.overlaps(truly, truly) && truly.Before(now()) && !h.plan.calm(t.from, t.to, h.kitchen) {
+			sent = truly
 		}
 	}
 	well := sent.Add(patience) // it may have waited in the terminal's queue
