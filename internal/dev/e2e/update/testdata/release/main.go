@@ -4,9 +4,13 @@ package main
 import (
 	"bytes"
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 )
+
+// An exec from any other thread would lose the signal that ends a bridge with its launcher.
+func init() { runtime.LockOSThread() }
 
 func main() {
 	self, _ := os.ReadFile("/proc/self/exe")
