@@ -49,7 +49,7 @@ func (h *hub) checks() []health.Check {
 		health.Periodic(seldom, h.accounts.Checks()),
 		h.services.JournalChecks(), h.routines.Checks(),
 		health.Periodic(often, s.engines.Checks(), h.neural.Checks(), s.talk.Chat.Checks()),
-		health.Periodic(often, s.talk.Checks(h.fleet.Keys()), h.turns.GuestChecks()),
+		health.Periodic(often, s.talk.Checks(h.fleet.Keys), h.turns.GuestChecks()),
 		health.Periodic(seldom, s.config.Media.Checks()),
 	)
 }

@@ -186,7 +186,7 @@ func TestDoctorFindsAChatServerThatIsDownOrRefusesTheKey(t *testing.T) {
 func TestDoctorFindsARoomWithNoTerminal(t *testing.T) {
 	talk := &Talk{Rooms: map[string]Room{"kitchen": {}, "hall": {}}}
 	found := func(paired ...string) string {
-		return fmt.Sprint(health.Run(t.Context(), wait.Patience, talk.Checks(paired)))
+		return fmt.Sprint(health.Run(t.Context(), wait.Patience, talk.Checks(func() []string { return paired })))
 	}
 	if got := found("hall", "kitchenette"); !strings.Contains(got, "warning no terminal is paired with kitchen,") ||
 		!strings.Contains(got, "hall, kitchenette") {

@@ -38,12 +38,12 @@ func (c Chat) Checks() []health.Check {
 }
 
 // Checks find the rooms that have an agent and no terminal, given the keys of the paired rooms.
-func (t *Talk) Checks(paired []string) []health.Check {
+func (t *Talk) Checks(pairedKeys func() []string) []health.Check {
 	const part = "voice.rooms"
 	if len(t.Rooms) == 0 && !t.setUp() {
 		return nil
 	}
-	rooms := slices.Sorted(maps.Keys(t.Rooms))
+	rooms, paired := slices.Sorted(maps.Keys(t.Rooms)), pairedKeys()
 	found := health.Good(part, "spoken turns are on in %s", strings.Join(rooms, ", "))
 	if t.setUp() {
 		found = health.Good(part, "spoken turns are on in every room; one with no agent has a guest's rights, and no model")
@@ -64,6 +64,9 @@ func (t *Talk) Checks(paired []string) []health.Check {
 func (h *Host) GuestChecks() []health.Check {
 	const part = "voice.guests"
 	talk := h.Talk()
+	if !talk.setUp() {
+		return nil
+	}
 	unlisted := slices.DeleteFunc(slices.Clone(h.paired()), func(room string) bool { _, listed := talk.Rooms[room]; return listed })
 	providers, _ := h.Router.Providers()
 	var closed []string
@@ -76,7 +79,7 @@ func (h *Host) GuestChecks() []health.Check {
 			closed = append(closed, p.Address())
 		}
 	}
-	if !talk.setUp() || len(unlisted) == 0 || len(closed) == 0 {
+	if len(unlisted) == 0 || len(closed) == 0 {
 		return nil
 	}
 	detail := fmt.Sprintf("whoever speaks in %s is a guest, and may not use %s", strings.Join(unlisted, ", "), strings.Join(closed, ", "))
