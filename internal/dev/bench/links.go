@@ -3,9 +3,11 @@
 package main
 
 import (
-	"bytes"
-	"io"
+	"context"
+	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"comstar/internal/dev/linktest"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
+	"comstar/internal/protocol/tool"
 	"comstar/tunnel"
 )
 
@@ -29,22 +32,12 @@ type slowLink struct {
 func newSlowLink(t *testing.T, bitsPerSecond int) *slowLink {
 	s := &slowLink{hub: rig.StartHub(t)}
 	s.path, s.target = must(linktest.Listen(s.hub.Tunnel)), hubTarget(s.hub, "")
-	c, routes := &tunnel.Client{Key: newKey()}, simulatedRoutes(plain)
+	c, routes := &tunnel.Client{Key: newKey()}, simulatedRoutes(plain, longStatus(bitsPerSecond/8/2))
 	pairing := must(c.Pair(t.Context(), must(tunnel.ParseTicket(invite(t, s.hub, "kitchen", s.path.Addr())))))
 	s.path.Shape(bitsPerSecond, 20*time.Millisecond)
 	s.link = must(c.Connect(t.Context(), pairing))
 	var serving sync.WaitGroup
-	serving.Go(func() {
-		_ = http.Serve(s.link, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			body, _ := io.ReadAll(r.Body)
-			if bytes.Contains(body, []byte("mic_status")) {
-				s.answerAtLength(w, bitsPerSecond/8/2)
-				return
-			}
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			routes.ServeHTTP(w, r)
-		}))
-	})
+	serving.Go(func() { _ = http.Serve(countingListener{s.link, &s.sent}, routes) })
 	t.Cleanup(func() {
 		_ = s.link.Close()
 		s.path.Close()
@@ -54,14 +47,44 @@ func newSlowLink(t *testing.T, bitsPerSecond int) *slowLink {
 	return s
 }
 
-func (s *slowLink) answerAtLength(w http.ResponseWriter, size int) {
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"`)
-	for piece := bytes.Repeat([]byte("x"), 16<<10); size > 0; size -= len(piece) {
-		n, _ := w.Write(piece)
-		s.sent.Add(int64(n))
+func longStatus(size int) tool.Tool {
+	type answer struct {
+		Text string `json:"text"`
 	}
-	_, _ = io.WriteString(w, `"}]}}`)
+	long := answer{strings.Repeat("x", size/2)} // a result holds it twice
+	return tool.Typed(tool.Spec{Name: "mic_status"}, func(context.Context, tool.Call, struct{}) (answer, error) { return long, nil })
+}
+
+type countingListener struct {
+	net.Listener
+	sent *atomic.Int64
+}
+
+func (l countingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return countingConn{conn, l.sent}, err
+}
+
+// A countingConn counts long writes as they go, and leaves short ones out.
+type countingConn struct {
+	net.Conn
+	sent *atomic.Int64
+}
+
+func (c countingConn) Write(p []byte) (written int, _ error) {
+	const piece = 16 << 10
+	if len(p) < piece {
+		return c.Conn.Write(p)
+	}
+	for part := range slices.Chunk(p, piece) {
+		n, err := c.Conn.Write(part)
+		c.sent.Add(int64(n))
+		written += n
+		if err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 // fill keeps four long answers coming until stop.

@@ -47,13 +47,13 @@ func reply(value any) http.HandlerFunc {
 }
 
 // simulatedRoutes is a terminal with no devices: it greets the hub, says that it is well, and answers sleep_status.
-func simulatedRoutes(of kind) http.Handler {
+func simulatedRoutes(of kind, more ...tool.Tool) http.Handler {
 	type answer struct {
 		Sleeping bool `json:"sleeping"`
 	}
 	status := tool.Typed(terminal.SleepStatus, func(context.Context, tool.Call, struct{}) (answer, error) { return answer{}, nil })
 	mux := http.NewServeMux()
-	tools := tool.Set{status}.Handler(terminal.ID)
+	tools := append(tool.Set{status}, more...).Handler(terminal.ID)
 	mux.Handle(terminal.MCPPath+terminal.Alias, tools)
 	mux.Handle(callstream.Path, callstream.Handler{Answer: tools.Answer, Budget: budget.NewAccount(budget.Bridge)})
 	mux.Handle(terminal.HelloRoute.Path, reply(terminal.Welcome{Version: "simulated", CallStreams: true, Capabilities: of.capabilities()}))
