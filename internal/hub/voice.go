@@ -24,7 +24,7 @@ func (h *hub) openVoice() {
 	}}
 	h.voice.Events.IDs = &h.fleet.IDs
 	h.voice.MayListen = func(who caller.Caller) bool {
-		return slices.ContainsFunc(h.router.Tools(who), func(l tool.Listing) bool { return l.Name == terminal.ListenTool.Name })
+		return h.router.Lists(who, terminal.ListenTool.Name)
 	}
 	talk := func() *turn.Talk { return h.setup.Load().talk }
 	h.turns = &turn.Host{
