@@ -75,11 +75,7 @@ func (b *Browser) text() string {
 
 func (b *Browser) until(expression string) {
 	b.t.Helper()
-	holds := func() bool {
-		value, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
-		return value
-	}
-	if !wait.Until(holds) {
+	if !wait.Until(chromium.Holds(b.ctx, expression)) {
 		b.t.Fatalf("gave up waiting for %s; the page says:\n%s", expression, b.text())
 	}
 }

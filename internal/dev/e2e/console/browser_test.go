@@ -115,16 +115,13 @@ func (b *browser) open(url string) { b.t.Helper(); run(b, chromedp.Navigate(url)
 func (b *browser) until(format string, args ...any) {
 	b.t.Helper()
 	expression := fmt.Sprintf(format, args...)
-	wait.For(b.t, expression, func() bool {
-		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
-		return holds
-	})
+	wait.For(b.t, expression, chromium.Holds(b.ctx, expression))
 }
 
 // see waits for an element to hold some text.
 func (b *browser) see(selector, text string) {
 	b.t.Helper()
-	b.until("[...document.querySelectorAll(%q)].some(e => e.textContent.includes(%q))", selector, text)
+	b.until("%s", chromium.HasText(selector, text))
 }
 
 func (b *browser) miss(selector string) {
