@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -111,6 +112,7 @@ func urgentStart(b *testing.B, work time.Duration) {
 		return nil
 	}, nil)
 	ctx, stop := context.WithCancel(b.Context())
+	var refused atomic.Int64
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer h.set(nil, nil)
@@ -118,7 +120,10 @@ func urgentStart(b *testing.B, work time.Duration) {
 	for range schedule.MaxQueued + h.slots {
 		background.Go(func() {
 			for ctx.Err() == nil {
-				h.call(request{method: "sync"})
+				if h.call(request{method: "sync"}).Code != success {
+					refused.Add(1)
+					time.Sleep(time.Millisecond) // a client waits for the network, where this loop would hold a core for 10 ms
+				}
 			}
 		})
 	}
@@ -133,6 +138,7 @@ func urgentStart(b *testing.B, work time.Duration) {
 	}
 	slices.Sort(waits)
 	b.ReportMetric(float64(len(h.seen()))/float64(len(waits)), "attempts/op") // how busy it was
+	b.ReportMetric(float64(refused.Load())/float64(len(waits)), "refusals/op")
 	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "p99-ms")
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"comstar/internal/platform/yamlfile"
+	"comstar/internal/mcp/router"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
@@ -102,6 +103,8 @@ type house struct {
 	t     testing.TB
 	path  string
 	slots int
+
+	providers sync.Map // by *Service, since a hub too makes each once
 }
 
 func newHouse(t testing.TB, slots int) *house {
@@ -155,13 +158,19 @@ type answer struct {
 	tool.Parts
 }
 
+func (h *house) provider(name string) *router.Provider {
+	s := h.Service("", name)
+	made, _ := h.providers.LoadOrStore(s, sync.OnceValue(s.Provider))
+	return made.(func() *router.Provider)()
+}
+
 func (h *house) call(r request) answer {
 	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(r.patience, time.Hour))
 	defer cancel()
 	if r.hangUp > 0 {
 		defer time.AfterFunc(r.hangUp, cancel).Stop()
 	}
-	result, err := h.Service("", cmp.Or(r.service, "house")).Provider().Call(ctx, tool.Call{
+	result, err := h.provider(cmp.Or(r.service, "house")).Call(ctx, tool.Call{
 		Caller: caller.Caller{User: cmp.Or(r.user, "resident")}, Tool: cmp.Or(r.method, "feed"), Arguments: json.RawMessage(cmp.Or(r.arguments, "{}")),
 	})
 	if err != nil {
