@@ -65,7 +65,7 @@ func (b *bench) measure(rows []string) {
 	out := os.Stdout
 	os.Stdout = os.Stderr // so that the table stands alone
 	testing.Main(regexp.MatchString, []testing.InternalTest{{Name: "bench", F: func(t *testing.T) {
-		before := load()
+		before := look()
 		for _, row := range rows {
 			log.Println("Measuring", row)
 			if !t.Run(row, known[row]) {
@@ -79,16 +79,14 @@ func (b *bench) measure(rows []string) {
 	}}}, nil, nil)
 }
 
-func (b *bench) print(out io.Writer, loadBefore string) {
+func (b *bench) print(out io.Writer, before weather) {
 	processor := runtime.GOARCH
 	if model := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(must(os.ReadFile("/proc/cpuinfo"))); model != nil {
 		processor = string(model[1])
 	}
-	fmt.Fprintf(out, "\n%s, %d cores, %s; load average %s before and %s after.\n\n", processor, runtime.NumCPU(), runtime.Version(), loadBefore, load())
+	fmt.Fprintf(out, "\n%s, %d cores, %s; %s.\n\n", processor, runtime.NumCPU(), runtime.Version(), look().since(before))
 	fmt.Fprintf(out, "| Measure | Median (least to most) | Target | Verdict |\n| --- | --- | --- | --- |\n%s\n\n", strings.Join(b.table, "\n"))
 }
-
-func load() string { return strings.Fields(string(must(os.ReadFile("/proc/loadavg"))))[0] }
 
 // isolate runs the measurements in a network that has loopback alone, since supergateway listens everywhere.
 func isolate(self string) {
