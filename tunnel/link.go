@@ -27,7 +27,16 @@ type Link struct {
 	instance string
 }
 
-func newLink(ws *websocket.Conn, raw *socket, start func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)) (*Link, error) {
+type sessionStart func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error)
+
+// hubSession has a short backlog, which costs 8 bytes a place. The hub accepts no
+// stream, so it only bounds how many it opens before the terminal has answered one.
+func hubSession(conn io.ReadWriteCloser, config *yamux.Config) (*yamux.Session, error) {
+	config.AcceptBacklog = 32
+	return yamux.Server(conn, config)
+}
+
+func newLink(ws *websocket.Conn, raw *socket, start sessionStart) (*Link, error) {
 	config := yamux.DefaultConfig()
 	config.EnableKeepAlive = false // the wire has its own, which a full link does not trip
 	config.StreamCloseTimeout = 10 * time.Second

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-	"github.com/hashicorp/yamux"
 	"golang.org/x/time/rate"
 )
 
@@ -165,7 +164,7 @@ func (s *Server) link(w http.ResponseWriter, r *http.Request, key ed25519.Public
 
 // adopt makes the connection its key's one link.
 func (s *Server) adopt(key ed25519.PublicKey, instance string, ws *websocket.Conn, raw *socket) {
-	link, err := newLink(ws, raw, yamux.Server)
+	link, err := newLink(ws, raw, hubSession)
 	if err != nil {
 		return
 	}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"comstar/internal/build"
@@ -119,10 +121,15 @@ func (c *Console) draw(ctx context.Context, session *pass, f frame) (string, err
 		unknown, _ := c.admin.UnknownOperations(ctx) // Activity reports the error
 		f.CSRF, f.Unknown, f.Version = session.csrf, len(unknown), build.Version
 	}
-	var page strings.Builder
-	err := c.templates.ExecuteTemplate(&page, f.Page, f)
+	page := drafts.Get().(*bytes.Buffer)
+	defer drafts.Put(page)
+	page.Reset()
+	err := c.templates.ExecuteTemplate(page, f.Page, f)
 	return page.String(), err
 }
+
+// drafts spare a long page from being copied each time that it outgrows its buffer.
+var drafts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{

@@ -14,7 +14,7 @@ import (
 
 // A roomCard is one room on the Rooms page.
 type roomCard struct {
-	fleet.Status
+	*fleet.Status
 	Key     string
 	Invited bool // it has tickets, and no terminal
 	Tickets []fleet.Ticket

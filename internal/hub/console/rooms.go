@@ -79,16 +79,17 @@ func (c *Console) rooms(r *http.Request) (any, error) {
 
 // allRooms lists the paired and the invited as a person would: "attic", "Room 2", "Room 10", "Zen".
 func (c *Console) allRooms(tickets []fleet.Ticket) (all []*roomCard) {
-	byKey := map[string]*roomCard{}
-	for _, status := range c.admin.Terminals() {
-		key := caller.RoomKey(status.Room)
-		byKey[key] = &roomCard{Status: status, Key: key, Health: c.admin.RoomHealth(key)}
+	terminals := c.admin.Terminals()
+	byKey := make(map[string]*roomCard, len(terminals))
+	for i := range terminals {
+		key := caller.RoomKey(terminals[i].Room)
+		byKey[key] = &roomCard{Status: &terminals[i], Key: key, Health: c.admin.RoomHealth(key)}
 		all = append(all, byKey[key])
 	}
 	for _, ticket := range tickets {
 		key := caller.RoomKey(ticket.Room)
 		if byKey[key] == nil {
-			byKey[key] = &roomCard{Status: fleet.Status{Room: ticket.Room}, Key: key, Invited: true}
+			byKey[key] = &roomCard{Status: &fleet.Status{Room: ticket.Room}, Key: key, Invited: true}
 			all = append(all, byKey[key])
 		}
 		byKey[key].Tickets = append(byKey[key].Tickets, ticket)

@@ -9,14 +9,16 @@ import (
 	"time"
 )
 
-const (
-	// headroom is the garbage that a small heap may gather between collections.
-	headroom = 5 << 20
-	// A large heap may gather this percentage of itself, or the tight one while large messages pass.
-	usualPercent, tightPercent = 15, 8
-	// tightFor is how long that lasts after a forced collection, which is how a memory budget shows that they do.
-	tightFor = 10 * time.Second
+// An allowance is the garbage that may gather between collections: the larger of the two, up to twice the heap.
+type allowance struct{ bytes, percent uint64 }
+
+var (
+	usual = allowance{bytes: 10 << 20, percent: 15}
+	tight = allowance{bytes: 5 << 20, percent: 8} // while large messages pass
 )
+
+// tightFor is how long that lasts after a forced collection, which is how a memory budget shows that they do.
+const tightFor = 10 * time.Second
 
 // Pace sets the collector's target after each collection, until ctx ends, unless $GOGC is set.
 // Go's default lets a heap double, which wastes time on a small hub and memory on
@@ -42,12 +44,14 @@ func (p pacer) pace() {
 	if count := forced[0].Value.Uint64(); count != p.forced {
 		p.forced, p.tightUntil = count, time.Now().Add(tightFor)
 	}
-	least := uint64(usualPercent)
+	allowed := usual
 	if time.Now().Before(p.tightUntil) {
-		least = tightPercent
+		allowed = tight
 	}
-	debug.SetGCPercent(percentFor(Read().HeapBytes, least))
+	debug.SetGCPercent(allowed.percentOf(Read().HeapBytes))
 	runtime.AddCleanup(new(*byte), pacer.pace, p)
 }
 
-func percentFor(live, least uint64) int { return int(min(max(100*headroom/max(live, 1), least), 200)) }
+func (a allowance) percentOf(live uint64) int {
+	return int(min(max(100*a.bytes/max(live, 1), a.percent), 200))
+}

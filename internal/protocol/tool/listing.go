@@ -55,15 +55,23 @@ func (l Listing) Size() (size int) {
 
 // ListResult is the result of tools/list, from each listing's JSON.
 func ListResult(entries []json.RawMessage) json.RawMessage {
-	pieces := append(make([][]byte, 0, 2*len(entries)+2), []byte(`{"tools":[`))
-	comma := []byte(",")
+	list := append(make([]byte, 0, ListSize(entries)), `{"tools":[`...)
 	for i, entry := range entries {
 		if i > 0 {
-			pieces = append(pieces, comma)
+			list = append(list, ',')
 		}
-		pieces = append(pieces, entry)
+		list = append(list, entry...)
 	}
-	return bytes.Join(append(pieces, []byte("]}")), nil)
+	return append(list, "]}"...)
+}
+
+// ListSize is at least the length of ListResult.
+func ListSize(entries []json.RawMessage) int {
+	size := len(`{"tools":[]}`)
+	for _, entry := range entries {
+		size += len(entry) + len(",")
+	}
+	return size
 }
 
 // UnmarshalJSON refuses a tool for which clients would refuse the whole list.
