@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"comstar/internal/dev/must"
 )
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage unix.Rusage
-	must(b, unix.Getrusage(unix.RUSAGE_SELF, &usage))
+	must.Succeed(b, unix.Getrusage(unix.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
@@ -47,7 +49,7 @@ func BenchmarkRunning(b *testing.B) {
 			heap, s := heapMiB(), openVirtual(b, Config{})
 			c.scene.Link, c.scene.TimeOffset = Online, time.Duration(57-time.Now().Second())*time.Second
 			show(b, s, c.scene)
-			must(b, s.WritePNG(io.Discard))
+			must.Succeed(b, s.WritePNG(io.Discard))
 			runtime.GC()
 			cpu := cpuTime(b)
 			for b.Loop() {
@@ -64,10 +66,10 @@ func BenchmarkAvatarFrame(b *testing.B) {
 		{1920, 1080, 32, 0}, {1920, 1080, 16, 0}} {
 		b.Run(fmt.Sprintf("%dx%d/%dbit/%d", c.width, c.height, c.bits, c.rotate), func(b *testing.B) {
 			device, err := virtualPanel(c.width, c.height, c.rotate)
-			must(b, err)
+			must.Succeed(b, err)
 			if c.bits == 16 {
 				device.drawer, err = newSurface("", make([]byte, c.width*c.height*2), rgb565(c.width, c.height), c.rotate)
-				must(b, err)
+				must.Succeed(b, err)
 			}
 			size := device.drawer.Bounds().Size()
 			s := &Screen{scene: ordinary(Avatar), panel: device, picture: testPicture(b, size.X, size.Y)}
@@ -88,7 +90,7 @@ func BenchmarkPNG(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		s.png.version = 0
-		must(b, s.WritePNG(io.Discard))
+		must.Succeed(b, s.WritePNG(io.Discard))
 	}
 	b.ReportMetric(float64(cpuTime(b)-cpu)/1e6/float64(b.N), "cpu-ms/op")
 }

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"comstar/internal/dev/must"
 )
 
 func TestKernelStructsHaveTheKernelsLayout(t *testing.T) {
@@ -30,23 +32,23 @@ func TestMissingFramebufferSaysWhatToDo(t *testing.T) {
 	}
 	expect("auto", "connect a screen")
 	expect("/dev/fb1", "fb1: no such file or directory; connect the screen")
-	must(t, os.Mkdir(filepath.Join(root, "dev"), 0o755))
-	must(t, os.WriteFile(filepath.Join(root, "dev/fb0"), nil, 0o644))
+	must.Succeed(t, os.Mkdir(filepath.Join(root, "dev"), 0o755))
+	must.Succeed(t, os.WriteFile(filepath.Join(root, "dev/fb0"), nil, 0o644))
 	expect("auto", "check that it is a framebuffer")
 }
 
 func TestVanishedMemoryIsAnErrorNotACrash(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "fb"))
-	must(t, err)
+	must.Succeed(t, err)
 	defer file.Close()
-	must(t, file.Truncate(320*240*2))
+	must.Succeed(t, file.Truncate(320*240*2))
 	memory, err := unix.Mmap(int(file.Fd()), 0, 320*240*2, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	must(t, err)
-	defer func() { must(t, unix.Munmap(memory)) }()
+	must.Succeed(t, err)
+	defer func() { must.Succeed(t, unix.Munmap(memory)) }()
 	s, err := newSurface("test", memory, rgb565(320, 240), 0)
-	must(t, err)
-	must(t, s.Halt())
-	must(t, file.Truncate(0))
+	must.Succeed(t, err)
+	must.Succeed(t, s.Halt())
+	must.Succeed(t, file.Truncate(0))
 	if s.Halt() == nil {
 		t.Error("drew on memory that has gone")
 	}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 var gallery = flag.String("gallery", "", "write pictures of every state to this folder")
@@ -151,9 +153,9 @@ func save(t *testing.T, name string, img image.Image) {
 		return
 	}
 	dir := filepath.Join(*gallery, fmt.Sprintf("scenes-%dx%d", img.Bounds().Dx(), img.Bounds().Dy()))
-	must(t, os.MkdirAll(dir, 0o755))
+	must.Succeed(t, os.MkdirAll(dir, 0o755))
 	f, err := os.Create(filepath.Join(dir, name+".png"))
-	must(t, err)
-	must(t, png.Encode(f, img))
-	must(t, f.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, png.Encode(f, img))
+	must.Succeed(t, f.Close())
 }

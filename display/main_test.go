@@ -10,16 +10,11 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"comstar/internal/dev/must"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // ordinary is a healthy scene. Under synctest its clock starts at 09:48.
 func ordinary(mode Mode) Scene {
@@ -32,14 +27,14 @@ func ordinary(mode Mode) Scene {
 func openVirtual(t testing.TB, c Config) *Screen {
 	c.Device = "virtual"
 	s, err := Open(c)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, s.Close()) })
 	return s
 }
 
 func show(t testing.TB, s *Screen, scene Scene) {
 	t.Helper()
-	must(t, s.Show(scene))
+	must.Succeed(t, s.Show(scene))
 }
 
 // pass moves synctest's clock on, and lets the screen catch up.
@@ -83,8 +78,8 @@ func (g glass) stale(p *picture) bool { return !bytes.Equal(g.pixels.Pix, painte
 func screenshot(t testing.TB, s *Screen) *image.RGBA {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, s.WritePNG(&file))
+	must.Succeed(t, s.WritePNG(&file))
 	img, err := png.Decode(&file)
-	must(t, err)
+	must.Succeed(t, err)
 	return img.(*image.RGBA)
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 // monitor stands in for a 320×240 framebuffer that can be unplugged.
@@ -56,9 +58,9 @@ func (m *monitor) brightestRed(s *Screen) (red byte) {
 // addBacklight returns a function that reads its brightness and bl_power.
 func (m *monitor) addBacklight(t *testing.T, top string) func() string {
 	dir := filepath.Join(m.backlights, "panel")
-	must(t, os.Mkdir(dir, 0o755))
+	must.Succeed(t, os.Mkdir(dir, 0o755))
 	for name, value := range map[string]string{"max_brightness": top, "brightness": "1", "bl_power": "0"} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(value+"\n"), 0o644))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(value+"\n"), 0o644))
 	}
 	return func() string {
 		level, _ := os.ReadFile(filepath.Join(dir, "brightness"))
@@ -93,7 +95,7 @@ func TestBacklightDimsBlanksAndIsRestored(t *testing.T) {
 	if red := m.brightestRed(s); backlight() != "4 0" || m.blanked.Load() || red < 16 { // the badge's words are pale green
 		t.Errorf("a blank screen hides the camera's badge: backlight %s, red %d", backlight(), red)
 	}
-	must(t, s.Close())
+	must.Succeed(t, s.Close())
 	if backlight() != "1 0" || m.blanked.Load() || m.opened.Load() {
 		t.Errorf("after Close: backlight %s, blanked %v, open %v", backlight(), m.blanked.Load(), m.opened.Load())
 	}
@@ -105,7 +107,7 @@ func TestClockDoesNotLightABedroomWhateverTheBacklight(t *testing.T) {
 		"a switch": func(m *monitor) { m.addBacklight(t, "1") },
 		"unwritable": func(m *monitor) {
 			m.addBacklight(t, "255")
-			must(t, os.Remove(filepath.Join(m.backlights, "panel", "brightness")))
+			must.Succeed(t, os.Remove(filepath.Join(m.backlights, "panel", "brightness")))
 		},
 	} {
 		m := newMonitor(t)
@@ -116,7 +118,7 @@ func TestClockDoesNotLightABedroomWhateverTheBacklight(t *testing.T) {
 		if red := m.brightestRed(s); red < 4 || red > 9 {
 			t.Errorf("backlight %s: brightest red is %d of 31", name, red)
 		}
-		must(t, s.Close())
+		must.Succeed(t, s.Close())
 		if m.brightestRed(s) != 0 {
 			t.Errorf("backlight %s: Close left a picture", name)
 		}

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"comstar/internal/dev/must"
 )
 
 func noon() time.Time { return time.Date(2026, 9, 30, 12, 0, 0, 0, time.UTC) }
 
 func testPicture(t testing.TB, width, height int) *picture {
 	p, err := newPicture(image.Pt(width, height), noon())
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(p.typeface.release)
 	return p
 }
@@ -137,7 +139,7 @@ func TestAvatarFramesAllocateNothingAndSpareTheRest(t *testing.T) {
 	s, now := &Screen{scene: ordinary(Avatar), picture: testPicture(t, 400, 240)}, noon()
 	var err error
 	s.panel, err = virtualPanel(400, 240, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	s.scene.MicMuted = true
 	s.picture.volume = volume{percent: 50, until: now.Add(time.Minute)}
 	s.frame(now)

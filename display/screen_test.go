@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 func TestInvalidConfigIsRefused(t *testing.T) {
@@ -21,9 +23,9 @@ func TestInvalidConfigIsRefused(t *testing.T) {
 
 func TestOffAndClosedHaveNoScreen(t *testing.T) {
 	off, err := Open(Config{Device: "off"})
-	must(t, err)
+	must.Succeed(t, err)
 	closed := openVirtual(t, Config{})
-	must(t, closed.Close())
+	must.Succeed(t, closed.Close())
 	for _, s := range []*Screen{off, closed} {
 		for range 3 {
 			s.React("ack")
@@ -32,7 +34,7 @@ func TestOffAndClosedHaveNoScreen(t *testing.T) {
 		if err := s.Show(ordinary(Clock)); !errors.Is(err, ErrNoScreen) || s.Status().OK {
 			t.Errorf("Show: %v, status %+v", err, s.Status())
 		}
-		must(t, s.Close())
+		must.Succeed(t, s.Close())
 	}
 }
 
@@ -73,7 +75,7 @@ func TestStalledPNGReaderHoldsUpNobody(t *testing.T) {
 		if bytes.Equal(before.Pix, screenshot(t, s).Pix) {
 			t.Error("the avatar stood still")
 		}
-		must(t, r.Close())
+		must.Succeed(t, r.Close())
 		if err := <-stalled; !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("stalled writer got %v", err)
 		}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 func steps(count int) *Card {
@@ -93,7 +95,7 @@ func TestATouchFindsTheButtonThatThePanelShowsThere(t *testing.T) {
 			s, scene := openVirtual(t, Config{Width: 320, Height: 240, Rotate: (rotate + 90) % 360}), ordinary(CardMode)
 			scene.Card = &Card{Title: "Which?", Choices: []string{"Tea", "Coffee", "Milk", "Juice", "Water"}}
 			show(t, s, scene)
-			must(t, s.Rotate(rotate))
+			must.Succeed(t, s.Rotate(rotate))
 			synctest.Wait()
 			device, size := s.panel.drawer.(*surface), s.picture.bounds.Size()
 			for _, m := range s.picture.layout.marks {

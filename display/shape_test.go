@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 func testTypeface(t testing.TB) *typeface {
@@ -120,7 +122,7 @@ func TestWithDamagedFontsLettersAreBoxes(t *testing.T) {
 	face := testTypeface(t)
 	face.fonts.dir = t.TempDir()
 	for _, name := range []string{emojiFont, "DejaVuSans.ttf"} {
-		must(t, os.WriteFile(filepath.Join(face.fonts.dir, name), []byte("not a font"), 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(face.fonts.dir, name), []byte("not a font"), 0o600))
 	}
 	if got := ids(face.shape("你❤️🍕", 0)); !slices.Equal(got, []uint16{0, 0, 0}) {
 		t.Errorf("got glyphs %v", got)

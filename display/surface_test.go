@@ -11,11 +11,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"comstar/internal/dev/must"
 )
 
 func seeded(t *testing.T, property func(*rapid.T)) {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		must(t, flag.Set("rapid.seed", "1"))
+		must.Succeed(t, flag.Set("rapid.seed", "1"))
 	}
 	rapid.Check(t, property)
 }
@@ -79,9 +81,9 @@ func TestPixelsLandWhereTheFormatSays(t *testing.T) {
 func TestDitherKeepsShadesThatSixteenBitsLack(t *testing.T) {
 	memory := make([]byte, 240*240*2)
 	s, err := newSurface("test", memory, rgb565(240, 240), 0)
-	must(t, err)
+	must.Succeed(t, err)
 	for v := range 256 {
-		must(t, s.Draw(image.Rect(0, 0, 4, 4), image.NewUniform(color.Gray{uint8(v)}), image.Point{}))
+		must.Succeed(t, s.Draw(image.Rect(0, 0, 4, 4), image.NewUniform(color.Gray{uint8(v)}), image.Point{}))
 		sum := 0.0
 		for i := range 16 {
 			sum += float64(binary.NativeEndian.Uint16(memory[i/4*480+i%4*2:]) >> 11)

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 func countdown(name string, seconds time.Duration) Timer {
@@ -69,7 +71,7 @@ func BenchmarkCountdown(b *testing.B) {
 		b.Run(string(mode), func(b *testing.B) {
 			now, scene := time.Now(), ordinary(mode)
 			p, err := newPicture(image.Pt(800, 480), now)
-			must(b, err)
+			must.Succeed(b, err)
 			scene.Playing, scene.Timers = "Radio Three", TimersOf(countdown("pasta", 7*24*3600))
 			scene.Card = &Card{Title: "Pasta", Text: strings.Repeat("- Salt the water well.\n", 20), Image: swatch(640, 480)}
 			for b.Loop() {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"comstar/internal/dev/must"
 )
 
 // countedConn counts writes, each of which is a system call on a socket.
@@ -33,13 +35,13 @@ func counted(dial dialFunc, writes *atomic.Int64) dialFunc {
 
 // onLoopback links a terminal to a hub over TCP, and counts the terminal's writes.
 func onLoopback(b *testing.B) (hub, terminal *Link, writes *atomic.Int64) {
-	r, listener := &rig{key: newKey(), links: make(chan *Link, 1)}, must(net.Listen("tcp", "127.0.0.1:0"))
+	r, listener := &rig{key: newKey(), links: make(chan *Link, 1)}, must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	r.running.Go(func() { _ = (&Server{Key: r.key, Roster: r}).Serve(b.Context(), listener) })
 	b.Cleanup(r.running.Wait)
 	writes = new(atomic.Int64)
 	client := &Client{Key: newKey(), Dial: counted(new(net.Dialer).DialContext, writes)}
 	pairing := Pairing{Hub: r.key.Public().(ed25519.PublicKey), Addresses: []string{listener.Addr().String()}}
-	terminal = must(client.Connect(b.Context(), pairing))
+	terminal = must.Get(client.Connect(b.Context(), pairing))
 	b.Cleanup(func() { _ = terminal.Close() })
 	return <-r.links, terminal, writes
 }
@@ -54,18 +56,18 @@ func BenchmarkExchange(b *testing.B) {
 			b.ReportAllocs()
 			b.ResetTimer()
 			for range load.streams {
-				near, far := must(hub.Dial()), must(terminal.Accept())
+				near, far := must.Get(hub.Dial()), must.Get(terminal.Accept())
 				running.Go(func() {
 					message := make([]byte, load.size)
 					for _, err := io.ReadFull(far, message); err == nil; _, err = io.ReadFull(far, message) {
-						must(far.Write(message))
+						must.Get(far.Write(message))
 					}
 				})
 				running.Go(func() {
 					defer near.Close()
 					for message := make([]byte, load.size); begun.Add(1) <= int64(b.N); {
-						must(near.Write(message))
-						must(io.ReadFull(near, message))
+						must.Get(near.Write(message))
+						must.Get(io.ReadFull(near, message))
 					}
 				})
 			}

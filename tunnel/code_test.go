@@ -23,6 +23,7 @@ import (
 	"pgregory.net/rapid"
 
 	"comstar/internal/dev/linktest"
+	"comstar/internal/dev/must"
 	"comstar/internal/platform/cpace"
 )
 
@@ -86,7 +87,7 @@ func (h *testHub) approve(code Code) error {
 
 // falseHub lets every terminal wait, and then does as it likes.
 func (s *street) falseHub(address string, key ed25519.PrivateKey, act func(*http.Request, *websocket.Conn)) {
-	listener := tls.NewListener(s.listen(address), must(tlsConfig(key)))
+	listener := tls.NewListener(s.listen(address), must.Get(tlsConfig(key)))
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if ws, err := websocket.Accept(w, r, nil); err == nil {
 			act(r, ws)
@@ -154,7 +155,7 @@ func TestACodePairsItsTerminalWithTheHubThatWasGivenIt(t *testing.T) {
 func TestAFalseHubCannotPairATerminal(t *testing.T) {
 	key, ctx := newKey(), context.Background()
 	guess := func(r *http.Request) *cpace.Exchange {
-		return must(wrongCode.exchange(cpace.Initiator, key.Public().(ed25519.PublicKey), peerKey(r.TLS), r.TLS))
+		return must.Get(wrongCode.exchange(cpace.Initiator, key.Public().(ed25519.PublicKey), peerKey(r.TLS), r.TLS))
 	}
 	for name, trick := range map[string]func(*http.Request, *websocket.Conn) (step, error){
 		"it only names a room": func(_ *http.Request, ws *websocket.Conn) (step, error) { return step{Room: "lair"}.ask(ctx, ws) },
@@ -216,7 +217,7 @@ func TestAManInTheMiddlePairsWithNeitherEnd(t *testing.T) {
 			}
 		}
 		s.falseHub("false:1", key, func(_ *http.Request, terminal *websocket.Conn) {
-			inner, _, err := (&Offer{Code: wrongCode}).knock(t.Context(), &Client{Dial: s.dial}, must(tlsConfig(key)), "true:1")
+			inner, _, err := (&Offer{Code: wrongCode}).knock(t.Context(), &Client{Dial: s.dial}, must.Get(tlsConfig(key)), "true:1")
 			if err == nil {
 				s.running.Go(func() { relay(inner, terminal) })
 				relay(terminal, inner)
@@ -237,8 +238,8 @@ func TestTheProofIsBoundToEachKey(t *testing.T) {
 		s.falseHub("a:1", key, func(r *http.Request, ws *websocket.Conn) {
 			keys := []ed25519.PublicKey{key.Public().(ed25519.PublicKey), peerKey(r.TLS), nil}
 			keys[len(answers)] = stranger
-			exchange := must(rightCode.exchange(cpace.Initiator, keys[0], keys[1], r.TLS))
-			proofs := must(exchange.Finish(must(step{Share: exchange.Share}.ask(t.Context(), ws)).Share))
+			exchange := must.Get(rightCode.exchange(cpace.Initiator, keys[0], keys[1], r.TLS))
+			proofs := must.Get(exchange.Finish(must.Get(step{Share: exchange.Share}.ask(t.Context(), ws)).Share))
 			answer, _ := step{Proof: proofs.Mine}.ask(t.Context(), ws)
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -258,15 +259,15 @@ func TestAFalseTerminalIsNotPairedAndDelaysNobody(t *testing.T) {
 	onAStreet(t, func(t *testing.T, s *street) {
 		hub := s.hub("a:1")
 		enter := func() *websocket.Conn {
-			ws, _, err := (&Offer{Code: wrongCode}).knock(t.Context(), &Client{Dial: s.dial}, must(tlsConfig(newKey())), "a:1")
-			t.Cleanup(func() { _ = must(ws, err).CloseNow() })
+			ws, _, err := (&Offer{Code: wrongCode}).knock(t.Context(), &Client{Dial: s.dial}, must.Get(tlsConfig(newKey())), "a:1")
+			t.Cleanup(func() { _ = must.Get(ws, err).CloseNow() })
 			synctest.Wait()
 			return ws
 		}
 		echo := enter()
 		s.running.Go(func() {
-			must(readStep(t.Context(), echo))
-			theirs := must(step{Share: cpace.Start(cpace.Responder, nil, nil, nil).Share}.ask(t.Context(), echo))
+			must.Get(readStep(t.Context(), echo))
+			theirs := must.Get(step{Share: cpace.Start(cpace.Responder, nil, nil, nil).Share}.ask(t.Context(), echo))
 			_, _ = theirs.ask(t.Context(), echo)
 		})
 		if err := hub.approve(rightCode); !errors.Is(err, ErrNoSuchCode) || hub.stored != nil {
@@ -339,7 +340,7 @@ func TestTheLobbyIsBoundedAndExpires(t *testing.T) {
 		hub := s.hub("a:1")
 		leaver := s.terminal(rightCode, "a:1")
 		for i := 1; i <= maxWaitingPerHost; i++ { // these never ask again
-			ws, _, err := (&Offer{Name: "<b>"}).knock(t.Context(), &Client{Dial: s.dial}, must(tlsConfig(newKey())), "a:1")
+			ws, _, err := (&Offer{Name: "<b>"}).knock(t.Context(), &Client{Dial: s.dial}, must.Get(tlsConfig(newKey())), "a:1")
 			if (err != nil) != (i == maxWaitingPerHost) {
 				t.Fatalf("stranger %d: %v", i, err)
 			} else if err == nil {
@@ -392,7 +393,7 @@ func FuzzParseCode(f *testing.F) {
 	}
 	f.Add(NewCode().String())
 	f.Fuzz(func(t *testing.T, text string) {
-		if code, err := ParseCode(text); err == nil && must(ParseCode(code.String())) != code {
+		if code, err := ParseCode(text); err == nil && must.Get(ParseCode(code.String())) != code {
 			t.Errorf("%q changes when it is shown", code)
 		}
 	})

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 const ms = time.Millisecond
@@ -107,16 +109,16 @@ func TestAStalledReaderHoldsUpNoOtherStream(t *testing.T) {
 
 func TestAVeryLargeWriteArrivesWhole(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		terminal := must(r.client().Connect(t.Context(), r.pairing))
+		terminal := must.Get(r.client().Connect(t.Context(), r.pairing))
 		defer terminal.Close()
-		near, far := must((<-r.links).Dial()), must(terminal.Accept())
+		near, far := must.Get((<-r.links).Dial()), must.Get(terminal.Accept())
 		sent := make([]byte, 2*maxBacklog)
 		_, _ = rand.Read(sent)
 		r.running.Go(func() {
 			_, _ = far.Write(sent)
 			_ = far.Close()
 		})
-		if got := must(io.ReadAll(near)); !bytes.Equal(got, sent) || terminal.Context().Err() != nil {
+		if got := must.Get(io.ReadAll(near)); !bytes.Equal(got, sent) || terminal.Context().Err() != nil {
 			t.Errorf("got %d of %d bytes; link %v", len(got), len(sent), terminal.Context().Err())
 		}
 	})

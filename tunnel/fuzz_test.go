@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"comstar/internal/dev/must"
 )
 
 // stillServes requires that the hub links with another terminal, and carries its bytes.
@@ -24,7 +26,7 @@ func FuzzHandshake(f *testing.F) {
 		"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n\x82\x80abcd"))
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		simulate(t, func(t *testing.T, r *rig) {
-			conn := must(r.client().reach(t.Context(), r.key.Public().(ed25519.PublicKey), r.pairing.Addresses))
+			conn := must.Get(r.client().reach(t.Context(), r.key.Public().(ed25519.PublicKey), r.pairing.Addresses))
 			defer conn.NetConn().Close()
 			began := time.Now()
 			_ = conn.SetDeadline(began.Add(time.Minute))

@@ -10,14 +10,16 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 func TestHandshakeHeadersAtAndOverTheirSize(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		const start, end = "GET /none HTTP/1.1\r\nHost: hub\r\nPadding: ", "\r\n\r\n"
 		for size, want := range map[int]int{4 << 10: http.StatusNotFound, 4<<10 + 2: http.StatusRequestHeaderFieldsTooLarge} {
-			conn := must(r.client().reach(t.Context(), r.pairing.Hub, r.pairing.Addresses))
-			must(io.WriteString(conn, start+strings.Repeat("x", size-len(start+end))+end))
+			conn := must.Get(r.client().reach(t.Context(), r.pairing.Hub, r.pairing.Addresses))
+			must.Get(io.WriteString(conn, start+strings.Repeat("x", size-len(start+end))+end))
 			response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 			if err != nil {
 				t.Fatal(err)
@@ -46,7 +48,7 @@ func TestTheLongestTicketIsRead(t *testing.T) {
 	for range 16 {
 		ticket.Addresses = append(ticket.Addresses, strings.Repeat("h", 253)+":65535")
 	}
-	if read, err := ParseTicket(must(ticket.Encode())); err != nil || len(read.Addresses) != 16 {
+	if read, err := ParseTicket(must.Get(ticket.Encode())); err != nil || len(read.Addresses) != 16 {
 		t.Errorf("%d addresses: %v", len(read.Addresses), err)
 	}
 }

@@ -17,16 +17,10 @@ import (
 	"go.uber.org/goleak"
 
 	"comstar/internal/dev/linktest"
+	"comstar/internal/dev/must"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func newKey() ed25519.PrivateKey {
 	_, key, _ := ed25519.GenerateKey(nil)
@@ -83,7 +77,7 @@ func (r *rig) startHub() {
 func (r *rig) client() *Client { return &Client{Key: newKey(), Dial: r.Dial} }
 
 func (r *rig) connect(c *Client) (hub, terminal *Link) {
-	terminal = must(c.Connect(r.t.Context(), r.pairing))
+	terminal = must.Get(c.Connect(r.t.Context(), r.pairing))
 	r.t.Cleanup(func() { _ = terminal.Close() })
 	r.running.Go(func() { r.answer(terminal) })
 	return <-r.links, terminal
@@ -117,7 +111,7 @@ func (zeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }
 
 // ask opens a stream that is to carry up bytes to the terminal, and then down bytes back.
 func ask(hub *Link, up, down int64) net.Conn {
-	conn := must(hub.Dial())
+	conn := must.Get(hub.Dial())
 	_ = binary.Write(conn, binary.BigEndian, [2]int64{up, down})
 	return conn
 }

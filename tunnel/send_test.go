@@ -10,14 +10,16 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"comstar/internal/dev/must"
 )
 
 // streamOf links a terminal that dials this way, and returns its link and both ends of a stream.
 func (r *rig) streamOf(dial dialFunc) (terminal *Link, near, far net.Conn) {
-	terminal = must((&Client{Key: newKey(), Dial: dial}).Connect(r.t.Context(), r.pairing))
+	terminal = must.Get((&Client{Key: newKey(), Dial: dial}).Connect(r.t.Context(), r.pairing))
 	r.t.Cleanup(func() { _ = terminal.Close() })
 	hub := <-r.links
-	near, far = must(hub.Dial()), must(terminal.Accept())
+	near, far = must.Get(hub.Dial()), must.Get(terminal.Accept())
 	synctest.Wait()
 	hub.wire.raw.heard.Store(int64(time.Hour)) // so that the hub outwaits a terminal that falls silent
 	return terminal, near, far
@@ -28,11 +30,11 @@ func TestAMessageIsOneWrite(t *testing.T) {
 		var writes atomic.Int64
 		_, near, far := r.streamOf(counted(r.Dial, &writes))
 		for _, size := range []int{1, 1500, burst} { // the last is two TLS records
-			must(near.Write([]byte{0}))
-			must(far.Read([]byte{0}))
+			must.Get(near.Write([]byte{0}))
+			must.Get(far.Read([]byte{0}))
 			writes.Store(0)
-			must(far.Write(make([]byte, size)))
-			must(io.ReadFull(near, make([]byte, size)))
+			must.Get(far.Write(make([]byte, size)))
+			must.Get(io.ReadFull(near, make([]byte, size)))
 			if synctest.Wait(); writes.Load() != 1 {
 				t.Errorf("%d bytes took %d writes", size, writes.Load())
 			}
@@ -72,11 +74,11 @@ func TestAFullSocketHoldsUpNoWriter(t *testing.T) {
 		var full atomic.Bool
 		_, _, far := r.streamOf(r.dialFull(&full))
 		r.Stall()
-		must(far.Write(make([]byte, socketRoom)))
+		must.Get(far.Write(make([]byte, socketRoom)))
 		full.Store(true)
 		time.Sleep(time.Second) // for the writer's turn
 		began := time.Now()
-		must(far.Write([]byte{0}))
+		must.Get(far.Write([]byte{0}))
 		if err := far.Close(); err != nil || time.Since(began) > 0 {
 			t.Errorf("after %s: %v", time.Since(began), err)
 		}

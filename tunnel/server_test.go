@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"comstar/internal/dev/must"
 )
 
-func (r *rig) asHub(conn net.Conn) *tls.Conn { return tls.Server(conn, must(tlsConfig(r.key))) }
+func (r *rig) asHub(conn net.Conn) *tls.Conn { return tls.Server(conn, must.Get(tlsConfig(r.key))) }
 
 func TestAnImpostorLearnsNothing(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
@@ -24,7 +26,7 @@ func TestAnImpostorLearnsNothing(t *testing.T) {
 		listener := r.Listen()
 		r.running.Go(func() {
 			for range 2 {
-				conn := r.asHub(must(listener.Accept()))
+				conn := r.asHub(must.Get(listener.Accept()))
 				if heard, _ := io.ReadAll(conn); len(heard) > 0 || len(conn.ConnectionState().PeerCertificates) > 0 {
 					t.Errorf("the impostor got a key, or %q", heard)
 				}
@@ -59,9 +61,9 @@ func TestADeadAddressCostsOnlyItsHeadStart(t *testing.T) {
 func TestProtocolVersions(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		for offer, shared := range map[string]bool{"1": true, "2,1": true, "2": false, "11": false, "": false} {
-			request := must(http.NewRequest(http.MethodPost, "https://hub"+pairPath, nil))
+			request := must.Get(http.NewRequest(http.MethodPost, "https://hub"+pairPath, nil))
 			request.Header.Set(protocolHeader, offer)
-			response, err := over(must(r.client().reach(t.Context(), r.pairing.Hub, r.pairing.Addresses))).Do(request)
+			response, err := over(must.Get(r.client().reach(t.Context(), r.pairing.Hub, r.pairing.Addresses))).Do(request)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -105,7 +107,7 @@ func TestIdleStrangersAreLimitedAndDropped(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		hub, _ := r.connect(r.client())
 		for range maxStrangersPerHost {
-			must(r.Dial(t.Context(), "", ""))
+			must.Get(r.Dial(t.Context(), "", ""))
 		}
 		synctest.Wait()
 		began := time.Now()

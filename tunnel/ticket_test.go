@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"comstar/internal/dev/must"
 )
 
 func TestTicketsSurviveCopyingAndShowTypos(t *testing.T) {
@@ -16,7 +18,7 @@ func TestTicketsSurviveCopyingAndShowTypos(t *testing.T) {
 			Secret:    [secretSize]byte(rapid.SliceOfN(rapid.Byte(), secretSize, secretSize).Draw(t, "secret")),
 			Addresses: rapid.SliceOfN(rapid.StringMatching(`([a-zA-Z0-9.-]{1,253}|\[::1\]):[1-9][0-9]{0,3}`), 1, maxAddresses).Draw(t, "addresses"),
 		}
-		text := must(ticket.Encode())
+		text := must.Get(ticket.Encode())
 		at := rapid.IntRange(0, len(text)-2).Draw(t, "at") // the last letter has spare bits
 		if got, err := ParseTicket(" " + strings.ToUpper(text[:at]) + "\r\n" + text[at:]); err != nil || !reflect.DeepEqual(got, ticket) {
 			t.Fatalf("got %v, %v", got, err)
@@ -47,12 +49,12 @@ func TestBadTicketsAreNotMade(t *testing.T) {
 }
 
 func FuzzParseTicket(f *testing.F) {
-	f.Add(must(Ticket{Hub: make([]byte, 32), Addresses: []string{"hub:1", "[::1]:2"}}.Encode()))
+	f.Add(must.Get(Ticket{Hub: make([]byte, 32), Addresses: []string{"hub:1", "[::1]:2"}}.Encode()))
 	f.Add("comstar1-")
 	f.Add("comstar2-aaaa")
 	f.Fuzz(func(t *testing.T, text string) {
 		if ticket, err := ParseTicket(text); err == nil {
-			if again := must(ParseTicket(must(ticket.Encode()))); !reflect.DeepEqual(again, ticket) {
+			if again := must.Get(ParseTicket(must.Get(ticket.Encode()))); !reflect.DeepEqual(again, ticket) {
 				t.Errorf("%v became %v", ticket, again)
 			}
 		}

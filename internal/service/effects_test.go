@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
@@ -98,7 +99,7 @@ func TestKeys(t *testing.T) {
 	inHouse(t, "a secret is not stored, even if the device repeats it", func(t *testing.T, h *house) {
 		h.set(fails(tool.Faultf(tool.DeviceError, "tulip7 is wrong")), nil)
 		a := h.expect(request{arguments: `{"code":"tulip7"}`}, tool.DeviceError, 1)
-		if text := string(must(json.Marshal(h.latest(journal.Failed)))) + a.Message; strings.Contains(text, "tulip7") {
+		if text := string(must.Get(json.Marshal(h.latest(journal.Failed)))) + a.Message; strings.Contains(text, "tulip7") {
 			t.Error(text)
 		}
 	})
@@ -187,7 +188,7 @@ func TestTestimony(t *testing.T) {
 		return h.Execute(context.Background(), terminal.RunRequest{Service: "house", Method: "feed", Arguments: []byte("{}"), Key: key, Journal: h.journal.ID})
 	}
 	ask := func(h *house, key string, age time.Duration) tool.Code {
-		if v := must(h.OperationStatus(context.Background(), terminal.StatusRequest{Key: key, Journal: h.journal.ID, Run: h.run, AgeMs: age.Milliseconds()})); v.Fault != nil {
+		if v := must.Get(h.OperationStatus(context.Background(), terminal.StatusRequest{Key: key, Journal: h.journal.ID, Run: h.run, AgeMs: age.Milliseconds()})); v.Fault != nil {
 			return v.Fault.Code
 		}
 		return success
@@ -200,7 +201,7 @@ func TestTestimony(t *testing.T) {
 	inHouse(t, "an order sent to an earlier run is not denied", func(t *testing.T, h *house) {
 		earlier := terminal.StatusRequest{Key: "lost", Journal: h.journal.ID, Run: h.run}
 		h.restart()
-		if v := must(h.OperationStatus(t.Context(), earlier)); v.Fault.Code != tool.Unknown {
+		if v := must.Get(h.OperationStatus(t.Context(), earlier)); v.Fault.Code != tool.Unknown {
 			t.Errorf("testified %+v", v.Fault)
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
 	"comstar/internal/service/journal"
@@ -151,7 +152,7 @@ func TestRefusalsDoNotFillTheJournal(t *testing.T) {
 	inHouse(t, "one that never reached the device leaves no record", func(t *testing.T, h *house) {
 		h.set(fails(tool.Faultf(tool.PermissionDenied, "not for guests")), nil)
 		h.expect(request{arguments: keyed}, tool.PermissionDenied, 1)
-		if kept := must(h.journal.Recent(1)); kept != nil {
+		if kept := must.Get(h.journal.Recent(1)); kept != nil {
 			t.Errorf("kept %+v", kept)
 		}
 	})
@@ -161,7 +162,7 @@ func TestRefusalsDoNotFillTheJournal(t *testing.T) {
 			h.call(request{})
 		}
 		synctest.Wait()
-		if kept := len(must(h.journal.Recent(1000))); kept != journal.MaxFailed {
+		if kept := len(must.Get(h.journal.Recent(1000))); kept != journal.MaxFailed {
 			t.Errorf("kept %d", kept)
 		}
 	})

@@ -13,8 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"comstar/internal/platform/yamlfile"
+	"comstar/internal/dev/must"
 	"comstar/internal/mcp/router"
+	"comstar/internal/platform/yamlfile"
 	"comstar/internal/protocol/caller"
 	"comstar/internal/protocol/tool"
 	"comstar/internal/service/driver"
@@ -122,15 +123,8 @@ func inHouse(t *testing.T, name string, test func(*testing.T, *house)) {
 	})
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (h *house) boot(keep time.Duration) {
-	h.Runtime = must(Open(h.path, slog.New(slog.DiscardHandler)))
+	h.Runtime = must.Get(Open(h.path, slog.New(slog.DiscardHandler)))
 	var entries []*Entry
 	for _, name := range []string{"house", "shed"} {
 		var report yamlfile.Report
@@ -201,7 +195,7 @@ func (h *house) expect(r request, code tool.Code, attempts int) answer {
 
 func (h *house) latest(want journal.State) journal.Operation {
 	h.t.Helper()
-	ops := must(h.journal.Recent(1))
+	ops := must.Get(h.journal.Recent(1))
 	if len(ops) == 0 || ops[0].State != want {
 		h.t.Fatalf("the latest operation is %+v, want %s", ops, want)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/terminal"
 	"comstar/tunnel"
 )
@@ -20,8 +21,8 @@ func (r *rig) answering(path string, handler http.HandlerFunc) {
 	c, mux := r.client(), http.NewServeMux()
 	mux.HandleFunc("/", r.standIn)
 	mux.Handle(path, handler)
-	must(c.Pair(r.t.Context(), r.ticket("hall")))
-	link := must(c.Connect(r.t.Context(), tunnel.Pairing{Hub: r.blank().Hub, Addresses: r.blank().Addresses}))
+	must.Get(c.Pair(r.t.Context(), r.ticket("hall")))
+	link := must.Get(c.Connect(r.t.Context(), tunnel.Pairing{Hub: r.blank().Hub, Addresses: r.blank().Addresses}))
 	r.running.Go(func() {
 		_ = http.Serve(link, mux)
 		_ = link.Close()
@@ -81,7 +82,7 @@ func TestAnAnswersHeadersUnderAndOverTheirSize(t *testing.T) {
 				w.Header().Set("Padding", strings.Repeat("x", padding))
 				_, _ = io.WriteString(w, "{}")
 			})
-			if err := must(r.Terminal("hall")).Post(t.Context(), "/padded", struct{}{}, &struct{}{}); (err != nil) != refused {
+			if err := must.Get(r.Terminal("hall")).Post(t.Context(), "/padded", struct{}{}, &struct{}{}); (err != nil) != refused {
 				t.Errorf("%d bytes of padding: %v", padding, err)
 			}
 		})

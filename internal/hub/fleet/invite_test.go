@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/hubdb"
 	"comstar/tunnel"
 )
@@ -17,7 +18,7 @@ import (
 func TestBadTicketsGainNothing(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		used, expired := r.ticket("Hall"), r.ticket("Attic")
-		must(r.client().Pair(t.Context(), used))
+		must.Get(r.client().Pair(t.Context(), used))
 		time.Sleep(2 * time.Hour)
 		for range 2 {
 			for want, ticket := range map[error]tunnel.Ticket{tunnel.ErrTicketUnknown: r.blank(), tunnel.ErrTicketUsed: used, tunnel.ErrTicketExpired: expired} {
@@ -34,7 +35,7 @@ func TestBadTicketsGainNothing(t *testing.T) {
 		if list := r.List(); len(list) != 1 || list[0].Room != "Hall" {
 			t.Errorf("terminals: %v", list)
 		}
-		if stored := must(os.ReadFile(r.path)); !bytes.Contains(stored, []byte("Attic")) || bytes.Contains(stored, expired.Secret[:]) {
+		if stored := must.Get(os.ReadFile(r.path)); !bytes.Contains(stored, []byte("Attic")) || bytes.Contains(stored, expired.Secret[:]) {
 			t.Error("the store must hold the invitation, and not its secret")
 		}
 	})
@@ -43,7 +44,7 @@ func TestBadTicketsGainNothing(t *testing.T) {
 func TestOldTicketsAreForgottenAndTheirTerminalsKept(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, old := r.client(), r.ticket("hall")
-		must(c.Pair(t.Context(), old))
+		must.Get(c.Pair(t.Context(), old))
 		time.Sleep(time.Hour + inviteMemory - 2*time.Minute)
 		for _, want := range []error{tunnel.ErrTicketUsed, tunnel.ErrTicketUnknown} {
 			time.Sleep(90 * time.Second)
@@ -55,7 +56,7 @@ func TestOldTicketsAreForgottenAndTheirTerminalsKept(t *testing.T) {
 				r.restart()
 			}
 		}
-		must(r.connect(c))
+		must.Get(r.connect(c))
 	})
 }
 
@@ -101,12 +102,12 @@ func TestOneOfManyWinsATicket(t *testing.T) {
 func TestUsingATicketReplacesTheRoomsTerminal(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		old, oldTicket := r.client(), r.ticket("living-room")
-		must(old.Pair(t.Context(), oldTicket))
-		oldLink, fresh, ticket := must(r.connect(old)), r.client(), r.ticket("Living Room")
+		must.Get(old.Pair(t.Context(), oldTicket))
+		oldLink, fresh, ticket := must.Get(r.connect(old)), r.client(), r.ticket("Living Room")
 		if err := r.call("living_room", 1); err != nil {
 			t.Fatalf("an unused ticket changed something: %v", err)
 		}
-		must(fresh.Pair(t.Context(), ticket))
+		must.Get(fresh.Pair(t.Context(), ticket))
 		synctest.Wait()
 		if oldLink.Context().Err() == nil {
 			t.Error("the old terminal is still connected")
@@ -116,7 +117,7 @@ func TestUsingATicketReplacesTheRoomsTerminal(t *testing.T) {
 			if _, err := r.connect(old); !errors.Is(err, tunnel.ErrUnpaired) || !errors.Is(pairErr, tunnel.ErrTicketUsed) {
 				t.Errorf("the old terminal got %v and %v", err, pairErr)
 			}
-			must(r.connect(fresh))
+			must.Get(r.connect(fresh))
 			if err := r.call("living_room", 1); err != nil || len(r.List()) != 1 {
 				t.Errorf("%v: %v", r.List(), err)
 			}
@@ -128,7 +129,7 @@ func TestUsingATicketReplacesTheRoomsTerminal(t *testing.T) {
 func TestATerminalMovesRoom(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, _ := r.online("hall")
-		must(c.Pair(t.Context(), r.ticket("attic")))
+		must.Get(c.Pair(t.Context(), r.ticket("attic")))
 		for range 2 {
 			if keys := r.Keys(); len(keys) != 1 || keys[0] != "attic" {
 				t.Errorf("rooms: %v", keys)
@@ -165,12 +166,12 @@ func TestUnpairIsAtOnceAndForGood(t *testing.T) {
 func TestAPairingThatIsNotStoredIsRefused(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, ticket := r.client(), r.ticket("hall")
-		must(r.store.Exec("PRAGMA query_only=1"))
+		must.Get(r.store.Exec("PRAGMA query_only=1"))
 		if _, err := c.Pair(t.Context(), ticket); err == nil || !strings.Contains(err.Error(), "could not store") || r.Has("hall") {
 			t.Errorf("paired is %v: %v", r.Has("hall"), err)
 		}
-		must(r.store.Exec("PRAGMA query_only=0"))
-		must(c.Pair(t.Context(), ticket))
+		must.Get(r.store.Exec("PRAGMA query_only=0"))
+		must.Get(c.Pair(t.Context(), ticket))
 	})
 }
 

@@ -9,12 +9,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/terminal"
 )
 
 func TestAnOfferAtAndOverItsLimits(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
-		must(r.client().Pair(t.Context(), r.ticket("hall")))
+		must.Get(r.client().Pair(t.Context(), r.ticket("hall")))
 		for over := range 2 {
 			for name, offer := range map[string]terminal.Capabilities{
 				"providers": {Providers: make([]terminal.Provider, maxProviders+over)},

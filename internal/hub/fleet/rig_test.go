@@ -19,6 +19,7 @@ import (
 	"go.uber.org/goleak"
 
 	"comstar/internal/dev/linktest"
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/hubdb"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/terminal"
@@ -27,13 +28,6 @@ import (
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // A rig is a fleet with a real store and tunnel, on a simulated network.
 type rig struct {
@@ -68,9 +62,9 @@ func simulate(t *testing.T, test func(*testing.T, *rig)) {
 func (r *rig) restart() {
 	r.stop()
 	log := slog.New(slog.DiscardHandler)
-	r.store = must(hubdb.Open(r.path))
-	store := must(hubdb.OpenStore(r.store, filepath.Dir(r.path), log))
-	r.Fleet = must(Load(store, log))
+	r.store = must.Get(hubdb.Open(r.path))
+	store := must.Get(hubdb.OpenStore(r.store, filepath.Dir(r.path), log))
+	r.Fleet = must.Get(Load(store, log))
 	ctx, cancel := context.WithCancel(r.t.Context())
 	server, listener, ended := &tunnel.Server{Key: r.key, Roster: r.Fleet, Log: log}, r.network.Listen(), make(chan error)
 	go func() { ended <- server.Serve(ctx, listener) }()
@@ -89,7 +83,7 @@ func (r *rig) blank() tunnel.Ticket {
 }
 
 func (r *rig) ticket(room string) tunnel.Ticket {
-	return must(tunnel.ParseTicket(must(r.Invite(hubdb.FromHub, room, r.blank(), time.Hour))))
+	return must.Get(tunnel.ParseTicket(must.Get(r.Invite(hubdb.FromHub, room, r.blank(), time.Hour))))
 }
 
 func (r *rig) client() *tunnel.Client {
@@ -112,8 +106,8 @@ func (r *rig) connect(c *tunnel.Client) (*tunnel.Link, error) {
 
 func (r *rig) online(room string) (*tunnel.Client, *tunnel.Link) {
 	c := r.client()
-	must(c.Pair(r.t.Context(), r.ticket(room)))
-	return c, must(r.connect(c))
+	must.Get(c.Pair(r.t.Context(), r.ticket(room)))
+	return c, must.Get(r.connect(c))
 }
 
 // standIn answers a call with as many letters as its argument says, and never if that is negative.
@@ -128,7 +122,7 @@ func (r *rig) standIn(w http.ResponseWriter, request *http.Request) {
 	_ = json.Unmarshal(body.Params.Arguments, &size)
 	switch {
 	case request.URL.Path == terminal.EventsPath:
-		for request.Context().Err() == nil && rpc.Push(w, must(json.Marshal(terminal.Event{Type: terminal.Greet}))) == nil {
+		for request.Context().Err() == nil && rpc.Push(w, must.Get(json.Marshal(terminal.Event{Type: terminal.Greet}))) == nil {
 			select {
 			case <-time.After(5 * time.Minute):
 			case <-request.Context().Done():
@@ -145,7 +139,7 @@ func (r *rig) standIn(w http.ResponseWriter, request *http.Request) {
 }
 
 func (r *rig) call(room string, size int) error {
-	result, err := r.Call(r.t.Context(), tool.Call{Room: room, Tool: "letters", Arguments: must(json.Marshal(size))})
+	result, err := r.Call(r.t.Context(), tool.Call{Room: room, Tool: "letters", Arguments: must.Get(json.Marshal(size))})
 	if err == nil && len(result) != size+len(`{"x":""}`) {
 		r.t.Errorf("asked for %d letters, got %d bytes", size, len(result))
 	}

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/platform/budget"
 	"comstar/internal/protocol/callstream"
 	"comstar/internal/protocol/rpc"
@@ -32,7 +33,7 @@ func (r *rig) offeringStreams() *Terminal {
 	}
 	mux.Handle(callstream.Path, callstream.Handler{Answer: answer, Budget: budget.NewAccount(budget.Bridge)})
 	r.answering("/v1/", mux.ServeHTTP)
-	return must(r.Terminal("hall"))
+	return must.Get(r.Terminal("hall"))
 }
 
 func TestOnlySmallCallsOfTheTerminalsOwnToolsUseAStream(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/protocol/rpc"
 	"comstar/internal/protocol/tool"
 	"comstar/tunnel"
@@ -41,7 +42,7 @@ func TestALostLinkFailsCallsAndRecovers(t *testing.T) {
 					t.Errorf("%+v: %v", r.List(), fault)
 				}
 				r.network.Resume()
-				must(r.connect(c))
+				must.Get(r.connect(c))
 				if err := r.call("hall", 1); err != nil {
 					t.Error(err)
 				}
@@ -54,7 +55,7 @@ func TestAReconnectionStaysOnline(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		c, _ := r.online("hall")
 		for range 20 {
-			must(r.connect(c))
+			must.Get(r.connect(c))
 			if err := r.call("hall", 1); err != nil || !r.List()[0].Online {
 				t.Fatalf("%+v: %v", r.List(), err)
 			}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/hub/hubdb"
 	"comstar/tunnel"
 )
@@ -14,15 +15,15 @@ func TestPairingWithdrawsTheRoomsOtherTickets(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		first, second, elsewhere := r.ticket("hall"), r.ticket("Hall"), r.ticket("attic")
 		c := r.client()
-		must(c.Pair(t.Context(), second))
+		must.Get(c.Pair(t.Context(), second))
 		for range 2 {
 			if _, err := r.client().Pair(t.Context(), first); !errors.Is(err, tunnel.ErrTicketUnknown) {
 				t.Errorf("the first ticket gave %v", err)
 			}
-			must(r.connect(c))
+			must.Get(r.connect(c))
 			r.restart()
 		}
-		must(r.client().Pair(t.Context(), elsewhere))
+		must.Get(r.client().Pair(t.Context(), elsewhere))
 	})
 }
 
@@ -32,14 +33,14 @@ func afterClockStep(t *testing.T, step, ttl time.Duration, test func(*rig, tunne
 	var store []byte
 	simulate(t, func(_ *testing.T, r *rig) {
 		time.Sleep(step)
-		ticket = must(tunnel.ParseTicket(must(r.Invite(hubdb.FromHub, "hall", r.blank(), ttl))))
+		ticket = must.Get(tunnel.ParseTicket(must.Get(r.Invite(hubdb.FromHub, "hall", r.blank(), ttl))))
 		r.restart()
-		store = must(os.ReadFile(r.path))
+		store = must.Get(os.ReadFile(r.path))
 	})
 	simulate(t, func(_ *testing.T, r *rig) { // each simulation starts at the same time
 		r.stop()
 		r.stop = func() {}
-		must(0, os.WriteFile(r.path, store, 0o600))
+		must.Get(0, os.WriteFile(r.path, store, 0o600))
 		r.restart()
 		ticket.Hub = r.blank().Hub
 		test(r, ticket)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/wait"
 )
 
@@ -23,7 +24,7 @@ func crowd(j *Journal, size int, during func()) (changes []*change, taken map[*s
 }
 
 func TestChangesThatWaitTogetherShareOneCommit(t *testing.T) {
-	j := must(Open(filled(t)))
+	j := must.Get(Open(filled(t)))
 	defer j.Close()
 	changes, taken := crowd(j, 100, func() {})
 	for _, c := range changes {
@@ -35,7 +36,7 @@ func TestChangesThatWaitTogetherShareOneCommit(t *testing.T) {
 }
 
 func TestARushPassesWhatWaitsAndLosesNoneOfIt(t *testing.T) {
-	j := must(Open(filled(t)))
+	j := must.Get(Open(filled(t)))
 	defer j.Close()
 	applied := 0
 	changes, _ := crowd(j, 100, func() { applied++ })
@@ -53,7 +54,7 @@ func TestARushPassesWhatWaitsAndLosesNoneOfIt(t *testing.T) {
 }
 
 func TestARushCutsACommitShortAndHoldsBackTheNext(t *testing.T) {
-	j := must(Open(filled(t)))
+	j := must.Get(Open(filled(t)))
 	defer j.Close()
 	var rush *Rush
 	begun := make(chan struct{})
@@ -82,7 +83,7 @@ func TestARushCutsACommitShortAndHoldsBackTheNext(t *testing.T) {
 }
 
 func TestTrimKeepsTheNewestAcrossItsScans(t *testing.T) {
-	j := must(Open(filled(t)))
+	j := must.Get(Open(filled(t)))
 	defer j.Close()
 	const extra = 2*scanRows + 1
 	check(j.write(func(tx *sql.Tx) error {
@@ -93,8 +94,8 @@ func TestTrimKeepsTheNewestAcrossItsScans(t *testing.T) {
 		return nil
 	}))
 	check(j.Trim())
-	left := must(j.Recent(10 * MaxFailed))
-	if len(left) != 2*MaxFailed+extra || must(j.ByID(fmt.Sprint("failed", extra))) == nil || must(j.ByID(fmt.Sprint("failed", extra-1))) != nil {
+	left := must.Get(j.Recent(10 * MaxFailed))
+	if len(left) != 2*MaxFailed+extra || must.Get(j.ByID(fmt.Sprint("failed", extra))) == nil || must.Get(j.ByID(fmt.Sprint("failed", extra-1))) != nil {
 		t.Errorf("%d records are left, and they should be all but the oldest %d failures", len(left), extra)
 	}
 }

@@ -8,12 +8,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-)
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
+	"comstar/internal/dev/must"
+)
 
 func check(err error) {
 	if err != nil {
@@ -24,7 +21,7 @@ func check(err error) {
 // filled returns a closed journal in which each operation's key is its id.
 func filled(t *testing.T, ops ...Operation) (path string) {
 	path = filepath.Join(t.TempDir(), "journal.db")
-	j := must(Open(path))
+	j := must.Get(Open(path))
 	defer j.Close()
 	for _, op := range ops {
 		check(j.Save(op, op.ID))
@@ -36,7 +33,7 @@ func wantStates(t *testing.T, j *Journal, want map[string]State) {
 	t.Helper()
 	for key, state := range want {
 		var got State
-		if op := must(j.ByKey(key)); op != nil {
+		if op := must.Get(j.ByKey(key)); op != nil {
 			got = op.State
 		}
 		if got != state {
@@ -46,7 +43,7 @@ func wantStates(t *testing.T, j *Journal, want map[string]State) {
 }
 
 func TestPendingAtStartWasSentAndNotAnswered(t *testing.T) {
-	j := must(Open(filled(t, Operation{ID: "feed", State: Pending}, Operation{ID: "set", State: Pending, Idempotent: true})))
+	j := must.Get(Open(filled(t, Operation{ID: "feed", State: Pending}, Operation{ID: "set", State: Pending, Idempotent: true})))
 	defer j.Close()
 	wantStates(t, j, map[string]State{"feed": Unknown, "set": Failed})
 }
@@ -57,7 +54,7 @@ func TestExpiryCountsRunningTimeAlone(t *testing.T) {
 		path := filled(t, Operation{ID: "done", State: Committed, Started: time.Unix(0, 0)}, Operation{ID: "doubt", State: Unknown})
 		for _, want := range []State{Committed, ""} {
 			time.Sleep(30 * 365 * day) // the clock jumps
-			j := must(Open(path))
+			j := must.Get(Open(path))
 			time.Sleep(4 * day)
 			check(j.Expire(7 * day))
 			wantStates(t, j, map[string]State{"done": want, "doubt": Unknown})
@@ -73,10 +70,10 @@ func TestADamagedOrNewerJournalIsRefusedUntouched(t *testing.T) {
 		"upgrade comstar": func(file []byte) { file[versionAt]++ },
 	} {
 		path := filled(t, Operation{ID: "feed", State: Pending})
-		file := must(os.ReadFile(path))
+		file := must.Get(os.ReadFile(path))
 		spoil(file)
 		check(os.WriteFile(path, file, 0o600))
-		if _, err := Open(path); err == nil || !strings.Contains(err.Error(), want) || !bytes.Equal(must(os.ReadFile(path)), file) {
+		if _, err := Open(path); err == nil || !strings.Contains(err.Error(), want) || !bytes.Equal(must.Get(os.ReadFile(path)), file) {
 			t.Errorf("want %q and the same file, got %v", want, err)
 		}
 	}

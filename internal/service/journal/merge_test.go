@@ -5,17 +5,18 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/platform/database"
 )
 
 // storedJournal has run for this long, and holds these rows of operations and keys.
 func storedJournal(uptime time.Duration, dir, operations, keys string) (path string) {
 	path = filepath.Join(dir, "journal.db")
-	db := must(database.Open(path, migrations))
+	db := must.Get(database.Open(path, migrations))
 	defer db.Close()
-	must(db.Exec("INSERT INTO journal VALUES (1, 'id', ?, NULL)", uptime))
-	must(db.Exec("INSERT INTO operations (id, state, uptime, fingerprint, record) SELECT *, '', '{}' FROM (VALUES " + operations + ")"))
-	must(db.Exec("INSERT INTO keys VALUES " + keys))
+	must.Get(db.Exec("INSERT INTO journal VALUES (1, 'id', ?, NULL)", uptime))
+	must.Get(db.Exec("INSERT INTO operations (id, state, uptime, fingerprint, record) SELECT *, '', '{}' FROM (VALUES " + operations + ")"))
+	must.Get(db.Exec("INSERT INTO keys VALUES " + keys))
 	return path
 }
 
@@ -28,7 +29,7 @@ func TestMergeKeepsWhatIsFurtherAlongAtItsOwnAge(t *testing.T) {
 		"('b', 'ended'), ('c', 'settled'), ('stale', 'settled'), ('d', 'same'), ('e', 'new'), ('f', 'failed')")
 	check(Merge(backup, replaced))
 
-	db := must(database.Open(backup, migrations))
+	db := must.Get(database.Open(backup, migrations))
 	defer db.Close()
 	for query, want := range map[string]string{
 		"SELECT group_concat(o.id || ' ' || state || ' ' || (j.uptime - o.uptime), ', ' ORDER BY seq) FROM operations o, journal j": "" +
@@ -46,10 +47,10 @@ func TestMergeKeepsWhatIsFurtherAlongAtItsOwnAge(t *testing.T) {
 func TestMergeDoesNotAgeTheBackupsRecords(t *testing.T) {
 	backup := storedJournal(time.Minute, t.TempDir(), "('old', 'COMMITTED', 1)", "('a', 'old')")
 	check(Merge(backup, storedJournal(1000*time.Hour, t.TempDir(), "('new', 'COMMITTED', 1)", "('b', 'new')")))
-	j := must(Open(backup))
+	j := must.Get(Open(backup))
 	defer j.Close()
 	check(j.Expire(time.Hour))
-	if must(j.ByKey("a")) == nil || must(j.ByKey("b")) != nil {
+	if must.Get(j.ByKey("a")) == nil || must.Get(j.ByKey("b")) != nil {
 		t.Error("want the record of a minute kept, and that of 1000 hours dropped")
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 	_ "time/tzdata" // the system may have no zone files
+
+	"comstar/internal/dev/must"
 )
 
 func TestAlarmTimes(t *testing.T) {
@@ -25,9 +27,9 @@ func TestAlarmTimes(t *testing.T) {
 		{"Australia/Lord_Howe", "2027-10-02T22:00:00+10:30", "02:15", "2027-10-03T02:30:00+11:00"},
 	} {
 		zone, err := time.LoadLocation(c.zone)
-		must(t, err)
+		must.Succeed(t, err)
 		now, err := time.Parse(time.RFC3339, c.now)
-		must(t, err)
+		must.Succeed(t, err)
 		due, err := alarmTime(c.at, now.In(zone))
 		got := due.Format(time.RFC3339)
 		if err != nil {
@@ -41,7 +43,7 @@ func TestAlarmTimes(t *testing.T) {
 
 func FuzzAnAlarmIsWithinAWeek(f *testing.F) {
 	zone, err := time.LoadLocation("America/Santiago")
-	must(f, err)
+	must.Succeed(f, err)
 	f.Add("0:30", uint32(1820000000))
 	f.Add("2027-09-05 12:00 AM", uint32(1820000000))
 	f.Fuzz(func(t *testing.T, text string, unix uint32) {

@@ -22,6 +22,7 @@ import (
 	"go.uber.org/goleak"
 
 	"comstar/audio"
+	"comstar/internal/dev/must"
 	"comstar/internal/platform/jsonfile"
 	"comstar/internal/protocol/terminal"
 	"comstar/internal/terminal/room"
@@ -30,13 +31,6 @@ import (
 func TestMain(m *testing.M) {
 	time.Local = time.UTC // as on the image
 	goleak.VerifyTestMain(m)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // A pi is a terminal with no clock of its own, and a hub whose clock runs on while it is off.
@@ -63,9 +57,9 @@ func (p *pi) Open(name string) (fs.File, error) {
 func onPi(t *testing.T, start string, test func(p *pi)) {
 	synctest.Test(t, func(t *testing.T) {
 		berlin, err := time.LoadLocation("Europe/Berlin")
-		must(t, err)
+		must.Succeed(t, err)
 		now, err := time.ParseInLocation("2006-01-02 15:04", start, berlin)
-		must(t, err)
+		must.Succeed(t, err)
 		p := &pi{t: t, data: t.TempDir(), booted: time.Now(), hubZone: berlin, hubSkew: time.Until(now)}
 		p.start()
 		defer func() { p.stop() }()
@@ -86,15 +80,15 @@ func (p *pi) start() {
 	k := p.newKeeper()
 	var err error
 	k.Audio, err = audio.Open(audio.Config{Backend: "off"})
-	must(p.t, err)
-	must(p.t, k.Restore())
+	must.Succeed(p.t, err)
+	must.Succeed(p.t, k.Restore())
 	ctx, cancel := context.WithCancel(p.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { k.Run(ctx) })
 	p.Keeper, p.stop = k, func() {
 		cancel()
 		running.Wait()
-		must(p.t, k.Audio.Close())
+		must.Succeed(p.t, k.Audio.Close())
 	}
 	synctest.Wait()
 }
@@ -103,7 +97,7 @@ func (p *pi) start() {
 func (p *pi) greet() {
 	var hello terminal.Hello
 	data, _ := json.Marshal(terminal.HelloAt(time.Now().Add(p.hubSkew).In(p.hubZone)))
-	must(p.t, json.Unmarshal(data, &hello))
+	must.Succeed(p.t, json.Unmarshal(data, &hello))
 	p.Room.Update(func(s *room.State) {
 		s.Clock.Set(hello.Time)
 		s.Clock.ExpectChange(hello.OffsetChange)
@@ -114,12 +108,12 @@ func (p *pi) greet() {
 func (p *pi) file() string {
 	synctest.Wait()
 	data, err := os.ReadFile(filepath.Join(p.data, storeFile))
-	must(p.t, err)
+	must.Succeed(p.t, err)
 	return string(data)
 }
 
 func (p *pi) write(text string) {
-	must(p.t, os.WriteFile(filepath.Join(p.data, storeFile), []byte(text), 0o600))
+	must.Succeed(p.t, os.WriteFile(filepath.Join(p.data, storeFile), []byte(text), 0o600))
 }
 
 // cutPower leaves no chance to save. The bridge starts 20 s after the power is back.
@@ -136,7 +130,7 @@ func (p *pi) cutPower(length time.Duration) {
 func (p *pi) set(request terminal.TimerRequest) terminal.TimerSet {
 	p.t.Helper()
 	set, err := p.SetTimer(request)
-	must(p.t, err)
+	must.Succeed(p.t, err)
 	return set
 }
 
@@ -338,11 +332,11 @@ func TestWritesAreFew(t *testing.T) {
 
 func TestATimerThatCannotBeSavedSaysSo(t *testing.T) {
 	onPi(t, evening, func(p *pi) {
-		must(t, os.RemoveAll(p.data))
+		must.Succeed(t, os.RemoveAll(p.data))
 		if set := p.set(tenMinutes); !strings.Contains(set.Warning, "a restart would lose it") || len(p.Findings()) != 1 {
 			t.Errorf("it answers %+v, and finds %v", set, p.Findings())
 		}
-		must(t, os.Mkdir(p.data, 0o700))
+		must.Succeed(t, os.Mkdir(p.data, 0o700))
 		p.after(soonestSave+time.Second, "running 8m59s")
 		if !strings.Contains(p.file(), "pasta") || p.Findings() != nil {
 			t.Errorf("with the disk back, it holds %s", p.file())

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 )
@@ -54,7 +55,7 @@ func newHome(t *testing.T, options ...rig.Option) *home {
 			"agent.yaml": fmt.Sprintf("overlay: .\nmcp: {services: [{path: notes.yaml, backend: {type: http, url: %q}}]}", remote.URL+"/device"),
 			"notes.yaml": notesService,
 			"mcp_providers/child.yaml": fmt.Sprintf("id: child\ncommand: [%q, %s]\nenv_from: [DESCRIPTION_SIZE]",
-				must(os.Executable()), childArgument),
+				must.Get(os.Executable()), childArgument),
 			"mcp_providers/remote.yaml": fmt.Sprintf("id: remote\nstreamable_http: {url: %q}", remote.URL),
 		}
 		if onHub {
@@ -82,7 +83,7 @@ func call(name, arguments string) string {
 	return request("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, arguments))
 }
 
-func (w wish) String() string { return string(must(json.Marshal(w))) }
+func (w wish) String() string { return string(must.Get(json.Marshal(w))) }
 
 // keys is an object of this many members.
 func keys(count int) string {
@@ -151,7 +152,7 @@ func (h *home) head(method, path string, length int, headers ...string) string {
 
 // dial returns a connection that lasts until the test ends.
 func (h *home) dial() net.Conn {
-	conn := must(net.Dial("tcp", h.Address()))
+	conn := must.Get(net.Dial("tcp", h.Address()))
 	h.t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(2 * time.Minute))
 	return conn

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/protocol/rpc"
 )
@@ -151,8 +152,8 @@ func (h *home) settle(p place) outcomes {
 func (h *home) openStreams(path string, count int) {
 	for range count {
 		conn := h.dial()
-		must(io.WriteString(conn, h.head(http.MethodGet, path, 0, "Mcp-Session-Id: s")))
-		must(conn.Read(make([]byte, 1)))
+		must.Get(io.WriteString(conn, h.head(http.MethodGet, path, 0, "Mcp-Session-Id: s")))
+		must.Get(conn.Read(make([]byte, 1)))
 	}
 }
 
@@ -206,8 +207,8 @@ func connectionLoads() []load {
 // resident reads one of a process's figures, in MiB.
 func resident(p *rig.Process, name string) int {
 	var kib int
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))), name+":")
-	must(fmt.Sscan(rest, &kib))
+	_, rest, _ := strings.Cut(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))), name+":")
+	must.Get(fmt.Sscan(rest, &kib))
 	return (kib + 1023) / 1024
 }
 

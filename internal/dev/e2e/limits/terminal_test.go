@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"comstar/internal/dev/must"
 	"comstar/internal/dev/rig"
 	"comstar/internal/dev/wait"
 	"comstar/internal/protocol/rpc"
@@ -28,13 +29,6 @@ func TestMain(m *testing.M) {
 		return
 	}
 	rig.Main(m)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // A house has a real terminal in "hall way", and a stand-in paired with "hall".
@@ -51,8 +45,8 @@ func newHouse(t *testing.T) *house {
 	h.AddTerminal("hall way")
 	_, key, _ := ed25519.GenerateKey(nil)
 	standIn := &tunnel.Client{Key: key}
-	ticket := must(tunnel.ParseTicket(h.Run("invite", "hall", "--address", h.Tunnel).OK()))
-	h.link = must(standIn.Connect(t.Context(), must(standIn.Pair(t.Context(), ticket))))
+	ticket := must.Get(tunnel.ParseTicket(h.Run("invite", "hall", "--address", h.Tunnel).OK()))
+	h.link = must.Get(standIn.Connect(t.Context(), must.Get(standIn.Pair(t.Context(), ticket))))
 	t.Cleanup(func() { _ = h.link.Close() })
 	h.client = h.Connect("/mcp", h.Token("resident"))
 	return h
@@ -83,8 +77,8 @@ func (h *house) sound() {
 		h.t.Errorf("the log has %d bytes", size)
 	}
 	var peakKiB int
-	_, status, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", h.PID())))), "VmHWM:")
-	if must(fmt.Sscan(status, &peakKiB)); peakKiB > 512<<10 { // the race detector takes most of it
+	_, status, _ := strings.Cut(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/status", h.PID())))), "VmHWM:")
+	if must.Get(fmt.Sscan(status, &peakKiB)); peakKiB > 512<<10 { // the race detector takes most of it
 		h.t.Errorf("the hub grew to %d KiB", peakKiB)
 	}
 }
@@ -158,7 +152,7 @@ func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 		waits = append(waits, flood.Go("mic_status", rig.Args{"room": "hall"}))
 	}
 	for range len(waits) + 1 { // with the stream for its events
-		must(h.link.Accept())
+		must.Get(h.link.Accept())
 	}
 	if conn, err := h.link.Dial(); err == nil {
 		_ = conn.SetDeadline(time.Now().Add(wait.Patience))
@@ -179,10 +173,10 @@ func TestATerminalThatNeverReadsAndDialsTheHub(t *testing.T) {
 func TestAnEventAtAndOverItsLimit(t *testing.T) {
 	h := newHouse(t)
 	event := func(size int) string { return `{"type":"greet","x":"` + strings.Repeat("x", size) + `"}` }
-	events := must(h.link.Accept())
-	must(io.WriteString(events, "HTTP/1.1 200 OK\r\n\r\n"+event(4000)))
-	_ = must(h.link.Accept()).Close() // the greeting that it asked for
-	must(io.WriteString(events, event(4400)))
+	events := must.Get(h.link.Accept())
+	must.Get(io.WriteString(events, "HTTP/1.1 200 OK\r\n\r\n"+event(4000)))
+	_ = must.Get(h.link.Accept()).Close() // the greeting that it asked for
+	must.Get(io.WriteString(events, event(4400)))
 	h.WaitLog(`a terminal's events stopped.* room=hall `)
 	h.sound()
 }
