@@ -32,7 +32,7 @@ type sessionStart func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error
 // hubSession has a short backlog, which costs 8 bytes a place. The hub accepts no
 // stream, so it only bounds how many it opens before the terminal has answered one.
 func hubSession(conn io.ReadWriteCloser, config *yamux.Config) (*yamux.Session, error) {
-	config.AcceptBacklog = 32
+	config.AcceptBacklog = 64
 	return yamux.Server(conn, config)
 }
 

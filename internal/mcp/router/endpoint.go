@@ -113,32 +113,39 @@ func covered(ctx context.Context, result tool.Result) tool.Result {
 	return tool.Explain(rpc.ErrNoRoom, tool.Traits{}).Result()
 }
 
+// listTools takes room before it makes the list, which a few hosted servers can make large.
 func (e *endpoint) listTools(ctx context.Context) (json.RawMessage, error) {
-	if e.provider == nil {
-		entries := e.router.entries(e.who)
-		return listWithin(ctx, tool.ListSize(entries), func() []json.RawMessage { return entries })
-	}
-	size := 0
-	for _, listing := range e.provider.Tools {
-		size += listing.Size()
-	}
-	return listWithin(ctx, size, e.ownEntries)
-}
-
-// listWithin takes room before it makes a list of about this size, which a few hosted servers can make large.
-func listWithin(ctx context.Context, size int, entries func() []json.RawMessage) (json.RawMessage, error) {
-	hold, err := budget.Work(ctx, min(3*size, budget.MaxWeight))
+	hold, err := budget.Work(ctx, min(3*e.listSize(), budget.MaxWeight))
 	if err != nil {
 		return nil, tool.Faultf(tool.Unavailable, "there is no room for the tool list: %s", err).
 			WithHint("read the open results, and ask again")
 	}
-	list := tool.ListResult(entries())
+	list := tool.ListResult(e.entries())
 	hold.Shrink(len(list))
 	return list, nil
 }
 
-// ownEntries lists the tools of the URL's provider.
-func (e *endpoint) ownEntries() []json.RawMessage {
+// listSize is about the length of the caller's list.
+func (e *endpoint) listSize() (size int) {
+	if e.provider != nil {
+		for _, listing := range e.provider.Tools {
+			size += listing.Size()
+		}
+		return size
+	}
+	r := e.router
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, name := range r.permittedNames(e.who) {
+		size += r.routes[name].listing.Size()
+	}
+	return size
+}
+
+func (e *endpoint) entries() []json.RawMessage {
+	if e.provider == nil {
+		return e.router.entries(e.who)
+	}
 	entries, policy := []json.RawMessage{}, e.router.currentPolicy()
 	for _, listing := range e.provider.Tools {
 		target := route{provider: e.provider, listing: listing}

@@ -55,7 +55,11 @@ func (l Listing) Size() (size int) {
 
 // ListResult is the result of tools/list, from each listing's JSON.
 func ListResult(entries []json.RawMessage) json.RawMessage {
-	list := append(make([]byte, 0, ListSize(entries)), `{"tools":[`...)
+	size := len(`{"tools":[]}`)
+	for _, entry := range entries {
+		size += len(entry) + len(",")
+	}
+	list := append(make([]byte, 0, size), `{"tools":[`...)
 	for i, entry := range entries {
 		if i > 0 {
 			list = append(list, ',')
@@ -63,15 +67,6 @@ func ListResult(entries []json.RawMessage) json.RawMessage {
 		list = append(list, entry...)
 	}
 	return append(list, "]}"...)
-}
-
-// ListSize is at least the length of ListResult.
-func ListSize(entries []json.RawMessage) int {
-	size := len(`{"tools":[]}`)
-	for _, entry := range entries {
-		size += len(entry) + len(",")
-	}
-	return size
 }
 
 // UnmarshalJSON refuses a tool for which clients would refuse the whole list.
