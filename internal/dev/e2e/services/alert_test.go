@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"comstar/internal/dev/pulsetest"
 	"comstar/internal/dev/rig"
@@ -16,10 +17,15 @@ import (
 
 const onTerminals = "{builtin: iot.alert, guest_allowed: true, backend: {type: terminals}}"
 
-// repeat calls until the answer is this one: on a busy machine a terminal may take longer than an answer waits.
-func repeat(t *testing.T, client *rig.Client, name string, args rig.Args, want string) {
+// send calls once. On a busy machine the room may take longer than the 2 s that an answer waits, which must then say so.
+func send(t *testing.T, client *rig.Client, room, name string, args rig.Args, want string) {
 	t.Helper()
-	wait.For(t, name+" to answer "+want, func() bool { return client.Call(name, args).OK().Has(want) })
+	began := time.Now()
+	answer := client.Call(name, args).OK()
+	late := time.Since(began) >= 2*time.Second && strings.Contains(string(answer.Body), `{"room":"`+room+`","why":"no answer"}`)
+	if !answer.Has(want) && !late {
+		t.Fatalf("%s answered %s, want %s", name, answer.Body, want)
+	}
 }
 
 func shown(term *rig.Terminal) string {
@@ -44,7 +50,8 @@ func TestAnAlertSoundsAndShowsThroughSleepMuteAndBlank(t *testing.T) {
 	client.Call("sleep_enter", nil).OK()
 
 	room := pulse.Record(t)
-	repeat(t, client, "iot_alert_trigger", rig.Args{"message": "Smoke", "id": "smoke"}, `{"success":true,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[]}`)
+	send(t, client, "hall", "iot_alert_trigger", rig.Args{"message": "Smoke", "id": "smoke"}, `{"success":true,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[]}`)
+	awaitShown(t, term, "Smoke")
 	client.Call("screen_state", nil).Is(`{"on":true,"brightness":1}`)
 	if red, _, _, _ := term.Screen().At(5, 5).RGBA(); red < 0x8000 {
 		t.Errorf("the screen's red is %#x", red)
@@ -56,7 +63,8 @@ func TestAnAlertSoundsAndShowsThroughSleepMuteAndBlank(t *testing.T) {
 	if cleared := client.Call("iot_alert_clear", nil); !cleared.Has(`{"cleared":1}`) {
 		t.Errorf("clear answered %s", cleared.Body)
 	}
-	repeat(t, client, "iot_alert_clear", nil, `{"success":true,"cleared":0,"reached":[{"room":"hall"}],"not_reached":[]}`)
+	send(t, client, "hall", "iot_alert_clear", nil, `{"success":true,"cleared":0,"reached":[{"room":"hall"}],"not_reached":[]}`)
+	awaitShown(t, term, "")
 	client.Call("screen_state", nil).Is(`{"on":false,"brightness":0}`)
 	if volume := client.Call("volume_get", nil); !volume.Has(`{"muted":true}`) {
 		t.Errorf("afterwards the volume is %s", volume.Body)
@@ -85,13 +93,14 @@ func TestAnAlertStandsUntilCleared(t *testing.T) {
 	}
 	child := hub.Connect("/mcp/iot.alert", hub.Token("tenant", "--rooms", "hall"))
 	child.Call("trigger", rig.Args{"message": "Boo", "room": "attic"}).Fails(tool.PermissionDenied)
-	repeat(t, child, "trigger", smoke, `{"success":true,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[]}`)
+	send(t, child, "hall", "trigger", smoke, `{"success":true,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[]}`)
+	awaitShown(t, hall, "Smoke")
 	if text := shown(attic); text != "" {
 		t.Errorf("a token for the hall put %q in the attic", text)
 	}
 
 	attic.Signal(syscall.SIGSTOP)
-	repeat(t, client, "trigger", smoke, `{"success":false,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[{"room":"attic","why":"no answer"}]}`)
+	send(t, client, "hall", "trigger", smoke, `{"success":false,"id":"smoke","reached":[{"room":"hall"}],"not_reached":[{"room":"attic","why":"no answer"}]}`)
 	attic.Kill()
 	hub.Kill()
 	hall.Kill()
@@ -104,13 +113,14 @@ func TestAnAlertStandsUntilCleared(t *testing.T) {
 	awaitShown(t, attic, "Smoke")
 
 	hub.WaitOnline("hall")
-	repeat(t, child, "clear", nil, `{"success":true}`)
-	if got := []string{shown(attic), shown(hall)}; !slices.Equal(got, []string{"Smoke", ""}) {
-		t.Errorf("cleared in the hall alone: %q", got)
+	send(t, child, "hall", "clear", nil, `{"success":true}`)
+	awaitShown(t, hall, "")
+	if text := shown(attic); text != "Smoke" {
+		t.Errorf("cleared in the hall alone, the attic shows %q", text)
 	}
 	attic.Stop()
 	hub.WaitOffline("attic")
-	repeat(t, client, "clear", rig.Args{"id": "smoke"}, `{"success":false,"reached":[{"room":"hall"}],"not_reached":[{"room":"attic","why":"offline"}]}`)
+	send(t, client, "hall", "clear", rig.Args{"id": "smoke"}, `{"success":false,"reached":[{"room":"hall"}],"not_reached":[{"room":"attic","why":"offline"}]}`)
 	client.Call("list", nil).Is(`{"alerts":[]}`)
 	attic.Start()
 	awaitShown(t, attic, "")
@@ -124,7 +134,8 @@ func TestATerminalsOwnAlertNeedsNoHubToStand(t *testing.T) {
 	client := hub.Connect("/mcp", hub.Token("resident"))
 	wait.For(t, "the terminal's tools", func() bool { return slices.Contains(client.Names(), "shed_iot_alert_trigger") })
 	leak := rig.Args{"message": "Leak", "id": "leak", "room": "Shed"}
-	repeat(t, client, "shed_iot_alert_trigger", leak, `{"success":true,"id":"leak","reached":[{"room":"shed"}],"not_reached":[]}`)
+	send(t, client, "shed", "shed_iot_alert_trigger", leak, `{"success":true,"id":"leak","reached":[{"room":"shed"}],"not_reached":[]}`)
+	awaitShown(t, term, "Leak")
 	hub.Stop()
 	term.Restart(rig.Flags("--display", "off", "--speaker", "none-such", "--audio", "pulse"), rig.Env("PULSE_SERVER=unix:"+filepath.Join(t.TempDir(), "absent")))
 	if text := shown(term); text != "Leak" {
@@ -132,5 +143,5 @@ func TestATerminalsOwnAlertNeedsNoHubToStand(t *testing.T) {
 	}
 	hub.Start()
 	hub.WaitOnline("shed")
-	repeat(t, client, "shed_iot_alert_trigger", leak, `{"success":false,"id":"leak","reached":[],"not_reached":[{"room":"shed","why":"no speaker or screen"}]}`)
+	send(t, client, "shed", "shed_iot_alert_trigger", leak, `{"success":false,"id":"leak","reached":[],"not_reached":[{"room":"shed","why":"no speaker or screen"}]}`)
 }

@@ -75,7 +75,7 @@ func (h *house) feedOnce(c *computer, d dice) {
 			time.Sleep(pause)
 		}
 		for ; now().Before(until); pause = min(2*pause+time.Second, time.Hour) {
-			if h.noteAnswer(number, h.call(c, name, arguments, nil)) {
+			if h.noteAnswer(number, h.attempt(began, c, name, arguments, nil)) {
 				return
 			}
 			time.Sleep(pause)

@@ -83,10 +83,15 @@ func (h *house) callAs(token string, limit time.Duration, name string, arguments
 
 // call is the resident's. It has to work, unless something is wrong with the hub or with the computer that serves it.
 func (h *house) call(at *computer, name string, arguments args, out any) error {
+	return h.attempt(now(), at, name, arguments, out)
+}
+
+// attempt is call, for one that was first sent at this time.
+func (h *house) attempt(first time.Time, at *computer, name string, arguments args, out any) error {
 	began := now()
 	err := h.callAs(h.token, patience, name, arguments, out)
 	h.count("calls")
-	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.Unknown && !h.plan.calm(began.Add(-5*day), began, h.hub, at) {
+	if fault, ok := errors.AsType[*tool.Fault](err); ok && fault.Code == tool.Unknown && !h.plan.calm(first, began, h.hub, at) {
 		return err // it may be an earlier attempt's, and lookAfter judges those
 	}
 	if err != nil && h.plan.calm(began, now(), h.hub, at) {

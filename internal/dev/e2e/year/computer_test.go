@@ -109,7 +109,7 @@ func (l logHandler) Handle(_ context.Context, record slog.Record) error {
 	case "a timer is ringing":
 		l.house.rang(bell{l.computer, int(attrs["id"].Int64())})
 	case "a timer was missed":
-		l.house.timers.note(bell{l.computer, int(attrs["id"].Int64())}, func(h *heard) { h.shownMissed = true })
+		l.house.timers.note(bell{l.computer, int(attrs["id"].Int64())}, func(h *heard) { h.loggedMissed = true })
 	}
 	if *logFile != "" {
 		fmt.Fprintln(l.house.log, stamp(now()), l.name, record.Level, record.Message, attrs)

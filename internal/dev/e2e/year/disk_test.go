@@ -16,24 +16,37 @@ import (
 
 const diskSize, block = 256 << 20, 4 << 10
 
-// A disk is a tmpfs that holds one data folder. It counts what is written at the top of that folder.
+// A disk is a tmpfs that holds one data folder. It counts what is written there.
 type disk struct {
-	dir           string
-	full          bool
-	notify, watch int
-	written       int64
+	dir     string
+	full    bool
+	notify  int
+	folders map[int32]string // by their watches
+	written int64
 }
 
 func mountDisk(dir string) *disk {
-	d := &disk{dir: dir}
+	d := &disk{dir: dir, folders: map[int32]string{}}
 	must(os.Mkdir(dir, 0o700))
 	must(unix.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%d,mode=0700", diskSize)))
 	var err error
 	d.notify, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	must(err)
-	d.watch, err = unix.InotifyAddWatch(d.notify, dir, unix.IN_MODIFY|unix.IN_CLOSE_WRITE|unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVED_TO)
-	must(err)
+	d.watch()
 	return d
+}
+
+// watch takes in what is new. The kernel merges equal events that follow each other, so each file has a watch too, which parts them.
+func (d *disk) watch() {
+	const changes = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_TO
+	_ = filepath.WalkDir(d.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			_, _ = unix.InotifyAddWatch(d.notify, path, unix.IN_MODIFY) // it may be gone already
+		} else if watch, err := unix.InotifyAddWatch(d.notify, path, changes); err == nil {
+			d.folders[int32(watch)] = path
+		}
+		return nil
+	})
 }
 
 // setFull shrinks the disk to what is in use, or gives its room back.
@@ -91,11 +104,7 @@ func (d *disk) freeze() (restore func()) {
 // tally returns the bytes written so far. It counts a block for each write, and for each file made, renamed or deleted,
 // and the whole size of a file that is put in place.
 func (d *disk) tally() int64 {
-	// The kernel merges equal events that follow each other. A second watch on a database puts another in between.
-	databases, _ := filepath.Glob(filepath.Join(d.dir, "*.db*"))
-	for _, path := range databases {
-		_, _ = unix.InotifyAddWatch(d.notify, path, unix.IN_MODIFY)
-	}
+	d.watch()
 	var buffer [16 << 10]byte
 	for {
 		n, err := unix.Read(d.notify, buffer[:])
@@ -113,11 +122,12 @@ func (d *disk) tally() int64 {
 }
 
 func (d *disk) note(event unix.InotifyEvent, name string) {
-	if int(event.Wd) != d.watch || event.Mask == unix.IN_CLOSE_WRITE {
+	folder, watched := d.folders[event.Wd]
+	if !watched || event.Mask == unix.IN_CLOSE_WRITE {
 		return
 	}
 	d.written += block
-	if info, err := os.Stat(filepath.Join(d.dir, name)); err == nil && event.Mask == unix.IN_MOVED_TO {
+	if info, err := os.Stat(filepath.Join(folder, name)); err == nil && event.Mask == unix.IN_MOVED_TO {
 		d.written += info.Size() / block * block
 	}
 }

@@ -31,7 +31,7 @@ func (h *house) routineActed(name string) {
 	h.routines.mu.Lock()
 	defer h.routines.mu.Unlock()
 	if h.routines.acts == nil {
-		h.routines.acts = map[slot]int{}
+		h.routines.acts = make(map[slot]int, 2**days*len(timesOfDay)) // or its growth would pass for a leak
 	}
 	h.routines.acts[slot{name, due.Unix()}]++
 	if h.routines.acts[slot{name, due.Unix()}] > 1 {

@@ -30,9 +30,9 @@ type bell struct {
 }
 
 type heard struct {
-	rings       []time.Time
-	shownMissed bool
-	treats      int // times that it has set the routine off
+	rings        []time.Time
+	loggedMissed bool
+	treats       int // times that it has set the routine off
 }
 
 // A promise is a timer or alarm that was answered with success. It is due between two times, if the call had to be repeated.
@@ -130,7 +130,8 @@ func (h *house) setTimer(room *computer, arguments args) {
 	arguments["room"], arguments["idempotency_key"] = room.name, p.name
 	var answer terminal.Timer
 	doubts := false
-	for err := h.call(room, "timer_set", arguments, &answer); err != nil; err = h.call(room, "timer_set", arguments, &answer) {
+	attempt := func() error { return h.attempt(p.set, room, "timer_set", arguments, &answer) }
+	for err := attempt(); err != nil; err = attempt() {
 		doubts = doubts || leavesDoubt(err)
 		if now().Sub(p.set) > 5*time.Minute {
 			h.giveUpTimer(doubts)
@@ -148,7 +149,7 @@ func (h *house) setTimer(room *computer, arguments args) {
 	}
 	sleepUntil(p.latest.Add(2 * longest))
 	for waiting := true; waiting; time.Sleep(longest) { // a clock that is wrong by two days may put it off by as much
-		h.timers.note(p.bell, func(got *heard) { waiting = got.rings == nil && !got.shownMissed && now().Before(p.latest.Add(4*day)) })
+		h.timers.note(p.bell, func(got *heard) { waiting = got.rings == nil && !got.loggedMissed && now().Before(p.latest.Add(4*day)) })
 	}
 	h.judgeTimer(p)
 }
@@ -171,10 +172,10 @@ func (h *house) judgeTimer(p promise) {
 	undisturbed := !h.plan.has(p.room, p.set.Add(-time.Minute), p.latest.Add(onTime), stops...)
 	punctual := !misled && (undisturbed || h.plan.calm(p.earliest, p.latest.Add(onTime), h.hub, p.room))
 	if len(got.rings) == 0 {
-		if punctual || !got.shownMissed {
-			h.miss(p.latest, "%s never rang; shown as missed: %t", what, got.shownMissed)
+		if punctual || !got.loggedMissed {
+			h.miss(p.latest, "%s never rang; logged as missed: %t", what, got.loggedMissed)
 		}
-		h.count("timers and alarms shown as missed, after a power cut or a wrong clock")
+		h.count("timers and alarms logged as missed, after a power cut or a wrong clock")
 		return
 	}
 	first := got.rings[0]
