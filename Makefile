@@ -8,7 +8,7 @@ BIN := bin$(if $(CROSS)$(filter arm64,$(GOARCH)),/$(GOARCH))
 # Debian packages, which scripts/need installs where they are lacking.
 BUILD_PACKAGES := gcc libc6-dev
 SPEECH_PACKAGES := flite pocketsphinx pocketsphinx-en-us
-TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins ffmpeg mosquitto zsh groff-base
+TEST_PACKAGES := $(BUILD_PACKAGES) $(SPEECH_PACKAGES) pulseaudio pulseaudio-utils libasound2-plugins libasound2-dev ffmpeg mosquitto zsh groff-base
 TEST_PACKAGES += systemd iproute2 fonts-dejavu-core chromium chromium-headless-shell chromium-sandbox curl minisign
 FONT_PACKAGES := fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji libharfbuzz0b
 TEST_PACKAGES += $(FONT_PACKAGES)

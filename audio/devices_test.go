@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -196,5 +197,25 @@ func TestABetterDeviceThatOpensLateTakesOver(t *testing.T) {
 	wait.For(t, "the default takes over", func() bool { return s.Status().Speaker.Name == "Mine" })
 	if status := s.Status().Speaker; status.Why != reasons[ownDefault] || s.NeedsHDMI() {
 		t.Errorf("afterwards: %+v", status)
+	}
+}
+
+func TestAnUnpluggedMicIsClosedWithNoCrashAndNoStraySound(t *testing.T) {
+	dir := t.TempDir()
+	plugin, config, failed := filepath.Join(dir, "unplugged.so"), filepath.Join(dir, "asound.conf"), filepath.Join(dir, "failed")
+	if out, err := exec.Command("gcc", "-shared", "-fPIC", "-o", plugin, "testdata/unplugged.c", "-lasound").CombinedOutput(); err != nil {
+		t.Fatalf("compile the ALSA plugin: %v; run `make test-deps`\n%s", err, out)
+	}
+	must.Succeed(t, os.WriteFile(config, fmt.Appendf(nil, "pcm_type.unplugged.lib %q pcm.mic.type unplugged", plugin), 0o600))
+	t.Setenv("ALSA_CONFIG_PATH", config)
+	t.Setenv("READ_FAILED", failed)
+	var alsa miniaudio
+	defer alsa.close()
+	for range 30 { // the stop may come at any step of a read
+		stop, err := alsa.start(endpoint{Device: Device{Kind: kindMic, ID: "mic"}}, func(pcm []byte) { t.Errorf("it gave %d bytes", len(pcm)) })
+		must.Succeed(t, err)
+		wait.For(t, "a read to fail", func() bool { return os.Remove(failed) == nil })
+		stop()
+		_ = os.Remove(failed)
 	}
 }

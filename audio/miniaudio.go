@@ -40,6 +40,9 @@ func (m *miniaudio) load() (err error) {
 	if err != nil {
 		return fmt.Errorf("start %s: %w", library, err)
 	}
+	if backend == malgo.BackendAlsa {
+		guardReads(m.context.Context)
+	}
 	return nil
 }
 

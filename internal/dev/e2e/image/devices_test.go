@@ -62,6 +62,7 @@ func TestDevicesThatComeAfterBoot(t *testing.T) {
 	b.findsItsPins()
 	b.seesColours()
 	b.opensAHATsRoutes()
+	b.expect("systemctl show --value -p NRestarts comstar-bridge", "0")
 }
 
 type soundDevice struct {
