@@ -59,7 +59,7 @@ func Run(t testing.TB, env []string, program string, args ...string) Output {
 func run(t testing.TB, stdin io.Reader, env []string, program string, args ...string) Output {
 	t.Helper()
 	path := Binary(t, program)
-	ctx, cancel := context.WithTimeout(context.Background(), wait.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 4*wait.Patience) // an update waits for a transfer and for restarts
 	defer cancel()
 	var stdout, stderr strings.Builder
 	brief := []string{"GOGC=400", "GOMAXPROCS=1"} // collecting garbage and waking threads are a fifth of a short command's cost
